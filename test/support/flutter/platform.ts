@@ -1,0 +1,49 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type TestSdk, userCache } from "../sdks.ts";
+
+const here = import.meta.dirname;
+const PLATFORMS = {
+  flutter_patched_sdk: "vm_platform_strong.dill",
+  flutter_patched_sdk_product: "vm_platform_product.dill",
+};
+
+/**
+ * A folder like Flutter's `engine/common`: the Dart SDK's own platform files with our `dart:ui` compiled in.
+ * It is built once for each SDK and set of sources.
+ */
+export function flutterPlatforms(dart: TestSdk) {
+  const hash = createHash("sha256").update(dart.version);
+  for (const input of ["platform.ts", "ui/ui.dart", "ui/libraries.json"]) {
+    hash.update(readFileSync(join(here, input)));
+  }
+  const folder = join(userCache, "test-flutter-platforms", hash.digest("hex").slice(0, 24));
+  if (existsSync(folder)) return folder;
+
+  mkdirSync(dirname(folder), { recursive: true });
+  const scratch = mkdtempSync(`${folder}-`);
+  try {
+    for (const [name, platform] of Object.entries(PLATFORMS)) {
+      mkdirSync(join(scratch, name));
+      execFileSync(dart.runtime, [
+        dart.frontendServer,
+        `--sdk-root=${dirname(dart.platform)}/`,
+        `--platform=${platform}`,
+        `--filesystem-root=${here}`,
+        "--filesystem-scheme=org-dartlang-sdk",
+        "--libraries-spec=org-dartlang-sdk:///ui/libraries.json",
+        `--output-dill=${join(scratch, name, "platform_strong.dill")}`,
+        "dart:ui",
+      ]);
+    }
+    renameSync(scratch, folder);
+  } catch (error) {
+    // Another test file may have finished first, with the same bytes.
+    if (!existsSync(folder)) throw error;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+  return folder;
+}
