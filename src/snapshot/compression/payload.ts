@@ -1,0 +1,74 @@
+import { inflateSync } from "node:zlib";
+import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { type Binary, contentsOf, type Section } from "../binary/binary.ts";
+import { corrupt } from "../binary/view.ts";
+
+/**
+ * The compressed format. One section holds `MAGIC`, then three little-endian 32-bit numbers (the version,
+ * the size inflated and the size deflated), then a zlib stream. It inflates to the memory that starts
+ * at the lowest data symbol. resources/compress/loader.c reads the same layout.
+ */
+const MAGIC = "DBZS";
+const VERSION = 1;
+const HEADER_SIZE = 16;
+
+export const PAYLOAD_SECTIONS = { elf: ".dart_deflated", macho: "__TEXT,__dart_deflated" } as const;
+
+/** Some thirty times the data of the largest apps. */
+export const MAX_DATA_SIZE = 2 ** 30;
+
+/** How a library's data is stored when it is compressed. */
+export interface Compression {
+  readonly version: number;
+  readonly inflatedSize: number;
+  readonly deflatedSize: number;
+}
+
+export function payloadSection(binary: Binary): Section | undefined {
+  return binary.sections.find(({ name }) => name === PAYLOAD_SECTIONS.elf || name === PAYLOAD_SECTIONS.macho);
+}
+
+export async function writePayload(data: Uint8Array): Promise<Uint8Array> {
+  // pako's output is the same everywhere; that of Node's zlib depends on its version and the CPU.
+  const { deflate } = await import("pako");
+  const stream = deflate(data, { level: 6 });
+  const header = Buffer.alloc(HEADER_SIZE, MAGIC);
+  header.writeUInt32LE(VERSION, 4);
+  header.writeUInt32LE(data.length, 8);
+  header.writeUInt32LE(stream.length, 12);
+  return Buffer.concat([header, stream]);
+}
+
+/** The data of a compressed library, checked as its loader checks it. */
+export function readPayload(binary: Binary): { compression: Compression; data: Uint8Array } | undefined {
+  const section = payloadSection(binary);
+  if (!section) return undefined;
+  const payload = contentsOf(binary, section);
+  if (payload.text(0, MAGIC.length) !== MAGIC) throw corrupt("its compressed data has no header");
+  const [version, inflatedSize, deflatedSize] = [payload.u32(4), payload.u32(8), payload.u32(12)];
+  if (version !== VERSION) {
+    throw new BuildError({
+      code: "compression-version",
+      message: `The data is compressed in format ${version}, and this dart-build reads format ${VERSION}.`,
+      hint: "Update dart-build, or start from the uncompressed library.",
+    });
+  }
+  if (inflatedSize === 0 || inflatedSize > MAX_DATA_SIZE) {
+    throw corrupt(`its compressed data claims a size of ${inflatedSize} bytes`);
+  }
+  const data = inflate(payload.part(HEADER_SIZE, deflatedSize, "the compressed data").bytes, inflatedSize);
+  return { compression: { version, inflatedSize, deflatedSize }, data };
+}
+
+function inflate(stream: Uint8Array, size: number): Uint8Array {
+  let data: Uint8Array;
+  try {
+    // Memory is taken as the stream fills it, so a false size costs nothing.
+    data = inflateSync(stream, { maxOutputLength: size, chunkSize: 1 << 18 });
+  } catch (cause) {
+    throw corrupt(`its compressed data does not inflate (${(cause as Error).message})`, cause);
+  }
+  if (data.length !== size)
+    throw corrupt(`its compressed data inflates to ${data.length} bytes, not ${size}`);
+  return data;
+}
