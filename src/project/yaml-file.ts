@@ -1,0 +1,52 @@
+import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { BuildError, type SourceLocation } from "../diagnostics/diagnostic.ts";
+import { readText } from "./text.ts";
+
+/** A parsed YAML file that can still say where each of its values was written. */
+export interface YamlFile {
+  readonly path: string;
+  /** Empty for an empty file. */
+  readonly value: Readonly<Record<string, unknown>>;
+  /** The place of the entry that these keys and indexes lead to, or of the nearest one above it. */
+  locate(...keys: readonly PropertyKey[]): SourceLocation;
+}
+
+/** Reads a YAML file whose top level is a map, as those of Dart and Flutter are. */
+export function readYamlFile(path: string): YamlFile {
+  const text = readText(path);
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const at = (offset: number): SourceLocation => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file: path, line, column: col };
+  };
+  const invalid = (message: string, offset: number): BuildError =>
+    new BuildError({
+      code: "yaml-invalid",
+      message,
+      hint: "Correct the YAML there. Indent with spaces, and write each key once.",
+      location: at(offset),
+    });
+
+  const [error] = document.errors;
+  if (error) throw invalid(`This is not valid YAML: ${error.message}`, error.pos[0]);
+  let value: unknown;
+  try {
+    value = document.toJS() ?? {};
+  } catch (cause) {
+    // An alias with no anchor, or aliases that multiply past the library's limit.
+    throw invalid(`This is not valid YAML: ${(cause as Error).message}`, 0);
+  }
+  if (typeof value !== "object" || Array.isArray(value))
+    throw invalid("Expected a map of keys and values.", 0);
+
+  const offsetOf = (keys: readonly PropertyKey[]): number => {
+    if (keys.length === 0) return 0;
+    const parent = document.getIn(keys.slice(0, -1), true);
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && key.value === keys.at(-1))?.key
+      : document.getIn(keys, true);
+    return isNode(node) && node.range ? node.range[0] : offsetOf(keys.slice(0, -1));
+  };
+  return { path, value: value as YamlFile["value"], locate: (...keys) => at(offsetOf(keys)) };
+}
