@@ -1,0 +1,33 @@
+import { mkdir, utimes } from "node:fs/promises";
+import { dirname, join, parse } from "node:path";
+import type { LinkRequest, RunTool } from "./linker.ts";
+
+/** A program with the arguments that always come first. */
+export interface Invocation {
+  readonly command: string;
+  readonly args: readonly string[];
+}
+
+/** Compiles each source in `workDir`, and returns the names of the object files there. */
+export async function compile(compiler: Invocation, request: LinkRequest, run: RunTool): Promise<string[]> {
+  const { sources, output, workDir, exact } = request;
+  await mkdir(workDir, { recursive: true });
+  await mkdir(dirname(output), { recursive: true });
+  const objects: string[] = [];
+  for (const source of sources) {
+    const { name, ext } = parse(source);
+    const object = `${name}.o`;
+    const extra = ext === ".c" ? (exact?.compilerArgs ?? []) : [];
+    const args = [...compiler.args, ...extra, "-c", source, "-o", object];
+    await run({ tool: "cc", command: compiler.command, args, cwd: workDir });
+    // A Mach-O library records when each of its object files was written.
+    await utimes(join(workDir, object), 0, 0);
+    objects.push(object);
+  }
+  return objects;
+}
+
+/** Arguments for the linker, as a compiler driver takes them. `-Wl,` would split a path at its commas. */
+export function throughDriver(args: readonly string[]): string[] {
+  return args.flatMap((arg) => ["-Xlinker", arg]);
+}

@@ -1,0 +1,3 @@
+export { findSymbolTools } from "./apple.ts";
+export { findLinker } from "./find.ts";
+export type { Linker, LinkRequest, LinkTarget, SymbolTools } from "./linker.ts";
