@@ -8,6 +8,8 @@ import { installStandIn } from "./flutter/stand-ins/install.ts";
 import { CALL_LOG } from "./flutter/stand-ins/stand-in.ts";
 import { sdk, type TestSdk } from "./sdks.ts";
 
+export { installGenSnapshots } from "./flutter/gen-snapshots.ts";
+
 /** Our small `package:flutter`: the widget markers, IconData and the registrant hook. */
 export const flutterPackage = join(import.meta.dirname, "flutter/package");
 

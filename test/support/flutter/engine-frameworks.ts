@@ -1,15 +1,13 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { CPUS, PLATFORMS, words } from "./macho-words.ts";
 
 // The engines hold no code. They are well-formed libraries that can be thinned, copied and signed.
 
-const CPUS = { arm64: [0x0100000c, 0], x86_64: [0x01000007, 3] };
-const PLATFORMS = { macos: 1, ios: 2, simulator: 7 };
 const PAGE = 0x4000;
 type Cpu = keyof typeof CPUS;
 type Platform = keyof typeof PLATFORMS;
 
-const words = (...values: number[]) => Buffer.from(Uint32Array.from(values).buffer);
 const padded = (text: string, size: number) => Buffer.from(text.padEnd(size, "\0"));
 
 function segment(name: string, offset: number, size: number, protection: number) {

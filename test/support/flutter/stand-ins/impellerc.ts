@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { type Call, fail, record } from "./stand-in.ts";
 
 const STAGES = ["sksl", ...["metal", "gles", "gles3", "vulkan"].map((api) => `runtime-stage-${api}`)];
-const VALUES = ["sl", "spirv", "input", "input-type", "include", "depfile"];
+const VALUES = ["sl", "spirv", "input", "input-type", "include"];
 
 /**
  * Resolves `#include` as the real one does, and writes the stages and the resulting text in place of a program.
@@ -22,9 +22,7 @@ export function main(call: Call) {
   const required = (name: string) => values.get(name)?.[0] ?? fail(`--${name} was empty.`);
   if (stages.length === 0) fail("Either a target platform was not specified, or no runtime stages were.");
 
-  const read: string[] = [];
   const expand = (file: string): string => {
-    read.push(file);
     return readFileSync(file, "utf8").replace(/^#include [<"](.+)[>"]/gm, (_, name) => {
       const found = [dirname(file), ...(values.get("include") ?? [])]
         .map((folder) => join(folder, name))
@@ -39,7 +37,4 @@ export function main(call: Call) {
 
   writeFileSync(required("sl"), `stand-in shader for ${stages.join(" ")}\n${text}`);
   writeFileSync(required("spirv"), "");
-  for (const depfile of values.get("depfile") ?? []) {
-    writeFileSync(depfile, `${required("sl")}: ${read.reverse().join(" ")}\n`);
-  }
 }
