@@ -1,0 +1,119 @@
+import { corrupt, unsupportedFormat } from "../errors.ts";
+import type { Reference } from "../model/reference.ts";
+import type { Source } from "../model/source.ts";
+import { formats } from "../schema/formats.ts";
+import { BackwardReader, ByteReader, checkAscending } from "./bytes.ts";
+import { type Codec, codecFor } from "./codec.ts";
+import { ConstantTable } from "./constant-table.ts";
+import { type ComponentHeader, HEADER_SIZE } from "./container.ts";
+import { MetadataTable } from "./metadata.ts";
+import { NameTable, SourceTable, StringTable } from "./tables.ts";
+
+/** Where a library is in its component. */
+export interface LibrarySpan {
+  readonly reference: Reference;
+  readonly start: number;
+  readonly end: number;
+}
+
+type Sections = [
+  sources: number,
+  constants: number,
+  constantIndex: number,
+  names: number,
+  payloads: number,
+  maps: number,
+  strings: number,
+  end: number,
+];
+
+/** One self-contained part of a kernel file: some libraries, and the tables that they index. */
+export class Component {
+  readonly bytes: Buffer;
+  readonly codec: Codec;
+  readonly strings: StringTable;
+  readonly names: NameTable;
+  readonly sources: SourceTable;
+  readonly main: Reference | undefined;
+  readonly libraries: readonly LibrarySpan[];
+  /** Where the magic number, the versions and the compiler's messages end. */
+  readonly headerEnd: number;
+  readonly #sections: Sections;
+  #constants: ConstantTable | undefined;
+  #metadata: MetadataTable | undefined;
+
+  constructor(
+    readonly header: ComponentHeader,
+    root: Reference,
+    findSource: (fileUri: string) => Source | undefined,
+  ) {
+    const format = formats.get(header.formatVersion);
+    if (!format) throw unsupportedFormat(header.formatVersion, header.sdkHash);
+    const { bytes } = header;
+    this.bytes = bytes;
+    this.codec = codecFor(format);
+
+    const problems = new ByteReader(bytes, HEADER_SIZE);
+    for (let count = problems.count(); count > 0; count--) problems.blob();
+    this.headerEnd = problems.at;
+
+    const index = new BackwardReader(bytes, bytes.length - 4, this.headerEnd);
+    const bounds = index.boundaries();
+    const main = index.word();
+    this.#sections = index.words(8) as Sections;
+    checkAscending(this.#sections, bounds.at(-1) as number, index.at);
+
+    const [sources, constants, , names, payloads, , strings, end] = this.#sections;
+    this.strings = new StringTable(new ByteReader(bytes, strings, end));
+    this.names = new NameTable(new ByteReader(bytes, names, payloads), this.strings, root);
+    this.sources = new SourceTable(new ByteReader(bytes, sources, constants), findSource);
+    this.main = main === 0 ? undefined : this.names.get(main - 1);
+    this.libraries = bounds.slice(1).map((end, at) => this.#span(bounds[at] as number, end));
+  }
+
+  get constants(): ConstantTable {
+    const [, start, indexStart, indexEnd] = this.#sections;
+    this.#constants ??= new ConstantTable(this, start, indexStart, indexEnd);
+    return this.#constants;
+  }
+
+  get metadata(): MetadataTable {
+    if (!this.#metadata) {
+      const [, , , , payloads, maps, end] = this.#sections;
+      const index = new BackwardReader(this.bytes, end, maps);
+      this.#metadata = new MetadataTable(this.bytes.subarray(payloads, maps), index, this.strings);
+    }
+    return this.#metadata;
+  }
+
+  #span(start: number, end: number): LibrarySpan {
+    // The flags and the language version come before the name.
+    const reader = new ByteReader(this.bytes, start + 1, end);
+    reader.uint();
+    reader.uint();
+    const reference = this.names.get(reader.uint() - 1);
+    if (reference.library !== reference) throw corrupt(`the library at byte ${start} is named ${reference}`);
+    return { reference, start, end };
+  }
+}
+
+/** The positions that a library or class ends with. */
+export interface Trailer {
+  readonly start: number;
+  readonly end: number;
+  readonly procedures: readonly number[];
+  readonly classes: readonly number[];
+  /** Where the declarations end. In a library, the list of the sources that it uses starts there. */
+  readonly contentEnd: number;
+}
+
+export function readTrailer(bytes: Buffer, kind: "Library" | "Class", start: number, end: number): Trailer {
+  const reader = new BackwardReader(bytes, end, start);
+  const procedures = reader.boundaries();
+  const contentEnd = procedures.at(-1) as number;
+  const classes = kind === "Library" ? reader.boundaries() : [];
+  if (contentEnd !== (kind === "Library" ? reader.word() : reader.at)) {
+    throw corrupt(`the index that ends at byte ${end} does not match its declarations`);
+  }
+  return { start: reader.at, end, procedures, classes, contentEnd };
+}

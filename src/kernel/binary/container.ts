@@ -1,0 +1,49 @@
+import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { corrupt } from "../errors.ts";
+
+const MAGIC = 0x90abcdef;
+export const HEADER_SIZE = 18;
+
+/** What every version of the format starts a component with. */
+export interface ComponentHeader {
+  readonly formatVersion: number;
+  /** Ten characters; all zeros if any SDK may load it. */
+  readonly sdkHash: string;
+  /** Where the component starts in the file. */
+  readonly start: number;
+  /** A view of the file, not a copy. */
+  readonly bytes: Buffer;
+}
+
+const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** Whether the bytes start like a kernel file. */
+export function isKernel(bytes: Uint8Array): boolean {
+  return bytes.length >= 4 && asBuffer(bytes).readUInt32BE(0) === MAGIC;
+}
+
+/** The components of a kernel file of any format version, in order. Reads nothing but their headers. */
+export function splitComponents(file: Uint8Array): ComponentHeader[] {
+  if (!isKernel(file)) {
+    throw new BuildError({
+      code: "not-kernel",
+      message: "This is not a Dart kernel file: it does not start with the bytes 90 AB CD EF.",
+      hint: "Pass a .dill file, such as the output of `dart-build debug`.",
+    });
+  }
+  const whole = asBuffer(file);
+  const components: ComponentHeader[] = [];
+  // A component ends with its size, so the file is split from the back.
+  for (let end = whole.length; end > 0; ) {
+    const size = end >= 4 ? whole.readUInt32BE(end - 4) : 0;
+    const start = end - size;
+    if (size < HEADER_SIZE + 4 || start < 0 || whole.readUInt32BE(start) !== MAGIC) {
+      throw corrupt(`no component ends at byte ${end}, so the file is cut short or has bytes added`);
+    }
+    const bytes = whole.subarray(start, end);
+    const sdkHash = bytes.toString("latin1", 8, HEADER_SIZE);
+    components.push({ formatVersion: bytes.readUInt32BE(4), sdkHash, start, bytes });
+    end = start;
+  }
+  return components.reverse();
+}

@@ -1,0 +1,113 @@
+import type { Reference } from "../model/reference.ts";
+import type { Shape } from "../schema/nodes.ts";
+import { ByteReader } from "./bytes.ts";
+import { type Component, type LibrarySpan, readTrailer } from "./component.ts";
+import { Decoder } from "./decoder.ts";
+import { Encoder, type EncoderOptions } from "./encoder.ts";
+import type { PlacedEntry } from "./metadata.ts";
+
+/** A library's bytes. Readers find the trailer from the end, so there may be a gap before it. */
+export interface LibraryBytes {
+  readonly content: Buffer;
+  readonly trailer: Buffer;
+  readonly metadata: readonly PlacedEntry[];
+}
+
+/**
+ * One library of a component: its stored bytes, its nodes once they are asked for, and whether the two differ.
+ * Nodes are plain objects that anyone may assign to, so a change is found by encoding them and comparing.
+ */
+export class LibrarySlot {
+  readonly reference: Reference;
+  /** Absent for a library that a transform made. */
+  readonly span: LibrarySpan | undefined;
+  #contents: Shape<"Library"> | undefined;
+  /** How the declarations encoded when they were last accepted, if that is not how they are stored. */
+  #accepted: Buffer | undefined;
+
+  constructor(
+    readonly component: Component,
+    from: LibrarySpan | Shape<"Library">,
+  ) {
+    this.reference = from.reference;
+    if ("kind" in from) this.#contents = from;
+    else this.span = from;
+  }
+
+  get contents(): Shape<"Library"> {
+    this.#contents ??= this.decodeStored() as Shape<"Library">;
+    return this.#contents;
+  }
+
+  /** A fresh copy of the library as the file has it. */
+  decodeStored(): Shape<"Library"> | undefined {
+    const { component, span } = this;
+    return span && component.codec.read.Library(new Decoder(component, span.start, span.end));
+  }
+
+  /** Whether edits to it have been accepted. */
+  get isEdited(): boolean {
+    return this.#accepted !== undefined;
+  }
+
+  /** Whether it has changed since the last `accept`. */
+  hasNewEdits(): boolean {
+    if (!this.#contents) return false;
+    const before = this.#accepted ?? this.#storedDeclarations();
+    try {
+      return !before?.equals(this.#declarations("probe"));
+    } catch {
+      // What was read can be written, so this is an edit. The verifier will say what is wrong with it.
+      return true;
+    }
+  }
+
+  /** Takes the present state as the one to compare with. Throws if something is used outside its scope. */
+  accept(): void {
+    this.#accepted = this.#declarations("edited");
+  }
+
+  encode(origin: number, mode?: "edited"): LibraryBytes {
+    const encoder = this.#run(origin, mode);
+    const bytes = encoder.finish();
+    const split = encoder.trailerStart - origin;
+    return {
+      content: bytes.subarray(0, split),
+      trailer: bytes.subarray(split),
+      metadata: encoder.placedMetadata,
+    };
+  }
+
+  /** Valid only at the position that they came from: they hold the positions of variables. */
+  stored({ start, end }: LibrarySpan): LibraryBytes {
+    const { bytes, metadata } = this.component;
+    const trailer = readTrailer(bytes, "Library", start, end);
+    const usedSources = new ByteReader(bytes, trailer.contentEnd, trailer.start);
+    for (let count = usedSources.count(); count > 0; count--) usedSources.uint();
+    return {
+      content: bytes.subarray(start, usedSources.at),
+      trailer: bytes.subarray(trailer.start, end),
+      metadata: metadata.between(start, end),
+    };
+  }
+
+  #storedDeclarations(): Buffer | undefined {
+    const {
+      component: { bytes },
+      span,
+    } = this;
+    return span && bytes.subarray(span.start, readTrailer(bytes, "Library", span.start, span.end).contentEnd);
+  }
+
+  #declarations(mode: EncoderOptions["mode"]): Buffer {
+    const encoder = this.#run(this.span?.start ?? 0, mode);
+    return encoder.finish().subarray(0, encoder.contentEnd - encoder.origin);
+  }
+
+  #run(origin: number, mode: EncoderOptions["mode"]): Encoder {
+    const capacity = 256 + (this.span ? this.span.end - this.span.start : 0);
+    const encoder = new Encoder(this.component, { origin, capacity, mode });
+    this.component.codec.write.Library(encoder, this.contents);
+    return encoder;
+  }
+}

@@ -1,0 +1,217 @@
+/**
+ * A component's tables. Entries are decoded when first used, and are only ever added at the end:
+ * an index never changes, so the bytes of untouched libraries and of metadata stay valid.
+ */
+import { corrupt } from "../errors.ts";
+import type { Reference } from "../model/reference.ts";
+import { Source } from "../model/source.ts";
+import { BackwardReader, ByteReader, type ByteWriter, checkAscending } from "./bytes.ts";
+import { decodeWtf8, encodeWtf8 } from "./wtf8.ts";
+
+export abstract class Table<Entry, Key = Entry> {
+  readonly #entries: (Entry | undefined)[];
+  #indexes: Map<Key, number> | undefined;
+
+  /** @param stored How many entries the file has. */
+  constructor(
+    readonly what: string,
+    readonly stored: number,
+  ) {
+    this.#entries = new Array(stored);
+  }
+
+  protected abstract decode(index: number): Entry;
+  protected abstract keyOf(entry: Entry): Key;
+  protected abstract create(key: Key): Entry;
+
+  get length(): number {
+    return this.#entries.length;
+  }
+
+  get(index: number): Entry {
+    return this.#entries[index] ?? this.#load(index);
+  }
+
+  all(): Entry[] {
+    return Array.from({ length: this.length }, (_, index) => this.get(index));
+  }
+
+  find(key: Key): number | undefined {
+    return this.#index().get(key);
+  }
+
+  /** Adds the entry if it is new. */
+  indexOf(key: Key): number {
+    let index = this.find(key);
+    if (index === undefined) {
+      const entry = this.create(key);
+      index = this.#entries.push(entry) - 1;
+      this.#index().set(key, index);
+    }
+    return index;
+  }
+
+  protected added(): Entry[] {
+    return this.#entries.slice(this.stored) as Entry[];
+  }
+
+  #load(index: number): Entry {
+    if (index >= this.stored || index < 0)
+      throw corrupt(`it uses ${this.what} ${index}, but has only ${this.stored}`);
+    const entry = this.decode(index);
+    this.#entries[index] = entry;
+    return entry;
+  }
+
+  #index(): Map<Key, number> {
+    if (!this.#indexes) {
+      this.#indexes = new Map();
+      for (let index = this.stored - 1; index >= 0; index--)
+        this.#indexes.set(this.keyOf(this.get(index)), index);
+    }
+    return this.#indexes;
+  }
+}
+
+export class StringTable extends Table<string> {
+  readonly #ends: number[] = [];
+  readonly #text: Buffer;
+
+  constructor(reader: ByteReader) {
+    super("string", reader.count());
+    for (let index = 0; index < this.stored; index++) this.#ends.push(reader.uint());
+    this.#text = reader.bytes.subarray(reader.at, reader.end);
+    checkAscending(this.#ends, 0, this.#text.length);
+  }
+
+  protected decode(index: number): string {
+    return decodeWtf8(this.#text, this.#ends[index - 1] ?? 0, this.#ends[index] as number);
+  }
+
+  protected keyOf = (text: string): string => text;
+  protected create = (text: string): string => text;
+
+  write(out: ByteWriter): void {
+    const added = this.added().map(encodeWtf8);
+    const storedEnd = this.#ends.at(-1) ?? 0;
+    let end = storedEnd;
+    out.uint(this.length);
+    for (const stored of this.#ends) out.uint(stored);
+    for (const text of added) {
+      end += text.length;
+      out.uint(end);
+    }
+    out.raw(this.#text.subarray(0, storedEnd));
+    for (const text of added) out.raw(text);
+  }
+}
+
+/** Library, class, group, the library of a private name, member; with room to spare. */
+const MAX_NAME_DEPTH = 8;
+
+/** The canonical names. Each is a parent and a string. */
+export class NameTable extends Table<Reference> {
+  readonly #parents: Uint32Array;
+  readonly #texts: Uint32Array;
+  readonly #bytes: Buffer;
+
+  constructor(
+    reader: ByteReader,
+    readonly strings: StringTable,
+    readonly root: Reference,
+  ) {
+    super("name", reader.count());
+    const start = reader.at;
+    this.#parents = new Uint32Array(this.stored);
+    this.#texts = new Uint32Array(this.stored);
+    const depths = new Uint8Array(this.stored + 1);
+    for (let index = 0; index < this.stored; index++) {
+      const parent = reader.uint();
+      const depth = (depths[parent] as number) + 1;
+      if (parent > index || depth > MAX_NAME_DEPTH) throw corrupt(`name ${index} has no proper parent`);
+      depths[index + 1] = depth;
+      this.#parents[index] = parent;
+      this.#texts[index] = reader.uint();
+    }
+    this.#bytes = reader.bytes.subarray(start, reader.at);
+  }
+
+  protected decode(index: number): Reference {
+    const parent = this.#parents[index] as number;
+    return (parent === 0 ? this.root : this.get(parent - 1)).child(
+      this.strings.get(this.#texts[index] as number),
+    );
+  }
+
+  protected keyOf = (reference: Reference): Reference => reference;
+
+  protected create(reference: Reference): Reference {
+    this.#parentIndex(reference);
+    this.strings.indexOf(reference.name);
+    return reference;
+  }
+
+  /** Takes the references of another program too. */
+  override indexOf(reference: Reference): number {
+    return this.find(reference) ?? super.indexOf(reference.within(this.root));
+  }
+
+  write(out: ByteWriter): void {
+    out.uint(this.length);
+    out.raw(this.#bytes);
+    for (const reference of this.added()) {
+      out.uint(this.#parentIndex(reference));
+      out.uint(this.strings.indexOf(reference.name));
+    }
+  }
+
+  #parentIndex({ parent }: Reference): number {
+    return parent?.parent ? this.indexOf(parent) + 1 : 0;
+  }
+}
+
+/** Looked up by file URI. */
+export class SourceTable extends Table<Source, string> {
+  readonly #bytes: Buffer;
+  readonly #starts: number[];
+  readonly #first: number;
+  readonly #end: number;
+
+  /** @param elsewhere Finds the source of code that a transform brings in from another component. */
+  constructor(
+    reader: ByteReader,
+    readonly elsewhere: (fileUri: string) => Source | undefined,
+  ) {
+    const count = reader.word();
+    const index = new BackwardReader(reader.bytes, reader.end, reader.at);
+    const starts = index.words(count);
+    checkAscending(starts, reader.at, index.at);
+    super("source", count);
+    this.#bytes = reader.bytes;
+    this.#starts = starts;
+    this.#first = reader.at;
+    this.#end = index.at;
+  }
+
+  protected decode(index: number): Source {
+    const reader = new ByteReader(this.#bytes, this.#starts[index], this.#starts[index + 1] ?? this.#end);
+    return new Source(reader.bytes.subarray(reader.at, reader.end));
+  }
+
+  protected keyOf = (source: Source): string => source.fileUri;
+
+  protected create(fileUri: string): Source {
+    return Source.copyOf(this.elsewhere(fileUri), fileUri);
+  }
+
+  write(out: ByteWriter): void {
+    out.word(this.length);
+    const starts = this.#starts.map((start) => start - this.#first + out.at);
+    out.raw(this.#bytes.subarray(this.#first, this.#end));
+    for (const source of this.added()) {
+      starts.push(out.at);
+      out.raw(source.entry);
+    }
+    out.words(starts);
+  }
+}

@@ -1,0 +1,42 @@
+/** `dart-build/kernel`: reads, edits and writes Dart kernel (.dill) files. See docs/kernel.md. */
+export { type ComponentHeader, isKernel, splitComponents } from "./binary/container.ts";
+export type { Body, Builder } from "./build/builder.ts";
+export type { ArgumentsLike, CallOptions } from "./build/calls.ts";
+export type { ConstantLike } from "./build/constants.ts";
+export type { ClassSpec, ConstructorSpec, FieldSpec, ProcedureSpec } from "./build/declarations.ts";
+export type { FunctionSpec } from "./build/functions.ts";
+export type { Value } from "./build/values.ts";
+export type { Class } from "./model/class.ts";
+export { constantsEqual, constantValue } from "./model/constant-values.ts";
+export type { FunctionNode } from "./model/function.ts";
+export { type Globs, globMatcher } from "./model/glob.ts";
+export type { Library } from "./model/library.ts";
+export type { Constructor, Field, Procedure } from "./model/members.ts";
+export {
+  type ComponentInfo,
+  Program,
+  type ReadOptions,
+  readProgram,
+  type WriteOptions,
+} from "./model/program.ts";
+export type { Reference } from "./model/reference.ts";
+export type { Location, Source } from "./model/source.ts";
+export { acceptsNull, functionTypeOf, isSubtype, substitute } from "./model/type-algebra.ts";
+export { supportedFormats } from "./schema/formats.ts";
+export type {
+  Arguments,
+  Constant,
+  DartType,
+  Declaration,
+  Expression,
+  FunctionType,
+  Initializer,
+  InterfaceType,
+  Member,
+  Node,
+  Statement,
+  TypeParameter,
+  Variable,
+} from "./schema/nodes.ts";
+export type { Kind } from "./schema/schema.ts";
+export type { Context, Inspector, Visitor } from "./traverse/visitor.ts";

@@ -1,0 +1,17 @@
+import picomatch from "picomatch";
+
+export type Globs = string | readonly string[];
+
+/** A test for URIs or names. `*` stops at a slash and `**` does not; a glob that starts with `!` excludes. */
+export function globMatcher(globs: Globs): (text: string) => boolean {
+  const all = [globs].flat();
+  const any = (patterns: string[]): ((text: string) => boolean) => {
+    // Operators such as `[]` and `|` are names, not patterns.
+    const tests = patterns.filter((glob) => /[*?{]/.test(glob)).map((glob) => picomatch(glob, { dot: true }));
+    return (text) => patterns.includes(text) || tests.some((test) => test(text));
+  };
+  const included = all.filter((glob) => !glob.startsWith("!"));
+  const isIncluded = included.length === 0 || included.includes("**") ? (): boolean => true : any(included);
+  const isExcluded = any(all.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  return (text) => isIncluded(text) && !isExcluded(text);
+}

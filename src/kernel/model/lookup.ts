@@ -1,0 +1,129 @@
+import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { suggest } from "../../diagnostics/suggest.ts";
+import type { Declaration, Member } from "../schema/nodes.ts";
+import type { Library } from "./library.ts";
+import type { Program } from "./program.ts";
+import type { Reference } from "./reference.ts";
+
+function ownDeclarations(owner: Declaration): Declaration[] {
+  switch (owner.kind) {
+    case "Library":
+      return [
+        ...owner.classes,
+        ...owner.extensions,
+        ...owner.extensionTypes,
+        ...owner.typedefs,
+        ...owner.fields,
+        ...owner.procedures,
+      ];
+    case "Class":
+      return owner.members;
+    case "ExtensionTypeDeclaration":
+      return owner.procedures;
+    default:
+      return [];
+  }
+}
+
+/** A field goes by the names of its getter and setter too. */
+export function referencesOf(declaration: Declaration): Reference[] {
+  if (declaration.kind !== "Field") return [declaration.reference];
+  return [declaration.reference, declaration.getter, ...(declaration.setter ? [declaration.setter] : [])];
+}
+
+/** Finds declarations by reference and by path, indexing one class or library at a time. */
+export class DeclarationIndex {
+  readonly #byReference = new Map<Reference, Declaration>();
+  readonly #indexed = new Set<Declaration>();
+  readonly #byPath = new Map<string, Declaration>();
+
+  constructor(readonly program: Program) {}
+
+  resolve(reference: Reference): Declaration | undefined {
+    const known = this.#byReference.get(reference);
+    if (known) return known;
+    const { owner } = reference;
+    if (!owner) return this.program.findLibrary(reference.name);
+    const container = this.resolve(owner);
+    if (!container || this.#indexed.has(container)) return undefined;
+    this.#indexed.add(container);
+    for (const declaration of ownDeclarations(container)) this.add(declaration);
+    return this.#byReference.get(reference);
+  }
+
+  add(declaration: Declaration): void {
+    for (const reference of referencesOf(declaration)) this.#byReference.set(reference, declaration);
+  }
+
+  /** Must follow anything that may have removed or replaced a declaration. */
+  clear(): void {
+    this.#byReference.clear();
+    this.#indexed.clear();
+    this.#byPath.clear();
+  }
+
+  find(path: string): Declaration | undefined {
+    let found = this.#byPath.get(path);
+    if (!found) {
+      const [uri, name] = splitPath(path);
+      const library = this.program.findLibrary(uri);
+      found = library && name !== undefined ? findIn(library, name) : library;
+      if (found) this.#byPath.set(path, found);
+    }
+    return found;
+  }
+
+  /** The error for a path that names nothing, or nothing of the kind that is `wanted`. */
+  notFound(path: string, wanted: string): BuildError {
+    const [uri, name] = splitPath(path);
+    const library = this.program.findLibrary(uri);
+    const found = this.find(path);
+    let hint = `It is a ${found?.kind}.`;
+    if (!library) {
+      const nearest = suggest(
+        uri,
+        this.program.allLibraries().map((known) => known.uri),
+      );
+      hint = nearest.startsWith("Did")
+        ? nearest
+        : `Nothing imports ${uri}. A plugin can add it with build.addSource().`;
+    } else if (name === undefined) {
+      hint = `Put a name after the library, as in "${uri}#name".`;
+    } else if (!found) {
+      const owner = findIn(library, name.split(".")[0] as string);
+      const scope = ownDeclarations(owner?.kind === "Class" ? owner : library);
+      hint = suggest(
+        name,
+        scope.map(({ reference }) => reference.qualifiedName),
+      );
+    }
+    return new BuildError({
+      code: "kernel-not-found",
+      message: `The program has no ${wanted} ${path}.`,
+      hint,
+    });
+  }
+}
+
+function splitPath(path: string): [uri: string, name?: string] {
+  const hash = path.indexOf("#");
+  return hash < 0 ? [path] : [path.slice(0, hash), path.slice(hash + 1)];
+}
+
+function findIn(library: Library, name: string): Declaration | undefined {
+  const [head = "", member] = name.split(/\.(.*)/s);
+  const bare = head.replace(/=$/, "");
+  const named = (wanted: string) => (declaration: Declaration) =>
+    referencesOf(declaration).some((reference) => reference.qualifiedName === wanted);
+  const candidates = ownDeclarations(library).filter(({ reference }) => reference.name.startsWith(bare));
+  // The members of an extension are the library's, and have the extension's name in theirs.
+  const own = candidates.find(named(name));
+  if (own) return own;
+  const owner = member === undefined ? undefined : candidates.find(named(head));
+  if (owner) return (ownDeclarations(owner) as Member[]).find(named(name));
+  const exported = library.additionalExports.find((reference) => reference.qualifiedName === head);
+  const from = exported?.library.declaration;
+  return from?.kind === "Library" && from !== library && exported?.declaration
+    ? findIn(from, name)
+    : undefined;
+}

@@ -1,0 +1,252 @@
+import { Component } from "../binary/component.ts";
+import { type ComponentHeader, splitComponents } from "../binary/container.ts";
+import { LibrarySlot } from "../binary/library-slot.ts";
+import { writeComponent } from "../binary/write-component.ts";
+import { Builder } from "../build/builder.ts";
+import { emptyLibrary } from "../build/declarations.ts";
+import { misuse } from "../errors.ts";
+import type { Declaration, Member, Node } from "../schema/nodes.ts";
+import type { Inspector, Visitor } from "../traverse/visitor.ts";
+import { walk } from "../traverse/walk.ts";
+import { EditChecker } from "../verify/edits.ts";
+import type { Class } from "./class.ts";
+import { type Globs, globMatcher } from "./glob.ts";
+import { Library, type LibraryRole } from "./library.ts";
+import { DeclarationIndex } from "./lookup.ts";
+import type { Field, Procedure } from "./members.ts";
+import { Reference } from "./reference.ts";
+import type { Location, Source } from "./source.ts";
+
+export interface ReadOptions {
+  /** The platform file that the program was compiled against, or a function that reads it when first needed. */
+  readonly platform?: Uint8Array | (() => Uint8Array) | undefined;
+  /**
+   * For a hot reload: what is running already, as the full kernel and then each later delta, all transformed.
+   * Their libraries can be looked up, the last definition winning, but are neither edited nor written.
+   */
+  readonly earlier?: readonly Uint8Array[] | undefined;
+}
+
+export interface WriteOptions {
+  /** Decodes every node and encodes it again, where untouched bytes would be copied. The result is the same. */
+  readonly reencode?: boolean;
+}
+
+/** One of the parts that a kernel file is a concatenation of. */
+export interface ComponentInfo extends ComponentHeader {
+  readonly libraries: readonly Library[];
+  readonly sources: readonly Source[];
+  /** Every name in its table. Most are used by its code; some only by constants that no longer are. */
+  readonly references: readonly Reference[];
+  readonly main: Reference | undefined;
+  /** The kinds of metadata that it holds. */
+  readonly metadata: readonly string[];
+}
+
+interface Part {
+  readonly component: Component;
+  readonly libraries: Library[];
+}
+
+/** Reads a kernel file's tables. A library is decoded when it is first used, and a body when it is. */
+export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Program {
+  return new Program(bytes, options);
+}
+
+export class Program {
+  /** Whether this is a hot reload, in which only the recompiled libraries can be edited. */
+  readonly isIncremental: boolean;
+  /** Makes nodes. A visitor is handed one that also knows where it is. */
+  readonly builder: Builder = new Builder(this);
+  /** @internal */
+  readonly root: Reference = new Reference(this, undefined, "");
+  /** @internal */
+  readonly index: DeclarationIndex = new DeclarationIndex(this);
+  readonly #edits = new EditChecker(this);
+  readonly #parts: Part[];
+  /** Later ones win. */
+  readonly #components: Component[] = [];
+  readonly #libraries = new Map<string, Library>();
+  #sources: Map<string, Source> | undefined;
+  #unreadPlatform: ReadOptions["platform"];
+  #changeCount = 0;
+
+  /** @internal */
+  constructor(bytes: Uint8Array, { platform, earlier = [] }: ReadOptions) {
+    this.isIncremental = earlier.length > 0;
+    this.#unreadPlatform = platform;
+    for (const file of earlier) this.#read(file, "earlier");
+    this.#parts = this.#read(bytes, "editable");
+  }
+
+  /** The components of the file itself, without the platform's or the earlier ones. */
+  get components(): ComponentInfo[] {
+    return this.#parts.map(({ component, libraries }) => ({
+      ...component.header,
+      libraries,
+      main: component.main,
+      get sources() {
+        return component.sources.all();
+      },
+      get references() {
+        return component.names.all().filter((reference) => reference.isDeclarable);
+      },
+      get metadata() {
+        return component.metadata.tags;
+      },
+    }));
+  }
+
+  get main(): Procedure | undefined {
+    const main = this.#components.findLast((component) => component.main)?.main?.declaration;
+    return main?.kind === "Procedure" ? main : undefined;
+  }
+
+  /** The libraries that can be edited, or those of them whose URI matches, such as `package:app/**`. */
+  libraries(globs: Globs = "**"): Library[] {
+    const matches = globMatcher(globs);
+    return [...this.#libraries.values()].filter((library) => library.isEditable && matches(library.uri));
+  }
+
+  /** Also the platform's, and those that a hot reload did not change. */
+  allLibraries(globs: Globs = "**"): Library[] {
+    this.#readPlatform();
+    const matches = globMatcher(globs);
+    return [...this.#libraries.values()].filter((library) => matches(library.uri));
+  }
+
+  findLibrary(uri: string): Library | undefined {
+    if (!this.#libraries.has(uri)) this.#readPlatform();
+    return this.#libraries.get(uri);
+  }
+
+  /** What a path such as `dart:core#List.filled` names. Follows exports. */
+  find(path: string): Declaration | undefined {
+    return this.index.find(path);
+  }
+
+  /** This and the next four are like `find`, but throw an error that suggests a near name. */
+  library(uri: string): Library {
+    return this.#require(uri, "library", ["Library"]);
+  }
+
+  class(path: string): Class {
+    return this.#require(path, "class", ["Class"]);
+  }
+
+  member(path: string): Member {
+    return this.#require(path, "member", ["Field", "Constructor", "Procedure"]);
+  }
+
+  procedure(path: string): Procedure {
+    return this.#require(path, "function", ["Procedure"]);
+  }
+
+  field(path: string): Field {
+    return this.#require(path, "field", ["Field"]);
+  }
+
+  /** Adds an empty library. To add one that is written in Dart, use `build.addSource`. */
+  addLibrary(uri: string): Library {
+    const part = this.#parts.at(-1) as Part;
+    if (this.#libraries.has(uri) || uri.startsWith("dart:") || !URL.canParse(uri)) {
+      throw misuse(
+        `Cannot add the library ${uri}.`,
+        "Give it a new URI, such as package:app/generated.dart.",
+      );
+    }
+    const library = new Library(
+      new LibrarySlot(part.component, emptyLibrary(this.root.child(uri))),
+      "editable",
+    );
+    part.libraries.push(library);
+    this.#libraries.set(uri, library);
+    return library;
+  }
+
+  source(fileUri: string): Source | undefined {
+    if (!this.#sources) {
+      // A component also lists, without their text, the files that it has copies of mixins from.
+      const all = this.#components.flatMap((component) => component.sources.all());
+      const ranked = [
+        ...all.filter(({ bytes }) => bytes.length === 0),
+        ...all.filter(({ bytes }) => bytes.length > 0),
+      ];
+      this.#sources = new Map(ranked.map((source) => [source.fileUri, source]));
+    }
+    return this.#sources.get(fileUri);
+  }
+
+  location(fileUri: string, offset: number): Location | undefined {
+    return this.source(fileUri)?.location(offset);
+  }
+
+  /** How many places have been changed: each node that a visitor replaced, and each `countChange`. */
+  get changeCount(): number {
+    return this.#changeCount;
+  }
+
+  /** Counts an edit that was made by assigning to a node, for the build's report. */
+  countChange(): void {
+    this.#changeCount++;
+  }
+
+  /** Checks what was edited since the last call and returns those libraries, or throws the faults found. */
+  verify(): Library[] {
+    return this.#edits.check([...this.#libraries.values()]);
+  }
+
+  /** The file with its edits, which are verified first. Without edits, the bytes that were read. */
+  write({ reencode = false }: WriteOptions = {}): Uint8Array {
+    this.verify();
+    const written = this.#parts.map(({ component, libraries }) => {
+      const slots = libraries.map(({ slot }) => slot);
+      const edited = new Set(slots.filter((slot) => slot.isEdited));
+      return edited.size > 0 || reencode
+        ? writeComponent(component, slots, edited, reencode)
+        : component.bytes;
+    });
+    return Buffer.concat(written);
+  }
+
+  /** @internal */
+  resolve(reference: Reference): Declaration | undefined {
+    return this.index.resolve(reference);
+  }
+
+  /** @internal */
+  walk(node: Node, visitor: Visitor | Inspector, edits: boolean): void {
+    walk(this.builder, node, visitor as Visitor, edits);
+  }
+
+  #require<T extends Declaration>(path: string, wanted: string, kinds: readonly T["kind"][]): T {
+    const found = this.find(path);
+    if (found && kinds.includes(found.kind)) return found as T;
+    throw this.index.notFound(path, wanted);
+  }
+
+  #read(file: Uint8Array, role: LibraryRole): Part[] {
+    this.#sources = undefined;
+    return splitComponents(file).map((header) => {
+      const component = new Component(header, this.root, (fileUri) => this.source(fileUri));
+      const libraries = component.libraries.map((span) => {
+        const uri = span.reference.name;
+        const library = new Library(
+          new LibrarySlot(component, span),
+          uri.startsWith("dart:") ? "platform" : role,
+        );
+        if (role !== "platform" || !this.#libraries.has(uri)) this.#libraries.set(uri, library);
+        return library;
+      });
+      if (role === "platform") this.#components.unshift(component);
+      else this.#components.push(component);
+      return { component, libraries };
+    });
+  }
+
+  #readPlatform(): void {
+    const platform = this.#unreadPlatform;
+    this.#unreadPlatform = undefined;
+    if (platform) this.#read(typeof platform === "function" ? platform() : platform, "platform");
+  }
+}
