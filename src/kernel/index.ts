@@ -22,6 +22,7 @@ export {
 export type { Reference } from "./model/reference.ts";
 export type { Location, Source } from "./model/source.ts";
 export { acceptsNull, functionTypeOf, isSubtype, substitute } from "./model/type-algebra.ts";
+export { print } from "./print/printer.ts";
 export { supportedFormats } from "./schema/formats.ts";
 export type {
   Arguments,

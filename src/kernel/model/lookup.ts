@@ -5,7 +5,7 @@ import type { Library } from "./library.ts";
 import type { Program } from "./program.ts";
 import type { Reference } from "./reference.ts";
 
-function ownDeclarations(owner: Declaration): Declaration[] {
+export function ownDeclarations(owner: Declaration): Declaration[] {
   switch (owner.kind) {
     case "Library":
       return [

@@ -62,7 +62,7 @@ export class Program {
   readonly root: Reference = new Reference(this, undefined, "");
   /** @internal */
   readonly index: DeclarationIndex = new DeclarationIndex(this);
-  readonly #edits = new EditChecker(this);
+  readonly #edits: EditChecker;
   readonly #parts: Part[];
   /** Later ones win. */
   readonly #components: Component[] = [];
@@ -75,6 +75,7 @@ export class Program {
   constructor(bytes: Uint8Array, { platform, earlier = [] }: ReadOptions) {
     this.isIncremental = earlier.length > 0;
     this.#unreadPlatform = platform;
+    this.#edits = new EditChecker(this, () => new Program(bytes, { platform, earlier }));
     for (const file of earlier) this.#read(file, "earlier");
     this.#parts = this.#read(bytes, "editable");
   }

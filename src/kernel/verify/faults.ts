@@ -1,0 +1,29 @@
+import { BuildError } from "../../diagnostics/diagnostic.ts";
+import type { Reference } from "../model/reference.ts";
+import type { Location } from "../model/source.ts";
+
+export interface Fault {
+  /** The member, or else the class or library. */
+  readonly owner: Reference;
+  readonly message: string;
+  readonly hint: string;
+  readonly location?: Location | undefined;
+  /** Judged from static types, where the front end takes liberties that a transform may not. */
+  readonly isInferred?: boolean;
+}
+
+const SHOWN = 10;
+
+export const describe = ({ owner, message }: Fault): string => `${owner}: ${message}`;
+
+export function faultsError(faults: readonly [Fault, ...Fault[]]): BuildError {
+  const lines = [...new Set(faults.map(describe))];
+  const more = lines.length > SHOWN ? [`... and ${lines.length - SHOWN} more.`] : [];
+  const [{ hint, location }] = faults;
+  return new BuildError({
+    code: "kernel-invalid",
+    message: [...lines.slice(0, SHOWN), ...more].join("\n"),
+    hint,
+    ...(location && { location }),
+  });
+}
