@@ -1,11 +1,11 @@
 /** `dart-build/kernel`: reads, edits and writes Dart kernel (.dill) files. See docs/kernel.md. */
 export { type ComponentHeader, isKernel, splitComponents } from "./binary/container.ts";
-export type { Body, Builder } from "./build/builder.ts";
-export type { ArgumentsLike, CallOptions } from "./build/calls.ts";
-export type { ConstantLike } from "./build/constants.ts";
-export type { ClassSpec, ConstructorSpec, FieldSpec, ProcedureSpec } from "./build/declarations.ts";
-export type { FunctionSpec } from "./build/functions.ts";
-export type { Value } from "./build/values.ts";
+export type { Body, Builder } from "./builders/builder.ts";
+export type { ArgumentsLike, CallOptions } from "./builders/calls.ts";
+export type { ConstantLike } from "./builders/constants.ts";
+export type { ClassSpec, ConstructorSpec, FieldSpec, ProcedureSpec } from "./builders/declarations.ts";
+export type { FunctionSpec } from "./builders/functions.ts";
+export type { Value } from "./builders/values.ts";
 export type { Class } from "./model/class.ts";
 export { constantsEqual, constantValue } from "./model/constant-values.ts";
 export type { FunctionNode } from "./model/function.ts";

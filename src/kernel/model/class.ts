@@ -1,4 +1,4 @@
-import { create } from "../build/create.ts";
+import { create } from "../builders/create.ts";
 import {
   addConstructor,
   addField,
@@ -6,7 +6,7 @@ import {
   type ConstructorSpec,
   type FieldSpec,
   type ProcedureSpec,
-} from "../build/declarations.ts";
+} from "../builders/declarations.ts";
 import type { InterfaceType, Member } from "../schema/nodes.ts";
 import { type DeclaredBase, declared } from "./declared.ts";
 import type { Constructor, Field, Procedure } from "./members.ts";

@@ -1,5 +1,5 @@
 import type { Component } from "../binary/component.ts";
-import { type OptionalParameter, parameter } from "../build/functions.ts";
+import { type OptionalParameter, parameter } from "../builders/functions.ts";
 import { misuse } from "../errors.ts";
 import type { Shape, Statement, Variable } from "../schema/nodes.ts";
 

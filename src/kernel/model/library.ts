@@ -6,7 +6,7 @@ import {
   type ClassSpec,
   type FieldSpec,
   type ProcedureSpec,
-} from "../build/declarations.ts";
+} from "../builders/declarations.ts";
 import { readOnlyLibrary } from "../errors.ts";
 import { declarations } from "../schema/declarations.ts";
 import type { Declaration, Member, Shape } from "../schema/nodes.ts";

@@ -1,4 +1,4 @@
-import type { Builder } from "../build/builder.ts";
+import type { Builder } from "../builders/builder.ts";
 import type { Class } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { Library } from "../model/library.ts";

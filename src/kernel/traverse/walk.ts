@@ -1,6 +1,6 @@
 import { suggest } from "../../diagnostics/suggest.ts";
-import type { Builder } from "../build/builder.ts";
-import { create } from "../build/create.ts";
+import type { Builder } from "../builders/builder.ts";
+import { create } from "../builders/create.ts";
 import { misuse, tooDeep } from "../errors.ts";
 import type { Class } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";

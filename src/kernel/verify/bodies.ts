@@ -1,7 +1,7 @@
 /** Rules for what may stand where in a function. */
 
-import type { Builder } from "../build/builder.ts";
-import { staticType } from "../build/static-type.ts";
+import type { Builder } from "../builders/builder.ts";
+import { staticType } from "../builders/static-type.ts";
 import { constantOf } from "../model/annotations.ts";
 import type { FunctionNode } from "../model/function.ts";
 import { acceptsNull } from "../model/type-algebra.ts";

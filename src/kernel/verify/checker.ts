@@ -1,4 +1,4 @@
-import { staticType } from "../build/static-type.ts";
+import { staticType } from "../builders/static-type.ts";
 import type { Class } from "../model/class.ts";
 import type { Library } from "../model/library.ts";
 import type { Reference } from "../model/reference.ts";

@@ -1,4 +1,4 @@
-import { initialConstant } from "../build/constants.ts";
+import { initialConstant } from "../builders/constants.ts";
 import { misuse, readOnlyLibrary } from "../errors.ts";
 import type { Library } from "../model/library.ts";
 import type { Program } from "../model/program.ts";
