@@ -1,9 +1,12 @@
 import { configDefaults, defineConfig } from "vitest/config";
+import { constants } from "./scripts/constants.ts";
 
 const FULL = "test/**/*.full.test.ts";
 
 export default defineConfig({
+  define: constants(),
   test: {
+    globalSetup: "test/support/set-up.ts",
     // Tests start real compilers; the limits only catch hangs.
     testTimeout: 300_000,
     hookTimeout: 600_000,
@@ -11,9 +14,14 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "default", include: ["test/**/*.test.ts"], exclude: [...configDefaults.exclude, FULL] },
+        test: {
+          name: "default",
+          globalSetup: [],
+          include: ["test/**/*.test.ts"],
+          exclude: [...configDefaults.exclude, FULL],
+        },
       },
-      { extends: true, test: { name: "full", include: [FULL] } },
+      { extends: true, test: { name: "full", globalSetup: [], include: [FULL] } },
     ],
   },
 });

@@ -1,0 +1,50 @@
+/** All that a plugin may import, built in or not. Everything here is kept working in later releases. */
+
+export type {
+  Bundle,
+  BundleEntry,
+  HashedFile,
+  Kernel,
+  Library,
+  Output,
+  Snapshot,
+  Symbols,
+} from "./core/artifacts.ts";
+export type { Build, KernelTransform } from "./core/build.ts";
+export { parseByteSize } from "./core/byte-size.ts";
+export type { ResolvedOptions } from "./core/config/resolve.ts";
+export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./core/hooks.ts";
+export { resourcePath } from "./core/installation.ts";
+export {
+  definePlugin,
+  type Plugin,
+  type PluginFactory,
+  type PluginHost,
+  parseOptions,
+} from "./core/plugin.ts";
+export type { Json, Step, StepContext } from "./core/steps/step.ts";
+export {
+  BuildError,
+  type Diagnostic,
+  MissingToolError,
+  type Problem,
+  type Severity,
+  type SourceLocation,
+  UsageError,
+} from "./diagnostics/diagnostic.ts";
+export { suggest } from "./diagnostics/suggest.ts";
+export type { Dependency } from "./project/dependencies.ts";
+export type { NativeAsset } from "./project/native-assets.ts";
+export type { Package, PackageConfig } from "./project/package-config.ts";
+export type { Project } from "./project/project.ts";
+export type { Pubspec } from "./project/pubspec.ts";
+export { readText } from "./project/text.ts";
+export { readYamlFile, type YamlFile } from "./project/yaml-file.ts";
+export type { Cpu, Format, KernelSettings, Mode, Os, Sdks, Target } from "./targets/target.ts";
+export { parseCompilerOutput } from "./toolchain/compiler-output.ts";
+export type { DartSdk, SdkTool } from "./toolchain/dart-sdk.ts";
+export type { FlutterSdk } from "./toolchain/flutter-sdk.ts";
+export { effectiveDefines, frontendArgs } from "./toolchain/frontend-args.ts";
+export * from "./toolchain/linker/index.ts";
+export { type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";
+export { VirtualRoot } from "./toolchain/virtual-root.ts";

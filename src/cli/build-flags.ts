@@ -1,0 +1,81 @@
+import { type Command, Option } from "commander";
+import type { BuildOptions } from "../core/config/schema.ts";
+import { parseDefine } from "../project/defines.ts";
+import { FORMATS, type Mode } from "../targets/target.ts";
+
+export interface OutputFlags {
+  readonly json?: boolean;
+  readonly verbose?: boolean;
+}
+
+/** The flags that have another name or shape as options. The rest carry over as they are. */
+export interface BuildFlags extends OutputFlags, Omit<BuildOptions, "targets" | "defines" | "defineFiles"> {
+  readonly target?: string[];
+  readonly define?: string[];
+  readonly defineFromFile?: string[];
+}
+
+const collect = (value: string, previous: string[] = []): string[] => [...previous, value];
+
+/** Flutter's spelling of a flag. Both fill one list, so that their order counts. */
+function spelledAlso(flags: string, key: keyof BuildFlags): Option {
+  return Object.assign(new Option(flags).argParser(collect).hideHelp(), { attributeName: () => key });
+}
+
+export function addOutputFlags(command: Command): Command {
+  return command
+    .option("--verbose", "show each command, and stacks")
+    .option("--json", "print one JSON document");
+}
+
+/** The flags that say which project is meant and what it is built with. */
+export function addSetupFlags(command: Command): Command {
+  return command
+    .option("--config <file>", "the config file")
+    .option("--dart-sdk <dir>", "the Dart SDK")
+    .option("--flutter-sdk <dir>", "the Flutter SDK")
+    .option("--cache-dir <dir>", "the local cache");
+}
+
+export function addBuildFlags(command: Command): Command {
+  command
+    .option("-t, --target <name>", "what to build for; repeatable (default: this machine)", collect)
+    .option("-o, --out <dir>", "the output folder (default: build/<mode>)")
+    .addOption(new Option("--format <format>", "the kind of output").choices(FORMATS))
+    .option("-D, --define <key=value>", "a compile-time constant; repeatable", collect)
+    .option("--define-from-file <file>", "constants from a JSON or .env file; repeatable", collect)
+    .addOption(spelledAlso("--dart-define <key=value>", "define"))
+    .addOption(spelledAlso("--dart-define-from-file <file>", "defineFromFile"))
+    .option("--flavor <name>", "the Flutter flavor")
+    .option("--compress", "compress the snapshot's data")
+    .option("--no-compress", "do not, whatever the config says")
+    .option("--obfuscate", "replace names with short ones")
+    .option("--split-debug-info <dir>", "move debug information to this folder")
+    .addOption(new Option("--until <stage>", "stop early").choices(["kernel", "snapshot"]))
+    .option("--from-snapshot <file>", "package a snapshot that was made elsewhere")
+    .option("--depfile <file>", "list the inputs for Make, Ninja or Xcode")
+    .option("--dump-kernel", "write the kernel as text before and after each transform")
+    .option("--no-cache", "neither read nor write any cache")
+    .option("--remote-cache <url>", "a Bazel HTTP cache")
+    .option("-j, --jobs <count>", "how many targets build at once", Number)
+    .option("--offline", "resolve packages from the pub cache, and use no remote cache")
+    .option("--dry-run", "print each command and run none")
+    .option("--explain", "say why each step ran")
+    .option("--trace <file>", "write a timeline that Perfetto opens");
+  return addOutputFlags(addSetupFlags(command));
+}
+
+/** Takes only the flags of `addBuildFlags`: a command removes its own first. */
+export function toBuildOptions(mode: Mode, entry: string | undefined, flags: BuildFlags): BuildOptions {
+  const { json: _json, verbose: _verbose, target, define = [], defineFromFile, cache, ...same } = flags;
+  return {
+    ...same,
+    mode,
+    entry,
+    targets: target,
+    defines: Object.fromEntries(define.map(parseDefine)),
+    defineFiles: defineFromFile,
+    // The parser fills in true for a flag that was not given, which must not beat the config.
+    cache: cache === false ? false : undefined,
+  };
+}

@@ -1,0 +1,14 @@
+import type { Command } from "commander";
+
+interface CommandModule {
+  register(program: Command): void;
+}
+
+const builds = (): Promise<CommandModule> => import("./commands/build.ts");
+
+/** In the order of the help. Only the command that is named gets loaded. */
+export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
+  release: builds,
+  profile: builds,
+  debug: builds,
+};

@@ -1,0 +1,63 @@
+import { Command, CommanderError } from "commander";
+import { toBuildError } from "../core/failure.ts";
+import { version } from "../core/installation.ts";
+import { BuildFailure } from "../core/result.ts";
+import { type BuildError, UsageError } from "../diagnostics/diagnostic.ts";
+import { commands } from "./commands.ts";
+import { printDiagnostic } from "./render/diagnostic.ts";
+import { printJson } from "./render/json.ts";
+
+/** Runs one command and ends the process, even if a plugin has left a timer or a socket open. */
+export async function main(argv: readonly string[]): Promise<never> {
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", ignoreClosedPipe);
+  try {
+    await (await createProgram(argv[0])).parseAsync(argv, { from: "user" });
+  } catch (cause) {
+    if (!(cause instanceof CommanderError && cause.exitCode === 0)) reportFailure(cause, argv);
+  }
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
+  );
+  process.exit();
+}
+
+async function createProgram(name: string | undefined): Promise<Command> {
+  const program = new Command("dart-build")
+    .description("A plugin-based build system for Dart and Flutter.")
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  const named = name !== undefined && Object.hasOwn(commands, name) ? commands[name] : undefined;
+  for (const load of named ? [named] : new Set(Object.values(commands))) (await load()).register(program);
+  return program;
+}
+
+function reportFailure(cause: unknown, argv: readonly string[]): void {
+  const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  const error = cause instanceof CommanderError ? usageError(cause) : toBuildError(cause);
+  process.exitCode = error.exitCode;
+  // A build's reporter has shown its diagnostics as they came.
+  if (!(error instanceof BuildFailure)) printDiagnostic(error.diagnostic, own.includes("--verbose"));
+  if (!own.includes("--json")) return;
+  printJson(
+    error instanceof BuildFailure
+      ? error.result
+      : { ok: false, targets: [], steps: [], diagnostics: [error.diagnostic] },
+  );
+}
+
+function usageError(error: CommanderError): BuildError {
+  const [message = "", suggestion] = error.message.replace(/^error: /, "").split("\n");
+  return new UsageError({
+    code: "usage",
+    message: error.code === "commander.help" ? "No command was given." : message,
+    hint:
+      suggestion?.replace(/^\((.*)\)$/, "$1") ??
+      '"dart-build --help" lists the commands, and "dart-build <command> --help" their options.',
+  });
+}
+
+function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EPIPE") throw error;
+}

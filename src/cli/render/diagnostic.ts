@@ -1,0 +1,27 @@
+import type { Diagnostic, SourceLocation } from "../../diagnostics/diagnostic.ts";
+import { type Colors, colorsFor, showPath } from "./text.ts";
+
+function showLocation({ file, line, column }: SourceLocation): string {
+  return [showPath(file), line, line && column].filter(Boolean).join(":");
+}
+
+export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose: boolean): string {
+  const { severity, code, message, hint, location, plugin, hook, cause } = diagnostic;
+  const paint = { error: colors.red, warning: colors.yellow, info: colors.cyan }[severity];
+  const place = location ? `${colors.bold(showLocation(location))}: ` : "";
+  // The compiler's messages are about the user's code, not about the plugin that passed them on.
+  const origin = plugin && !code.startsWith("compile-") ? `, from ${plugin} in ${hook}` : "";
+  const [headline, ...more] = message.split("\n");
+  const details = [
+    ...more,
+    ...(location?.frame?.split("\n") ?? []),
+    ...(hint ? `${colors.cyan("hint:")} ${hint}`.split("\n") : []),
+    ...(verbose && cause instanceof Error ? colors.dim(cause.stack).split("\n") : []),
+  ];
+  const first = `${place}${paint(colors.bold(`${severity}:`))} ${headline} ${colors.dim(`[${code}${origin}]`)}`;
+  return [first, ...details.map((line) => `  ${line}`)].join("\n");
+}
+
+export function printDiagnostic(diagnostic: Diagnostic, verbose = false): void {
+  process.stderr.write(`${formatDiagnostic(diagnostic, colorsFor(process.stderr), verbose)}\n`);
+}

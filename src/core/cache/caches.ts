@@ -1,0 +1,34 @@
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { ResolvedOptions } from "../config/resolve.ts";
+import { StepCache } from "../steps/step-cache.ts";
+import { enforceLimit } from "./eviction.ts";
+import { FileDigests } from "./file-digests.ts";
+import { LocalStore } from "./local-store.ts";
+import { ProjectState } from "./project-state.ts";
+
+/** Everything that one build remembers from earlier ones. With the cache off, it reads and writes nothing. */
+export class Caches {
+  readonly state: ProjectState;
+  readonly digests: FileDigests;
+  readonly steps: StepCache | undefined;
+  readonly #local: LocalStore | undefined;
+
+  constructor(
+    private readonly options: ResolvedOptions,
+    projectRoot: string,
+    _signal: AbortSignal,
+    warn: (diagnostic: Diagnostic) => void,
+  ) {
+    const dir = options.cache && !options.dryRun ? options.cacheDir : undefined;
+    this.state = new ProjectState(dir, projectRoot);
+    this.digests = new FileDigests(this.state);
+    this.#local = dir === undefined ? undefined : new LocalStore(dir, warn);
+    this.steps = this.#local && new StepCache([this.#local], this.state);
+  }
+
+  close(): void {
+    this.digests.save();
+    const { cacheDir, cacheMaxSize } = this.options;
+    if (this.#local) enforceLimit(cacheDir, cacheMaxSize, this.#local.bytesWritten + this.state.bytesWritten);
+  }
+}

@@ -1,0 +1,137 @@
+import { promisify } from "node:util";
+import { BuildError } from "../diagnostics/diagnostic.ts";
+import { suggest } from "../diagnostics/suggest.ts";
+import { isHashedFile } from "./artifacts.ts";
+import type { KernelTransform } from "./build.ts";
+import type { ResolvedOptions } from "./config/resolve.ts";
+import { digestData } from "./digest.ts";
+import { toBuildError } from "./failure.ts";
+import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "./hooks.ts";
+import type { LoadedPlugin } from "./plugin.ts";
+import { inScope } from "./scope.ts";
+import { untilSettled } from "./settle.ts";
+import { SKIPPED_IN_DRY_RUN } from "./steps/step.ts";
+
+type TapFunction = (...args: unknown[]) => unknown;
+
+const hasFile = (value: unknown): boolean => isHashedFile((value as { file?: unknown } | null)?.file);
+const isBundle = (value: unknown): boolean => Array.isArray((value as { entries?: unknown } | null)?.entries);
+
+/** What each waterfall's taps may return. */
+const RESULTS: Partial<Record<HookName, [expected: string, check: (value: unknown) => boolean]>> = {
+  compileKernel: ["a Kernel", hasFile],
+  genSnapshot: ["a Snapshot", hasFile],
+  assemble: ["a Library", hasFile],
+  package: ["a Bundle", isBundle],
+  combine: ["an array of Bundles", (value) => Array.isArray(value) && value.every(isBundle)],
+  toolArgs: [
+    "an array of strings",
+    (value) => Array.isArray(value) && value.every((arg) => typeof arg === "string"),
+  ],
+};
+
+/** Owns the hooks, and stands between them and the plugins so that every fault gets a name. */
+export class PluginDriver {
+  readonly #hooks = createHooks();
+  readonly #owners = new Map<unknown, LoadedPlugin>();
+
+  constructor(private readonly signal: AbortSignal) {}
+
+  async apply(owner: LoadedPlugin, options: ResolvedOptions): Promise<void> {
+    const hooks = this.#hooksFor(owner);
+    await this.#guard(owner, "apply", async () => owner.plugin.apply({ hooks, options }));
+  }
+
+  call<Name extends HookName>(name: Name, ...args: HookArgs<Name>): Promise<HookArgs<Name>[0]> {
+    const [a, b, c] = args as unknown[];
+    return this.#hooks[name].promise(a, b, c) as Promise<HookArgs<Name>[0]>;
+  }
+
+  get transforms(): KernelTransform[] {
+    return this.#hooks.transformKernel.taps.map(({ fn }) => {
+      const owner = this.#owners.get(fn) as LoadedPlugin;
+      const { name, cacheKey } = owner.plugin;
+      const identity = cacheKey === undefined ? undefined : owner.identity();
+      return {
+        plugin: name,
+        cacheKey: identity && digestData([name, identity, cacheKey]),
+        run: fn as KernelTransform["run"],
+      };
+    });
+  }
+
+  #hooksFor(owner: LoadedPlugin): Hooks {
+    const facade = (name: HookName): object => ({
+      tap: (options: TapOptions, fn: TapFunction) =>
+        this.#tap(owner, name, options, synchronous(owner, name, fn)),
+      tapPromise: (options: TapOptions, fn: TapFunction) => this.#tap(owner, name, options, fn),
+      tapAsync: (options: TapOptions, fn: TapFunction) => this.#tap(owner, name, options, promisify(fn)),
+    });
+    const names = Object.keys(this.#hooks) as HookName[];
+    return new Proxy({} as Hooks, {
+      get(_, name) {
+        if (typeof name === "symbol") return undefined;
+        if (names.includes(name as HookName)) return facade(name as HookName);
+        throw new BuildError({
+          code: "plugin-hook-unknown",
+          message: `Plugin "${owner.plugin.name}" asks for the hook "${name}", which does not exist.`,
+          hint: suggest(name, names),
+        });
+      },
+    });
+  }
+
+  #tap(owner: LoadedPlugin, name: HookName, options: TapOptions, fn: TapFunction): void {
+    const guarded = (...args: unknown[]): Promise<unknown> =>
+      this.#guard(owner, name, async () => {
+        // tapable always passes three arguments, and a `tapAsync` callback must come right after the real ones.
+        const count = args.findLastIndex((arg) => arg !== undefined) + 1;
+        return checked(owner, name, await fn(...args.slice(0, count)));
+      });
+    this.#owners.set(guarded, owner);
+    const stage = typeof options === "string" ? undefined : options.stage;
+    this.#hooks[name].tapPromise({ name: owner.plugin.name, stage }, guarded as () => Promise<never>);
+  }
+
+  #guard(owner: LoadedPlugin, hook: string, action: () => Promise<unknown>): Promise<unknown> {
+    const stalled = (): BuildError =>
+      new BuildError({
+        code: "plugin-never-settled",
+        message: `Plugin "${owner.plugin.name}" never finished in ${hook}, and nothing is left to wait for.`,
+        hint: "Its promise must resolve or reject, or its callback must be called.",
+      });
+    return inScope({ plugin: owner, hook }, async () => {
+      try {
+        // `failed` runs after the signal has fired.
+        return await untilSettled(action, stalled, hook === "failed" ? undefined : this.signal);
+      } catch (error) {
+        if (error === SKIPPED_IN_DRY_RUN) return undefined;
+        throw toBuildError(error);
+      }
+    });
+  }
+}
+
+/** tapable would not wait for the promise, and the build would go on without the plugin's work. */
+function synchronous(owner: LoadedPlugin, hook: HookName, fn: TapFunction): TapFunction {
+  return (...args) => {
+    const result = fn(...args);
+    if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
+    Promise.resolve(result).catch(() => undefined);
+    throw new BuildError({
+      code: "plugin-async-tap",
+      message: `Plugin "${owner.plugin.name}" passed an async function to hooks.${hook}.tap().`,
+      hint: `Use hooks.${hook}.tapPromise() for a function that returns a promise.`,
+    });
+  };
+}
+
+function checked(owner: LoadedPlugin, hook: HookName, result: unknown): unknown {
+  const [expected, check] = RESULTS[hook] ?? [];
+  if (!check || result === undefined || check(result)) return result;
+  throw new BuildError({
+    code: "plugin-result-invalid",
+    message: `Plugin "${owner.plugin.name}" returned something other than ${expected} from ${hook}.`,
+    hint: "Return a changed copy of the value that the tap was given, or nothing. Files come from step.output() or build.file().",
+  });
+}

@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { isFile } from "../project/paths.ts";
+import type { Project } from "../project/project.ts";
+import { readText } from "../project/text.ts";
+import type { Sdks } from "../targets/target.ts";
+import { dartSdkAt, findDartSdk, parseDartVersion } from "../toolchain/dart-sdk.ts";
+import { findFlutterSdk } from "../toolchain/flutter-sdk.ts";
+import type { Build } from "./build.ts";
+import type { ResolvedOptions } from "./config/resolve.ts";
+
+/** A Flutter project always uses Flutter's own Dart SDK: the engine loads no other's output. */
+export function findSdks({ dartSdk, flutterSdk, env }: ResolvedOptions, project: Project): Sdks {
+  if (!project.flutter) return { dart: findDartSdk(dartSdk, env).sdk };
+  const flutter = findFlutterSdk({ explicit: flutterSdk, projectRoot: project.root, env });
+  return { dart: dartSdkAt(flutter.dartSdkRoot), flutter };
+}
+
+/** The Dart SDK's version. Not every SDK has a `version` file; such a one is asked, once. */
+export async function dartVersion(build: Build): Promise<string> {
+  const { root, dart } = build.sdks.dart;
+  if (isFile(join(root, "version"))) return parseDartVersion(readText(join(root, "version")));
+  return build.step({
+    name: "dart --version",
+    quiet: true,
+    inputs: { dart: build.file(dart.command) },
+    async run(step) {
+      const { stdout, stderr } = await step.exec({ ...dart, launchArgs: [], args: ["--version"] });
+      return parseDartVersion(stdout + stderr);
+    },
+  });
+}

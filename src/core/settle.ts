@@ -1,0 +1,32 @@
+const waiting: (() => void)[] = [];
+
+/** The newest is the innermost, which the others are waiting for. The timer makes Node ask again afterwards. */
+function onIdle(): void {
+  waiting.at(-1)?.();
+  setTimeout(() => undefined, 0);
+}
+
+/**
+ * Waits for someone else's code. If the event loop runs dry first, the promise can never settle, and Node
+ * would exit as if all were well: that becomes an error.
+ */
+export function untilSettled<T>(
+  action: () => Promise<T>,
+  stalled: () => Error,
+  signal?: AbortSignal,
+): Promise<T> {
+  signal?.throwIfAborted();
+  let stall: () => void;
+  let abort: () => void;
+  return new Promise<T>((resolve, reject) => {
+    stall = () => reject(stalled());
+    abort = () => reject(signal?.reason);
+    if (waiting.push(stall) === 1) process.on("beforeExit", onIdle);
+    signal?.addEventListener("abort", abort);
+    action().then(resolve, reject);
+  }).finally(() => {
+    signal?.removeEventListener("abort", abort);
+    waiting.splice(waiting.indexOf(stall), 1);
+    if (waiting.length === 0) process.off("beforeExit", onIdle);
+  });
+}

@@ -1,0 +1,182 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { Dependency } from "../project/dependencies.ts";
+import { type NativeAsset, resolveNativeAssets } from "../project/native-assets.ts";
+import type { PackageConfig } from "../project/package-config.ts";
+import { isSafeRelative } from "../project/paths.ts";
+import type { Project } from "../project/project.ts";
+import { chooseFormat } from "../targets/index.ts";
+import { type Format, isPrecompiled, type Mode, type Sdks, type Target } from "../targets/target.ts";
+import { VirtualRoot } from "../toolchain/virtual-root.ts";
+import { type HashedFile, isHashedFile, type Kernel, type Library, type Snapshot } from "./artifacts.ts";
+import type { Build, KernelTransform } from "./build.ts";
+import type { ResolvedOptions } from "./config/resolve.ts";
+import { digestOf, hashFile } from "./digest.ts";
+import { stamp } from "./failure.ts";
+import { currentScope, type Effect } from "./scope.ts";
+import type { Session } from "./session.ts";
+import type { Json, Step } from "./steps/step.ts";
+
+export class TargetBuild implements Build {
+  readonly mode: Mode;
+  readonly options: ResolvedOptions;
+  readonly project: Project;
+  readonly sdks: Sdks;
+  readonly signal: AbortSignal;
+  readonly defines: Record<string, string>;
+  readonly sources: string[] = [];
+  readonly emitted: { path: string; file: HashedFile }[] = [];
+  readonly details: Record<string, Json> = {};
+  kernel: Kernel | undefined;
+  snapshot: Snapshot | undefined;
+  library: Library | undefined;
+  readonly #session: Session;
+  #format: Format;
+  #nativeAssets: readonly NativeAsset[] | undefined;
+
+  constructor(
+    session: Session,
+    readonly target: Target,
+  ) {
+    this.#session = session;
+    this.options = session.options;
+    this.mode = session.options.mode;
+    this.project = session.project;
+    this.sdks = session.sdks;
+    this.signal = session.signal;
+    this.defines = { ...session.options.defines };
+    this.#format = chooseFormat(target, this.mode, session.options.format);
+  }
+
+  get format(): Format {
+    return this.#format;
+  }
+
+  set format(format: Format) {
+    this.#format = chooseFormat(this.target, this.mode, format);
+  }
+
+  get precompiled(): boolean {
+    return isPrecompiled(this.mode, this.format);
+  }
+
+  get packages(): PackageConfig {
+    return this.#session.packages;
+  }
+
+  get dependencies(): readonly Dependency[] {
+    return this.#session.dependencies;
+  }
+
+  get transforms(): readonly KernelTransform[] {
+    return this.#session.driver.transforms;
+  }
+
+  get nativeAssets(): readonly NativeAsset[] {
+    this.#nativeAssets ??= resolveNativeAssets(
+      this.options.nativeAssets,
+      this.packages.closureOf(this.project.name),
+      this.target,
+    );
+    return this.#nativeAssets;
+  }
+
+  step<T>(step: Step<T>): Promise<T> {
+    const session = this.#session;
+    return session.runner.run(step, {
+      target: this.target.name,
+      mode: this.mode,
+      digests: session.digests,
+      portable: session.portable,
+      toolArgs: (tool, args) => session.driver.call("toolArgs", [...args], tool, this),
+      track: (path) => this.track(path),
+      apply: (effect) => this.#apply(effect),
+    });
+  }
+
+  file(path: string): HashedFile {
+    const absolute = resolve(this.options.baseDir, path);
+    if (this.#session.portable.isScratch(absolute)) return hashFile(absolute);
+    this.track(absolute);
+    const file = this.#session.digests.ofFile(absolute);
+    if (file) return file;
+    if (this.options.dryRun) return { kind: "file", path: absolute, digest: digestOf(absolute), size: 0 };
+    throw new BuildError({
+      code: "input-not-found",
+      message: `${absolute} is needed, but is not a file.`,
+      hint: "Check the path in the config or the plugin that names it.",
+    });
+  }
+
+  track(path: string): void {
+    const absolute = resolve(this.options.baseDir, path);
+    this.#session.inputs.add(absolute);
+    currentScope().step?.track(absolute);
+  }
+
+  addSource(source: string): void {
+    if (currentScope().hook !== "run")
+      throw misuse("build.addSource() was called too late.", 'Call it in the "run" hook.');
+    const uri = source.startsWith("package:")
+      ? source
+      : this.sourceUri(resolve(this.options.baseDir, source));
+    if (!this.sources.includes(uri)) this.sources.push(uri);
+  }
+
+  sourceUri(path: string): string {
+    const view = this.mode === "debug" ? this.packages : new VirtualRoot(this.project.root, this.packages);
+    return view.toUri(path);
+  }
+
+  emit(path: string, content: HashedFile | string | Uint8Array): void {
+    const { hook, step } = currentScope();
+    if (hook === "done" || hook === "failed")
+      throw misuse("build.emit() was called too late.", 'Emit in "verify" at the latest.');
+    if (isAbsolute(path) ? step : !isSafeRelative(path)) {
+      throw misuse(
+        `build.emit() cannot write "${path}" from here.`,
+        'A relative path may not contain "..". Inside a step, only relative paths are allowed.',
+      );
+    }
+    this.#apply({ type: "emit", path, file: isHashedFile(content) ? content : this.#keep(content) });
+  }
+
+  report(diagnostic: Diagnostic): void {
+    const { code, severity, message } = diagnostic ?? {};
+    if (
+      typeof code !== "string" ||
+      typeof message !== "string" ||
+      !["error", "warning", "info"].includes(severity)
+    ) {
+      throw misuse(
+        "build.report() was given something else than a diagnostic.",
+        'Pass { code, severity: "error" | "warning" | "info", message }.',
+      );
+    }
+    this.#apply({ type: "report", diagnostic: stamp(diagnostic) });
+  }
+
+  describe(key: string, value: Json): void {
+    this.#apply({ type: "describe", key, value });
+  }
+
+  /** Inside a step, an effect waits to become part of the step's result. */
+  #apply(effect: Effect): void {
+    const { step } = currentScope();
+    if (step) step.record(effect);
+    else if (effect.type === "emit") this.emitted.push({ path: effect.path, file: effect.file });
+    else if (effect.type === "describe") this.details[effect.key] = effect.value;
+    else this.#session.report({ ...effect.diagnostic, target: this.target.name });
+  }
+
+  #keep(content: string | Uint8Array): HashedFile {
+    const path = join(mkdtempSync(join(this.#session.workDir, "emitted-")), "content");
+    writeFileSync(path, content);
+    return hashFile(path);
+  }
+}
+
+function misuse(message: string, hint: string): BuildError {
+  return new BuildError({ code: "plugin-misuse", message, hint });
+}

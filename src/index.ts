@@ -1,0 +1,25 @@
+import { runBuild } from "./core/builder.ts";
+import type { BuildOptions } from "./core/config/schema.ts";
+import type { BuildResult } from "./core/result.ts";
+import { registry } from "./plugins/registry.ts";
+
+export * from "./api.ts";
+export {
+  type BuildOptions,
+  type Config,
+  type ConfigExport,
+  defineConfig,
+  type PluginEntry,
+  type RemoteCacheOptions,
+} from "./core/config/schema.ts";
+export type { BuildEvent, StepReport } from "./core/events.ts";
+export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
+export { type AotOptions, aot } from "./plugins/aot/index.ts";
+export { type FrontendOptions, frontend } from "./plugins/frontend/index.ts";
+export { type PackageOptions, packaging } from "./plugins/package/index.ts";
+export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";
+
+/** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
+export function build(options: BuildOptions = {}): Promise<BuildResult> {
+  return runBuild(options, registry);
+}

@@ -1,0 +1,61 @@
+import { pathToFileURL } from "node:url";
+import { type Build, type StepContext, VirtualRoot } from "../../api.ts";
+
+/** How the compiler sees the user's files. */
+export interface SourceView {
+  /** All about the view that shapes the output. */
+  readonly key: unknown;
+  open(step: StepContext): OpenView;
+}
+
+export interface OpenView {
+  readonly args: readonly string[];
+  /** Adapts an argument that holds a URI from `build.sourceUri()`. */
+  adapt(arg: string): string;
+  toPath(uri: string): string | undefined;
+  reveal(message: string): string;
+  /** A view to try again with, if these messages are only this view's fault. */
+  retry(messages: string): SourceView | undefined;
+}
+
+/** Debuggers and the widget inspector need real paths; other builds are the same from any folder. */
+export function viewFor(build: Build): SourceView {
+  if (build.mode === "debug") return realView(build);
+  const root = new VirtualRoot(build.project.root, build.packages);
+  return virtualView(root, root.projectUri, 0);
+}
+
+function realView({ project, packages }: Build): SourceView {
+  // The compiler prints paths as URIs relative to its working folder.
+  const base = `${pathToFileURL(project.root)}/`;
+  const toPath = (uri: string): string | undefined => packages.toPath(new URL(uri, base).href);
+  return {
+    key: packages.all,
+    open: () => ({
+      args: packages.file ? ["--packages", pathToFileURL(packages.file).href] : [],
+      adapt: (arg) => arg,
+      toPath,
+      reveal: (message) => message,
+      retry: () => undefined,
+    }),
+  };
+}
+
+function virtualView(root: VirtualRoot, usualUri: string, attempt: number): SourceView {
+  return {
+    key: root.packageConfig,
+    open(step) {
+      const dir = step.path(`root${attempt || ""}`);
+      return {
+        args: root.mount(dir),
+        adapt: (arg) => arg.replace(`${usualUri}/`, () => `${root.projectUri}/`),
+        toPath: (uri) => root.toPath(uri, dir),
+        reveal: (message) => root.reveal(message, dir),
+        retry(messages) {
+          const wider = root.escapes(messages, dir) ? root.widen() : undefined;
+          return wider && virtualView(wider, usualUri, attempt + 1);
+        },
+      };
+    },
+  };
+}

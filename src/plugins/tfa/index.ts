@@ -1,0 +1,110 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import * as z from "zod/mini";
+import {
+  type Build,
+  definePlugin,
+  type Kernel,
+  type Plugin,
+  parseOptions,
+  Stage,
+  type StepContext,
+} from "../../api.ts";
+
+export interface TfaOptions {
+  /** Type flow analysis: tree shaking and devirtualisation. Default: true. */
+  typeFlow?: boolean;
+  /** Remove unused fields from protobuf messages. Default: false. */
+  protobufTreeShaker?: boolean;
+  /** Packages, such as `package:my_app`, whose `toString` methods are deleted. */
+  deleteToString?: readonly string[];
+  /** Classes whose subtypes keep their names under obfuscation. */
+  keepClassNames?: readonly string[];
+}
+
+const packageUri = z
+  .string()
+  .check(z.regex(/^(package|dart):\w+$/, 'Expected a package such as "package:my_app"'));
+const Options = z.strictObject({
+  typeFlow: z._default(z.boolean(), true),
+  protobufTreeShaker: z._default(z.boolean(), false),
+  deleteToString: z._default(z.array(packageUri), []),
+  keepClassNames: z._default(z.array(z.string()), []),
+});
+
+/** Links the platform in and runs the SDK's whole-program transformations. */
+export function tfa(options?: TfaOptions): Plugin {
+  const settings = parseOptions("tfa", Options, options);
+  return definePlugin({
+    name: "tfa",
+    apply({ hooks }) {
+      hooks.compileKernel.tapPromise({ name: "tfa", stage: Stage.optimize }, async (kernel, build) => {
+        if (kernel?.state !== "unlinked" || !build.precompiled) return kernel;
+        const args = transformationArgs(settings, build);
+        const { exeWriter, until } = build.options;
+        // `dart compile` always runs these transformations itself, and they can only run once.
+        const delegated = build.format === "exe" && exeWriter === "dart-compile" && until !== "kernel";
+        return delegated ? linkOnly(kernel, args, build) : optimize(kernel, args, build);
+      });
+    },
+  });
+}
+
+function transformationArgs(settings: z.infer<typeof Options>, build: Build): string[] {
+  const { deleteToString } = build.target.kernel(build.sdks, build.mode);
+  return [
+    settings.typeFlow ? "--tfa" : "--no-tfa",
+    ...(settings.protobufTreeShaker ? ["--protobuf-tree-shaker-v2"] : []),
+    ...[...new Set([...deleteToString, ...settings.deleteToString])].map(
+      (uri) => `--delete-tostring-package-uri=${uri}`,
+    ),
+    ...settings.keepClassNames.map((name) => `--keep-class-names-implementing=${name}`),
+  ];
+}
+
+/** Kernel files link by concatenation. */
+function link({ platform, file }: Kernel, step: StepContext): string {
+  if (step.dryRun) return step.path("linked.dill");
+  const linked = step.stage(platform, "linked.dill");
+  appendFileSync(linked, readFileSync(file.path));
+  return linked;
+}
+
+async function linkOnly(kernel: Kernel, pendingArgs: readonly string[], build: Build): Promise<Kernel> {
+  const file = await build.step({
+    name: "link",
+    supportsDryRun: true,
+    inputs: { "the kernel": kernel.file, "the platform libraries": kernel.platform },
+    run: (step) => step.output(link(kernel, step)),
+  });
+  return { ...kernel, file, state: "linked", pendingArgs };
+}
+
+async function optimize(kernel: Kernel, transformations: readonly string[], build: Build): Promise<Kernel> {
+  const tool = build.sdks.dart.genKernel;
+  const { compilerTarget } = build.target.kernel(build.sdks, build.mode);
+  const args = [`--target=${compilerTarget}`, "--aot", "--target-os", build.target.os, ...transformations];
+  const file = await build.step({
+    name: "tfa",
+    supportsDryRun: true,
+    inputs: {
+      gen_kernel: tool.files.map((path) => build.file(path)),
+      "the kernel": kernel.file,
+      "the platform libraries": kernel.platform,
+      "the tfa options": args,
+    },
+    async run(step) {
+      const files = [
+        "--platform",
+        kernel.platform.path,
+        "--from-dill",
+        link(kernel, step),
+        "--output",
+        step.path("app.dill"),
+      ];
+      // gen_kernel insists on a source file, and does not read it.
+      await step.exec({ ...tool, args: [...args, ...files, "unused.dart"] });
+      return step.output("app.dill");
+    },
+  });
+  return { ...kernel, file, state: "optimized" };
+}

@@ -1,0 +1,93 @@
+import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
+
+/** A program, ready to be given its arguments. */
+export interface Tool {
+  /** What `toolArgs` taps and messages call it, such as `gen_snapshot`. */
+  readonly tool: string;
+  readonly command: string;
+  /** Arguments that start the tool rather than belong to it: VM flags and the snapshot to run. */
+  readonly launchArgs?: readonly string[];
+  /** Set for a program that starts others, so that cancelling it ends them too. */
+  readonly spawnsChildren?: boolean;
+}
+
+export interface ToolCall extends Tool {
+  readonly args: readonly string[];
+  readonly cwd?: string;
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Text for standard input. */
+  readonly input?: string;
+  /** Return a failure's exit code instead of throwing. */
+  readonly allowFailure?: boolean;
+}
+
+export interface ToolResult {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly exitCode: number;
+}
+
+export type RunTool = (call: ToolCall) => Promise<ToolResult>;
+
+export function commandLine(call: ToolCall): string[] {
+  return [call.command, ...(call.launchArgs ?? []), ...call.args];
+}
+
+/** Runs a tool to its end, with no shell in between. When `signal` fires, the tool is gone before this rejects. */
+export async function runTool(call: ToolCall, signal?: AbortSignal): Promise<ToolResult> {
+  const { execa } = await import("execa");
+  signal?.throwIfAborted();
+  const ownGroup = call.spawnsChildren === true && process.platform !== "win32";
+  const child = execa(call.command, commandLine(call).slice(1), {
+    cwd: call.cwd,
+    env: call.env,
+    ...(call.input === undefined ? { stdin: "ignore" } : { input: call.input }),
+    detached: ownGroup,
+    reject: false,
+  });
+  // A tool only writes to its step's scratch folder, so there is nothing to let it finish.
+  const kill = (): void => {
+    try {
+      if (child.pid !== undefined) process.kill(ownGroup ? -child.pid : child.pid, "SIGKILL");
+    } catch {
+      // It ended by itself meanwhile.
+    }
+  };
+  signal?.addEventListener("abort", kill);
+  const ended = await child;
+  signal?.removeEventListener("abort", kill);
+  signal?.throwIfAborted();
+
+  if (ended.exitCode === undefined && ended.signal === undefined) throw notStarted(call, ended.code);
+  const result = { stdout: ended.stdout, stderr: ended.stderr, exitCode: ended.exitCode ?? -1 };
+  if (result.exitCode !== 0 && !call.allowFailure) throw toolFailed(call, result, ended.signal);
+  return result;
+}
+
+function notStarted(call: ToolCall, reason: string | undefined): BuildError {
+  if (reason === "E2BIG") {
+    return new BuildError({
+      code: "tool-arguments-too-long",
+      message: `The arguments for ${call.tool} are longer than this system allows.`,
+      hint: "Move large values out of the defines and into a Dart file or an asset.",
+    });
+  }
+  return new MissingToolError({
+    code: "tool-not-runnable",
+    message: `${call.tool} could not be started (${reason}): ${call.command}`,
+    hint: 'Check that it exists and was made for this machine. "dart-build doctor" shows what was found.',
+  });
+}
+
+const SHOWN_LINES = 30;
+
+export function toolFailed(call: Tool, result: ToolResult, signal?: string): BuildError {
+  const lines = [result.stderr, result.stdout].join("\n").trim().split(/\r?\n/);
+  const output = lines.length > SHOWN_LINES ? [...lines.slice(0, SHOWN_LINES), "..."] : lines;
+  const how = signal ? `was ended by ${signal}` : `failed with exit code ${result.exitCode}`;
+  return new BuildError({
+    code: "tool-failed",
+    message: [`${call.tool} ${how}.`, ...output].join("\n").trimEnd(),
+    hint: "Run again with --verbose to see the command.",
+  });
+}
