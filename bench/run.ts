@@ -1,0 +1,34 @@
+import { readdirSync, writeFileSync } from "node:fs";
+import { availableParallelism, cpus } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { root } from "../scripts/constants.ts";
+import { Bench } from "./harness.ts";
+import { projectCopier } from "./project.ts";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    suite: { type: "string", multiple: true },
+    rounds: { type: "string", default: "5" },
+    json: { type: "string" },
+  },
+});
+// npm runs scripts in the package's folder, and says where the user was.
+const fromUser = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
+const [project] = positionals;
+const bench = new Bench(Number(values.rounds), project ? projectCopier(fromUser(project)) : undefined);
+const suites = values.suite ?? readdirSync(join(root, "bench/suites")).map((file) => basename(file, ".ts"));
+
+console.log(
+  `Dart ${bench.sdk.version}, Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`,
+);
+try {
+  for (const name of suites) {
+    console.log(`\n${name}`);
+    await (await import(`./suites/${name}.ts`)).default(bench);
+  }
+  if (values.json) writeFileSync(fromUser(values.json), JSON.stringify(bench.figures, null, 2));
+} finally {
+  bench.close();
+}
