@@ -40,7 +40,7 @@ const FIELDS = [
   ["int", "quantity", "index * 3 + seed"],
   ["double", "price", "index * 1.25"],
   ["bool", "archived", "index.isOdd"],
-  ["String", "owner", "'owner ${index % 3}'"],
+  ["String", "owner", "['ann', 'bo', 'cy'][index % 3]"],
   ["int", "revision", "seed + index"],
 ] as const;
 

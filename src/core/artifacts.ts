@@ -26,11 +26,13 @@ export interface Kernel {
   readonly pendingArgs?: readonly string[];
 }
 
-/** What is needed to read a release build's stack traces. It does not ship with the app. */
+/** What describes a snapshot's code, for stack traces and reports. It does not ship with the app. */
 export interface Symbols {
   /** The ELF file of `--split-debug-info`. */
   readonly debugInfo?: HashedFile;
   readonly obfuscationMap?: HashedFile;
+  /** gen_snapshot's account of every byte, in V8's heap snapshot format. */
+  readonly sizeProfile?: HashedFile;
 }
 
 /** What `genSnapshot` makes. An `executable` comes from `dart compile exe` and needs no more work. */

@@ -25,6 +25,8 @@ export interface Build {
   format: Format;
   /** Whether the output holds machine code, so that `genSnapshot` and `assemble` have work to do. */
   readonly precompiled: boolean;
+  /** Set it in `run` to have the snapshot come with a `sizeProfile`. */
+  wantsSizeProfile: boolean;
   readonly options: ResolvedOptions;
   readonly project: Project;
   readonly packages: PackageConfig;

@@ -28,6 +28,7 @@ export class TargetBuild implements Build {
   readonly sources: string[] = [];
   readonly emitted: { path: string; file: HashedFile }[] = [];
   readonly details: Record<string, Json> = {};
+  wantsSizeProfile = false;
   kernel: Kernel | undefined;
   snapshot: Snapshot | undefined;
   library: Library | undefined;

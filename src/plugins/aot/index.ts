@@ -1,7 +1,7 @@
-import { definePlugin, type Plugin, Stage, UsageError } from "../../api.ts";
+import { type Build, definePlugin, type Plugin, Stage, UsageError } from "../../api.ts";
 import { assembleLibrary } from "./assemble.ts";
 import { compileExecutable, generateSnapshot } from "./generate.ts";
-import { type AotOptions, parseAotOptions, resolveAotOptions } from "./options.ts";
+import { type AotOptions, type AotSettings, parseAotOptions, resolveAotOptions } from "./options.ts";
 import { emitSymbols } from "./symbols.ts";
 
 export type { AotOptions };
@@ -12,11 +12,11 @@ export function aot(options?: AotOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "aot", stage });
   return definePlugin({
     name: "aot",
-    apply({ hooks, options: buildOptions }) {
-      const settings = resolveAotOptions(own, buildOptions);
+    apply({ hooks }) {
+      const settings = (build: Build): AotSettings => resolveAotOptions(own, build);
 
       hooks.run.tap(at(Stage.finish), (build) => {
-        if (build.format !== "exe" || settings.route !== "assembly") return;
+        if (build.format !== "exe" || settings(build).route !== "assembly") return;
         throw new UsageError({
           code: "route-unsupported",
           message:
@@ -27,7 +27,11 @@ export function aot(options?: AotOptions): Plugin {
       hooks.genSnapshot.tapPromise(at(Stage.produce), async (snapshot, build) => {
         const { kernel } = build;
         if (snapshot || !kernel || !build.precompiled) return snapshot;
-        return (kernel.state === "linked" ? compileExecutable : generateSnapshot)(kernel, settings, build);
+        return (kernel.state === "linked" ? compileExecutable : generateSnapshot)(
+          kernel,
+          settings(build),
+          build,
+        );
       });
       hooks.assemble.tapPromise(
         at(Stage.produce),
@@ -36,11 +40,11 @@ export function aot(options?: AotOptions): Plugin {
 
       // The symbols that match are those of the last artifact, after every other plugin has had its turn.
       hooks.genSnapshot.tap(at(Stage.finish), (snapshot, build) => {
-        if (snapshot && buildOptions.until) emitSymbols(snapshot, settings, build);
+        if (snapshot && build.options.until) emitSymbols(snapshot, settings(build), build);
       });
       hooks.assemble.tap(
         at(Stage.finish),
-        (library, build) => library && emitSymbols(library, settings, build),
+        (library, build) => library && emitSymbols(library, settings(build), build),
       );
     },
   });

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { parseOptions, type ResolvedOptions } from "../../api.ts";
+import { type Build, parseOptions } from "../../api.ts";
 
 /** Paths count from the config's folder. */
 export interface AotOptions {
@@ -26,6 +26,7 @@ export interface AotSettings {
   readonly splitDebugInfo: string | undefined;
   readonly strip: boolean;
   readonly route: "direct" | "assembly";
+  readonly sizeProfile: boolean;
 }
 
 export function parseAotOptions(options: AotOptions | undefined): AotOptions {
@@ -33,11 +34,11 @@ export function parseAotOptions(options: AotOptions | undefined): AotOptions {
 }
 
 /** The build's own options, which flags set, beat the plugin's. */
-export function resolveAotOptions(own: AotOptions, options: ResolvedOptions): AotSettings {
+export function resolveAotOptions(own: AotOptions, { options, wantsSizeProfile }: Build): AotSettings {
   const obfuscate = options.obfuscate ?? own.obfuscate ?? false;
   const splitDebugInfo =
     options.splitDebugInfo ?? (own.splitDebugInfo && resolve(options.baseDir, own.splitDebugInfo));
   // DWARF holds the real names, so it would undo the obfuscation.
   const strip = own.strip ?? (obfuscate || splitDebugInfo !== undefined);
-  return { obfuscate, splitDebugInfo, strip, route: own.route ?? "direct" };
+  return { obfuscate, splitDebugInfo, strip, route: own.route ?? "direct", sizeProfile: wantsSizeProfile };
 }

@@ -3,26 +3,40 @@ import type { Build, StepContext, Symbols } from "../../api.ts";
 import type { AotSettings } from "./options.ts";
 
 const DEBUG_INFO = "app.symbols";
+const SIZE_PROFILE = "size-profile.json";
 const NAME_MAP = "obfuscation.json";
 
 /** gen_snapshot's flags for stripping, obfuscation and split debug information. */
-export function symbolFlags({ strip, obfuscate, splitDebugInfo }: AotSettings, step: StepContext): string[] {
+export function symbolFlags(
+  { strip, obfuscate, splitDebugInfo, sizeProfile }: AotSettings,
+  step: StepContext,
+): string[] {
   return [
     ...(strip ? ["--strip"] : []),
     ...(splitDebugInfo ? ["--dwarf-stack-traces", `--save-debugging-info=${step.path(DEBUG_INFO)}`] : []),
     ...(obfuscate ? ["--obfuscate", `--save-obfuscation-map=${step.path(NAME_MAP)}`] : []),
+    ...(sizeProfile ? [`--write-v8-snapshot-profile-to=${step.path(SIZE_PROFILE)}`] : []),
   ];
 }
 
 /** What `symbolFlags` depends on. Where the symbols go does not change them. */
-export function symbolInputs({ strip, obfuscate, splitDebugInfo }: AotSettings): Record<string, boolean> {
-  return { strip, obfuscate, splitDebugInfo: splitDebugInfo !== undefined };
+export function symbolInputs({
+  strip,
+  obfuscate,
+  splitDebugInfo,
+  sizeProfile,
+}: AotSettings): Record<string, boolean> {
+  return { strip, obfuscate, sizeProfile, splitDebugInfo: splitDebugInfo !== undefined };
 }
 
-export function collectSymbols({ obfuscate, splitDebugInfo }: AotSettings, step: StepContext): Symbols {
+export function collectSymbols(
+  { obfuscate, splitDebugInfo, sizeProfile }: AotSettings,
+  step: StepContext,
+): Symbols {
   return {
     debugInfo: splitDebugInfo ? step.output(DEBUG_INFO) : undefined,
     obfuscationMap: obfuscate ? step.output(NAME_MAP) : undefined,
+    sizeProfile: sizeProfile ? step.output(SIZE_PROFILE) : undefined,
   };
 }
 
