@@ -1,10 +1,11 @@
-import { LC, LoadCommands, NLIST, readSection } from "../binary/macho.ts";
+import { LC, LoadCommands, NLIST, readMachO, readSection } from "../binary/macho.ts";
 import { alignUp, corrupt, View } from "../binary/view.ts";
 import { LARGEST_PAGE, type Plan } from "./plan.ts";
 import { type Moves, mislinked } from "./relink.ts";
 
 const INDIRECT_SYMBOL_SPECIAL = 0xc0000000;
 const N_ENSYM = 0x4e;
+const REWRITTEN = ["function starts", "symbol table", "indirect symbols", "string table"];
 
 /**
  * Puts the input's local symbols, its debug map and its list of functions into the relinked library,
@@ -24,8 +25,10 @@ export function carryMachOSymbols(plan: Plan, linked: LoadCommands, moves: Moves
   const own = linked.symbolTable();
   const old = input.symbolTable();
   if (!own || !old) throw mislinked("it has no symbol table");
-  if (linked.first(LC.CODE_SIGNATURE) || dataInCode?.u32(12))
-    throw mislinked("it has tables that cannot be moved");
+  const stray = readMachO(file.bytes).sections.find(
+    ({ name, offset, fileSize }) => offset + fileSize > starts.u32(8) && !REWRITTEN.includes(name),
+  );
+  if (stray || dataInCode?.u32(12)) throw mislinked(`its ${stray?.name ?? "data in code"} cannot be moved`);
 
   const locals = moveLocals(old.symbols, destinations(input, linked, plan, moves));
   const added = locals.length / NLIST.bytes;
