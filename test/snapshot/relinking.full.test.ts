@@ -14,7 +14,9 @@ import { probe } from "./support/probe.ts";
 import { compileKernel, dataAt, snapshotAt } from "./support/programs.ts";
 import { linkSynthetic } from "./support/synthetic.ts";
 
-const dir = tempDir({ "later.dart": "String greet(int count) => 'deferred ${List.filled(count, 'a')}';" });
+const dir = tempDir({
+  "later.dart": "String greet(int count) => 'deferred ' + List.filled(count, 'a').toString();",
+});
 const PROGRAM = `import 'later.dart' deferred as later;
 @pragma('vm:never-inline')
 Never explode() =>
@@ -28,6 +30,9 @@ void main(List<String> args) async {
 const output = async (command: string, ...args: string[]) => (await execa(command, args)).stdout;
 const withoutPath = async (path: string, command: string, ...args: string[]) =>
   (await output(command, ...args, path)).replaceAll(path, "");
+
+const frames = async (path: string) =>
+  (await output("llvm-dwarfdump", "--eh-frame", path)).match(/pc=\w+\.\.\.\w+|CFA=.*/g);
 
 async function compress(input: string, env?: Record<string, string>) {
   const path = join(tempDir(), "compressed");
@@ -48,9 +53,6 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
     beforeAll(async () => {
       generate = await compileKernel(dir, PROGRAM);
     });
-
-    const frames = async (path: string) =>
-      (await output("llvm-dwarfdump", "--eh-frame", path)).match(/pc=\w+\.\.\.\w+|CFA=.*/g);
 
     describe.each([
       ["clang and lld", () => undefined],
@@ -195,6 +197,24 @@ describe.runIf(has("clang", "llvm-objdump", "llvm-nm", "dsymutil"))("a relinked 
 
     await (await findSymbolTools(runTool)).strip({ library: path, output: path }, runTool);
     expect((await probe({ cpu: "arm64", library: path, blob: dataAt(snapshot) })).intact).toBe(true);
+  });
+
+  test("keeps the DWARF unwind records that gen_snapshot writes for x64", async () => {
+    const generate = await compileKernel(tempDir(), "void main() {}");
+    const input = await generate("macho", "main.dylib");
+    // Makes it what gen_snapshot writes on a Mac: other features, and a command that names the platform.
+    const bytes = Buffer.from(readFileSync(input, "latin1").replaceAll("x64 linux", "x64 macos"), "latin1");
+    const end = 32 + bytes.readUInt32LE(20);
+    for (const [index, word] of [0x32, 24, 1, 0xc0000, 0xc0000, 0].entries())
+      bytes.writeUInt32LE(word, end + 4 * index);
+    bytes.writeUInt32LE(bytes.readUInt32LE(16) + 1, 16);
+    bytes.writeUInt32LE(end + 24 - 32, 20);
+    writeFileSync(input, bytes);
+
+    const { path, diagnostics } = await compress(input);
+    expect(await frames(input)).not.toBeNull();
+    expect([await frames(path), diagnostics]).toEqual([await frames(input), []]);
+    expect((await probe({ cpu: "x64", library: path, blob: dataAt(input) })).intact).toBe(true);
   });
 
   test("holds distances to its UUID and its writable words that are still right", async () => {

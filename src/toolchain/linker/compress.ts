@@ -24,6 +24,8 @@ export interface CompressRequest {
   readonly sign?: string;
   /** The caller knows that the system's loader will load it, so the snapshot is not searched for signs of another. */
   readonly systemLoader?: boolean;
+  /** Where the tools run. By default, a temporary folder. */
+  readonly workDir?: string;
   /** Where to look for tools. By default, this process's environment. */
   readonly env?: Environment;
 }
@@ -49,7 +51,6 @@ export interface CompressResult {
 
 /** Compresses the data of a library built anywhere. Needs a linker for its format, and no Dart SDK. */
 export async function compressFile(request: CompressRequest, run: RunTool): Promise<CompressResult> {
-  const { env = process.env } = request;
   const paths = await locate(request.input, request.output);
   return about(request.input, async () => {
     const input = readSnapshotFile(await readFile(paths.library));
@@ -57,11 +58,11 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
       checkLoader(snapshot);
       if (!request.systemLoader && !snapshot.compression) checkNotFlutterLinux(snapshot);
     }
-    const sign = signer(input, request.sign, env, run);
+    const sign = signer(input, request, run);
     const before = sizeOf(input.bytes);
     const relinked = input.snapshots.every(({ compression }) => compression)
       ? undefined
-      : await relink(input, env, run);
+      : await relink(input, request, run);
     const isSmaller = relinked !== undefined && unsignedSize(relinked) < unsignedSize(input);
     const output = isSmaller ? relinked : input;
     const unsigned = output.snapshots.some(({ binary }) => binary.apple?.signed === false);
@@ -79,7 +80,7 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
   });
 }
 
-async function relink(input: SnapshotFile, env: Environment, run: RunTool): Promise<SnapshotFile> {
+async function relink(input: SnapshotFile, request: CompressRequest, run: RunTool): Promise<SnapshotFile> {
   // Whatever can be refused is refused before any slow work starts.
   const jobs: ((workDir: string) => Promise<Uint8Array>)[] = [];
   for (const snapshot of input.snapshots) {
@@ -88,23 +89,22 @@ async function relink(input: SnapshotFile, env: Environment, run: RunTool): Prom
       continue;
     }
     const plan = planRelink(snapshot);
-    const linker = await findLinker(linkTargetOf(snapshot), run, env);
+    const linker = await findLinker(linkTargetOf(snapshot), run, request.env);
     jobs.push((workDir) => compressSnapshot(plan, linker, workDir, run));
   }
-  const scratch = await mkdtemp(join(tmpdir(), "dart-build-compress-"));
+  const scratch = request.workDir ?? (await mkdtemp(join(tmpdir(), "dart-build-compress-")));
   try {
     const slices: Uint8Array[] = [];
     for (const job of jobs) slices.push(await job(join(scratch, `${slices.length}`)));
     return readSnapshotFile(input.universal ? joinUniversal(slices) : (slices[0] as Uint8Array));
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    if (!request.workDir) await rm(scratch, { recursive: true, force: true });
   }
 }
 
 function signer(
   { snapshots: [{ format }] }: SnapshotFile,
-  identity: string | undefined,
-  env: Environment,
+  { sign: identity, env = process.env }: CompressRequest,
   run: RunTool,
 ): ((path: string) => Promise<unknown>) | undefined {
   if (identity === undefined || format !== "macho") return undefined;

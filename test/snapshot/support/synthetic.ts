@@ -38,7 +38,10 @@ export async function linkSynthetic(output: string, snapshot: Synthetic) {
   const workDir = `${output}.work`;
   mkdirSync(workDir, { recursive: true });
   const apple = target.os === "ios" || target.os === "macos";
-  const frame = target.cpu === "arm64" ? ["x29", "x30"] : ["%rbp", "%rip"];
+  const frame =
+    target.cpu === "arm64"
+      ? ["def_cfa x29, 16", "offset x30, -8", "offset x29, -16"]
+      : ["def_cfa_offset 16", "offset %rbp, -16", "def_cfa_register %rbp"];
   const isolate = (isolate: string, data: Uint8Array) => {
     writeFileSync(join(workDir, `${isolate}.bin`), dataBlob(features, data));
     const symbol = `_kDart${isolate}Snapshot`;
@@ -53,9 +56,7 @@ export async function linkSynthetic(output: string, snapshot: Synthetic) {
       .quad ${128 + codeSize}, 64, 0, 0, 0, 0, 0, 0, 0, ${codeSize}, ${symbol}Bss - ${symbol}Instructions, 0, 0, 0, 0, 0
       function_in_${isolate}:
       .cfi_startproc
-      .cfi_def_cfa ${frame[0]}, 16
-      .cfi_offset ${frame[1]}, -8
-      .cfi_offset ${frame[0]}, -16
+      ${frame.map((rule) => `.cfi_${rule}`).join("\n")}
       .space ${codeSize}, 0x90
       .cfi_endproc
       ${apple ? ".const" : ".section .rodata"}
