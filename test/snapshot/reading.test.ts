@@ -202,6 +202,24 @@ describe("bad input", () => {
       /size of 0/,
     ],
     [
+      "thousands of exports with one long name",
+      () =>
+        edited("darwin", (bytes) => {
+          const { sections } = first("darwin").binary;
+          const [symbols, names] = ["symbol table", "string table"].map((table) =>
+            sections.find(({ name }) => name === table),
+          );
+          bytes.fill(
+            Buffer.from("000000000f0100000000000000000000", "hex"),
+            symbols.offset,
+            symbols.offset + symbols.size,
+          );
+          bytes.fill("x", names.offset, names.offset + names.size);
+        }),
+      "binary-corrupt",
+      /names overlap/,
+    ],
+    [
       "a wrong magic number",
       () => edited("elf", (bytes) => bytes.writeUInt32LE(0, atData("elf"))),
       "snapshot-damaged",

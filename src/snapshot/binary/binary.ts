@@ -76,6 +76,17 @@ export function limited(count: number, what: keyof typeof LIMITS): number {
   return count;
 }
 
+/** Reads symbols' names. They may share text, but a table that points a million symbols at one long name is refused. */
+export function nameReader(strings: View): (at: number) => string {
+  let budget = 16 * strings.size;
+  return (at) => {
+    const name = strings.text(at);
+    budget -= name.length;
+    if (budget < 0) throw corrupt("its symbols' names overlap");
+    return name;
+  };
+}
+
 export function sectionAt(binary: Binary, address: number): Section | undefined {
   return binary.sections.find(
     (section) =>

@@ -1,4 +1,12 @@
-import { type Binary, type Cpu, type ExportedSymbol, limited, type Section, table } from "./binary.ts";
+import {
+  type Binary,
+  type Cpu,
+  type ExportedSymbol,
+  limited,
+  nameReader,
+  type Section,
+  table,
+} from "./binary.ts";
 import { alignUp, corrupt, unsupported, View } from "./view.ts";
 
 export const SHT = { SYMTAB: 2, STRTAB: 3, DYNAMIC: 6, NOTE: 7, NOBITS: 8, DYNSYM: 11 } as const;
@@ -163,12 +171,12 @@ function dynamicSymbols(sections: readonly ElfSection[]): Pick<Binary, "exports"
   const imports: string[] = [];
   const symbols = sections.find((section) => section.type === SHT.DYNSYM);
   if (!symbols) return { exports, imports };
-  const names = stringsOf(symbols, sections);
+  const nameAt = nameReader(stringsOf(symbols, sections));
   const field = ELF_LAYOUTS[symbols.contents.wordSize].symbol;
   for (const symbol of symbols.contents.entries(field.bytes)) {
     const binding = symbol.u8(field.info) >> 4;
     if (binding === 0) continue;
-    const name = names.text(symbol.u32(0));
+    const name = nameAt(symbol.u32(0));
     if (symbol.u16(field.section) !== 0) {
       exports.push({ name, address: symbol.word(field.value), size: symbol.word(field.size) });
     } else if (binding === STB_GLOBAL) imports.push(name);

@@ -4,6 +4,7 @@ import {
   type Cpu,
   type ExportedSymbol,
   limited,
+  nameReader,
   type Section,
   type SectionKind,
   table,
@@ -162,10 +163,11 @@ function externalSymbols(commands: LoadCommands): Pick<Binary, "exports" | "impo
   const imports: string[] = [];
   const { symbols, names } = commands.symbolTable() ?? {};
   if (!symbols || !names) return { exports, imports };
+  const nameAt = nameReader(names);
   for (let at = 0; at < symbols.size; at += NLIST.bytes) {
     const type = symbols.u8(at + 4);
     if (type & NLIST.STAB || !(type & NLIST.EXTERNAL)) continue;
-    const name = names.text(symbols.u32(at));
+    const name = nameAt(symbols.u32(at));
     if ((type & NLIST.TYPE) === NLIST.IN_SECTION) exports.push({ name, address: symbols.u64(at + 8) });
     else if ((type & NLIST.TYPE) === 0) imports.push(name);
   }
