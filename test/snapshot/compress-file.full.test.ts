@@ -57,6 +57,9 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
       before: sizeOf(input),
       after: sizeOf(output),
       unevictableBytes: snapshotAt(output).compression.inflatedSize,
+      summary: expect.stringMatching(
+        /^Compressed the library from 1\d\d kB to .*\nZipped.*\n.* cannot evict\.$/,
+      ),
       diagnostics: [],
     });
     expect(same(input, elf)).toBe(true);

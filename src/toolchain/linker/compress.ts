@@ -1,14 +1,21 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { deflateRaw } from "node:zlib";
-import prettyBytes from "pretty-bytes";
-import { type Diagnostic, MissingToolError } from "../../diagnostics/diagnostic.ts";
+import { MissingToolError } from "../../diagnostics/diagnostic.ts";
 import { planRelink } from "../../snapshot/compression/plan.ts";
 import { checkLoader, checkNotFlutterLinux } from "../../snapshot/compression/refusals.ts";
-import { joinUniversal, readSnapshotFile, type Snapshot, type SnapshotFile } from "../../snapshot/index.ts";
+import { joinUniversal, readSnapshotFile, type SnapshotFile } from "../../snapshot/index.ts";
 import { about } from "../../snapshot/load.ts";
+import {
+  type CompressResult,
+  movedCode,
+  notSmaller,
+  type Outcome,
+  signatureSize,
+  sizeOf,
+  summarize,
+  unsignedSize,
+} from "./compress-report.ts";
 import { compressSnapshot, linkTargetOf } from "./compress-snapshot.ts";
 import { findLinker } from "./find.ts";
 import { locate, replace } from "./library-files.ts";
@@ -30,27 +37,7 @@ export interface CompressRequest {
   readonly env?: Environment;
 }
 
-/** Of the library alone, also when it is in a framework. */
-export interface LibrarySize {
-  readonly bytes: number;
-  /** Deflated as in a zip archive, which is about what a download costs. */
-  readonly zippedBytes: number;
-}
-
-export interface CompressResult {
-  /** Unless it is `compressed`, the output is a copy of the input. */
-  readonly status: "compressed" | "already-compressed" | "not-smaller";
-  /** The output is a Mach-O file that has no signature. */
-  readonly mustSign: boolean;
-  readonly before: LibrarySize;
-  readonly after: LibrarySize;
-  /** The inflated data, which the system can no longer drop and read again. For a universal file, the largest. */
-  readonly unevictableBytes: number;
-  readonly diagnostics: readonly Diagnostic[];
-}
-
-/** Compresses the data of a library built anywhere. Needs a linker for its format, and no Dart SDK. */
-export async function compressFile(request: CompressRequest, run: RunTool): Promise<CompressResult> {
+export async function compress(request: CompressRequest, run: RunTool): Promise<CompressResult> {
   const paths = await locate(request.input, request.output);
   return about(request.input, async () => {
     const input = readSnapshotFile(await readFile(paths.library));
@@ -67,7 +54,7 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
     const output = isSmaller ? relinked : input;
     const unsigned = output.snapshots.some(({ binary }) => binary.apple?.signed === false);
     const written = await replace(paths, isSmaller ? output.bytes : undefined, unsigned ? sign : undefined);
-    return {
+    const outcome: Outcome = {
       status: isSmaller ? "compressed" : relinked ? "not-smaller" : "already-compressed",
       mustSign: unsigned && !sign,
       before: await before,
@@ -75,8 +62,9 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
       unevictableBytes: Math.max(
         ...output.snapshots.map(({ compression }) => compression?.inflatedSize ?? 0),
       ),
-      diagnostics: isSmaller ? movedCode(input, output) : relinked ? [notSmaller(input, relinked)] : [],
     };
+    const diagnostics = isSmaller ? movedCode(input, output) : relinked ? [notSmaller(input, relinked)] : [];
+    return { ...outcome, summary: summarize(outcome, signatureSize(input)), diagnostics };
   });
 }
 
@@ -117,40 +105,4 @@ function signer(
     });
   }
   return (path) => run({ tool: "codesign", command, args: ["--force", "--sign", identity, path] });
-}
-
-async function sizeOf(bytes: Uint8Array): Promise<LibrarySize> {
-  return { bytes: bytes.length, zippedBytes: (await promisify(deflateRaw)(bytes)).length };
-}
-
-/** Losing a signature that must be made again is no saving. */
-function unsignedSize({ bytes, snapshots }: SnapshotFile): number {
-  const signatures = snapshots.flatMap(({ binary }) =>
-    binary.sections.filter(({ kind }) => kind === "signature"),
-  );
-  return signatures.reduce((size, { fileSize }) => size - fileSize, bytes.length);
-}
-
-function notSmaller(input: SnapshotFile, relinked: SnapshotFile): Diagnostic {
-  return {
-    code: "compress-not-smaller",
-    severity: "warning",
-    message:
-      `Compressing would add ${prettyBytes(unsignedSize(relinked) - unsignedSize(input))} to the library, ` +
-      "so it was left as it was.",
-    hint: "Turn compression off for this build.",
-  };
-}
-
-function movedCode(input: SnapshotFile, output: SnapshotFile): Diagnostic[] {
-  const changed = ({ buildId }: Snapshot, index: number): boolean =>
-    buildId !== undefined && buildId !== output.snapshots[index]?.buildId;
-  return input.snapshots.filter(changed).map(({ cpu }) => ({
-    code: "compress-new-uuid",
-    severity: "warning",
-    message:
-      `The ${cpu} code had to move to make room for the loader, so the library has a new UUID and its dSYM no longer fits. ` +
-      "Dart's own stack traces still resolve.",
-    hint: "Compress before running dsymutil and strip, as `dart-build release --compress` does, or link with `-headerpad 0x4000`.",
-  }));
 }

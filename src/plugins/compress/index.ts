@@ -1,0 +1,41 @@
+import * as z from "zod/mini";
+import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { checkBuild, chooseFormat } from "./checks.ts";
+import { compressLibrary } from "./step.ts";
+
+/** Room for the loader's load commands, so that adding them moves no code. */
+const HEADER_ROOM = "0x4000";
+
+/** Deflates the snapshot's data, and links in the code that inflates it as the library is loaded. */
+export function compress(options?: Record<string, never>): Plugin {
+  parseOptions("compress", z.strictObject({}), options);
+  const at = (stage: number): { name: string; stage: number } => ({ name: "compress", stage });
+  return definePlugin({
+    name: "compress",
+    apply({ hooks }) {
+      hooks.run.tap(at(Stage.prepare), chooseFormat);
+      hooks.run.tapPromise(at(Stage.finish), checkBuild);
+
+      // An ELF snapshot is a finished library. The others are still to be linked or stripped, so they wait:
+      // dsymutil then works on what gen_snapshot made, and the report measures what ships.
+      hooks.genSnapshot.tapPromise(at(Stage.optimize), async (snapshot, build) =>
+        snapshot?.format === "elf"
+          ? { ...snapshot, file: await compressLibrary(snapshot.file, build) }
+          : snapshot,
+      );
+      hooks.assemble.tapPromise(at(Stage.optimize), async (library, build) =>
+        library && build.precompiled && build.snapshot?.format !== "elf"
+          ? { ...library, file: await compressLibrary(library.file, build) }
+          : library,
+      );
+
+      // On iOS, the linker leaves that room anyway, because encryption starts at a page.
+      hooks.toolArgs.tap("compress", (args, tool, { target, precompiled }) => {
+        if (tool !== "ld" || target.os !== "macos" || !precompiled || args.includes("-headerpad"))
+          return args;
+        const throughClang = args.includes("-dynamiclib");
+        return [...args, ...(throughClang ? [`-Wl,-headerpad,${HEADER_ROOM}`] : ["-headerpad", HEADER_ROOM])];
+      });
+    },
+  });
+}

@@ -1,0 +1,46 @@
+import {
+  type Build,
+  compressFile,
+  findLinker,
+  type HashedFile,
+  type Linker,
+  resourcePath,
+} from "../../api.ts";
+
+export function linkerFor(build: Build): Promise<Linker> {
+  const { os, cpu } = build.target;
+  return build.step({
+    name: "find a linker",
+    inputs: { target: { os, cpu } },
+    cache: false,
+    quiet: true,
+    run: (step) => findLinker({ os, cpu }, step.exec, build.options.env),
+  });
+}
+
+export async function compressLibrary(library: HashedFile, build: Build): Promise<HashedFile> {
+  const linker = await linkerFor(build);
+  return build.step({
+    name: "compress",
+    inputs: {
+      "the library": library,
+      "the linker": linker.programs.map((path) => build.file(path)),
+      "the loader": build.file(resourcePath("compress/loader.c")),
+    },
+    async run(step) {
+      const input = step.stage(library, "library");
+      const request = { input, output: input, workDir: step.dir, systemLoader: true, env: build.options.env };
+      const {
+        summary,
+        diagnostics,
+        mustSign: _signedWithTheBundle,
+        ...sizes
+      } = await compressFile(request, step.exec);
+      for (const diagnostic of diagnostics) build.report(diagnostic);
+      if (sizes.status !== "not-smaller")
+        build.report({ code: "compress-report", severity: "info", message: summary });
+      build.describe("compression", { ...sizes, before: { ...sizes.before }, after: { ...sizes.after } });
+      return step.output("library");
+    },
+  });
+}

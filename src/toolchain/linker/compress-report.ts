@@ -1,0 +1,85 @@
+import { promisify } from "node:util";
+import { deflateRaw } from "node:zlib";
+import prettyBytes from "pretty-bytes";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { Snapshot, SnapshotFile } from "../../snapshot/index.ts";
+
+/** Of the library alone, also when it is in a framework. */
+export interface LibrarySize {
+  readonly bytes: number;
+  /** Deflated as in a zip archive, which is about what a download costs. */
+  readonly zippedBytes: number;
+}
+
+export interface CompressResult {
+  /** Unless it is `compressed`, the output is a copy of the input. */
+  readonly status: "compressed" | "already-compressed" | "not-smaller";
+  /** The output is a Mach-O file that has no signature. */
+  readonly mustSign: boolean;
+  readonly before: LibrarySize;
+  readonly after: LibrarySize;
+  /** The inflated data, which the system can no longer drop and read again. For a universal file, the largest. */
+  readonly unevictableBytes: number;
+  /** All of the above, as a sentence or two. */
+  readonly summary: string;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export type Outcome = Omit<CompressResult, "summary" | "diagnostics">;
+
+export async function sizeOf(bytes: Uint8Array): Promise<LibrarySize> {
+  return { bytes: bytes.length, zippedBytes: (await promisify(deflateRaw)(bytes)).length };
+}
+
+export function signatureSize({ snapshots }: SnapshotFile): number {
+  const sections = snapshots.flatMap(({ binary }) => binary.sections);
+  return sections.reduce((sum, { kind, fileSize }) => sum + (kind === "signature" ? fileSize : 0), 0);
+}
+
+/** Losing a signature that must be made again is no saving. */
+export function unsignedSize(file: SnapshotFile): number {
+  return file.bytes.length - signatureSize(file);
+}
+
+export function summarize(
+  { status, before, after, mustSign, unevictableBytes }: Outcome,
+  signature: number,
+): string {
+  if (status === "not-smaller") return `Left the library as it was, at ${prettyBytes(after.bytes)}.`;
+  const memory = `Its ${prettyBytes(unevictableBytes)} of data will stay in memory, which the system cannot evict.`;
+  if (status === "already-compressed") {
+    return `The library is already compressed, at ${prettyBytes(after.bytes)}.\n${memory}`;
+  }
+  const change = (from: number, to: number): string =>
+    `${prettyBytes(from)} to ${prettyBytes(to)} (${to > from ? "+" : ""}${((100 * (to - from)) / from).toFixed(1)}%)`;
+  return [
+    `Compressed the library from ${change(before.bytes, after.bytes)}.`,
+    ...(mustSign && signature > 0 ? [`${prettyBytes(signature)} of the saving is its old signature.`] : []),
+    `Zipped, as for a download, it goes from ${change(before.zippedBytes, after.zippedBytes)}.`,
+    memory,
+  ].join("\n");
+}
+
+export function notSmaller(input: SnapshotFile, relinked: SnapshotFile): Diagnostic {
+  return {
+    code: "compress-not-smaller",
+    severity: "warning",
+    message:
+      `Compressing would add ${prettyBytes(unsignedSize(relinked) - unsignedSize(input))} to the library, ` +
+      "so it was left as it was.",
+    hint: "Turn compression off for this build.",
+  };
+}
+
+export function movedCode(input: SnapshotFile, output: SnapshotFile): Diagnostic[] {
+  const changed = ({ buildId }: Snapshot, index: number): boolean =>
+    buildId !== undefined && buildId !== output.snapshots[index]?.buildId;
+  return input.snapshots.filter(changed).map(({ cpu }) => ({
+    code: "compress-new-uuid",
+    severity: "warning",
+    message:
+      `The ${cpu} code had to move to make room for the loader, so the library has a new UUID and its dSYM no longer fits. ` +
+      "Dart's own stack traces still resolve.",
+    hint: "Compress before running dsymutil and strip, as `dart-build release --compress` does, or link with `-headerpad 0x4000`.",
+  }));
+}
