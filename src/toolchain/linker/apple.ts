@@ -1,8 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { MissingToolError } from "../../diagnostics/diagnostic.ts";
+import type { RunTool } from "../process.ts";
 import { compile, throughDriver } from "./compile.ts";
-import type { Linker, LinkRequest, LinkTarget, RunTool, SymbolTools } from "./linker.ts";
+import type { Linker, LinkRequest, LinkTarget, SymbolTools } from "./linker.ts";
 import { type Environment, findLlvm, findOnPath } from "./programs.ts";
 
 export const LIB_SYSTEM = "/usr/lib/libSystem.B.dylib";

@@ -1,6 +1,7 @@
 import { mkdir, utimes } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
-import type { LinkRequest, RunTool } from "./linker.ts";
+import type { RunTool } from "../process.ts";
+import type { LinkRequest } from "./linker.ts";
 
 /** A program with the arguments that always come first. */
 export interface Invocation {

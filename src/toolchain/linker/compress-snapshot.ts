@@ -8,8 +8,9 @@ import type { Plan } from "../../snapshot/compression/plan.ts";
 import { cannotRelink } from "../../snapshot/compression/refusals.ts";
 import { checkRelinked } from "../../snapshot/compression/relink.ts";
 import type { Snapshot } from "../../snapshot/index.ts";
+import type { RunTool } from "../process.ts";
 import { LIB_SYSTEM } from "./apple.ts";
-import { type ExactLink, isApple, type Linker, type LinkTarget, type RunTool } from "./linker.ts";
+import { type ExactLink, isApple, type Linker, type LinkTarget } from "./linker.ts";
 
 const LOADER_SOURCE = join(
   dirname(createRequire(import.meta.url).resolve("dart-build/package.json")),

@@ -6,6 +6,7 @@ import { planRelink } from "../../snapshot/compression/plan.ts";
 import { checkLoader, checkNotFlutterLinux } from "../../snapshot/compression/refusals.ts";
 import { joinUniversal, readSnapshotFile, type SnapshotFile } from "../../snapshot/index.ts";
 import { about } from "../../snapshot/load.ts";
+import type { RunTool } from "../process.ts";
 import {
   type CompressResult,
   movedCode,
@@ -19,7 +20,6 @@ import {
 import { compressSnapshot, linkTargetOf } from "./compress-snapshot.ts";
 import { findLinker } from "./find.ts";
 import { locate, replace } from "./library-files.ts";
-import type { RunTool } from "./linker.ts";
 import { type Environment, findOnPath } from "./programs.ts";
 
 export interface CompressRequest {

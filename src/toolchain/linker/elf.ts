@@ -2,8 +2,9 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { MissingToolError } from "../../diagnostics/diagnostic.ts";
 import type { Cpu } from "../../snapshot/index.ts";
+import type { RunTool } from "../process.ts";
 import { compile, type Invocation, throughDriver } from "./compile.ts";
-import type { Linker, LinkRequest, LinkTarget, RunTool } from "./linker.ts";
+import type { Linker, LinkRequest, LinkTarget } from "./linker.ts";
 import { type Environment, findInNdk, findLlvm, findOnPath } from "./programs.ts";
 
 const ARCHITECTURES: Record<Cpu, string> = {

@@ -1,6 +1,7 @@
+import type { RunTool } from "../process.ts";
 import { findAppleLinker } from "./apple.ts";
 import { findElfLinker } from "./elf.ts";
-import { isApple, type Linker, type LinkTarget, type RunTool } from "./linker.ts";
+import { isApple, type Linker, type LinkTarget } from "./linker.ts";
 import type { Environment } from "./programs.ts";
 
 /**

@@ -1,6 +1,6 @@
+import type { RunTool } from "../process.ts";
 import type { CompressRequest } from "./compress.ts";
 import type { CompressResult } from "./compress-report.ts";
-import type { RunTool } from "./linker.ts";
 
 export { findSymbolTools } from "./apple.ts";
 export type { CompressRequest } from "./compress.ts";

@@ -1,12 +1,5 @@
 import type { Cpu, SnapshotOs } from "../../snapshot/index.ts";
-
-/** Runs a program to its end, and rejects if it fails. Inside a build, this is the step's `exec`. */
-export type RunTool = (call: {
-  tool: string;
-  command: string;
-  args: string[];
-  cwd?: string;
-}) => Promise<{ stdout: string; stderr: string }>;
+import type { RunTool } from "../process.ts";
 
 /** What a library is linked for. Apple's systems get Mach-O, and the others ELF. */
 export interface LinkTarget {
