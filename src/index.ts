@@ -15,6 +15,7 @@ export {
 export type { BuildEvent, StepReport } from "./core/events.ts";
 export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
+export { compress } from "./plugins/compress/index.ts";
 export { type FrontendOptions, frontend } from "./plugins/frontend/index.ts";
 export { type PackageOptions, packaging } from "./plugins/package/index.ts";
 export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";

@@ -11,4 +11,5 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   release: builds,
   profile: builds,
   debug: builds,
+  compress: () => import("./commands/compress.ts"),
 };

@@ -11,5 +11,9 @@ export const registry: Registry = {
   },
   tfa: { enabled: always, load: async () => (await import("./tfa/index.ts")).tfa },
   aot: { enabled: always, load: async () => (await import("./aot/index.ts")).aot },
+  compress: {
+    enabled: ({ compress }) => compress,
+    load: async () => (await import("./compress/index.ts")).compress,
+  },
   package: { enabled: always, load: async () => (await import("./package/index.ts")).packaging },
 };
