@@ -12,4 +12,7 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   profile: builds,
   debug: builds,
   compress: () => import("./commands/compress.ts"),
+  init: () => import("./commands/init.ts"),
+  sdk: () => import("./commands/sdk.ts"),
+  cache: () => import("./commands/cache.ts"),
 };

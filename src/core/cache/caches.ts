@@ -5,6 +5,7 @@ import { enforceLimit } from "./eviction.ts";
 import { FileDigests } from "./file-digests.ts";
 import { LocalStore } from "./local-store.ts";
 import { ProjectState } from "./project-state.ts";
+import type { Store } from "./store.ts";
 
 /** Everything that one build remembers from earlier ones. With the cache off, it reads and writes nothing. */
 export class Caches {
@@ -16,14 +17,14 @@ export class Caches {
   constructor(
     private readonly options: ResolvedOptions,
     projectRoot: string,
-    _signal: AbortSignal,
+    signal: AbortSignal,
     warn: (diagnostic: Diagnostic) => void,
   ) {
     const dir = options.cache && !options.dryRun ? options.cacheDir : undefined;
     this.state = new ProjectState(dir, projectRoot);
     this.digests = new FileDigests(this.state);
     this.#local = dir === undefined ? undefined : new LocalStore(dir, warn);
-    this.steps = this.#local && new StepCache([this.#local], this.state);
+    this.steps = this.#local && new StepCache(this.#local, this.state, openRemote(options, signal, warn));
   }
 
   close(): void {
@@ -31,4 +32,19 @@ export class Caches {
     const { cacheDir, cacheMaxSize } = this.options;
     if (this.#local) enforceLimit(cacheDir, cacheMaxSize, this.#local.bytesWritten + this.state.bytesWritten);
   }
+}
+
+async function openRemote(
+  { remoteCache, offline, env }: ResolvedOptions,
+  signal: AbortSignal,
+  warn: (diagnostic: Diagnostic) => void,
+): Promise<Store | undefined> {
+  if (!remoteCache || offline) return undefined;
+  const [{ RemoteStore }, { Server }] = await Promise.all([
+    import("./remote/remote-store.ts"),
+    import("./remote/server.ts"),
+  ]);
+  const server = new Server(remoteCache.url, remoteCache.timeoutSeconds, env, signal);
+  // Requests that a failed or interrupted build cut short are not the server's fault.
+  return new RemoteStore(server, remoteCache.upload, (diagnostic) => signal.aborted || warn(diagnostic));
 }

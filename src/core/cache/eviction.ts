@@ -19,8 +19,8 @@ const KINDS = ["entries", "blobs", "projects"] as const;
 /** A build that was killed leaves its half-written file. A running one renames it well within this time. */
 const ABANDONED_MS = 60 * 60 * 1000;
 
-function listFiles(cacheDir: string, kinds: readonly string[] = KINDS): CacheFile[] {
-  const folders = kinds.map((kind) => join(cacheRoot(cacheDir), kind)).filter((folder) => existsSync(folder));
+function listFiles(cacheDir: string): CacheFile[] {
+  const folders = KINDS.map((kind) => join(cacheRoot(cacheDir), kind)).filter((folder) => existsSync(folder));
   return folders.flatMap((folder) =>
     readdirSync(folder, { recursive: true, encoding: "utf8" }).flatMap((name) => {
       const path = join(folder, name);
@@ -34,9 +34,8 @@ function usageOf(files: readonly CacheFile[]): CacheUsage {
   return { bytes: files.reduce((sum, { size }) => sum + size, 0), files: files.length };
 }
 
-export function cacheUsage(cacheDir: string): Record<(typeof KINDS)[number], CacheUsage> {
-  const of = (kind: string): CacheUsage => usageOf(listFiles(cacheDir, [kind]));
-  return { entries: of("entries"), blobs: of("blobs"), projects: of("projects") };
+export function cacheUsage(cacheDir: string): CacheUsage {
+  return usageOf(listFiles(cacheDir));
 }
 
 /** Removes the least recently used files until at most `maxBytes` are left. An entry that loses a file is a miss. */
@@ -56,7 +55,7 @@ export function pruneCache(cacheDir: string, maxBytes: number): { removed: Cache
 }
 
 export function cleanCache(cacheDir: string): CacheUsage {
-  const usage = usageOf(listFiles(cacheDir));
+  const usage = cacheUsage(cacheDir);
   rmSync(cacheRoot(cacheDir), { recursive: true, force: true, maxRetries: 3 });
   return usage;
 }

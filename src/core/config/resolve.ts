@@ -177,7 +177,7 @@ function remoteCacheOf(layers: readonly Config[], env: NodeJS.ProcessEnv): Resol
   const {
     url,
     upload = false,
-    timeoutSeconds = 10,
+    timeoutSeconds = 20,
   } = Object.assign({}, ...remotes.toReversed()) as RemoteCacheOptions;
   const switched = env.DART_BUILD_REMOTE_CACHE_UPLOAD;
   return { url, upload: switched ? /^(1|true|yes)$/i.test(switched) : upload, timeoutSeconds };

@@ -16,7 +16,7 @@ export interface RemoteCacheOptions {
   url: string;
   /** Store results there too. Default: false. */
   upload?: boolean;
-  /** How long the server may keep a build waiting, in all. Default: 10. */
+  /** How long one build's downloads may take in all, and its uploads too. Default: 20. */
   timeoutSeconds?: number;
 }
 
@@ -87,7 +87,14 @@ const library = z.nullable(z.string());
 const size = z
   .string()
   .check(z.refine((value) => parseByteSize(value) !== undefined, 'Expected a size such as "10 GB"'));
-const url = z.url({ protocol: /^https?$/, error: "Expected an http or https URL" });
+const url = z
+  .url({ protocol: /^https?$/, error: "Expected an http or https URL" })
+  .check(
+    z.refine(
+      (value) => !/^[^/]*\/\/[^/]*@/.test(value),
+      "Expected a URL without credentials; give them in DART_BUILD_REMOTE_CACHE_USER and DART_BUILD_REMOTE_CACHE_PASSWORD",
+    ),
+  );
 
 const configShape = {
   entry: text,

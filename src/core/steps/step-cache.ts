@@ -36,13 +36,18 @@ interface Latest {
  * they read, which tools they called); today's answers to those give the key of the result.
  */
 export class StepCache {
-  readonly #writes: Promise<void>[] = [];
+  readonly #writes: Promise<unknown>[] = [];
 
-  /** Nearest store first. */
+  /** Nearest first. */
+  readonly #stores: Promise<Store[]>;
+
   constructor(
-    private readonly stores: readonly [Store, ...Store[]],
+    private readonly local: Store,
     private readonly state: ProjectState,
-  ) {}
+    remote: Promise<Store | undefined>,
+  ) {
+    this.#stores = remote.then((store) => (store ? [local, store] : [local]));
+  }
 
   /** On a hit, the result's files are in `dir`, and their digests have been checked. */
   async restore(
@@ -50,14 +55,17 @@ export class StepCache {
     dir: string,
     around: Surroundings,
   ): Promise<(Run & { from: Store["name"] }) | undefined> {
-    for (const store of this.stores) {
+    const stores = await this.#stores;
+    for (const store of stores) {
       for (const questions of await readIndex(store, key)) {
         const answers = await answer(questions, around);
         const found = await restoreResult(store, resultKey(key, answers), dir, around);
         if (!found) continue;
         // Nearer stores learn the result. Farther ones may lack it, if it was built before they were set up.
-        for (const other of this.stores)
-          if (other !== store) this.#write(other, key, { questions, answers }, found, store.name === "local");
+        const others = stores.filter((other) => other !== store);
+        this.#writes.push(
+          ...others.map((other) => write(other, key, { questions, answers }, found, store === this.local)),
+        );
         return { questions, answers, outcome: found.outcome, from: store.name };
       }
     }
@@ -80,38 +88,37 @@ export class StepCache {
     const latest = this.state.read<Latest>(`latest-${key}`);
     if (!latest || digestData(await answer({ paths: [], calls: latest.calls }, around)) !== latest.digest)
       return undefined;
-    return (await restoreResult(this.stores[0], latest.result, dir, around))?.outcome.value;
+    return (await restoreResult(this.local, latest.result, dir, around))?.outcome.value;
   }
 
   /** Stores in the background, while the next step runs. */
   save(key: string, dir: string, run: Run, around: Surroundings): void {
     const encoded = encodeOutcome(run.outcome, dir, around.portable);
-    for (const store of this.stores) this.#write(store, key, run, encoded, false);
+    const toAll = (stores: Store[]): Promise<unknown> =>
+      Promise.all(stores.map((store) => write(store, key, run, encoded, false)));
+    this.#writes.push(this.#stores.then(toAll));
   }
 
   async flush(): Promise<void> {
     await Promise.all(this.#writes.splice(0));
   }
+}
 
-  /** The result comes before the index that leads to it, so a reader never finds half. */
-  #write(
-    store: Store,
-    key: string,
-    run: Omit<Run, "outcome">,
-    { stored, files }: EncodedOutcome,
-    onlyIfAbsent: boolean,
-  ): void {
-    if (!store.writable) return;
-    const write = async (): Promise<void> => {
-      const result = resultKey(key, run.answers);
-      if (onlyIfAbsent && (await store.read(result)) !== undefined) return;
-      await store.write(result, stored, files);
-      const newest = JSON.stringify(run.questions);
-      const older = (await readIndex(store, key)).filter((questions) => JSON.stringify(questions) !== newest);
-      await store.write(key, [run.questions, ...older].slice(0, MAX_QUESTION_SETS), []);
-    };
-    this.#writes.push(write());
-  }
+/** The result comes before the index that leads to it, so a reader never finds half. */
+async function write(
+  store: Store,
+  key: string,
+  run: Omit<Run, "outcome">,
+  { stored, files }: EncodedOutcome,
+  onlyIfAbsent: boolean,
+): Promise<void> {
+  if (!store.writable) return;
+  const result = resultKey(key, run.answers);
+  if (onlyIfAbsent && (await store.read(result)) !== undefined) return;
+  await store.write(result, stored, files);
+  const newest = JSON.stringify(run.questions);
+  const older = (await readIndex(store, key)).filter((questions) => JSON.stringify(questions) !== newest);
+  await store.write(key, [run.questions, ...older].slice(0, MAX_QUESTION_SETS), []);
 }
 
 function resultKey(key: string, answers: Answers): string {

@@ -1,0 +1,29 @@
+/** An amount of time that runs down while anything is waiting, however many are. */
+export class Allowance {
+  readonly #spent = new AbortController();
+  readonly signal: AbortSignal = this.#spent.signal;
+  #leftMs: number;
+  #waiting = 0;
+  #since = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly seconds: number) {
+    this.#leftMs = Math.min(seconds * 1000, 2 ** 31 - 1);
+  }
+
+  async during<T>(wait: () => Promise<T>): Promise<T> {
+    if (this.#waiting++ === 0) {
+      this.#since = performance.now();
+      const expire = (): void => this.#spent.abort(new Error(`it took more than ${this.seconds} s in all`));
+      this.#timer = setTimeout(expire, Math.max(this.#leftMs, 0));
+    }
+    try {
+      return await wait();
+    } finally {
+      if (--this.#waiting === 0) {
+        clearTimeout(this.#timer);
+        this.#leftMs -= performance.now() - this.#since;
+      }
+    }
+  }
+}
