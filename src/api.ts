@@ -23,6 +23,7 @@ export {
   parseOptions,
 } from "./core/plugin.ts";
 export type { Json, Step, StepContext } from "./core/steps/step.ts";
+export { KernelTransformer, type TransformReport, type TransformResult } from "./core/transforms.ts";
 export {
   BuildError,
   type Diagnostic,

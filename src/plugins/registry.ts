@@ -5,6 +5,7 @@ const always = (): boolean => true;
 /** The built-in plugins. Each is loaded only by a build that uses it. */
 export const registry: Registry = {
   frontend: { enabled: always, load: async () => (await import("./frontend/index.ts")).frontend },
+  transforms: { enabled: always, load: async () => (await import("./transforms/index.ts")).transforms },
   "native-assets": {
     enabled: ({ nativeAssets }) => nativeAssets !== undefined || undefined,
     load: async () => (await import("./native-assets/index.ts")).nativeAssets,

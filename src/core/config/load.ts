@@ -4,7 +4,6 @@ import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { validate } from "../../diagnostics/validate.ts";
 import { ancestors, isFile } from "../../project/paths.ts";
 import { readText } from "../../project/text.ts";
-import { readYamlFile } from "../../project/yaml-file.ts";
 import type { Mode } from "../../targets/target.ts";
 import { isBuildError } from "../failure.ts";
 import type { UserModules } from "../modules.ts";
@@ -76,11 +75,5 @@ export async function loadConfig(file: string, mode: Mode, modules: UserModules)
 
 async function readConfig(file: string, modules: UserModules): Promise<unknown> {
   if (/\.[cm]?[jt]s$/.test(file)) return modules.load(file);
-  const data = (path: string): unknown => readYamlFile(path).value;
-  const { cosmiconfig } = await import("cosmiconfig");
-  const explorer = cosmiconfig("dart-build", {
-    cache: false,
-    loaders: { ".json": data, ".yaml": data, ".yml": data, noExt: data },
-  });
-  return (await explorer.load(file))?.config;
+  return (await import("./data-file.ts")).readDataConfig(file);
 }
