@@ -1,11 +1,16 @@
-import type { Cpu, KernelSettings, Mode, Os, Sdks, Target } from "./target.ts";
+import { spawnSync } from "node:child_process";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isFile } from "../project/paths.ts";
+import { readText } from "../project/text.ts";
+import { type DartSdk, parseDartVersion } from "../toolchain/dart-sdk.ts";
+import { EXE, hostCpu, hostOs } from "./host.ts";
+import { type Cpu, genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
 
-export const hostOs: Os =
-  process.platform === "darwin" ? "macos" : process.platform === "win32" ? "windows" : "linux";
-export const hostCpu = process.arch as Cpu;
+export { hostCpu, hostOs };
 
 /** The settings of `dart compile`. */
-function dartKernel({ dart }: Sdks, mode: Mode): KernelSettings {
+export function dartKernel({ dart }: Sdks, mode: Mode): KernelSettings {
   const product = mode === "release";
   return {
     platform: dart.platform(product),
@@ -24,8 +29,51 @@ export const dartHost: Target = {
   name: `${hostOs}-${hostCpu}`,
   os: hostOs,
   cpu: hostCpu,
+  simulator: false,
   embedder: "dart",
-  formats: { release: ["exe", "aot"], debug: ["kernel"] },
+  runsHere: true,
+  formats: { release: ["exe", "aot"], debug: ["kernel", "jit", "bytecode"] },
+  container: "elf",
   kernel: dartKernel,
   genSnapshot: ({ dart }) => dart.genSnapshot,
+  snapshot: () => ({ cpuFlags: [], strip: false }),
+  // dartaotruntime only asks the system to load a library that is in the system's own format.
+  loader: (format) => (format === "aot" && hostOs === "linux" ? "system" : "dart"),
+  runtime: ({ dart }) => dart.runtime,
 };
+
+/** A plain Dart program for a Linux machine that is not this one, built with the tools that `dart compile` downloads. */
+function dartCross(cpu: Cpu): Target {
+  return {
+    ...dartHost,
+    name: `linux-${cpu}`,
+    os: "linux",
+    cpu,
+    runsHere: false,
+    formats: { release: ["exe", "aot"], debug: ["kernel"] },
+    genSnapshot: ({ dart }) =>
+      genSnapshotAt(join(crossToolsDir(dart), `gen_snapshot_${hostOs}_${hostCpu}_linux_${cpu}${EXE}`)),
+    loader: (format) => (format === "aot" ? "system" : "dart"),
+    runtime: ({ dart }) => join(crossToolsDir(dart), `dartaotruntime_linux_${cpu}`),
+  };
+}
+
+export const dartTargets: readonly Target[] = [
+  dartHost,
+  ...(["x64", "arm64", "arm", "riscv64"] as const)
+    .map(dartCross)
+    .filter(({ name }) => name !== dartHost.name),
+];
+
+const versions = new Map<string, string>();
+
+function crossToolsDir({ root, dart }: DartSdk): string {
+  if (!versions.has(root)) {
+    // conda-forge's SDK has no version file.
+    const file = join(root, "version");
+    const text = isFile(file) ? readText(file) : spawnSync(dart.command, ["--version"]).output?.join("");
+    versions.set(root, parseDartVersion(text ?? ""));
+  }
+  const home = (hostOs === "windows" && process.env.APPDATA) || homedir();
+  return join(home, ".dart", "dartdev", "sdk_cache", versions.get(root) as string);
+}

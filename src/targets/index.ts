@@ -1,50 +1,89 @@
 import { MissingToolError, UsageError } from "../diagnostics/diagnostic.ts";
 import { suggest } from "../diagnostics/suggest.ts";
-import { dartHost } from "./dart.ts";
-import type { Format, Mode, Target } from "./target.ts";
+import { dartHost, dartTargets } from "./dart.ts";
+import { flutterTargets } from "./flutter.ts";
+import { type Format, genSnapshotAt, type Mode, type Target } from "./target.ts";
 
 export const hostTargetName: string = dartHost.name;
 
+/** Without Flutter's platform libraries, only the release pipeline can be followed. */
+const borrowedTargets = flutterTargets
+  .filter(({ name }) => !dartTargets.some((own) => own.name === name))
+  .map((target): Target => ({ ...target, formats: { release: target.formats.release } }));
+
 /** The targets of a Flutter project or of a plain Dart package. */
-export function targetsFor(_flutter: boolean): readonly Target[] {
-  return [dartHost];
+export function targetsFor(flutter: boolean): readonly Target[] {
+  return flutter ? flutterTargets : [...dartTargets, ...borrowedTargets];
 }
 
-export function findTarget(name: string, flutter: boolean): Target {
+/** A path for every target, or one for each by name. */
+export type ToolPaths = string | Readonly<Record<string, string>>;
+
+/** The user's own tools, in place of the SDK's. */
+export interface ConfiguredTools {
+  readonly genSnapshot?: ToolPaths | undefined;
+  readonly runtime?: ToolPaths | undefined;
+}
+
+export function findTarget(name: string, flutter: boolean, tools: ConfiguredTools = {}): Target {
+  const target = targetNamed(name, flutter);
+  const [compiler, runtime] = [tools.genSnapshot, tools.runtime].map((paths) => {
+    if (typeof paths !== "object") return paths;
+    // A misspelt name would otherwise fall back to the SDK's tool without a word.
+    for (const key of Object.keys(paths)) targetNamed(key, flutter);
+    return paths[name];
+  });
+  return {
+    ...target,
+    ...(compiler && { genSnapshot: () => genSnapshotAt(compiler) }),
+    ...(runtime && { runtime: () => runtime }),
+  };
+}
+
+function targetNamed(name: string, flutter: boolean): Target {
   const targets = targetsFor(flutter);
   const target = targets.find((candidate) => candidate.name === name);
   if (target) return target;
+  const names = targets.map((candidate) => candidate.name);
+  const family = names.filter((candidate) => candidate.startsWith(`${name}-`));
   throw new UsageError({
     code: "target-unknown",
     message: `There is no target "${name}".`,
-    hint: suggest(
-      name,
-      targets.map((candidate) => candidate.name),
-    ),
+    hint: family.length > 0 ? `Choose from: ${family.join(", ")}.` : suggest(name, names),
   });
 }
 
 /** The format to build, given the one that was asked for, if any. */
 export function chooseFormat(target: Target, mode: Mode, wanted: Format | undefined): Format {
   const formats = target.formats[mode];
-  if (!formats && target.embedder === "dart") {
-    throw new MissingToolError({
-      code: "profile-needs-flutter",
-      message: "A profile build needs Flutter's tools, and this is a plain Dart package.",
-      hint: 'The Dart SDK has no profiling AOT runtime. Use "release", or run a "debug" build with "dart --observe".',
-    });
-  }
-  if (!formats) {
-    throw new UsageError({
-      code: "mode-unsupported",
-      message: `${target.name} has no ${mode} mode.`,
-      hint: `Build it in ${Object.keys(target.formats).join(" or ")} mode.`,
-    });
-  }
+  if (!formats) throw missingMode(target, mode);
   if (wanted === undefined || formats.includes(wanted)) return wanted ?? formats[0];
   throw new UsageError({
     code: "format-unsupported",
     message: `A ${mode} build for ${target.name} cannot have the format "${wanted}".`,
     hint: `Choose from: ${formats.join(", ")}.`,
+  });
+}
+
+function missingMode(target: Target, mode: Mode): Error {
+  const withFlutter = flutterTargets.find(({ name }) => name === target.name);
+  if (target.simulator && mode !== "debug") {
+    return new UsageError({
+      code: "mode-unsupported",
+      message: `${target.name} has no ${mode} mode: the simulator's engine runs only debug builds.`,
+      hint: "Build it in debug mode, or build for a device with --target ios-arm64.",
+    });
+  }
+  if (mode === "profile") {
+    return new MissingToolError({
+      code: "profile-needs-flutter",
+      message: "A profile build needs Flutter's tools, and this is a plain Dart package.",
+      hint: 'The Dart SDK has no profiling AOT runtime. Use "release", or run a "debug" build with "dart --observe".',
+    });
+  }
+  return new UsageError({
+    code: "mode-unsupported",
+    message: `A ${mode} build for ${target.name} is for Flutter's engine, and this is a plain Dart package.`,
+    hint: `Build a Flutter project${withFlutter?.formats.release ? ", or use release mode" : ""}.`,
   });
 }

@@ -32,21 +32,63 @@ export interface KernelSettings {
   readonly deleteToString: readonly string[];
 }
 
+/** How kernel becomes a library for one target. */
+export interface SnapshotSettings {
+  /** Flags that describe the CPU. One that this `gen_snapshot` no longer knows is left out. */
+  readonly cpuFlags: readonly string[];
+  /** Whether the library loses its symbols unless the user says otherwise. */
+  readonly strip: boolean;
+  /** Apple: the oldest version of the system that may load the library. */
+  readonly minOS?: string;
+}
+
+/** Where the parts of a Flutter app go. Paths are inside the bundle, with forward slashes. */
+export interface BundleLayout {
+  /** The folder under `--out`. Targets that share one are combined. */
+  readonly directory: string;
+  /** The app's machine code. */
+  readonly library: string;
+  /** The `flutter_assets` folder. */
+  readonly assets: string;
+  /** The folder for the libraries of native assets. */
+  readonly nativeLibraries: string;
+}
+
 /** Everything that differs between targets. Plugins ask this record; they do not switch on its name. */
 export interface Target {
   readonly name: string;
   readonly os: Os;
   readonly cpu: Cpu;
+  /** The iOS simulator rather than a device. */
+  readonly simulator: boolean;
   /** What loads the output. */
   readonly embedder: "dart" | "flutter";
+  /** Whether the Dart SDK's own programs run the output, on this machine. */
+  readonly runsHere: boolean;
   /** The formats of each mode that the target has. The first is the default. */
   readonly formats: Readonly<Partial<Record<Mode, readonly [Format, ...Format[]]>>>;
+  /** The file format of its AOT library. A Mach-O one ships in a framework. */
+  readonly container: "elf" | "macho";
+  /** Present if the embedder is Flutter. */
+  readonly layout?: BundleLayout;
   kernel(sdks: Sdks, mode: Mode): KernelSettings;
   /** Where `gen_snapshot` for this target is expected. It may be missing. */
   genSnapshot(sdks: Sdks, mode: Mode): SdkTool;
+  snapshot(sdks: Sdks): SnapshotSettings;
+  /** Who maps the AOT library. Only the system's loader runs its initializers; Dart's own does not. */
+  loader(format: Format): "system" | "dart";
+  /**
+   * Where the VM that loads the AOT library is expected: `dartaotruntime`, or the engine's binary, which on Android
+   * is `lib/<abi>/libflutter.so` inside this `flutter.jar`. It may be missing. Undefined if no SDK here could have it.
+   */
+  runtime(sdks: Sdks, mode: Mode): string | undefined;
 }
 
 /** Whether a format holds machine code, so that the build goes through `genSnapshot` and `assemble`. */
 export function isPrecompiled(mode: Mode, format: Format): boolean {
   return format === "exe" || format === "aot" || (format === "bundle" && mode !== "debug");
+}
+
+export function genSnapshotAt(path: string): SdkTool {
+  return { tool: "gen_snapshot", command: path, files: [path] };
 }

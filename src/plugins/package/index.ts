@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
 import { packageDart } from "./dart.ts";
+import { packageFlutter } from "./flutter.ts";
 
 export type PackageOptions = Record<never, never>;
 
@@ -12,7 +13,7 @@ export function packaging(options?: PackageOptions): Plugin {
     apply({ hooks }) {
       hooks.package.tapPromise(
         { name: "package", stage: Stage.produce },
-        async (bundle, build) => bundle ?? packageDart(build),
+        async (bundle, build) => bundle ?? (build.target.layout ? packageFlutter(build) : packageDart(build)),
       );
     },
   });

@@ -1,0 +1,161 @@
+import { join } from "node:path";
+import type { FlutterSdk } from "../toolchain/flutter-sdk.ts";
+import { dartKernel } from "./dart.ts";
+import { EXE, hostCpu, hostOs } from "./host.ts";
+import { type Cpu, genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
+
+function flutterKernel(sdks: Sdks, mode: Mode): KernelSettings {
+  if (!sdks.flutter) return dartKernel(sdks, mode);
+  const defines = { "dart.vm.profile": `${mode === "profile"}`, "dart.vm.product": `${mode === "release"}` };
+  return {
+    platform: sdks.flutter.platformKernel[mode],
+    compilerTarget: "flutter",
+    defaultDefines: mode === "release" ? {} : defines,
+    fixedDefines: mode === "release" ? defines : {},
+    frontendArgs: [
+      ...(mode === "debug" ? ["--enable-asserts"] : []),
+      ...(mode === "release" ? [] : ["--track-widget-creation"]),
+    ],
+    deleteToString: mode === "debug" ? [] : ["dart:ui", "package:flutter"],
+  };
+}
+
+/** What a target's row says. The paths are inside the folder of its mode, in Flutter's `artifacts/engine`. */
+type Row = Pick<Target, "name" | "os" | "cpu" | "layout" | "snapshot"> &
+  Partial<Pick<Target, "simulator" | "formats">> & {
+    readonly folder: string;
+    readonly compiler: string;
+    readonly engine: string;
+  };
+
+function flutterTarget({ folder, compiler, engine, ...row }: Row): Target {
+  const inCache = ({ flutter }: Sdks, mode: Mode, path: string): string =>
+    join(
+      flutter?.engineRoot ?? "<flutter>/bin/cache/artifacts/engine",
+      mode === "debug" ? folder : `${folder}-${mode}`,
+      path,
+    );
+  const desktop = row.os === "linux" || row.os === "windows";
+  return {
+    simulator: false,
+    embedder: "flutter",
+    runsHere: false,
+    formats: { release: ["bundle"], profile: ["bundle"], debug: ["bundle"] },
+    container: row.os === "ios" || row.os === "macos" ? "macho" : "elf",
+    kernel: flutterKernel,
+    genSnapshot: (sdks, mode) => genSnapshotAt(inCache(sdks, mode, compiler)),
+    loader: () => (desktop ? "dart" : "system"),
+    runtime: (sdks, mode) => sdks.flutter && inCache(sdks, mode, engine),
+    ...row,
+  };
+}
+
+/** For the few choices that Flutter's tool makes, and that no program can be asked about. */
+function isAtLeast(flutter: FlutterSdk | undefined, minor: number): boolean {
+  const [ownMajor = 0, ownMinor = 0] = (flutter?.version ?? "").split(".").map(Number);
+  // An SDK that is no release, such as a shallow clone, calls itself 0.0.0.
+  return ownMajor === 0 ? minor <= ASSUMED_MINOR : ownMajor > 3 || ownMinor >= minor;
+}
+
+/** The release that is followed when there is no other to follow. */
+const ASSUMED_MINOR = 44;
+
+function minimumOs({ flutter }: Sdks): { ios: string; macos: string } {
+  if (isAtLeast(flutter, 47)) return { ios: "15.0", macos: "12.0" };
+  return isAtLeast(flutter, 35) ? { ios: "13.0", macos: "10.15" } : { ios: "12.0", macos: "10.14" };
+}
+
+function ios(name: string, cpu: Cpu, slice: string): Row {
+  return {
+    name,
+    os: "ios",
+    cpu,
+    folder: "ios",
+    compiler: "gen_snapshot_arm64",
+    engine: `Flutter.xcframework/${slice}/Flutter.framework/Flutter`,
+    snapshot: (sdks) => ({ cpuFlags: [], strip: true, minOS: minimumOs(sdks).ios }),
+    layout: {
+      directory: name,
+      library: "App.framework/App",
+      assets: "App.framework/flutter_assets",
+      nativeLibraries: "native_assets",
+    },
+  };
+}
+
+function macos(cpu: Cpu): Row {
+  return {
+    name: `macos-${cpu}`,
+    os: "macos",
+    cpu,
+    folder: "darwin-x64",
+    compiler: `gen_snapshot_${cpu}`,
+    engine: "FlutterMacOS.xcframework/macos-arm64_x86_64/FlutterMacOS.framework/Versions/A/FlutterMacOS",
+    snapshot: (sdks) => ({ cpuFlags: [], strip: true, minOS: minimumOs(sdks).macos }),
+    layout: {
+      directory: "macos",
+      library: "App.framework/Versions/A/App",
+      assets: "App.framework/Versions/A/Resources/flutter_assets",
+      nativeLibraries: "native_assets",
+    },
+  };
+}
+
+function android(cpu: Cpu, abi: string, cpuFlags: readonly string[] = []): Row {
+  return {
+    name: `android-${cpu}`,
+    os: "android",
+    cpu,
+    folder: `android-${cpu}`,
+    compiler: `${hostOs === "macos" ? "darwin" : hostOs}-x64/gen_snapshot${EXE}`,
+    engine: "flutter.jar",
+    // From 3.44 Gradle strips the library, and an app bundle needs the symbols that it takes out.
+    snapshot: ({ flutter }) => ({ cpuFlags, strip: !isAtLeast(flutter, 44) }),
+    layout: {
+      directory: "android",
+      library: `jniLibs/${abi}/libapp.so`,
+      assets: "flutter_assets",
+      nativeLibraries: `jniLibs/${abi}`,
+    },
+  };
+}
+
+function desktop(os: "linux" | "windows", cpu: Cpu): Row {
+  const name = `${os}-${cpu}`;
+  const [compiler, engine, library] =
+    os === "linux"
+      ? ["gen_snapshot", "libflutter_linux_gtk.so", "lib/libapp.so"]
+      : ["gen_snapshot.exe", "flutter_windows.dll", "app.so"];
+  return {
+    name,
+    os,
+    cpu,
+    folder: name,
+    compiler,
+    engine,
+    snapshot: () => ({ cpuFlags: [], strip: true }),
+    layout: { directory: name, library, assets: "flutter_assets", nativeLibraries: "native_assets" },
+  };
+}
+
+const simulatorCpu = hostOs === "macos" ? hostCpu : "arm64";
+
+const rows: readonly Row[] = [
+  ios("ios-arm64", "arm64", "ios-arm64"),
+  {
+    ...ios("ios-simulator", simulatorCpu, "ios-arm64_x86_64-simulator"),
+    simulator: true,
+    formats: { debug: ["bundle"] },
+  },
+  android("arm64", "arm64-v8a"),
+  android("arm", "armeabi-v7a", ["--no-sim-use-hardfp", "--no-use-integer-division"]),
+  android("x64", "x86_64"),
+  macos("arm64"),
+  macos("x64"),
+  desktop("linux", "x64"),
+  desktop("linux", "arm64"),
+  desktop("windows", "x64"),
+  desktop("windows", "arm64"),
+];
+
+export const flutterTargets: readonly Target[] = rows.map(flutterTarget);

@@ -1,0 +1,113 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { basename } from "node:path";
+import { MissingToolError, type Problem } from "../diagnostics/diagnostic.ts";
+import { isFile, isInside } from "../project/paths.ts";
+import { findLinker, findSymbolTools } from "../toolchain/linker/index.ts";
+import { runTool } from "../toolchain/process.ts";
+import { hostOs } from "./host.ts";
+import { findTarget } from "./index.ts";
+import type { Mode, Os, Sdks, Target } from "./target.ts";
+
+const OS_NAMES: Record<Os, string> = {
+  android: "Android",
+  ios: "iOS",
+  linux: "Linux",
+  macos: "macOS",
+  windows: "Windows",
+};
+
+/** Why this machine cannot run the target's `gen_snapshot`, if it cannot. Starts no compiler. */
+export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Problem | undefined {
+  const { command } = target.genSnapshot(sdks, mode);
+  const runsOn = isFile(command) ? (systemOf(command) ?? hostOs) : undefined;
+  if (runsOn === hostOs) return undefined;
+  const problem = (why: string, hint: string): Problem => ({
+    code: "gen-snapshot-missing",
+    message: `A ${mode} build for ${target.name} needs ${basename(command)}, ${why}.`,
+    hint,
+  });
+  if (runsOn) {
+    const system = OS_NAMES[runsOn];
+    return problem(`and ${command} is a ${system} program`, `Build this target on ${system}.`);
+  }
+
+  const absent = `which is not at ${command}`;
+  const usual = findTarget(target.name, sdks.flutter !== undefined).genSnapshot(sdks, mode).command;
+  if (command !== usual) return problem(absent, 'Correct --gen-snapshot, or "genSnapshot" in the config.');
+  if (target.embedder === "dart") return problem(absent, dartFix(target));
+  const needed = target.os === "ios" ? "macos" : target.os === "android" ? hostOs : target.os;
+  const system = OS_NAMES[needed];
+  if (needed !== hostOs) {
+    const project = sdks.flutter || target.os !== "ios" ? "" : ", from a Flutter project";
+    return problem(`which runs only on ${system}`, `Build this target on ${system}${project}.`);
+  }
+  if (!sdks.flutter) {
+    return problem(
+      "which is Flutter's, and this is a plain Dart package",
+      "Build a project that depends on the Flutter SDK.",
+    );
+  }
+  return problem(absent, `Run "${sdks.flutter.executable} precache --${target.os}".`);
+}
+
+/** Why no executable can be written for a plain Dart target, if none can. */
+export function runtimeProblem(target: Target, sdks: Sdks): Problem | undefined {
+  const path = target.embedder === "dart" ? target.runtime(sdks, "release") : undefined;
+  if (path === undefined || isFile(path)) return undefined;
+  const own = isInside(sdks.dart.root, path) ? "" : ' Or set "runtime" in the config, or use --format aot.';
+  return {
+    code: "runtime-missing",
+    message: `An executable for ${target.name} needs that system's dartaotruntime, which is not at ${path}.`,
+    hint: dartFix(target) + own,
+  };
+}
+
+function dartFix({ runsHere, cpu }: Target): string {
+  return runsHere
+    ? "Install the Dart SDK again."
+    : `Run "dart compile exe --target-os linux --target-arch ${cpu}" on any program, once, to download it.`;
+}
+
+/** For `doctor`: what keeps this machine from building the target in its best mode. Empty if nothing does. */
+export async function targetProblems(target: Target, sdks: Sdks, env: NodeJS.ProcessEnv): Promise<Problem[]> {
+  const problems = target.simulator
+    ? []
+    : [genSnapshotProblem(target, sdks, "release") ?? runtimeProblem(target, sdks)];
+  if (target.simulator && !sdks.flutter) {
+    problems.push({
+      code: "mode-unsupported",
+      message: "The simulator runs only Flutter's debug builds, and this is a plain Dart package.",
+      hint: "Build a project that depends on the Flutter SDK.",
+    });
+  }
+  if (target.container === "macho") {
+    const run: Parameters<typeof findLinker>[1] = (call) => runTool({ ...call, env });
+    try {
+      await findLinker(target, run, env);
+      if (!target.simulator) await findSymbolTools(run, env);
+    } catch (error) {
+      if (!(error instanceof MissingToolError)) throw error;
+      problems.push(error.diagnostic);
+    }
+  }
+  return problems.filter((problem) => problem !== undefined);
+}
+
+const MAGIC_NUMBERS: readonly [start: string, Os][] = [
+  ["7f454c46", "linux"],
+  ["cffaedfe", "macos"],
+  ["cafebabe", "macos"],
+  ["4d5a", "windows"],
+];
+
+/** `flutter precache --ios` downloads a Mac's programs on any machine. A script runs anywhere. */
+function systemOf(program: string): Os | undefined {
+  const start = Buffer.alloc(4);
+  const descriptor = openSync(program, "r");
+  try {
+    readSync(descriptor, start);
+  } finally {
+    closeSync(descriptor);
+  }
+  return MAGIC_NUMBERS.find(([magic]) => start.toString("hex").startsWith(magic))?.[1];
+}
