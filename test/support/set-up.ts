@@ -1,12 +1,14 @@
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../../scripts/constants.ts";
+import { sdks } from "./sdks.ts";
 
-/** Tests run the bundled CLI, as users do. */
+const node = (script: string, ...args: string[]) =>
+  execFileSync(process.execPath, [join(root, script), ...args], { stdio: "inherit" });
+
+/** Tests run the bundled CLI, as users do, on real SDKs. */
 export default function setUp() {
-  execFileSync(
-    process.execPath,
-    [join(root, "node_modules/jiti/lib/jiti-cli.mjs"), join(root, "scripts/bundle.ts")],
-    { stdio: "inherit" },
-  );
+  node("node_modules/jiti/lib/jiti-cli.mjs", join(root, "scripts/bundle.ts"));
+  for (const { version, dart } of sdks) if (!existsSync(dart)) node("dist/cli.js", "sdk", "install", version);
 }

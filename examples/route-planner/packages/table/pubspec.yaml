@@ -1,0 +1,4 @@
+name: table
+publish_to: none
+environment:
+  sdk: ^3.6.0
