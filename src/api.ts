@@ -41,11 +41,23 @@ export type { Project } from "./project/project.ts";
 export type { Pubspec } from "./project/pubspec.ts";
 export { readText } from "./project/text.ts";
 export { readYamlFile, type YamlFile } from "./project/yaml-file.ts";
-export type { Cpu, Format, KernelSettings, Mode, Os, Sdks, Target } from "./targets/target.ts";
+export type {
+  BundleLayout,
+  Cpu,
+  Format,
+  KernelSettings,
+  Mode,
+  Os,
+  Sdks,
+  SnapshotSettings,
+  Target,
+} from "./targets/target.ts";
+export { genSnapshotProblem, runtimeProblem } from "./targets/tools.ts";
 export { parseCompilerOutput } from "./toolchain/compiler-output.ts";
 export type { DartSdk, SdkTool } from "./toolchain/dart-sdk.ts";
 export type { FlutterSdk } from "./toolchain/flutter-sdk.ts";
 export { effectiveDefines, frontendArgs } from "./toolchain/frontend-args.ts";
 export * from "./toolchain/linker/index.ts";
+export { findOnPath } from "./toolchain/linker/programs.ts";
 export { type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";
 export { VirtualRoot } from "./toolchain/virtual-root.ts";

@@ -13,6 +13,7 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   debug: builds,
   compress: () => import("./commands/compress.ts"),
   init: () => import("./commands/init.ts"),
+  doctor: () => import("./commands/doctor.ts"),
   sdk: () => import("./commands/sdk.ts"),
   cache: () => import("./commands/cache.ts"),
 };

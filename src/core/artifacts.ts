@@ -30,6 +30,8 @@ export interface Kernel {
 export interface Symbols {
   /** The ELF file of `--split-debug-info`. */
   readonly debugInfo?: HashedFile;
+  /** Mach-O: the DWARF file of the library's dSYM. */
+  readonly dsym?: HashedFile;
   readonly obfuscationMap?: HashedFile;
   /** gen_snapshot's account of every byte, in V8's heap snapshot format. */
   readonly sizeProfile?: HashedFile;

@@ -57,7 +57,7 @@ export class Session {
       const { options } = settings;
       for (const file of [options.configFile ?? [], options.defineFiles].flat()) journal.inputs.add(file);
       const project = findProject(options.cwd, options.entry);
-      const targets = options.targets.map((name) => findTarget(name, project.flutter));
+      const targets = options.targets.map((name) => findTarget(name, project.flutter, options));
       const plugins = await loading("plugins", () =>
         loadPlugins(settings, input.plugins ?? [], project, registry, modules),
       );

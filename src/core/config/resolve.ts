@@ -3,8 +3,8 @@ import { dirname, join, resolve } from "node:path";
 import { validate } from "../../diagnostics/validate.ts";
 import { type Defines, readDefineFile } from "../../project/defines.ts";
 import type { NativeAssetsOption } from "../../project/native-assets.ts";
-import { hostOs } from "../../targets/dart.ts";
-import { hostTargetName } from "../../targets/index.ts";
+import { hostOs } from "../../targets/host.ts";
+import { hostTargetName, type ToolPaths } from "../../targets/index.ts";
 import type { Format, Mode } from "../../targets/target.ts";
 import { userCacheDir } from "../../toolchain/dart-sdk.ts";
 import { parseByteSize } from "../byte-size.ts";
@@ -43,6 +43,9 @@ export interface ResolvedOptions {
   readonly depfile: string | undefined;
   readonly dartSdk: string | undefined;
   readonly flutterSdk: string | undefined;
+  readonly genSnapshot: ToolPaths | undefined;
+  readonly runtime: ToolPaths | undefined;
+  readonly sign: string | false | undefined;
   readonly cache: boolean;
   readonly cacheDir: string;
   readonly cacheMaxSize: number;
@@ -102,6 +105,9 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     depfile: pick("depfile"),
     dartSdk: pick("dartSdk"),
     flutterSdk: pick("flutterSdk"),
+    genSnapshot: pick("genSnapshot"),
+    runtime: pick("runtime"),
+    sign: pick("sign"),
     cache: pick("cache") ?? true,
     cacheDir: pick("cacheDir") ?? join(userCacheDir(), "cache"),
     cacheMaxSize: typeof maxSize === "number" ? maxSize : (parseByteSize(maxSize) as number),
@@ -150,6 +156,7 @@ function anchor(layer: Config, base: string): Config {
   for (const key of PATH_KEYS) anchored[key] &&= resolve(base, anchored[key]);
   anchored.defineFiles &&= anchored.defineFiles.map((file) => resolve(base, file));
   anchored.nativeAssets &&= anchorStrings(anchored.nativeAssets, base);
+  for (const key of ["genSnapshot", "runtime"] as const) anchored[key] &&= anchorStrings(anchored[key], base);
   return anchored;
 }
 

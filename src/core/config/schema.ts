@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { NativeAssetsOption } from "../../project/native-assets.ts";
+import type { ToolPaths } from "../../targets/index.ts";
 import { FORMATS, type Format, MODES, type Mode } from "../../targets/target.ts";
 import { parseByteSize } from "../byte-size.ts";
 import type { BuildEvent } from "../events.ts";
@@ -43,6 +44,12 @@ export interface Config {
   depfile?: string;
   dartSdk?: string;
   flutterSdk?: string;
+  /** A gen_snapshot in place of the SDK's, or one for each target by name. */
+  genSnapshot?: ToolPaths;
+  /** The dartaotruntime or engine that loads the output, in place of the SDK's; also by target. */
+  runtime?: ToolPaths;
+  /** The identity that Apple frameworks are signed with, or false. Default: "-" (ad hoc) where codesign is found. */
+  sign?: string | false;
   cache?: boolean;
   cacheDir?: string;
   /** In bytes, or such as `"10 GB"`. Default: 5 GB. */
@@ -83,6 +90,7 @@ export function defineConfig<T extends ConfigExport>(config: T & ConfigExport): 
 const text = z.optional(z.string().check(z.minLength(1)));
 const texts = z.optional(z.array(z.string()));
 const flag = z.optional(z.boolean());
+const toolPaths = z.optional(z.union([z.string(), z.record(z.string(), z.string())]));
 const library = z.nullable(z.string());
 const size = z
   .string()
@@ -119,6 +127,9 @@ const configShape = {
   depfile: text,
   dartSdk: text,
   flutterSdk: text,
+  genSnapshot: toolPaths,
+  runtime: toolPaths,
+  sign: z.optional(z.union([z.string().check(z.minLength(1)), z.literal(false)])),
   cache: flag,
   cacheDir: text,
   cacheMaxSize: z.optional(z.union([z.number().check(z.nonnegative()), size])),

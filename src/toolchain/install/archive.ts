@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import yauzl from "yauzl";
 import { BuildError } from "../../diagnostics/diagnostic.ts";
-import { hostCpu, hostOs } from "../../targets/dart.ts";
+import { hostCpu, hostOs } from "../../targets/host.ts";
 
 const OFFICIAL_HOST = "https://storage.googleapis.com";
 

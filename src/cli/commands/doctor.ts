@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { resolveSettings } from "../../core/config/resolve.ts";
+import type { BuildOptions } from "../../core/config/schema.ts";
+import { UserModules } from "../../core/modules.ts";
+import { addOutputFlags, addSetupFlags, type OutputFlags } from "../build-flags.ts";
+import { type Examination, examine, type Finding } from "../doctor/examine.ts";
+import { printDiagnostic } from "../render/diagnostic.ts";
+import { printJson } from "../render/json.ts";
+import { type Colors, colorsFor } from "../render/text.ts";
+
+export function register(program: Command): void {
+  const command = program.command("doctor").description("show what was found, and what can be built here");
+  addOutputFlags(addSetupFlags(command)).action(doctor);
+}
+
+async function doctor({ json, verbose, ...given }: OutputFlags & BuildOptions): Promise<void> {
+  const report = await examine((await resolveSettings(given, new UserModules())).options);
+  if (json) printJson(report);
+  else {
+    process.stdout.write(`${render(report, colorsFor(process.stdout)).join("\n")}\n`);
+    for (const diagnostic of report.diagnostics) printDiagnostic(diagnostic, verbose);
+  }
+  if (!report.ok) process.exitCode = 3;
+}
+
+function render(report: Examination, colors: Colors): string[] {
+  const sdk = (found: Examination["flutter"]): string | undefined =>
+    found && `${found.version} in ${found.root} ${colors.dim(`(through ${found.foundThrough})`)}`;
+  const facts = {
+    Dart: sdk(report.dart),
+    Flutter: sdk(report.flutter),
+    Project: report.project,
+    Config: report.config,
+    Cache: report.cacheDir,
+  };
+  const lines = ({ name, ok, using, problems }: Finding): string[] => [
+    `  ${ok ? colors.green("✔") : colors.red("✖")} ${name}${using ? colors.dim(` (${using})`) : ""}`,
+    ...problems.flatMap(({ message, hint }) => [`      ${message}`, `      ${colors.cyan("fix:")} ${hint}`]),
+  ];
+  const section = (title: string, findings: readonly Finding[]): string[] =>
+    findings.length > 0 ? ["", colors.bold(title), ...findings.flatMap(lines)] : [];
+  return [
+    ...Object.entries(facts).map(([name, value]) => `${name.padEnd(9)}${value ?? colors.dim("none found")}`),
+    ...section("Targets", report.targets),
+    ...section("Features", report.features),
+  ];
+}
