@@ -75,6 +75,11 @@ export class LoadCommands {
     }
   }
 
+  /** The offset of the first byte after them. */
+  get end(): number {
+    return HEADER_SIZE + this.file.u32(20);
+  }
+
   all(type: number): View[] {
     return this.#commands.filter((command) => command.u32(0) === type);
   }
@@ -120,7 +125,7 @@ export function readMachO(bytes: Uint8Array): Binary {
   if (!cpu) throw unsupported(`a Mach-O file for CPU type 0x${file.u32(4).toString(16)}`);
   const type = TYPES[file.u32(12)] ?? "other";
   const sections = [
-    table("load commands", "headers", 0, HEADER_SIZE + file.u32(20)),
+    table("load commands", "headers", 0, commands.end),
     ...commands.sectionHeaders().map(readSection),
     ...TABLES.flatMap(([id, field, entry, name, kind]) => {
       const command = commands.first(id);

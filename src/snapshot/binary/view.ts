@@ -5,6 +5,9 @@ const REBUILD = "Build or copy the file again.";
 /** Names longer than this are cut, so that a table of unterminated names costs linear time. */
 const MAX_NAME = 4096;
 
+/** Enough for any offset in a file that can be read. */
+const MAX_ULEB_SIZE = 5;
+
 export function corrupt(what: string, cause?: unknown): BuildError {
   return new BuildError({
     code: "binary-corrupt",
@@ -89,6 +92,15 @@ export class View {
   signedWord(at: number): number {
     this.#check(at, this.wordSize);
     return this.wordSize === 8 ? Number(this.bytes.readBigInt64LE(at)) : this.bytes.readInt32LE(at);
+  }
+
+  /** A ULEB128 number, and where the next field starts. */
+  uleb(at: number): { value: number; end: number } {
+    for (let value = 0, end = at; end < at + MAX_ULEB_SIZE; end++) {
+      value += (this.u8(end) & 0x7f) * 0x80 ** (end - at);
+      if (this.u8(end) < 0x80) return { value, end: end + 1 };
+    }
+    throw corrupt(`a number in ${this.#name} is too large`);
   }
 
   setWord(at: number, value: number): void {

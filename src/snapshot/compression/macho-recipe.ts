@@ -1,6 +1,7 @@
 import type { Binary } from "../binary/binary.ts";
 import { LC, LoadCommands, readMachO } from "../binary/macho.ts";
 import type { View } from "../binary/view.ts";
+import { codePadding, restoreCodeAddress } from "./macho-placement.ts";
 import { carryMachOSymbols } from "./macho-symbols.ts";
 import { PAYLOAD_SECTIONS } from "./payload.ts";
 import { LARGEST_PAGE, type Loaded, type Plan } from "./plan.ts";
@@ -40,6 +41,7 @@ export function machORecipe(plan: Plan, payload: Uint8Array): Recipe {
     finish(bytes) {
       const commands = new LoadCommands(bytes);
       reveal(commands, disguised);
+      restoreCodeAddress(plan, commands);
       const linked = readMachO(bytes);
       const moves = findMoves(plan, linked, BSS_SECTION);
       const uuid = commands.first(LC.UUID);
@@ -60,7 +62,7 @@ function linkerArgs({ apple }: Binary): string[] {
       "-compatibility_version",
       apple?.compatibilityVersion ?? "0",
     ],
-    apple?.encryptable ? "-encryptable" : "-no_encryption",
+    ...(apple?.encryptable ? ["-encryptable"] : apple?.platform === "ios" ? ["-no_encryption"] : []),
     ...(apple?.extensionSafe ? ["-application_extension"] : []),
     // The file is edited after the link, which would break a signature. This leaves room for a later one.
     ...["-no_adhoc_codesign", "-headerpad", "0x40"],
@@ -69,22 +71,10 @@ function linkerArgs({ apple }: Binary): string[] {
   ];
 }
 
-/**
- * A Mach-O linker cannot be told an address, but an aligned section starts at the first boundary after the
- * load commands, and padding does the rest. Code that began within 4 KB of the header has to move.
- */
-function placement({ code, snapshot }: Plan): { alignment: number; padding: number } {
-  const alignment = [snapshot.binary.pageSize, 0x1000].find((size) => size <= code.address);
-  return alignment
-    ? { alignment, padding: code.address - alignment }
-    : { alignment: 64, padding: code.address % 64 };
-}
-
 function assembly(plan: Plan, disguised: readonly Disguised[]): string {
-  const { alignment, padding } = placement(plan);
   const hidden = (name: string): string => `.private_extern _${name}\n_${name}:`;
   const lines = [
-    ...[".text", `.balign ${alignment}`, `.space ${padding}`, "Lcode:", '.incbin "code.bin"'],
+    ...[".text", ...codePadding(plan), "Lcode:", '.incbin "code.bin"'],
     ...blobSymbols(plan, "instructions", "Lcode", plan.code.address),
     ...[`.section ${BSS_SECTION}`, ".balign 8", '.incbin "bss.bin"'],
     ...[`.section ${PAYLOAD_SECTIONS.macho}`, ".balign 4", hidden(LOADER.payload), '.incbin "payload.bin"'],

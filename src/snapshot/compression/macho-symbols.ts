@@ -1,5 +1,5 @@
 import { LC, LoadCommands, NLIST, readMachO, readSection } from "../binary/macho.ts";
-import { alignUp, corrupt, View } from "../binary/view.ts";
+import { alignUp, View } from "../binary/view.ts";
 import { LARGEST_PAGE, type Plan } from "./plan.ts";
 import { type Moves, mislinked } from "./relink.ts";
 
@@ -55,7 +55,7 @@ export function carryMachOSymbols(plan: Plan, linked: LoadCommands, moves: Moves
     end += alignUp(size, 8);
     return alignUp(size, 8);
   };
-  const functions = functionStarts(input, moves.get(plan.code) ?? 0) ?? [tableOf(linked, starts).bytes];
+  const functions = functionStarts(input, moves.get(plan.code) ?? 0);
   starts.bytes.writeUInt32LE(place(starts, 8, ...functions), 12);
   if (dataInCode) place(dataInCode, 8);
   place(symtab, 8, locals, own.symbols.bytes);
@@ -105,19 +105,15 @@ function moveLocals(table: View, to: Destinations): Uint8Array {
   return out.bytes.subarray(0, size);
 }
 
-function tableOf({ file }: LoadCommands, command: View): View {
-  return file.part(command.u32(8), command.u32(12), "the function starts");
-}
-
 /** Each start is a ULEB128 distance from the one before, so a move changes only the first. */
-function functionStarts(input: LoadCommands, move: number): Uint8Array[] | undefined {
+function functionStarts(input: LoadCommands, move: number): Uint8Array[] {
   const command = input.first(LC.FUNCTION_STARTS);
-  if (!command?.u32(12)) return undefined;
-  const { bytes } = tableOf(input, command);
-  const length = bytes.subarray(0, 4).findIndex((byte) => byte < 0x80) + 1;
-  if (length === 0) throw corrupt("its first function starts too far from the header");
-  let first = move + bytes.subarray(0, length).reduceRight((sum, byte) => sum * 0x80 + (byte & 0x7f), 0);
+  if (!command?.u32(12)) return [];
+  const starts = input.file.part(command.u32(8), command.u32(12), "the function starts");
+  const { value, end } = starts.uleb(0);
+  // A table that lists nothing is all zeros.
+  let first = value && value + move;
   const encoded: number[] = [];
-  for (; first >= 0x80; first >>= 7) encoded.push(0x80 | (first & 0x7f));
-  return [Uint8Array.of(...encoded, first), bytes.subarray(length)];
+  for (; first >= 0x80; first >>>= 7) encoded.push(0x80 | (first & 0x7f));
+  return [Uint8Array.of(...encoded, first), starts.bytes.subarray(end)];
 }

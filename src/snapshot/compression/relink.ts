@@ -1,6 +1,7 @@
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { type Binary, contentsOf } from "../binary/binary.ts";
 import { asBuffer, type View } from "../binary/view.ts";
+import type { Blob } from "../blobs.ts";
 import { readSnapshotFile } from "../snapshot.ts";
 import { imageFields, type Loaded, type Plan } from "./plan.ts";
 import { moveCompactUnwind, moveEhFrame, moveEhFrameIndex } from "./unwind.ts";
@@ -25,7 +26,7 @@ export const LOADER = {
 };
 
 /** The lines that define each exported blob as an offset from `base`, which stands for the address `from`. */
-export function blobSymbols(plan: Plan, kind: "data" | "instructions", base: string, from: number): string[] {
+export function blobSymbols(plan: Plan, kind: Blob["kind"], base: string, from: number): string[] {
   return plan.snapshot.blobs
     .filter((blob) => blob.kind === kind)
     .flatMap(({ symbol, address }) => [`.globl ${symbol}`, `.set ${symbol}, ${base} + ${address - from}`]);
@@ -51,18 +52,20 @@ export function sectionNamed(binary: Binary, name: string): Loaded {
   return section as Loaded;
 }
 
+/** How far the blobs of one kind are from where they were. */
+export function moveOf(plan: Plan, linked: Binary, kind: Blob["kind"]): number {
+  const blob = plan.snapshot.blobs.find((each) => each.kind === kind);
+  const exported = linked.exports.find(({ name }) => name === blob?.symbol);
+  if (!blob || !exported) throw mislinked(`it does not export the ${kind}`);
+  return exported.address - blob.address;
+}
+
 /** Where the linker put everything that was carried over. Sections keep their names, except for `bssName`. */
 export function findMoves(plan: Plan, linked: Binary, bssName: string): Moves {
-  const moveOf = (kind: string): number => {
-    const blob = plan.snapshot.blobs.find((each) => each.kind === kind);
-    const exported = linked.exports.find(({ name }) => name === blob?.symbol);
-    if (!blob || !exported) throw mislinked(`it does not export the ${kind}`);
-    return exported.address - blob.address;
-  };
   const named = [...plan.unwind, ...(plan.note ? [plan.note] : [])];
   return new Map([
-    [plan.code, moveOf("instructions")],
-    [plan.data.section, moveOf("data")],
+    [plan.code, moveOf(plan, linked, "instructions")],
+    [plan.data.section, moveOf(plan, linked, "data")],
     [plan.bss, sectionNamed(linked, bssName).address - plan.bss.address],
     ...named.map(
       (section) => [section, sectionNamed(linked, section.name).address - section.address] as const,

@@ -2,7 +2,7 @@
 // It includes no header and needs no start files, so it links for any CPU against libc.so.6 alone.
 //
 // LIBRARY       an ELF library for dlopen; or, with FIXUPS, a Mach-O library laid out as in memory
-// FIXUPS        lines of "address symbol" to bind, "address +" to slide, and "address !" to call through
+// FIXUPS        lines of "address symbol" to bind, "address +" to slide, and "address !" to call
 // SYMBOL, SIZE  the data to print: a name for ELF, an address for Mach-O
 // FAULT         "memory": the loader's first choice fails; "all": so does its fallback;
 //               "ignored": its first choice does nothing and reports success, which leaves plain zero-fill
@@ -66,7 +66,7 @@ static char *load_macho(void) {
   while (fscanf(fixups, "%lx %63s", &address, name) == 2) {
     char **slot = (char **)(base + address);
     if (name[0] == '+') *slot += (size_t)base;
-    else if (name[0] == '!') ((void (*)(void)) * slot)();
+    else if (name[0] == '!') ((void (*)(void))slot)();
     else *slot = dlsym(0, name) ?: dlsym(zlib, name);
   }
   return base + strtoul(getenv("SYMBOL"), 0, 10);
