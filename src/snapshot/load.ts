@@ -1,10 +1,17 @@
 import { readFile, realpath, stat } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { basename, extname, join, resolve } from "node:path";
 import { BuildError, UsageError } from "../diagnostics/diagnostic.ts";
 import { readSnapshotFile, type SnapshotFile } from "./snapshot.ts";
 
 /** The most that Node reads at once. */
 const MAX_FILE_SIZE = 2 ** 31 - 1;
+
+/** Folders that have the framework somewhere inside. */
+const CONTAINERS: Readonly<Record<string, string>> = {
+  ".xcframework": "Pass the framework inside it: ios-arm64/App.framework. The simulator's has no snapshot.",
+  ".app": "Pass the App.framework in its Frameworks folder.",
+  ".xcarchive": "Pass the App.framework in the Frameworks folder of the app under Products/Applications.",
+};
 
 /** The real path of a file, or of the binary inside a `.framework` folder. */
 export async function binaryPath(path: string): Promise<string> {
@@ -12,7 +19,7 @@ export async function binaryPath(path: string): Promise<string> {
     new UsageError({
       code: "binary-unreadable",
       message: `Cannot read ${path}: ${why}.`,
-      hint: "Pass a library, an executable or a .framework folder.",
+      hint: CONTAINERS[extname(path)] ?? "Pass a library, an executable or a .framework folder.",
       cause,
     });
   const inspect = (file: string, missing: string): ReturnType<typeof stat> =>

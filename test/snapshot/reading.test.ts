@@ -249,6 +249,8 @@ describe("bad input", () => {
     expect((await load("absent")).message).toMatch(/absent: there is no such file/);
     expect((await load(".")).message).toMatch(/it is a folder/);
     expect((await load("Empty.framework")).message).toMatch(/no binary named Empty/);
+    mkdirSync(join(dir, "App.xcframework"));
+    expect((await load("App.xcframework")).hint).toContain("ios-arm64/App.framework");
   });
 
   test.each(["elf", "macho", "elf32", "universal", "windowsExe"])(

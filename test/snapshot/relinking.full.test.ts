@@ -128,6 +128,21 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
       expect(await output(olderSdk.runtime, path)).toBe("older");
     });
 
+    test.each(["android", "linux"] as const)(
+      "for %s on arm keeps the unwind index that assembly gives",
+      async (os) => {
+        const body = dataAt((await sass("linux-x64")).snapshot).bytes.subarray(0, 100_000);
+        const input = await linkSynthetic(join(tempDir(), "app.so"), { target: { os, cpu: "arm" }, body });
+        const { path } = await compress(input);
+        const entries = async (file: string) =>
+          (await output("llvm-readelf", "--unwind", file)).match(/FunctionAddress: .*|; .*/g);
+        expect(await entries(input)).toContain("; pop {fp, lr}");
+        expect(await entries(path)).toEqual(await entries(input));
+        expect(await output("llvm-readelf", "--segments", path)).toMatch(/EXIDX.*\d +\.ARM\.exidx $/ms);
+        expect((await probe({ cpu: "arm", library: path, blob: dataAt(input) })).intact).toBe(true);
+      },
+    );
+
     test.each([
       ["android-arm64", "0x10000"],
       ["android-arm", "0x4000"],

@@ -17,30 +17,21 @@ export async function checkBuild(build: Build): Promise<void> {
     });
     return;
   }
-  const obstacle = loaderWithoutInitializers(build);
-  if (obstacle) {
-    throw new UsageError({
-      code: "compress-no-initializers",
-      message: `${obstacle.loader} runs no initializers, so compressed data would never be inflated.`,
-      hint: obstacle.hint ?? "Build this target without compression: --no-compress overrides the config.",
-    });
-  }
+  if (build.target.loader(build.format) === "dart") throw noInitializers(build);
   if (build.options.until !== "kernel" && !build.options.dryRun) await linkerFor(build);
 }
 
-/** Those that hand the library to Dart's own loader, rather than to the system's. */
-function loaderWithoutInitializers({ target, format }: Build): { loader: string; hint?: string } | undefined {
-  if (target.embedder === "flutter") {
-    const isDesktop = target.os === "linux" || target.os === "windows";
-    return isDesktop
-      ? { loader: `Flutter's engine for ${target.os} loads the app with Dart's own loader, which` }
-      : undefined;
-  }
-  if (target.os !== "linux")
-    return { loader: `On ${target.os}, dartaotruntime loads ELF with Dart's own loader, which` };
-  if (format !== "exe") return undefined;
-  return {
-    loader: "An executable loads its snapshot with Dart's own loader, which",
-    hint: "Use --format aot, and run the result with dartaotruntime.",
-  };
+function noInitializers({ target }: Build): UsageError {
+  const worksAsLibrary = target.loader("aot") === "system";
+  const runtime = worksAsLibrary ? "An executable" : `On ${target.os}, Dart's runtime`;
+  const subject = target.embedder === "flutter" ? `Flutter's engine for ${target.os}` : runtime;
+  return new UsageError({
+    code: "compress-no-initializers",
+    message:
+      `${subject} loads the snapshot with Dart's own loader, which runs no initializers, ` +
+      "so compressed data would never be inflated.",
+    hint: worksAsLibrary
+      ? "Use --format aot, and run the result with dartaotruntime."
+      : "Build this target without compression: --no-compress overrides the config.",
+  });
 }

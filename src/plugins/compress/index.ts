@@ -1,10 +1,18 @@
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Diagnostic, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
 import { checkBuild, chooseFormat } from "./checks.ts";
 import { compressLibrary } from "./step.ts";
 
 /** Room for the loader's load commands, so that adding them moves no code. */
 const HEADER_ROOM = "0x4000";
+
+const COMPRESSED_LATER: Diagnostic = {
+  code: "compress-later",
+  severity: "warning",
+  message:
+    "This snapshot is compressed once it has been linked and stripped, and the build stops before that.",
+  hint: "Pass --compress to the build that goes on with --from-snapshot.",
+};
 
 /** Deflates the snapshot's data, and links in the code that inflates it as the library is loaded. */
 export function compress(options?: Record<string, never>): Plugin {
@@ -18,14 +26,15 @@ export function compress(options?: Record<string, never>): Plugin {
 
       // An ELF snapshot is a finished library. The others are still to be linked or stripped, so they wait:
       // dsymutil then works on what gen_snapshot made, and the report measures what ships.
-      hooks.genSnapshot.tapPromise(at(Stage.optimize), async (snapshot, build) =>
-        snapshot?.format === "elf"
-          ? { ...snapshot, file: await compressLibrary(snapshot.file, build) }
-          : snapshot,
-      );
+      hooks.genSnapshot.tapPromise(at(Stage.optimize), async (snapshot, build) => {
+        if (snapshot?.format === "elf")
+          return { ...snapshot, file: (await compressLibrary(snapshot.file, build)).file };
+        if (snapshot && build.options.until) build.report(COMPRESSED_LATER);
+        return snapshot;
+      });
       hooks.assemble.tapPromise(at(Stage.optimize), async (library, build) =>
         library && build.precompiled && build.snapshot?.format !== "elf"
-          ? { ...library, file: await compressLibrary(library.file, build) }
+          ? { ...library, ...(await compressLibrary(library.file, build)) }
           : library,
       );
 

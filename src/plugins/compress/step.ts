@@ -3,6 +3,7 @@ import {
   compressFile,
   findLinker,
   type HashedFile,
+  type Library,
   type Linker,
   resourcePath,
 } from "../../api.ts";
@@ -18,7 +19,11 @@ export function linkerFor(build: Build): Promise<Linker> {
   });
 }
 
-export async function compressLibrary(library: HashedFile, build: Build): Promise<HashedFile> {
+/** The build id is the input's, unless the code had to move. */
+export async function compressLibrary(
+  library: HashedFile,
+  build: Build,
+): Promise<Pick<Library, "file" | "buildId">> {
   const linker = await linkerFor(build);
   return build.step({
     name: "compress",
@@ -40,7 +45,9 @@ export async function compressLibrary(library: HashedFile, build: Build): Promis
       if (sizes.status !== "not-smaller")
         build.report({ code: "compress-report", severity: "info", message: summary });
       build.describe("compression", { ...sizes, before: { ...sizes.before }, after: { ...sizes.after } });
-      return step.output("library");
+      const { loadSnapshotFile } = await import("../../snapshot/index.ts");
+      const [{ buildId }] = (await loadSnapshotFile(input)).snapshots;
+      return { file: step.output("library"), buildId };
     },
   });
 }

@@ -9,7 +9,15 @@ import {
 } from "./binary.ts";
 import { alignUp, corrupt, unsupported, View } from "./view.ts";
 
-export const SHT = { SYMTAB: 2, STRTAB: 3, DYNAMIC: 6, NOTE: 7, NOBITS: 8, DYNSYM: 11 } as const;
+export const SHT = {
+  SYMTAB: 2,
+  STRTAB: 3,
+  DYNAMIC: 6,
+  NOTE: 7,
+  NOBITS: 8,
+  DYNSYM: 11,
+  ARM_EXIDX: 0x70000001,
+} as const;
 export const SHF_ALLOC = 2;
 const SHF_EXECINSTR = 4;
 const SHT_PROGBITS = 1;

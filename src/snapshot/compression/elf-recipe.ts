@@ -1,4 +1,4 @@
-import { findBuildIdNote, readElf, readElfSections } from "../binary/elf.ts";
+import { findBuildIdNote, readElf, readElfSections, SHT } from "../binary/elf.ts";
 import { View } from "../binary/view.ts";
 import { carryElfSymbols } from "./elf-symbols.ts";
 import { PAYLOAD_SECTIONS } from "./payload.ts";
@@ -11,6 +11,12 @@ const TABLES_SIZE = 4096;
 
 /** Our sections go to the linker with this before their names, so that it copies them without interpreting them. */
 const PREFIX = ".dart";
+
+/** The segments through which an unwinder finds these sections: PT_GNU_EH_FRAME and PT_ARM_EXIDX. */
+const INDEX_SEGMENTS: Readonly<Record<string, string>> = {
+  ".eh_frame_hdr": "0x6474e550",
+  ".ARM.exidx": "0x70000001",
+};
 
 export function elfRecipe(plan: Plan, payload: Uint8Array): Recipe {
   const { code, bss, note, unwind } = plan;
@@ -39,6 +45,7 @@ export function elfRecipe(plan: Plan, payload: Uint8Array): Recipe {
       const sections = readElfSections(new View(bytes, "the file", plan.snapshot.binary.wordSize));
       for (const { name, header } of sections) {
         if (name.startsWith(`${PREFIX}.`)) header.bytes.writeUInt32LE(header.u32(0) + PREFIX.length, 0);
+        if (name === `${PREFIX}.ARM.exidx`) header.bytes.writeUInt32LE(SHT.ARM_EXIDX, 4);
       }
       const linked = readElf(bytes);
       const moves = findMoves(plan, linked, ".bss");
@@ -85,14 +92,14 @@ function linkerScript({ snapshot, code, note, unwind }: Plan, payloadSize: numbe
   const { pageSize } = snapshot.binary;
   const readOnlySize = unwind.reduce((sum, { size }) => sum + size, TABLES_SIZE + payloadSize);
   const fitsFirst = readOnlySize <= code.address - (code.address % pageSize);
-  const hasIndex = unwind.some(({ name }) => name === ".eh_frame_hdr");
+  const indexes = unwind.map(({ name }) => name).filter((name) => name in INDEX_SEGMENTS);
   const readOnly = [
     ...[".dynsym", ".dynstr", ".hash"].map((name) => `${name} : { *(${name}) } :first`),
     ".rodata : { *(.rodata*) } :first",
     `${PAYLOAD_SECTIONS.elf} : { *(${PREFIX}.payload) } :first`,
     ...unwind.map(
       ({ name }) =>
-        `${PREFIX}${name} : { *(${PREFIX}${name}) } :first${name.endsWith("hdr") ? " :index" : ""}`,
+        `${PREFIX}${name} : { *(${PREFIX}${name}) } :first${indexes.includes(name) ? ` :index${name}` : ""}`,
     ),
     ...[".rela.dyn", ".rel.dyn", ".rela.plt", ".rel.plt"].map((name) => {
       const inputs = name.endsWith(".dyn") ? `${name} ${name.replace(".dyn", ".init_array")}` : name;
@@ -111,7 +118,7 @@ function linkerScript({ snapshot, code, note, unwind }: Plan, payloadSize: numbe
   writable PT_LOAD FLAGS(6);
   dynamic PT_DYNAMIC FLAGS(6);
   ${note ? "note PT_NOTE FLAGS(4);" : ""}
-  ${hasIndex ? "index PT_GNU_EH_FRAME FLAGS(4);" : ""}
+  ${indexes.map((name) => `index${name} ${INDEX_SEGMENTS[name]} FLAGS(4);`).join(" ")}
   stack PT_GNU_STACK FLAGS(6);
 }
 SECTIONS {

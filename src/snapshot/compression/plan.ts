@@ -32,7 +32,13 @@ export interface Plan {
 export const LARGEST_PAGE = { elf: 0x10000, macho: 0x4000 };
 
 const MAX_BSS_SIZE = 4096;
-const MOVABLE_UNWIND = [".eh_frame", ".eh_frame_hdr", "__TEXT,__eh_frame", "__TEXT,__unwind_info"];
+const MOVABLE_UNWIND = [
+  ".eh_frame",
+  ".eh_frame_hdr",
+  ".ARM.exidx",
+  "__TEXT,__eh_frame",
+  "__TEXT,__unwind_info",
+];
 
 /** The words at the start of an instructions blob that depend on where things are. */
 export function imageFields(image: View): Record<"bssOffset" | "ownAddress" | "buildIdOffset", number> {

@@ -6,7 +6,7 @@ export const BUILD_ID_SYMBOL = "_kDartSnapshotBuildId";
 
 /** What linkers and C runtimes add to any library. Nothing in a snapshot depends on them. */
 const INCIDENTAL_SYMBOL =
-  /^(_init|_fini|_edata|_?_end_?_?|_?_bss_(start|end)_?_?|dyld_stub_binder|__cxa_(finalize|atexit)|__register_atfork)$/;
+  /^(_init|_fini|_edata|_?_end_?_?|_?_bss_(start|end)_?_?|dyld_stub_binder|__cxa_(finalize|atexit)|__register_atfork|__aeabi_unwind_cpp_pr0)$/;
 
 export function cannotRelink(why: string): BuildError {
   return new BuildError({

@@ -4,7 +4,7 @@ import { asBuffer, type View } from "../binary/view.ts";
 import type { Blob } from "../blobs.ts";
 import { readSnapshotFile } from "../snapshot.ts";
 import { imageFields, type Loaded, type Plan } from "./plan.ts";
-import { moveCompactUnwind, moveEhFrame, moveEhFrameIndex } from "./unwind.ts";
+import { moveArmIndex, moveCompactUnwind, moveEhFrame, moveEhFrameIndex } from "./unwind.ts";
 
 /** What the assembler and linker are given. */
 export interface Recipe {
@@ -100,6 +100,7 @@ export function applyMoves(
     const table: View = contentsOf(linked, sectionNamed(linked, section.name));
     if (section === frames) moveEhFrame(table, codeMove - moved(frames));
     else if (linked.format === "macho") moveCompactUnwind(table, codeMove);
+    else if (section.name === ".ARM.exidx") moveArmIndex(table, codeMove - moved(section));
     else moveEhFrameIndex(table, codeMove - moved(section), moved(frames) - moved(section));
   }
 }

@@ -34,6 +34,11 @@ export function moveEhFrameIndex(index: View, codeBy: number, framesBy: number):
   }
 }
 
+/** `.ARM.exidx`, whose code is now `by` bytes further ahead of it. Its distances have 31 bits. */
+export function moveArmIndex(index: View, by: number): void {
+  for (const entry of index.entries(8)) entry.bytes.writeUInt32LE((entry.u32(0) + by) & 0x7fffffff);
+}
+
 /** `__unwind_info`, whose code is now `by` bytes further from the Mach-O header. */
 export function moveCompactUnwind(info: View, by: number): void {
   let pagesEnd = 0;

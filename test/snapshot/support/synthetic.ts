@@ -17,6 +17,12 @@ export interface Synthetic {
   pageSize?: number;
 }
 
+const FRAMES = {
+  x64: ["cfi_def_cfa_offset 16", "cfi_offset %rbp, -16", "cfi_def_cfa_register %rbp"],
+  arm64: ["cfi_def_cfa x29, 16", "cfi_offset x30, -8", "cfi_offset x29, -16"],
+  arm: ["cfi_def_cfa r11, 8", "cfi_offset lr, -4", "fnstart", "save {r11, lr}", "setfp r11, sp, #0"],
+};
+
 export function dataBlob(features: string, body: Uint8Array) {
   const header = Buffer.alloc(192);
   header.writeUInt32LE(0xdcdcf5f5);
@@ -30,7 +36,7 @@ export function dataBlob(features: string, body: Uint8Array) {
 
 /**
  * Links a library shaped as gen_snapshot's four-symbol assembly is, for targets and sizes that no real
- * snapshot here has. Its code cannot be run. 64-bit targets only.
+ * snapshot here has. Its code cannot be run.
  */
 export async function linkSynthetic(output: string, snapshot: Synthetic) {
   const { target, body, extra = "", codeSize = 4096, name, rpaths, pageSize } = snapshot;
@@ -38,10 +44,8 @@ export async function linkSynthetic(output: string, snapshot: Synthetic) {
   const workDir = `${output}.work`;
   mkdirSync(workDir, { recursive: true });
   const apple = target.os === "ios" || target.os === "macos";
-  const frame =
-    target.cpu === "arm64"
-      ? ["def_cfa x29, 16", "offset x30, -8", "offset x29, -16"]
-      : ["def_cfa_offset 16", "offset %rbp, -16", "def_cfa_register %rbp"];
+  const frame = FRAMES[target.cpu].map((rule) => `.${rule}`).join("\n");
+  const word = target.cpu === "arm" ? ".long" : ".quad";
   const isolate = (isolate: string, data: Uint8Array) => {
     writeFileSync(join(workDir, `${isolate}.bin`), dataBlob(features, data));
     const symbol = `_kDart${isolate}Snapshot`;
@@ -53,11 +57,15 @@ export async function linkSynthetic(output: string, snapshot: Synthetic) {
       .globl ${symbol}Instructions
       .balign 64
       ${symbol}Instructions:
-      .quad ${128 + codeSize}, 64, 0, 0, 0, 0, 0, 0, 0, ${codeSize}, ${symbol}Bss - ${symbol}Instructions, 0, 0, 0, 0, 0
+      ${word} ${128 + codeSize}, 64
+      .balign 64, 0
+      ${word} 0, ${codeSize}, ${symbol}Bss - ${symbol}Instructions
+      .balign 64, 0
       function_in_${isolate}:
       .cfi_startproc
-      ${frame.map((rule) => `.cfi_${rule}`).join("\n")}
+      ${frame}
       .space ${codeSize}, 0x90
+      ${target.cpu === "arm" ? ".fnend" : ""}
       .cfi_endproc
       ${apple ? ".const" : ".section .rodata"}
       .globl ${symbol}Data
