@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import type { Symbols } from "../../api.ts";
+import { estimateCompression, fileParts, type Snapshot, type SnapshotFile } from "../../snapshot/index.ts";
+import { attribute, profiledBytes } from "./profile/attribute.ts";
+import { readObjectGraph, unreadable } from "./profile/graph.ts";
+import { Names } from "./profile/names.ts";
+import { type CompressionSize, type Part, type SectionSize, type TargetSize, total } from "./report.ts";
+import { Tally } from "./tally.ts";
+
+/** gen_snapshot's account of the snapshot for one CPU. */
+export interface Profile extends Required<Pick<Symbols, "sizeProfile">>, Pick<Symbols, "obfuscationMap"> {
+  readonly cpu: string;
+  readonly project: string;
+}
+
+export type BinarySize = Pick<TargetSize, "sections" | "compression" | "profiled" | "parts">;
+
+const isSnapshotSection = ({ name }: SectionSize): boolean => name === "instructions" || name === "data";
+
+/** Divides a library or an executable by section and, given a profile, by package. */
+export async function measureBinary(file: SnapshotFile, profile?: Profile): Promise<BinarySize> {
+  const sections = fileParts(file);
+  const tally = new Tally();
+  for (const { name, bytes } of sections)
+    if (!profile || !isSnapshotSection({ name, bytes })) tally.child("section", name).bytes = bytes;
+  if (profile) tally.addAll(divideSnapshot(file, total(sections.filter(isSnapshotSection)), profile));
+  const compression = await compressionOf(file);
+  return { sections, compression, profiled: profile !== undefined, parts: tally.toParts() };
+}
+
+/** Parts that add up to `bytes`, the instructions and data of every slice. */
+function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profile): Part[] {
+  const snapshot = file.snapshots.find(({ cpu }) => cpu === profile.cpu) ?? file.snapshots[0];
+  const stored = storedBytes(snapshot, file);
+  const graph = readObjectGraph(profile.sizeProfile);
+  const { instructions, data } = profiledBytes(graph);
+  const inflated = snapshot.compression?.inflatedSize ?? stored.data;
+  if (instructions > stored.instructions || data > inflated)
+    throw unreadable("it describes more bytes than the library has, so it is of another build");
+
+  const map = profile.obfuscationMap && JSON.parse(readFileSync(profile.obfuscationMap.path, "utf8"));
+  const tally = new Tally();
+  attribute(graph, tally, {
+    names: new Names(map),
+    project: profile.project,
+    dataRatio: stored.data / inflated,
+  });
+  const parts = tally.toParts();
+  const own = stored.instructions + stored.data;
+  return [
+    ...parts,
+    { kind: "section", name: "(unattributed)", bytes: own - total(parts) },
+    { kind: "section", name: "(other CPUs)", bytes: bytes - own },
+  ];
+}
+
+function storedBytes(snapshot: Snapshot, { bytes }: SnapshotFile): { instructions: number; data: number } {
+  const parts = fileParts({ bytes, universal: false, snapshots: [snapshot] });
+  const of = (name: string): number => parts.find((part) => part.name === name)?.bytes ?? 0;
+  return { instructions: of("instructions"), data: of("data") };
+}
+
+async function compressionOf(file: SnapshotFile): Promise<CompressionSize> {
+  const { inflatedSize, deflatedSize } = await estimateCompression(file);
+  const dataOf = ({ blobs }: Snapshot): number =>
+    blobs.reduce((sum, { kind, bytes }) => sum + (kind === "data" ? bytes.length : 0), 0);
+  return {
+    applied: file.snapshots.every(({ compression }) => compression),
+    inflatedBytes: inflatedSize,
+    deflatedBytes: deflatedSize,
+    unevictableBytes: Math.max(...file.snapshots.map(dataOf)),
+  };
+}

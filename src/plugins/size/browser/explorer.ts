@@ -1,0 +1,192 @@
+import type { PageTarget } from "../page-data.ts";
+import { type PartKind, total } from "../report.ts";
+import { showGrowth, showShare, showSize } from "../wording.ts";
+import { button, checkbox, el, select, trendClass } from "./dom.ts";
+import { descendants, fullName, growthOf, type Item, pathTo, search, shortName, toItem } from "./items.ts";
+import { PartTable } from "./table.ts";
+import { Treemap } from "./treemap.ts";
+
+const LISTS: readonly (readonly [label: string, kind?: PartKind])[] = [
+  ["Contents"],
+  ["Libraries", "library"],
+  ["Classes", "class"],
+  ["Functions and fields", "member"],
+  ["Files", "file"],
+];
+
+/** The treemap and the table, and what they share: the part that is zoomed into, and the search. */
+export class Explorer {
+  readonly element: HTMLElement;
+  readonly #target: PageTarget;
+  readonly #map = new Treemap({ open: (item) => this.#open(item), point: (item) => this.#describe(item) });
+  readonly #table: PartTable;
+  readonly #crumbs = el("nav", { "aria-label": "Zoom" });
+  readonly #search = el("input", {
+    type: "search",
+    placeholder: "Search names",
+    "aria-label": "Search names",
+  });
+  readonly #detail = el("p", { class: "detail" });
+  readonly #count = el("p", { class: "count", role: "status" });
+  #root: Item;
+  #scope: Item;
+  #selected: Item | undefined;
+  #matches: readonly Item[] | undefined;
+  #listed: PartKind | undefined;
+  #showsChange: boolean;
+
+  constructor(target: PageTarget) {
+    const isCompared = target.parts.some(({ before }) => before !== undefined);
+    this.#target = target;
+    this.#showsChange = isCompared;
+    this.#scope = this.#root = rootOf(target, target.profiled);
+    this.#table = new PartTable({ whole: target.bytes, isCompared, open: (item) => this.#openRow(item) });
+    this.#search.addEventListener("input", () => this.#find());
+
+    const colorByChange = (checked: boolean): void => {
+      this.#showsChange = checked;
+      this.#showMap();
+    };
+    const narrow = (checked: boolean): void => {
+      this.#scope = this.#root = rootOf(target, checked);
+      this.#selected = undefined;
+      this.#find();
+    };
+    const list = (index: number): void => {
+      this.#listed = LISTS[index]?.[1];
+      this.#showTable();
+    };
+    const tools = el(
+      "div",
+      { class: "tools" },
+      this.#crumbs,
+      isCompared && checkbox("Colour by change", true, colorByChange),
+      target.profiled && checkbox("Code and assets only", true, narrow),
+      el("div", { class: "search" }, this.#search, el("kbd", {}, "/")),
+    );
+    const lists = LISTS.map(([label]) => label);
+    this.element = el(
+      "div",
+      {},
+      el("section", { class: "card" }, tools, this.#map.element, this.#detail),
+      el(
+        "section",
+        { class: "card" },
+        el("div", { class: "tools" }, select("List", lists, list), this.#count),
+        this.#table.element,
+      ),
+    );
+  }
+
+  /** Call it once the element is on the page. */
+  show(): void {
+    this.#showMap();
+    this.#showTable();
+  }
+
+  handleKey(event: KeyboardEvent): void {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target === this.#search) {
+      if (event.key === "Enter") this.#table.element.querySelector<HTMLElement>("tbody button")?.focus();
+      else return;
+    } else if (event.key === "/") {
+      this.#search.focus();
+      this.#search.select();
+    } else if ((event.key === "Escape" || event.key === "Backspace") && this.#scope.parent) {
+      this.#zoomOutTo(this.#scope.parent);
+    } else return;
+    event.preventDefault();
+  }
+
+  #find(): void {
+    const query = this.#search.value.trim();
+    this.#matches = query ? search(this.#root, query) : undefined;
+    this.show();
+  }
+
+  /** Zooms into a part or, if it has nothing inside, to where it is. */
+  #open(item: Item): void {
+    const isInView = this.#scope.children?.includes(item);
+    this.#selected = item.children ? undefined : item;
+    this.#scope = item.children ? item : isInView ? this.#scope : (item.parent as Item);
+    this.#showMap();
+    // Search results are of the whole report, so they stay.
+    if (!this.#matches) this.#showTable();
+  }
+
+  #openRow(item: Item): void {
+    this.#open(item);
+    this.#map.focus();
+  }
+
+  #zoomOutTo(item: Item): void {
+    this.#selected = pathTo(this.#scope).find(({ parent }) => parent === item);
+    this.#scope = item;
+    this.show();
+    this.#map.focus();
+  }
+
+  #showMap(): void {
+    const crumb = (item: Item): HTMLElement =>
+      item === this.#scope
+        ? el("strong", { "aria-current": "location" }, shortName(item))
+        : button({}, shortName(item), () => this.#zoomOutTo(item));
+    this.#crumbs.replaceChildren(...pathTo(this.#scope).map(crumb));
+    this.#describe(undefined);
+    this.#map.show({
+      scope: this.#scope,
+      selected: this.#selected,
+      isSearching: this.#matches !== undefined,
+      showsChange: this.#showsChange,
+    });
+  }
+
+  #showTable(): void {
+    const isListed = ({ kind }: Item): boolean => kind === (this.#listed ?? kind);
+    const items =
+      this.#matches?.filter(isListed) ??
+      (this.#listed ? descendants(this.#scope, isListed) : (this.#scope.children ?? []));
+    const count = items.length.toLocaleString("en-US");
+    this.#count.textContent = this.#matches
+      ? `${count} found. All matches take ${showSize(this.#root.found)}.`
+      : `${count} in ${this.#scope.name}`;
+    this.#table.show(items);
+  }
+
+  #describe(pointed: Item | undefined): void {
+    const item = pointed ?? this.#selected ?? this.#scope;
+    const { name, in: place } = fullName(item);
+    const growth = growthOf(item);
+    this.#detail.replaceChildren(
+      el("strong", {}, name),
+      el("span", {}, `${showSize(item.bytes)}, ${showShare(item.bytes, this.#target.bytes)} of the total`),
+      ...(growth ? [el("span", { class: trendClass(growth) }, showGrowth(growth))] : []),
+      el("span", { class: "place" }, place),
+      el(
+        "span",
+        { class: "keys" },
+        el("kbd", {}, "Arrows"),
+        " move ",
+        el("kbd", {}, "Enter"),
+        " zoom in ",
+        el("kbd", {}, "Esc"),
+        " zoom out",
+      ),
+    );
+  }
+}
+
+/** An executable is mostly Dart's runtime, which would crowd out all that a user can change. */
+function rootOf({ parts, sections, before }: PageTarget, isNarrowed: boolean): Item {
+  const overhead = new Set([...sections, ...(before?.sections ?? [])].map(({ name }) => name));
+  const children = parts.filter(
+    ({ kind, name }) => !(isNarrowed && kind === "section" && overhead.has(name)),
+  );
+  return toItem({
+    name: isNarrowed ? "Code and assets" : "Everything",
+    kind: "group",
+    bytes: total(children),
+    before: children.reduce((sum, { bytes, before = bytes }) => sum + before, 0),
+    children,
+  });
+}

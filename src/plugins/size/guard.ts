@@ -1,0 +1,40 @@
+import { resolve } from "node:path";
+import type { Build, Hooks } from "../../api.ts";
+import { type Baseline, budgetsFor, checkBudget, checkNames, unchecked } from "./budgets.ts";
+import { MEASURE_STAGE, measureBuilds } from "./measure-build.ts";
+import type { SizeOptions } from "./options.ts";
+import { readReport } from "./read-report.ts";
+import { renderReport } from "./report.ts";
+
+export function guard(hooks: Hooks, { budgets = [], baseline: baselineFile, save, html }: SizeOptions): void {
+  hooks.run.tap("size", (build) => {
+    checkNames(budgets, build);
+    const { until } = build.options;
+    if (!until) build.wantsSizeProfile = true;
+    for (const budget of until ? budgetsFor(build.target.name, budgets) : [])
+      build.report(unchecked(budget, `the build stops at the ${until}`));
+  });
+
+  hooks.combine.tapPromise({ name: "size", stage: MEASURE_STAGE }, async (bundles, builds) => {
+    const [first] = builds as [Build];
+    const place = (path: string): string => resolve(first.options.baseDir, path);
+    const report = await measureBuilds(bundles, builds);
+    const baseline = baselineFile ? readBaseline(place(baselineFile), first) : undefined;
+    for (const size of report.targets) {
+      const build = builds.find(({ target }) => target.name === size.target) as Build;
+      const { bytes, zippedBytes, sections } = size;
+      build.describe("size", { bytes, zippedBytes, sections: sections.map((section) => ({ ...section })) });
+      for (const budget of budgetsFor(size.target, budgets)) {
+        const diagnostic = checkBudget(budget, size, baseline);
+        if (diagnostic) build.report(diagnostic);
+      }
+    }
+    if (save) first.emit(place(save), renderReport(report));
+    if (html) first.emit(place(html), (await import("./page.ts")).renderPage(report, baseline?.report));
+  });
+}
+
+function readBaseline(file: string, build: Build): Baseline {
+  build.track(file);
+  return { file, report: readReport(file) };
+}

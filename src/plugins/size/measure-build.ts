@@ -1,0 +1,106 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { posix } from "node:path";
+import { type Build, type Bundle, type HashedFile, Stage } from "../../api.ts";
+import type { BinarySize } from "./binary.ts";
+import { sumUp } from "./files.ts";
+import { createReport, type SizeReport, type TargetSize } from "./report.ts";
+
+/**
+ * The stage of `combine` at which to measure: after signing and every other tap. Unlike `verify`, that hook
+ * sees all targets at once, and only what ships, without the symbols and maps that are emitted beside it.
+ */
+export const MEASURE_STAGE: number = Stage.finish * 10;
+
+interface Entry {
+  readonly path: string;
+  readonly file: HashedFile;
+}
+
+/** The size command and the plugin may both ask in one build, and steps are not shared between plugins. */
+const measured = new WeakMap<Build, Promise<TargetSize>>();
+
+export async function measureBuilds(
+  bundles: readonly Bundle[],
+  builds: readonly Build[],
+): Promise<SizeReport> {
+  const targets = builds.flatMap((build) => {
+    const bundle = bundles.find(({ artifacts }) => build.target.name in artifacts);
+    if (bundle && !measured.has(build)) measured.set(build, measureTarget(bundle, build));
+    return measured.get(build) ?? [];
+  });
+  return createReport(builds[0]?.project.name ?? "", await Promise.all(targets));
+}
+
+async function measureTarget(bundle: Bundle, build: Build): Promise<TargetSize> {
+  const target = build.target.name;
+  const entries = entriesFor(target, bundle);
+  const main = build.precompiled ? binaryAmong(entries, bundle.artifacts[target] as string) : undefined;
+  const others = entries.filter((entry) => entry !== main);
+  const [binary, ...zipped] = await Promise.all([
+    main && binarySize(main.file, build),
+    // Apart, so that an edit to the code does not have the assets zipped again.
+    zippedBytes(main ? [main] : [], build),
+    zippedBytes(others, build),
+  ]);
+  const shipped = others.map(({ path, file }) => ({ path, bytes: file.size }));
+  return sumUp({ target, zippedBytes: zipped[0] + zipped[1] }, binary, shipped);
+}
+
+/** Android's targets share a bundle, and a device gets only the folder of its own ABI. */
+function entriesFor(target: string, { artifacts, entries }: Bundle): Entry[] {
+  const own = artifacts[target] as string;
+  const foreign = Object.values(artifacts)
+    .filter((artifact) => artifact !== own)
+    .map(
+      (artifact) => `${posix.dirname(artifact) === posix.dirname(own) ? artifact : posix.dirname(artifact)}/`,
+    );
+  return entries
+    .flatMap((entry) => ("file" in entry ? entry : []))
+    .filter(({ path }) => !foreign.some((folder) => `${path}/`.startsWith(folder)));
+}
+
+/** The artifact itself or, in a framework, the file that has its name. */
+function binaryAmong(entries: readonly Entry[], artifact: string): Entry | undefined {
+  const name = posix.basename(artifact, ".framework");
+  const places = [artifact, `${artifact}/${name}`, `${artifact}/Versions/A/${name}`];
+  return entries.find(({ path }) => places.includes(path));
+}
+
+async function binarySize(binary: HashedFile, build: Build): Promise<BinarySize> {
+  const { sizeProfile, obfuscationMap } = build.library ?? {};
+  const profile = sizeProfile && {
+    sizeProfile,
+    obfuscationMap,
+    cpu: build.target.cpu,
+    project: build.project.name,
+  };
+  const result = await build.step({
+    name: "size",
+    inputs: { "the binary": binary, "the size profile": profile },
+    async run(step) {
+      const [{ measureBinary }, { loadSnapshotFile }] = await Promise.all([
+        import("./binary.ts"),
+        import("../../snapshot/index.ts"),
+      ]);
+      const size = await measureBinary(await loadSnapshotFile(binary.path), profile);
+      writeFileSync(step.path("size.json"), JSON.stringify(size));
+      return step.output("size.json");
+    },
+  });
+  return JSON.parse(readFileSync(result.path, "utf8"));
+}
+
+async function zippedBytes(entries: readonly Entry[], build: Build): Promise<number> {
+  if (entries.length === 0) return 0;
+  const files = entries.map(({ file }) => file);
+  return build.step({
+    name: "measure the download",
+    quiet: true,
+    inputs: { files },
+    run: async (step) =>
+      (await import("./zip.ts")).zippedSize(
+        files.map(({ path }) => path),
+        step.signal,
+      ),
+  });
+}

@@ -1,0 +1,178 @@
+import type { Tally } from "../tally.ts";
+import type { ObjectGraph } from "./graph.ts";
+import { type Names, placeLibrary } from "./names.ts";
+
+const ROOT_OBJECT = 0;
+
+/** The objects that lie among the instructions. All others are data. */
+const MACHINE_CODE = /^\(RO\) (Instructions|Image|Trampoline)/;
+
+/** What to call the data that no one package owns, by its type in the VM. */
+const SHARED_DATA: readonly (readonly [type: RegExp, name: string])[] = [
+  [/String|Symbols/, "strings"],
+  [/Type(?!dData)/, "types"],
+  [/StackMaps/, "stack maps"],
+  [/CodeSourceMap|PcDescriptors/, "source positions"],
+  [/ObjectPool/, "object pool"],
+  [/DispatchTable/, "dispatch table"],
+  [/^(int|double)$/, "numbers"],
+  [/Array|TypedData|^Map$|^Set$|^Record$|^Instance$/, "constants and tables"],
+];
+
+export interface Attribution {
+  readonly names: Names;
+  /** The name of the app's package. */
+  readonly project: string;
+  /** What a byte of data takes in the file: less than 1 if the data is compressed. */
+  readonly dataRatio: number;
+}
+
+/**
+ * Gives each object of the snapshot to a part under `root`. Declarations and their code say whose they are.
+ * Anything else, such as a string, goes to the smallest part that holds all of its users.
+ */
+export function attribute(graph: ObjectGraph, root: Tally, how: Attribution): void {
+  const declared = new Declarations(graph, root, how).all();
+  const owners = spreadOwners(graph, declared);
+  // The profile has these tables down as strings.
+  const stackMaps = graph.followAll(ROOT_OBJECT, "<instructions-table-rodata>");
+  const data = new Map<Tally, number>();
+  for (let object = 0; object < graph.size; object++) {
+    const bytes = graph.bytesOf(object);
+    if (bytes === 0) continue;
+    const type = stackMaps.includes(object) ? "StackMaps" : graph.typeOf(object);
+    const leaf = leafFor(owners[object] ?? root, type);
+    if (MACHINE_CODE.test(type)) leaf.bytes += bytes;
+    else data.set(leaf, (data.get(leaf) ?? 0) + bytes);
+  }
+  for (const [leaf, bytes] of data) leaf.bytes += Math.floor(bytes * how.dataRatio);
+}
+
+/** Only leaves have bytes of their own, so that every part is the sum of its children. */
+function leafFor(owner: Tally, type: string): Tally {
+  if (owner.kind === "member") return owner;
+  if (owner.parent) return owner.child("data", "(other data)");
+  const name = SHARED_DATA.find(([pattern]) => pattern.test(type))?.[1] ?? "other";
+  return owner.child("group", "(shared)").child("data", name);
+}
+
+/**
+ * Follows references out of the declarations. The VM's global tables refer to everything, but no declaration
+ * refers to them, so they claim nothing. An owner only ever moves towards the root, which keeps this linear.
+ */
+function spreadOwners(graph: ObjectGraph, declared: readonly (Tally | undefined)[]): (Tally | undefined)[] {
+  const owners = [...declared];
+  const pending = declared.flatMap((owner, object) => (owner ? object : []));
+  for (let object = pending.pop(); object !== undefined; object = pending.pop()) {
+    const user = owners[object] as Tally;
+    graph.forEachReferent(object, (referent) => {
+      if (declared[referent]) return;
+      const owner = owners[referent]?.commonWith(user) ?? user;
+      if (owner === owners[referent]) return;
+      owners[referent] = owner;
+      pending.push(referent);
+    });
+  }
+  return owners;
+}
+
+/** Finds the part of each library, class, function, field and piece of code. */
+class Declarations {
+  readonly #parts: (Tally | undefined)[];
+
+  constructor(
+    private readonly graph: ObjectGraph,
+    private readonly root: Tally,
+    private readonly how: Attribution,
+  ) {
+    this.#parts = new Array(graph.size).fill(undefined);
+  }
+
+  all(): (Tally | undefined)[] {
+    for (let object = 0; object < this.graph.size; object++) this.#partOf(object);
+    return this.#parts;
+  }
+
+  #partOf(object: number | undefined): Tally | undefined {
+    if (object === undefined) return undefined;
+    this.#parts[object] ??= this.#find(object);
+    return this.#parts[object];
+  }
+
+  #find(object: number): Tally | undefined {
+    const { graph } = this;
+    switch (graph.typeOf(object)) {
+      case "Library":
+        return this.#library(object);
+      case "Class":
+        return this.#class(object);
+      case "PatchClass":
+        return this.#partOf(graph.follow(object, "wrapped_class_") ?? graph.follow(object, "patched_class_"));
+      case "Function":
+      case "Field":
+        return this.#member(object);
+      case "Code":
+        return this.#code(object);
+      default:
+        return undefined;
+    }
+  }
+
+  #library(object: number): Tally {
+    const place = placeLibrary(this.how.names.library(this.graph.nameOf(object)), this.how.project);
+    const owner = this.root.child("package", place.package);
+    return place.library === place.package ? owner : owner.child("library", place.library);
+  }
+
+  /** The VM keeps a library's top-level members in a class called `::`. Its own classes have no library. */
+  #class(object: number): Tally {
+    const library = this.#partOf(this.graph.follow(object, "library_"));
+    const name = this.graph.nameOf(object);
+    if (!library) return this.root;
+    return name === "::" ? library : library.child("class", this.how.names.identifier(name));
+  }
+
+  #member(object: number): Tally {
+    const { graph } = this;
+    const { extension, name } = this.how.names.member(graph.nameOf(object));
+    const enclosing = this.#partOf(graph.follow(graph.follow(object, "data_"), "parent_function_"));
+    if (enclosing?.parent) {
+      const isTearOff = graph.nameOf(object).startsWith("[tear-off]");
+      return isTearOff ? enclosing : enclosing.parent.child("member", `${enclosing.name}.${name}`);
+    }
+    const owner = this.#partOf(graph.follow(object, "owner_")) ?? this.root;
+    if (owner === this.root) return this.#stub(name);
+    return (extension ? owner.child("class", extension) : owner).child("member", name);
+  }
+
+  #code(object: number): Tally {
+    const { graph } = this;
+    const owner = graph.follow(object, "owner_");
+    const testedClass = graph.follow(owner, "<type_class>");
+    const holder = this.#partOf(testedClass ?? owner);
+    let part: Tally;
+    if (holder?.kind === "member") part = holder;
+    else if (holder?.kind === "class")
+      part = holder.child("member", testedClass === undefined ? "(allocation)" : "(type test)");
+    else
+      part = this.#stub(
+        /^\[Stub\] (?:_iso_stub_)?(Type Test|Allocate(?= )|\w+)/.exec(graph.nameOf(object))?.[1],
+      );
+
+    const instructions = graph.follow(object, "<instructions>");
+    if (instructions !== undefined) this.#parts[instructions] ??= part;
+    return part;
+  }
+
+  #stub(name = "other"): Tally {
+    return this.root.child("group", "(VM stubs)").child("member", name);
+  }
+}
+
+/** The bytes that the profile accounts for, before any compression. */
+export function profiledBytes(graph: ObjectGraph): { instructions: number; data: number } {
+  const sums = { instructions: 0, data: 0 };
+  for (let object = 0; object < graph.size; object++)
+    sums[MACHINE_CODE.test(graph.typeOf(object)) ? "instructions" : "data"] += graph.bytesOf(object);
+  return sums;
+}
