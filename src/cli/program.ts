@@ -6,18 +6,19 @@ import { type BuildError, UsageError } from "../diagnostics/diagnostic.ts";
 import { commands } from "./commands.ts";
 import { printDiagnostic } from "./render/diagnostic.ts";
 import { printJson } from "./render/json.ts";
+import { flushOutput, reserveStdout } from "./render/stdout.ts";
 
 /** Runs one command and ends the process, even if a plugin has left a timer or a socket open. */
 export async function main(argv: readonly string[]): Promise<never> {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", ignoreClosedPipe);
+  const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  if (own.includes("--json")) reserveStdout();
   try {
     await (await createProgram(argv[0])).parseAsync(argv, { from: "user" });
   } catch (cause) {
-    if (!(cause instanceof CommanderError && cause.exitCode === 0)) reportFailure(cause, argv);
+    if (!(cause instanceof CommanderError && cause.exitCode === 0)) reportFailure(cause, own);
   }
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
-  );
+  await flushOutput();
   process.exit();
 }
 
@@ -33,8 +34,7 @@ async function createProgram(name: string | undefined): Promise<Command> {
   return program;
 }
 
-function reportFailure(cause: unknown, argv: readonly string[]): void {
-  const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+function reportFailure(cause: unknown, own: readonly string[]): void {
   const error = cause instanceof CommanderError ? usageError(cause) : toBuildError(cause);
   process.exitCode = error.exitCode;
   // A build's reporter has shown its diagnostics as they came.

@@ -14,7 +14,7 @@ import type { FileDigests } from "./cache/file-digests.ts";
 import { loadPlugins, type Registry } from "./config/plugins.ts";
 import { type ResolvedOptions, resolveSettings } from "./config/resolve.ts";
 import type { BuildOptions } from "./config/schema.ts";
-import { InterruptedError } from "./failure.ts";
+import { InterruptedError, isBuildError } from "./failure.ts";
 import type { HookArgs, HookName } from "./hooks.ts";
 import { UserModules } from "./modules.ts";
 import { PluginDriver } from "./plugin-driver.ts";
@@ -28,6 +28,12 @@ import { StepRunner } from "./steps/runner.ts";
 import { TargetBuild } from "./target-build.ts";
 import { Timeline } from "./timeline.ts";
 
+/** What another tool has settled, when it runs the build and dart-build only lends it the transforms. */
+export interface Host {
+  readonly project: Project;
+  readonly packages: PackageConfig;
+}
+
 /** All that the targets of one build share: options, project, plugins, caches and a scratch folder. */
 export class Session {
   readonly builds: readonly TargetBuild[];
@@ -40,13 +46,20 @@ export class Session {
   readonly inputs: Set<string>;
   packages = new PackageConfig(undefined, []);
   portable: PortablePaths;
+  /** Whether the compiler sees real paths rather than the virtual root. */
+  realPaths: boolean;
   #dependencies: readonly Dependency[] | undefined;
   readonly #caches: Caches;
   readonly #abort = new AbortController();
   readonly #closed = new AbortController();
 
   /** Reads the config, finds the project and its SDKs, applies the plugins and resolves the packages. */
-  static async open(input: BuildOptions, registry: Registry, journal: Journal): Promise<Session> {
+  static async open(
+    input: BuildOptions,
+    registry: Registry,
+    journal: Journal,
+    host?: Host,
+  ): Promise<Session> {
     const timeline = new Timeline();
     const modules = new UserModules();
     const loading = <T>(name: string, action: () => Promise<T>): Promise<T> =>
@@ -56,7 +69,7 @@ export class Session {
       const settings = await loading("config", () => resolveSettings(input, modules));
       const { options } = settings;
       for (const file of [options.configFile ?? [], options.defineFiles].flat()) journal.inputs.add(file);
-      const project = findProject(options.cwd, options.entry);
+      const project = host?.project ?? findProject(options.cwd, options.entry);
       const targets = options.targets.map((name) => findTarget(name, project.flutter, options));
       const plugins = await loading("plugins", () =>
         loadPlugins(settings, input.plugins ?? [], project, registry, modules),
@@ -70,8 +83,9 @@ export class Session {
         timeline,
         input.signal,
       );
+      session.realPaths ||= host !== undefined;
       for (const plugin of plugins) await session.driver.apply(plugin, options);
-      await session.#resolvePackages();
+      await session.#resolvePackages(host?.packages);
       return session;
     } catch (error) {
       await session?.close();
@@ -92,10 +106,11 @@ export class Session {
   ) {
     this.signal = this.#abort.signal;
     setMaxListeners(0, this.signal);
-    if (interrupt?.aborted) this.abort(new InterruptedError());
-    interrupt?.addEventListener("abort", () => this.abort(new InterruptedError()), {
-      signal: this.#closed.signal,
-    });
+    const stop = (): void =>
+      this.abort(isBuildError(interrupt?.reason) ? interrupt.reason : new InterruptedError());
+    if (interrupt?.aborted) stop();
+    interrupt?.addEventListener("abort", stop, { signal: this.#closed.signal });
+    this.realPaths = options.mode === "debug";
     this.inputs = journal.inputs;
     this.builds = targets.map((target) => new TargetBuild(this, target));
     this.out = options.out ?? join(project.root, "build", options.mode);
@@ -162,10 +177,10 @@ export class Session {
     if (this.options.trace) writeAtomically(this.options.trace, this.timeline.toTrace());
   }
 
-  async #resolvePackages(): Promise<void> {
+  async #resolvePackages(given: PackageConfig | undefined): Promise<void> {
     const { project } = this;
     try {
-      this.packages = await resolvePackages(this.builds[0] as TargetBuild);
+      this.packages = given ?? (await resolvePackages(this.builds[0] as TargetBuild));
       this.portable = this.#portablePaths();
     } finally {
       const files = [

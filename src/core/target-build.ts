@@ -126,7 +126,7 @@ export class TargetBuild implements Build {
   }
 
   sourceUri(path: string): string {
-    const view = this.mode === "debug" ? this.packages : new VirtualRoot(this.project.root, this.packages);
+    const view = this.#session.realPaths ? this.packages : new VirtualRoot(this.project.root, this.packages);
     return view.toUri(path);
   }
 

@@ -35,7 +35,10 @@ function fromJson(text: string, file: string): Defines {
   try {
     JSON.parse(text);
   } catch (error) {
-    throw invalidFile(`The define file is not valid JSON: ${(error as Error).message}.`, file);
+    // The parser's message may quote the file, and these files hold secrets.
+    const at = /at position (\d+)/.exec((error as Error).message)?.[1];
+    const line = at === undefined ? undefined : text.slice(0, Number(at)).split("\n").length;
+    throw invalidFile("The define file is not valid JSON.", file, line);
   }
   // JavaScript would turn 1.0 into 1, round long integers and sort keys such as "2". Dart does none of that,
   // so every number becomes a string first, and every string gets a prefix that keeps keys in their order.

@@ -19,12 +19,15 @@ export interface ToolCall extends Tool {
   readonly input?: string;
   /** Return a failure's exit code instead of throwing. */
   readonly allowFailure?: boolean;
+  /** Ends the tool after this long. With `allowFailure`, the result then has `timedOut`. */
+  readonly timeoutMs?: number;
 }
 
 export interface ToolResult {
   readonly stdout: string;
   readonly stderr: string;
   readonly exitCode: number;
+  readonly timedOut?: boolean;
 }
 
 export type RunTool = (call: ToolCall) => Promise<ToolResult>;
@@ -53,13 +56,15 @@ export async function runTool(call: ToolCall, signal?: AbortSignal): Promise<Too
       // It ended by itself meanwhile.
     }
   };
-  signal?.addEventListener("abort", kill);
+  const deadline = call.timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.ceil(call.timeoutMs));
+  for (const reason of [signal, deadline]) reason?.addEventListener("abort", kill);
   const ended = await child;
-  signal?.removeEventListener("abort", kill);
+  for (const reason of [signal, deadline]) reason?.removeEventListener("abort", kill);
   signal?.throwIfAborted();
 
   if (ended.exitCode === undefined && ended.signal === undefined) throw notStarted(call, ended.code);
-  const result = { stdout: ended.stdout, stderr: ended.stderr, exitCode: ended.exitCode ?? -1 };
+  const { stdout, stderr, exitCode = -1 } = ended;
+  const result = { stdout, stderr, exitCode, ...(deadline?.aborted && { timedOut: true }) };
   if (result.exitCode !== 0 && !call.allowFailure) throw toolFailed(call, result, ended.signal);
   return result;
 }

@@ -8,7 +8,8 @@ export const printing = (expression: string, before = "") =>
   `${before}\nvoid main() {\n  print(${expression});\n}\n`;
 
 /** A package whose program prints `hello`. */
-export const helloProject = (files: Tree = {}) => dartProject({ "bin/app.dart": printing("'hello'"), ...files });
+export const helloProject = (files: Tree = {}) =>
+  dartProject({ "bin/app.dart": printing("'hello'"), ...files });
 
 /** Builds, runs, and gives what the program printed. */
 export async function printed(cwd: string, args: string[], options?: CliOptions) {

@@ -1,9 +1,10 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { reserveStdout } from "./stdout.ts";
 
 /** The one document of `--json`. A cause is for debugging, and may be anything, so it is left out. */
 export function printJson<
   Report extends { readonly ok: boolean; readonly diagnostics?: readonly Diagnostic[] },
 >(report: Report): void {
   const diagnostics = (report.diagnostics ?? []).map((diagnostic) => ({ ...diagnostic, cause: undefined }));
-  process.stdout.write(`${JSON.stringify({ ...report, diagnostics }, null, 2)}\n`);
+  reserveStdout()(`${JSON.stringify({ ...report, diagnostics }, null, 2)}\n`);
 }

@@ -11,7 +11,8 @@ export interface Reporter {
 /** Live progress on a terminal, and plain lines anywhere else. */
 export async function createReporter(flags: OutputFlags & { readonly dryRun?: boolean }): Promise<Reporter> {
   const { CI, TERM } = process.env;
-  const live = process.stderr.isTTY && !CI && TERM !== "dumb" && !flags.verbose && !flags.dryRun;
+  // Some containers give a terminal no width, and then nothing can be laid out.
+  const live = process.stderr.columns > 0 && !CI && TERM !== "dumb" && !flags.verbose && !flags.dryRun;
   return live ? (await import("./live.ts")).liveReporter() : lineReporter(flags);
 }
 

@@ -17,7 +17,7 @@ export function frontend(options?: FrontendOptions): Plugin {
     name: "frontend",
     apply({ hooks }) {
       hooks.toolArgs.tap({ name: "frontend", stage: Stage.produce }, (args, tool) =>
-        tool === "frontend_server" ? [...extraArgs, ...args] : args,
+        tool === "frontend_server" || tool === "dart2bytecode" ? [...extraArgs, ...args] : args,
       );
       hooks.compileKernel.tapPromise(
         { name: "frontend", stage: Stage.produce },

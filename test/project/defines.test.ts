@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { readDefineFile } from "../../src/project/defines.ts";
+import { cliJson, dartProject } from "../support/cli.ts";
+import { tempDir } from "../support/files.ts";
+import { printed, printing } from "../support/programs.ts";
+
+const showing = (keys: string[]) =>
+  printing(
+    `jsonEncode({${keys.map((key) => `'${key}': const String.fromEnvironment('${key}', defaultValue: 'unset')`)}})`,
+    "import 'dart:convert';",
+  );
+
+test.each(["release", "debug"])("awkward values arrive unchanged in a %s build", async (mode) => {
+  const values = {
+    COMMA: "a,b",
+    EQUALS: "x=y==",
+    URL: "https://example.com/a?b=c&d=%20#e",
+    SPACE: " two  words ",
+    NEWLINE: "one\ntwo",
+    EMPTY: "",
+    WIDE: "中文🙂",
+    SHELL: `$(true) "a" 'b' \\ <<project>>`,
+  };
+  const dir = dartProject({ "bin/app.dart": showing(Object.keys(values)) });
+  const flags = Object.entries(values).map(([key, value]) => `-D${key}=${value}`);
+  expect(JSON.parse(await printed(dir, [mode, "--offline", ...flags]))).toEqual(values);
+});
+
+test("flags beat the config, single defines beat files, and later files win", async () => {
+  const dir = dartProject({
+    "bin/app.dart": showing(["A", "B", "C", "D", "E"]),
+    "dart-build.config.yaml": "defines: { A: config, B: config, E: 5 }\n",
+    "one.env": "B=one\nC=one\nD=one\n",
+    "two.json": '{ "C": "two", "D": "two" }',
+  });
+  const flags = ["--dart-define=D=flag", "--define-from-file", "one.env", "--dart-define-from-file=two.json"];
+  const values = JSON.parse(await printed(dir, ["debug", "--offline", ...flags]));
+  expect(values).toEqual({ A: "config", B: "one", C: "two", D: "flag", E: "5" });
+});
+
+test("a define without a value is refused", async () => {
+  expect(await cliJson(tempDir(), ["release", "-DKEY"])).toMatchObject({
+    exitCode: 2,
+    error: { code: "define-invalid" },
+  });
+});
+
+describe("define files", () => {
+  const read = (text: string) => readDefineFile(join(tempDir({ defines: text }), "defines"));
+  const savedAs = [
+    ["clean", (text: string) => text],
+    ["with CRLF and a byte-order mark", (text: string) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
+    ["with blank lines and indentation", (text: string) => `\n\n${text.replaceAll("\n", "  \n\n\t")}`],
+  ] as const;
+
+  test.each(savedAs)("dotenv, %s", (_, save) => {
+    const text = `# A comment\nA=1\nB = "two # words" # why\nC='x'\nD=a=b\nE=\nF=中文 # why\nG=two words\n`;
+    expect(read(save(text))).toEqual({
+      A: "1",
+      B: "two # words",
+      C: "x",
+      D: "a=b",
+      E: "",
+      F: "中文",
+      G: "two words",
+    });
+  });
+
+  test.each(savedAs)("JSON gives each value as Dart prints it, %s", (_, save) => {
+    const text = `{\n"A": 1.0,\n"B": 9007199254740993,\n"C": [true, null, "x"],\n"D": {"2": 1, "1": "a\\nb"}\n}\n`;
+    expect(read(save(text))).toEqual({
+      A: "1.0",
+      B: "9007199254740993",
+      C: "[true, null, x]",
+      D: "{2: 1, 1: a\nb}",
+    });
+  });
+
+  test.each([
+    ["A=1\nexport B=secret\n", 2],
+    ['A="""secret\n"""\n', 1],
+    ['{ "A": secret }', undefined],
+    ['{\n"A": "secret",\n}', 3],
+    [`{ "A": ${"[".repeat(200)}${"]".repeat(200)} }`, undefined],
+  ])("a bad one is refused by its line, and not quoted: %#", (text, line) => {
+    expect(() => read(text)).toThrow(
+      expect.objectContaining({
+        message: expect.not.stringContaining("secret"),
+        diagnostic: expect.objectContaining({
+          code: "define-file-invalid",
+          location: expect.objectContaining({ line }),
+        }),
+      }),
+    );
+  });
+});

@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cliJson } from "../support/cli.ts";
+import { writeTree } from "../support/files.ts";
+import { printed, printing } from "../support/programs.ts";
+import { appWithHook } from "./hook-app.ts";
+
+test("a package with a build hook is refused, by name, without its library", async () => {
+  const { error, exitCode } = await cliJson(appWithHook(), ["release", "--offline"]);
+  expect([exitCode, error.code]).toEqual([1, "native-assets-missing"]);
+  expect(error.message).toContain("of adder");
+  expect(error.hint).toContain('"nativeAssets"');
+});
+
+test("a library that is not there is refused", async () => {
+  const app = appWithHook();
+  writeTree(app, { "dart-build.config.yaml": "nativeAssets: { 'package:adder/adder.dart': gone.so }" });
+  const { error } = await cliJson(app, ["release", "--offline"]);
+  expect(error.code).toBe("native-assets-invalid");
+  expect(error.message).toContain(join(app, "gone.so"));
+});
+
+test("null says that a hook builds nothing for this app", async () => {
+  const app = appWithHook();
+  writeTree(app, {
+    "dart-build.config.yaml": "nativeAssets: { adder: null }",
+    "bin/app.dart": printing("1"),
+  });
+  expect(await printed(app, ["debug", "--offline"])).toBe("1");
+});
+
+test("the hook of a development dependency does not count", async () => {
+  const app = appWithHook("dev_dependencies");
+  writeTree(app, { "bin/app.dart": printing("1") });
+  expect(await printed(app, ["debug", "--offline"])).toBe("1");
+});
