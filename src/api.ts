@@ -41,6 +41,7 @@ export type { Project } from "./project/project.ts";
 export type { Pubspec } from "./project/pubspec.ts";
 export { readText } from "./project/text.ts";
 export { readYamlFile, type YamlFile } from "./project/yaml-file.ts";
+export { targetNames } from "./targets/names.ts";
 export type {
   BundleLayout,
   Cpu,

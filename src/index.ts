@@ -18,6 +18,7 @@ export { type AotOptions, aot } from "./plugins/aot/index.ts";
 export { compress } from "./plugins/compress/index.ts";
 export { type FrontendOptions, frontend } from "./plugins/frontend/index.ts";
 export { type PackageOptions, packaging } from "./plugins/package/index.ts";
+export { type SizeBudget, type SizeOptions, size } from "./plugins/size/index.ts";
 export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */

@@ -12,6 +12,7 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   profile: builds,
   debug: builds,
   compress: () => import("./commands/compress.ts"),
+  size: () => import("./commands/size.ts"),
   init: () => import("./commands/init.ts"),
   doctor: () => import("./commands/doctor.ts"),
   sdk: () => import("./commands/sdk.ts"),

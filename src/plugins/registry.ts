@@ -17,4 +17,5 @@ export const registry: Registry = {
     load: async () => (await import("./compress/index.ts")).compress,
   },
   package: { enabled: always, load: async () => (await import("./package/index.ts")).packaging },
+  size: { load: async () => (await import("./size/index.ts")).size },
 };
