@@ -45,3 +45,13 @@ test("a misspelt option is refused", async () => {
     diagnostic: { code: "option-invalid", hint: expect.stringContaining('"targets"') },
   });
 });
+
+test("its options for a built-in go over the config's", async () => {
+  const withConfig = (aot: unknown) => {
+    const dir = helloProject({ "dart-build.config.json": JSON.stringify({ plugins: [["aot", aot]] }) });
+    return build({ ...options, cwd: dir, dryRun: true, plugins: [["aot", { strip: false }]] });
+  };
+  const { argv } = (await withConfig({ obfuscate: true, strip: true })).commands.at(-1);
+  expect([argv.includes("--obfuscate"), argv.includes("--strip")]).toEqual([true, false]);
+  await expect(withConfig(false)).rejects.toMatchObject({ code: "stage-missing" });
+});

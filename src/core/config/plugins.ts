@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { suggest } from "../../diagnostics/suggest.ts";
+import { isRecord } from "../../project/documents.ts";
 import { isFile } from "../../project/paths.ts";
 import type { Project } from "../../project/project.ts";
 import { digestData } from "../digest.ts";
@@ -41,17 +42,17 @@ export async function loadPlugins(
   const inConfig: Context = { ...inOptions, file: loaded?.file, baseDir: options.baseDir };
   const stages = new Map<string, LoadedPlugin | false>();
   const others: LoadedPlugin[] = [];
-  for (const [entries, context] of [
-    [loaded?.config.plugins ?? [], inConfig],
-    [extra, inOptions],
-  ] as const) {
-    for (const [index, entry] of entries.entries()) {
-      if (!entry) continue;
-      const [name, plugin] = await loadEntry(entry, `plugins[${index}]`, context);
-      if (Object.hasOwn(registry, name) && !registry[name]?.repeatable) stages.set(name, plugin);
-      else if (plugin) others.push(plugin);
-    }
-  }
+  const listed = loaded?.config.plugins ?? [];
+  const add = async (entry: PluginEntry, index: number, context: Context): Promise<void> => {
+    if (!entry) return;
+    const [name, plugin] = await loadEntry(entry, `plugins[${index}]`, context);
+    if (Object.hasOwn(registry, name) && !registry[name]?.repeatable) stages.set(name, plugin);
+    else if (plugin) others.push(plugin);
+  };
+  for (const [index, entry] of listed.entries()) await add(entry, index, inConfig);
+  const configured = new Set(stages.keys());
+  for (const [index, entry] of extra.entries())
+    await add(overConfig(entry, listed, configured), index, inOptions);
 
   const builtIns = Object.entries(registry).map(async ([name, builtIn]) => {
     const enabled = builtIn.enabled?.(options, project);
@@ -59,6 +60,19 @@ export async function loadPlugins(
     return stages.get(name) ?? (enabled === true && (await loadEntry(name, name, inOptions))[1]);
   });
   return [...(await Promise.all(builtIns)).filter((plugin) => plugin !== false), ...others];
+}
+
+/** Options that `build()` gives a built-in go over the config's, unless the config replaced it or switched it off. */
+function overConfig(
+  entry: PluginEntry,
+  listed: readonly PluginEntry[],
+  configured: ReadonlySet<string>,
+): PluginEntry {
+  const [name, given] = Array.isArray(entry) ? entry : [];
+  if (!configured.has(name) || !isRecord(given)) return entry;
+  const [byName, options = {}] =
+    listed.map((other) => [other].flat()).findLast(([first]) => first === name) ?? [];
+  return byName !== undefined && isRecord(options) && [name, { ...options, ...given }];
 }
 
 async function loadEntry(
