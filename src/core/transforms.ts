@@ -1,7 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { BuildError, Diagnostic, SourceLocation } from "../diagnostics/diagnostic.ts";
-import type { Program } from "../kernel/index.ts";
+import type { Library, Program } from "../kernel/index.ts";
+import { encodeUriPath } from "../project/package-config.ts";
+import { posixRelative } from "../project/paths.ts";
 import type { Build, KernelTransform } from "./build.ts";
 import { isBuildError, withDiagnostic } from "./failure.ts";
 import { dartVersion } from "./sdks.ts";
@@ -25,7 +27,7 @@ export interface TransformResult {
 /** A transformed kernel that the running program still has libraries from. */
 interface Generation {
   readonly bytes: Uint8Array;
-  readonly live: Set<string>;
+  readonly live: readonly string[];
 }
 
 /** Runs a build's `transformKernel` taps on a full kernel, and then on each delta of a resident compiler. */
@@ -33,7 +35,8 @@ export class KernelTransformer {
   readonly #build: Build;
   readonly #platformPath: string;
   #platform: Uint8Array | undefined;
-  #generations: Generation[] = [];
+  #generations: readonly Generation[] = [];
+  #accepted: readonly Generation[] = [];
 
   /** @param platform The path of the platform file that the kernel is compiled against. */
   constructor(build: Build, platform: string) {
@@ -51,6 +54,7 @@ export class KernelTransformer {
     const kernel = await import("../kernel/index.ts");
     const earlier = incremental ? this.#generations : [];
     const program = await this.#read(kernel, bytes, earlier);
+    program.projectUri = this.#projectUri(program);
     const dump = this.#build.options.dumpKernel ? this.#dumper(kernel, program) : undefined;
 
     const reports: TransformReport[] = [];
@@ -64,13 +68,25 @@ export class KernelTransformer {
       }
     }
 
+    if (reports.some(({ libraries }) => libraries > 0)) program.importFromMain(this.#addedSources(program));
     const written = program.write();
-    const uris = program.libraries().map(({ uri }) => uri);
-    for (const { live } of earlier) for (const uri of uris) live.delete(uri);
-    // The first stays, since it names `main` and may hold the platform.
-    const kept = earlier.filter(({ live }, index) => index === 0 || live.size > 0);
-    this.#generations = [...kept, { bytes: written, live: new Set(uris) }];
+    const replaced = new Set(program.libraries().map(({ uri }) => uri));
+    const kept = earlier
+      .map((generation) => ({ ...generation, live: generation.live.filter((uri) => !replaced.has(uri)) }))
+      // The first stays, since it names `main` and may hold the platform.
+      .filter(({ live }, index) => index === 0 || live.length > 0);
+    this.#generations = [...kept, { bytes: written, live: [...replaced] }];
     return { bytes: written, reports };
+  }
+
+  /** The running program has taken the results so far. */
+  accept(): void {
+    this.#accepted = this.#generations;
+  }
+
+  /** Forgets the results since the last `accept`, as the compiler does when the VM refuses a reload. */
+  reject(): void {
+    this.#generations = this.#accepted;
   }
 
   async #read(
@@ -115,16 +131,35 @@ export class KernelTransformer {
     }
   }
 
+  #addedSources(program: Program): Library[] {
+    const plain = this.#plainProjectUri();
+    return this.#build.sources.flatMap(
+      (uri) => program.findLibrary(uri.replace(plain, () => program.projectUri ?? plain)) ?? [],
+    );
+  }
+
+  #plainProjectUri(): string {
+    return this.#build.sourceUri(join(this.#build.project.root, "_")).slice(0, -1);
+  }
+
   /** The kernel knows files by URI, and a release build's are virtual. */
   #onDisk(location: SourceLocation, program: Program): SourceLocation {
     const source = program.source(location.file);
     if (!source) return location;
     const { packages, project } = this.#build;
-    const rootUri = this.#build.sourceUri(join(project.root, "_")).slice(0, -1);
-    const file = source.fileUri.startsWith(rootUri)
-      ? join(project.root, decodeURIComponent(source.fileUri.slice(rootUri.length)))
-      : packages.toPath(source.importUri);
+    const path = program.pathOf(source.fileUri);
+    const file = path === undefined ? packages.toPath(source.importUri) : join(project.root, path);
     return { ...location, file: file ?? location.file };
+  }
+
+  /** A virtual root starts above the project if its relative imports lead there; the entry shows how far. */
+  #projectUri(program: Program): string {
+    const { root, entry } = this.#build.project;
+    const plain = this.#plainProjectUri();
+    const folders = root.split(sep).map((name) => `${encodeUriPath(name)}/`);
+    const widened = folders.map((_, index) => plain + folders.slice(-1 - index).join(""));
+    const entryPath = encodeUriPath(posixRelative(root, entry));
+    return [plain, ...widened].find((uri) => program.source(uri + entryPath)) ?? plain;
   }
 
   /** The files are written at once, not with the output: they are wanted most when the build fails. */

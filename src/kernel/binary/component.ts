@@ -12,6 +12,8 @@ import { NameTable, SourceTable, StringTable } from "./tables.ts";
 /** Where a library is in its component. */
 export interface LibrarySpan {
   readonly reference: Reference;
+  /** The index of its file among the sources. */
+  readonly source: number;
   readonly start: number;
   readonly end: number;
 }
@@ -87,13 +89,14 @@ export class Component {
   }
 
   #span(start: number, end: number): LibrarySpan {
-    // The flags and the language version come before the name.
+    // It starts with its flags, language version, reference, name and file.
     const reader = new ByteReader(this.bytes, start + 1, end);
     reader.uint();
     reader.uint();
     const reference = this.names.get(reader.uint() - 1);
     if (reference.library !== reference) throw corrupt(`the library at byte ${start} is named ${reference}`);
-    return { reference, start, end };
+    reader.uint();
+    return { reference, source: reader.uint(), start, end };
   }
 }
 

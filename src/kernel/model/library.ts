@@ -56,6 +56,12 @@ export class Library extends (LazyLibrary as unknown as new () => Shape<"Library
     this.uri = slot.reference.name;
   }
 
+  /** Where its file is in the project, such as `bin/app.dart`. Undefined for a library from elsewhere. */
+  get path(): string | undefined {
+    const { span, component } = this.slot;
+    return span && this.reference.program.pathOf(component.sources.get(span.source).fileUri);
+  }
+
   /** False for the platform's libraries, and during a hot reload for those that did not change. */
   get isEditable(): boolean {
     return this.role === "editable";

@@ -82,7 +82,7 @@ export class DeclarationIndex {
     if (!library) {
       const nearest = suggest(
         uri,
-        this.program.allLibraries().map((known) => known.uri),
+        this.program.allLibraries().map((known) => (!uri.includes(":") && known.path) || known.uri),
       );
       hint = nearest.startsWith("Did")
         ? nearest

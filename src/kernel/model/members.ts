@@ -11,8 +11,18 @@ function enclosingClass({ owner }: Reference): Class | undefined {
   return declaration?.kind === "Class" ? declaration : undefined;
 }
 
+function origin<T extends Field | Procedure>(member: T): T {
+  const copied = member.enclosingClass?.mixin?.findMember(member.reference.memberName ?? "");
+  return copied?.kind === member.kind && !member.isStatic ? origin(copied as T) : member;
+}
+
 /** A top-level variable, or a field of a class. */
 export class Field extends FieldBase {
+  /** The mixin's field that this is a copy of, or else itself. */
+  get origin(): Field {
+    return origin(this);
+  }
+
   get enclosingClass(): Class | undefined {
     return enclosingClass(this.reference);
   }
@@ -20,6 +30,11 @@ export class Field extends FieldBase {
 
 /** A generative constructor. A factory is a `Procedure`. */
 export class Constructor extends ConstructorBase {
+  /** Itself: a mixin has no constructors to copy. */
+  get origin(): Constructor {
+    return this;
+  }
+
   get enclosingClass(): Class {
     return enclosingClass(this.reference) as Class;
   }
@@ -27,6 +42,11 @@ export class Constructor extends ConstructorBase {
 
 /** A function, method, getter, setter, operator or factory. */
 export class Procedure extends ProcedureBase {
+  /** The mixin's procedure that this is a copy of, or else itself. */
+  get origin(): Procedure {
+    return origin(this);
+  }
+
   get enclosingClass(): Class | undefined {
     return enclosingClass(this.reference);
   }

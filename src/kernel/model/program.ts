@@ -5,10 +5,11 @@ import { writeComponent } from "../binary/write-component.ts";
 import { Builder } from "../builders/builder.ts";
 import { emptyLibrary } from "../builders/declarations.ts";
 import { misuse } from "../errors.ts";
-import type { Declaration, Member, Node } from "../schema/nodes.ts";
+import type { Constant, Declaration, Expression, Member, Node } from "../schema/nodes.ts";
 import type { Inspector, Visitor } from "../traverse/visitor.ts";
 import { walk } from "../traverse/walk.ts";
 import { EditChecker } from "../verify/edits.ts";
+import { findAnnotation } from "./annotations.ts";
 import type { Class } from "./class.ts";
 import { type Globs, globMatcher } from "./glob.ts";
 import { Library, type LibraryRole } from "./library.ts";
@@ -48,6 +49,9 @@ interface Part {
   readonly libraries: Library[];
 }
 
+/** `./bin/app.dart` is `bin/app.dart`. */
+const bare = (path: string): string => path.replace(/^(!?)\.\//, "$1");
+
 /** Reads a kernel file's tables. A library is decoded when it is first used, and a body when it is. */
 export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Program {
   return new Program(bytes, options);
@@ -56,6 +60,11 @@ export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Progr
 export class Program {
   /** Whether this is a hot reload, in which only the recompiled libraries can be edited. */
   readonly isIncremental: boolean;
+  /**
+   * The URI of the project's folder, ending in a slash. A build sets it, so that a library can be named by its
+   * path: the URIs of those outside `lib` differ between machines, and between debug and release.
+   */
+  projectUri: string | undefined;
   /** Makes nodes. A visitor is handed one that also knows where it is. */
   readonly builder: Builder = new Builder(this);
   /** @internal */
@@ -103,20 +112,20 @@ export class Program {
     return main?.kind === "Procedure" ? main : undefined;
   }
 
-  /** The libraries that can be edited, or those of them whose URI matches, such as `package:app/**`. */
+  /** The libraries that can be edited, or those whose URI or path matches, such as `package:app/**` or `bin/*`. */
   libraries(globs: Globs = "**"): Library[] {
-    const matches = globMatcher(globs);
-    return [...this.#libraries.values()].filter((library) => library.isEditable && matches(library.uri));
+    return this.#matching(globs).filter(({ isEditable }) => isEditable);
   }
 
   /** Also the platform's, and those that a hot reload did not change. */
   allLibraries(globs: Globs = "**"): Library[] {
     this.#readPlatform();
-    const matches = globMatcher(globs);
-    return [...this.#libraries.values()].filter((library) => matches(library.uri));
+    return this.#matching(globs);
   }
 
+  /** By its URI, or its path in the project. */
   findLibrary(uri: string): Library | undefined {
+    if (!uri.includes(":")) return [...this.#libraries.values()].find(({ path }) => path === bare(uri));
     if (!this.#libraries.has(uri)) this.#readPlatform();
     return this.#libraries.get(uri);
   }
@@ -147,10 +156,21 @@ export class Program {
     return this.#require(path, "field", ["Field"]);
   }
 
-  /** Adds an empty library. To add one that is written in Dart, use `build.addSource`. */
+  /** Like `member.annotation`, for anything else that has annotations: a parameter, an extension, a library. */
+  annotation(
+    { annotations }: { readonly annotations: readonly Expression[] },
+    path: string,
+  ): Constant | undefined {
+    return findAnnotation(this, annotations, path);
+  }
+
+  /**
+   * Adds an empty library; in a hot reload, it takes the place of the one that was added before.
+   * To add one that is written in Dart, use `build.addSource`.
+   */
   addLibrary(uri: string): Library {
     const part = this.#parts.at(-1) as Part;
-    if (this.#libraries.has(uri) || uri.startsWith("dart:") || !URL.canParse(uri)) {
+    if (this.#libraries.get(uri)?.isEditable || uri.startsWith("dart:") || !URL.canParse(uri)) {
       throw misuse(
         `Cannot add the library ${uri}.`,
         "Give it a new URI, such as package:app/generated.dart.",
@@ -162,7 +182,15 @@ export class Program {
     );
     part.libraries.push(library);
     this.#libraries.set(uri, library);
+    this.index.clear();
     return library;
+  }
+
+  /** Where a file is in the project, with forward slashes. Undefined for one from elsewhere. */
+  pathOf(fileUri: string): string | undefined {
+    const { projectUri } = this;
+    if (projectUri === undefined || !fileUri.startsWith(projectUri)) return undefined;
+    return decodeURIComponent(fileUri.slice(projectUri.length));
   }
 
   source(fileUri: string): Source | undefined {
@@ -199,6 +227,7 @@ export class Program {
 
   /** The file with its edits, which are verified first. Without edits, the bytes that were read. */
   write({ reencode = false }: WriteOptions = {}): Uint8Array {
+    this.importFromMain(this.libraries().filter(({ slot }) => !slot.span));
     this.verify();
     const written = this.#parts.map(({ component, libraries }) => {
       const slots = libraries.map(({ slot }) => slot);
@@ -210,6 +239,22 @@ export class Program {
     return Buffer.concat(written);
   }
 
+  /**
+   * @internal In a program with deferred imports, gen_snapshot aborts on a call into a library that no chain of
+   * imports leads to, because such a library is in no loading unit.
+   */
+  importFromMain(libraries: readonly Library[]): void {
+    const root = libraries.length > 0 && !this.isIncremental ? this.main?.library : undefined;
+    if (!root?.isEditable) return;
+    for (const { reference } of libraries) {
+      const isImported = root.dependencies.some(
+        ({ target, isDeferred }) => target === reference && !isDeferred,
+      );
+      if (isImported || reference === root.reference) continue;
+      root.dependencies.push(this.builder.node("LibraryDependency", { target: reference }));
+    }
+  }
+
   /** @internal */
   resolve(reference: Reference): Declaration | undefined {
     return this.index.resolve(reference);
@@ -218,6 +263,11 @@ export class Program {
   /** @internal */
   walk(node: Node, visitor: Visitor | Inspector, edits: boolean): void {
     walk(this.builder, node, visitor as Visitor, edits);
+  }
+
+  #matching(globs: Globs): Library[] {
+    const matches = globMatcher([globs].flat().map(bare));
+    return [...this.#libraries.values()].filter(({ uri, path }) => matches(path ? [uri, path] : uri));
   }
 
   #require<T extends Declaration>(path: string, wanted: string, kinds: readonly T["kind"][]): T {

@@ -36,7 +36,9 @@ export class Source {
       out.raw(source.entry.subarray(0, source.#readTail().end));
     } else {
       out.blob(encodeWtf8(fileUri));
-      out.zeros(3);
+      out.zeros(2);
+      // gen_snapshot aborts on code whose source has no import URI.
+      out.blob(encodeWtf8(fileUri));
     }
     out.uint(0);
     return new Source(out.finish());

@@ -55,6 +55,7 @@ export function declarationRules(check: Checker): Inspector {
 
   function member(node: Member, at: Context): void {
     annotations(node, at);
+    if (node.fileUri === "") check.fault(at, "It has no fileUri.", "Give it that of its library.", true);
     if (node.kind !== "Constructor" && !node.isStatic && at.parent?.kind === "Library")
       check.fault(at, "It is top-level, but not static.", "Set isStatic.");
     if (node.kind === "Field") return;
