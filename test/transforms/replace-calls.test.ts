@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import { built, cliJson } from "../support/cli.ts";
+import { byName, configure, fixture, outputOfBoth } from "./support/projects.ts";
+
+const code = (name: string) => `package:app/code.dart#${name}`;
+const fake = (name: string) => `package:app/fakes.dart#${name}`;
+const dir = fixture("replace-calls");
+const using = (...all: object[]) =>
+  configure(
+    dir,
+    all.map((options) => ["replace-calls", options]),
+  );
+
+describe("in the VM and compiled", () => {
+  let output: Record<string, string>;
+  let executable: Buffer;
+  beforeAll(async () => {
+    using(
+      { from: "dart:core#DateTime.now", to: fake("now") },
+      { from: code("Box"), to: fake("box") },
+      { from: code("pick"), to: fake("pickLast") },
+      { from: code("Logger.info"), to: fake("info") },
+      { from: code("Shouting.shout"), to: fake("whisper") },
+      { from: code("price"), to: fake("doublePrice"), library: "package:app/**" },
+      { from: code("trace"), to: null },
+      { from: code("secret"), to: null, dropArguments: true },
+      { from: code("Logger.debug"), to: null, dropArguments: true },
+    );
+    output = byName((await outputOfBoth(dir)).lines);
+    executable = readFileSync((await built(dir, ["release"])).artifact);
+  });
+
+  test.each([
+    ["a constructor and its tear-off", "constructor", "2001 2001"],
+    [
+      "a generic constructor, also through a redirection",
+      "generic constructor",
+      "_Wrapped<int> _Wrapped<String>",
+    ],
+    ["a generic function and its instantiation", "generic", "2 4"],
+    [
+      "a method and its override, which the replacement may call",
+      "method",
+      "[plain] info a, [file] file info b",
+    ],
+    ["an extension method and its tear-off", "extension", "a... b..."],
+    ["only in the chosen libraries, and in the copies of their mixins", "library", "1 2"],
+    ["a const object that holds a tear-off stays one object", "const object", "true"],
+    ["a removed call's arguments still run", "kept arguments", "2"],
+    ["dropArguments leaves only the receiver", "dropped arguments", "1"],
+  ])("%s", (_, name, value) => {
+    expect(output[name]).toBe(value);
+  });
+
+  test("removed functions never run, and dropped text is not in the executable", () => {
+    expect(Object.keys(output).filter((name) => /trace|secret|debug/.test(name))).toEqual([]);
+    expect(executable.includes("kept arguments")).toBe(true);
+    expect(executable.includes("hunter2")).toBe(false);
+  });
+});
+
+test.each([
+  [{ from: code("price"), to: fake("takesText") }, "transform-signature", "Give it the type int Function()."],
+  [{ from: code("price"), to: null }, "transform-signature", "it returns int"],
+  [{ from: code("Box.of"), to: fake("box") }, "transform-signature", `Replace ${code("Box.new")} instead`],
+  [{ from: code("effects"), to: null }, "transform-signature", "has no calls"],
+  [{ from: code("secret"), to: code("Logger.debug") }, "transform-signature", "is an instance method"],
+  [{ from: "dart:core#pritn", to: null }, "kernel-not-found", 'Did you mean "print"?'],
+  [{ from: "dart:io#sleep", to: null }, "transform-no-match", "no call of dart:io#sleep"],
+  [{ from: code("trace"), to: null, library: "tool/**" }, "transform-no-match", "No library matches"],
+  [{ from: code("trace") }, "plugin-options-invalid", '"to"'],
+])("%j is refused", async (options, expected, text) => {
+  const { error } = await cliJson(using(options), ["debug"]);
+  expect(error.code).toBe(expected);
+  expect(`${error.message} ${error.hint}`).toContain(text);
+});

@@ -1,0 +1,126 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { beforeAll, describe, expect, test } from "vitest";
+import { cliJson, dartProject, pubspec } from "../support/cli.ts";
+import { writeTree } from "../support/files.ts";
+import { flutterPackage, flutterSdkRoots } from "../support/flutter-sdk.ts";
+import { sdks } from "../support/sdks.ts";
+import { byName, configure, fixture, outputOf, outputOfBoth } from "./support/projects.ts";
+
+/** The widgets program as a Dart project, since only the Dart VM can be run here. */
+function widgetsProject() {
+  const dir = fixture("widgets", {
+    "pubspec.yaml": pubspec("app", "dependencies:\n  flutter:\n    path: flutter\n"),
+  });
+  cpSync(join(flutterPackage, "lib/src/widgets"), join(dir, "flutter/lib/src/widgets"), { recursive: true });
+  return writeTree(dir, {
+    "flutter/pubspec.yaml": pubspec("flutter"),
+    "flutter/lib/widgets.dart":
+      "export 'src/widgets/framework.dart';\nexport 'src/widgets/widget_inspector.dart';\n",
+  });
+}
+
+describe.each(sdks)("beside --track-widget-creation of Dart $version", (sdk) => {
+  const env = { DART_SDK: sdk.root };
+  let ours: Record<string, string>;
+  let theirs: Record<string, string>;
+
+  beforeAll(async () => {
+    const dir = configure(widgetsProject(), ["track-creation"]);
+    ours = byName((await outputOfBoth(dir, { env })).lines);
+    await execa({ cwd: dir })(sdk.runtime, [
+      sdk.frontendServer,
+      ...["--sdk-root", flutterSdkRoots(sdk).debug, "--target=flutter", "--track-widget-creation"],
+      ...["--packages", ".dart_tool/package_config.json", "--no-link-platform", "--output-dill", "real.dill"],
+      "bin/app.dart",
+    ]);
+    theirs = byName((await execa({ cwd: dir })(sdk.dart, ["real.dill"])).stdout.split("\n"));
+  });
+
+  test("the real tracker ran", () => {
+    expect(theirs).toMatchObject({
+      plain: "app.dart:15:17 Text",
+      "broken chain": "null",
+      "two consts": "false",
+    });
+  });
+
+  test("every location is the same, but for the documented differences", () => {
+    expect(theirs).toMatchObject({
+      "nested const": "app.dart:60:5 Text",
+      "const in an enum": "widgets.dart:52:8 Text",
+      implementer: "throws",
+    });
+    expect(ours).toEqual({
+      ...theirs,
+      "nested const": "app.dart:59:30 Text",
+      "const in an enum": "widgets.dart:52:3 Text",
+      implementer: "null",
+    });
+  });
+});
+
+describe("a base class of the app's own", () => {
+  const files = {
+    "lib/where.dart": `
+class Where {
+  const Where(this.line, this.name);
+  final int line;
+  final String name;
+}
+abstract class Placed { Where? get where; }
+abstract class Wrong { Where get where; }
+const builder = 'builder';
+`,
+    "bin/app.dart": `import 'package:app/where.dart';
+class Node { Node(); Node.other() : this(); }
+class Leaf extends Node {}
+class Unused {}
+class Taken { int where = 0; }
+extension on Node { @builder Node sibling() => Leaf(); }
+void show(Object node) => print(node is Placed ? '\${node.where?.name} \${node.where?.line}' : 'none');
+void main() {
+  show(Node.other());
+  show(Leaf());
+  show(Leaf().sibling());
+}
+`,
+  };
+  const options = {
+    base: "bin/app.dart#Node",
+    interface: "lib/where.dart#Placed",
+    factory: "lib/where.dart#builder",
+  };
+  const dir = dartProject(files);
+
+  test("is read through the configured interface", async () => {
+    const { lines } = await outputOfBoth(configure(dir, [["track-creation", options]]));
+    expect(lines).toEqual(["Node 9", "Leaf 10", "_extension#0|sibling 11"]);
+  });
+
+  test("is tracked once if it has been tracked already", async () => {
+    const entry = ["track-creation", options];
+    const { lines, targets } = await outputOf(configure(dir, [entry, entry]), "debug");
+    expect(lines[0]).toBe("Node 9");
+    expect(targets[0].details.transforms[1].places).toBe(0);
+  });
+
+  test.each([
+    [{}, "transform-no-match", 'set "base" and "interface"'],
+    [
+      { ...options, base: "bin/app.dart#Unused", factory: undefined },
+      "transform-no-match",
+      "makes no Unused",
+    ],
+    [{ ...options, base: "bin/app.dart#Nod" }, "kernel-not-found", 'Did you mean "Node"?'],
+    [{ ...options, factory: "lib/where.dart#bulder" }, "kernel-not-found", 'Did you mean "builder"?'],
+    [{ ...options, base: "bin/app.dart#Taken" }, "transform-signature", 'has a member "where"'],
+    [{ ...options, base: "dart:core#Error" }, "kernel-read-only", "dart:core"],
+    [{ ...options, interface: "lib/where.dart#Wrong" }, "transform-signature", "nullable"],
+  ])("%j is refused", async (given, code, text) => {
+    const { error } = await cliJson(configure(dir, [["track-creation", given]]), ["debug"]);
+    expect(error.code).toBe(code);
+    expect(`${error.message} ${error.hint}`).toContain(text);
+  });
+});
