@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type TestSdk, userCache } from "../sdks.ts";
 
@@ -37,6 +37,7 @@ export function flutterPlatforms(dart: TestSdk) {
         `--output-dill=${join(scratch, name, "platform_strong.dill")}`,
         "dart:ui",
       ]);
+      forgetMain(join(scratch, name, "platform_strong.dill"));
     }
     renameSync(scratch, folder);
   } catch (error) {
@@ -46,4 +47,13 @@ export function flutterPlatforms(dart: TestSdk) {
     rmSync(scratch, { recursive: true, force: true });
   }
   return folder;
+}
+
+/** A real platform file has no entry point. Linked before an app, this one's would run in place of the app's. */
+function forgetMain(path: string) {
+  const bytes = readFileSync(path);
+  // The file ends with: the entry point, the bounds of the libraries, their number, and its own size.
+  const libraries = bytes.readUInt32BE(bytes.length - 8);
+  bytes.writeUInt32BE(0, bytes.length - 8 - 4 * (libraries + 1) - 4);
+  writeFileSync(path, bytes);
 }
