@@ -52,6 +52,11 @@ export function flutterSdk({ dart = sdk }: { dart?: TestSdk } = {}) {
   installStandIn(root, "bin/flutter", "flutter");
   installStandIn(root, `${HOST}/impellerc`, "impellerc");
   installStandIn(root, `${HOST}/font-subset`, "font-subset");
+  installStandIn(root, `${HOST}/const-finder`, "const-finder");
+  cpSync(
+    join(import.meta.dirname, "flutter/const_finder.dart"),
+    join(root, HOST, "const_finder.dart.snapshot"),
+  );
   installStandIn(root, `${ENGINE}/linux-x64-release/gen_snapshot`, "recorder", { real: dart.genSnapshot });
   installStandIn(root, "xcode/bin/xcrun", "xcrun");
   installStandIn(root, "xcode/bin/codesign", "codesign", { identities: [SIGNING_IDENTITY] });

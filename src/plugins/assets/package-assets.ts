@@ -1,0 +1,207 @@
+import { basename, dirname, join, posix } from "node:path";
+import { BuildError, type Dependency, type SourceLocation, suggest } from "../../api.ts";
+import type { AssetEntry, Transformer, Warn } from "./declarations.ts";
+import type { Disk } from "./disk.ts";
+import { bundlePath, GENERATED } from "./names.ts";
+
+export type AssetKind = "plain" | "font" | "shader";
+
+/** A file to bundle. `key` is the name by which the app asks for it. */
+export interface AssetFile {
+  readonly key: string;
+  readonly source: string;
+  readonly kind: AssetKind;
+  readonly transformers: readonly Transformer[];
+}
+
+/** What one name in a pubspec stands for: the file itself and its variants, any of which may be absent. */
+export interface Asset {
+  readonly key: string;
+  readonly files: readonly AssetFile[];
+}
+
+export interface Selection {
+  readonly platform: string;
+  readonly flavor: string | undefined;
+}
+
+export interface Surroundings {
+  readonly disk: Disk;
+  readonly packages: ReadonlyMap<string, Dependency>;
+  readonly selection: Selection;
+  readonly warn: Warn;
+}
+
+/** Keys and indexes below `flutter` in the pubspec. */
+type Place = readonly PropertyKey[];
+
+const GENERATED_NAMES: ReadonlySet<string> = new Set(Object.values(GENERATED));
+
+/** The longest file name on every system that Flutter builds on or for. */
+const MAX_NAME = 255;
+
+/** Turns the paths that one pubspec declares into files. */
+export class PackageAssets {
+  readonly #owner: Dependency;
+  readonly #around: Surroundings;
+  readonly #declared = new Map<string, { entry: AssetEntry; kind: AssetKind }>();
+
+  constructor(owner: Dependency, around: Surroundings) {
+    this.#owner = owner;
+    this.#around = around;
+  }
+
+  /** Puts `packages/<name>/` before a key or a font family, unless the app declares it. */
+  qualify(name: string): string {
+    return this.#owner.kind === "app" ? name : `packages/${this.#owner.name}/${name}`;
+  }
+
+  /** The assets of one entry under `assets` or `shaders`; none if it is for another flavor or platform. */
+  expand(entry: AssetEntry, kind: AssetKind, place: Place): Asset[] {
+    const { platform, flavor } = this.#around.selection;
+    const selected = allows(entry.flavors, flavor) && allows(entry.platforms, platform);
+    const path = this.#normalize(entry.path, place);
+    const isFolder = kind === "plain" && path.endsWith("/");
+    const paths = isFolder ? this.#filesIn(path, selected, place) : [path];
+    for (const each of paths) this.#checkOverlap(each, entry, kind, place);
+    return selected
+      ? paths.map((each) => this.#withVariants(each, kind, entry.transformers ?? [], place))
+      : [];
+  }
+
+  font(declared: string, place: Place): AssetFile {
+    const { key, source } = this.#resolve(this.#normalize(declared, place), place);
+    if (!this.#around.disk.isFile(source)) throw this.#missing(declared, source, place);
+    this.#checkName(key, place);
+    return { key, source, kind: "font", transformers: [] };
+  }
+
+  #normalize(declared: string, place: Place): string {
+    const path = posix.normalize(declared);
+    if (!/^(\/|\.\.(\/|$)|[a-z][a-z\d+.-]*:[\\/])/i.test(path)) return path;
+    throw new BuildError({
+      code: "asset-outside-package",
+      message: `The asset "${declared}" is not a path inside the folder of its pubspec.`,
+      hint: "Move or link it into the package, or make its folder a package and depend on that.",
+      location: this.#locate(place),
+    });
+  }
+
+  #filesIn(folder: string, selected: boolean, place: Place): string[] {
+    const names = this.#around.disk.files(join(this.#owner.root, folder.slice(0, -1)));
+    if (!names && selected) {
+      const problem = {
+        code: "asset-folder-missing",
+        message: `${this.#owner.name} declares the asset folder "${folder}", which does not exist.`,
+        hint: "Create it or remove the entry. Git and pub keep no empty folders.",
+        location: this.#locate(place),
+      };
+      if (this.#owner.kind === "app") throw new BuildError(problem);
+      this.#around.warn(problem);
+    }
+    return [...(names ?? [])].map((name) => posix.join(folder, name));
+  }
+
+  #withVariants(path: string, kind: AssetKind, transformers: readonly Transformer[], place: Place): Asset {
+    const { key, source } = this.#resolve(path, place);
+    const [folder, name] = [dirname(source), basename(source)];
+    const { disk } = this.#around;
+    const files = disk.variantsOf(folder, name).map((variant) => ({
+      key: posix.join(posix.dirname(key), variant, name),
+      source: join(folder, variant, name),
+      kind,
+      transformers,
+    }));
+    // The listing answers for most files. The file system has the last word, since it may ignore case.
+    if (disk.files(folder)?.has(name) || disk.isFile(source))
+      files.unshift({ key, source, kind, transformers });
+    if (files.length === 0) throw this.#missing(path, source, place);
+    this.#checkName(key, place);
+    return { key, files };
+  }
+
+  #checkName(key: string, place: Place): void {
+    const names = bundlePath(key).split("/");
+    const reason = GENERATED_NAMES.has(names[0] ?? "")
+      ? "Flutter uses that name for a file of its own"
+      : names.some(({ length }) => length > MAX_NAME) &&
+        `with its characters escaped as in a URL, its name is longer than ${MAX_NAME} bytes`;
+    if (!reason) return;
+    throw new BuildError({
+      code: "asset-name-invalid",
+      message: `The asset "${key}" cannot be bundled: ${reason}.`,
+      hint: "Rename it.",
+      location: this.#locate(place),
+    });
+  }
+
+  /** `packages/<name>/<path>` means a file in that package's `lib`, unless this package has the file itself. */
+  #resolve(path: string, place: Place): { key: string; source: string } {
+    const own = join(this.#owner.root, path);
+    const [first, name = "", ...rest] = path.split("/");
+    if (first !== "packages" || this.#around.disk.isFile(own))
+      return { key: this.qualify(path), source: own };
+    const other = this.#around.packages.get(name);
+    if (other) return { key: path, source: join(other.root, "lib", ...rest) };
+    throw new BuildError({
+      code: "asset-package-unknown",
+      message: `The asset "${path}" is in the package "${name}", which is not a dependency.`,
+      hint: `Add it to the dependencies. ${suggest(name, this.#around.packages.keys())}`,
+      location: this.#locate(place),
+    });
+  }
+
+  /** Flutter refuses these too: no rule says which of the two entries should win. */
+  #checkOverlap(path: string, entry: AssetEntry, kind: AssetKind, place: Place): void {
+    const earlier = this.#declared.get(path);
+    this.#declared.set(path, { entry, kind });
+    if (!earlier) return;
+    if (earlier.kind !== kind) {
+      throw new BuildError({
+        code: "shader-also-asset",
+        message: `The shader "${path}" is also included by the asset entry "${earlier.entry.path}".`,
+        hint: 'Declare it under "shaders" only, and keep it out of asset folders.',
+        location: this.#locate(place),
+      });
+    }
+    const [before, now] = [describeFlavors(earlier.entry), describeFlavors(entry)];
+    if (before === now) return;
+    throw new BuildError({
+      code: "asset-flavors-conflict",
+      message: `"${path}" is included by "${earlier.entry.path}" for ${before} and by "${entry.path}" for ${now}.`,
+      hint: "Keep the assets of different flavors in different folders.",
+      location: this.#locate(place),
+    });
+  }
+
+  #missing(path: string, source: string, place: Place): BuildError {
+    return new BuildError({
+      code: "asset-missing",
+      message: `${this.#owner.name} declares the asset "${path}", and there is no such file.`,
+      hint: this.#explainMissing(path, source),
+      location: this.#locate(place),
+    });
+  }
+
+  #explainMissing(path: string, source: string): string {
+    if (path.includes("\\")) return "Separate folders with / on every system.";
+    if (path.includes("*"))
+      return 'Patterns are not expanded. A path that ends in "/" takes all files of a folder.';
+    if (this.#around.disk.kindOf(source) === "folder")
+      return 'It is a folder. Under "assets", end the path with "/" to take its files.';
+    const neighbours = this.#around.disk.files(dirname(source));
+    return neighbours?.size ? suggest(basename(source), neighbours) : `Expected it at ${source}.`;
+  }
+
+  #locate(place: Place): SourceLocation {
+    return this.#owner.pubspec.locate("flutter", ...place);
+  }
+}
+
+function allows(names: readonly string[] | null | undefined, name: string | undefined): boolean {
+  return !names?.length || (name !== undefined && names.includes(name));
+}
+
+function describeFlavors({ flavors }: AssetEntry): string {
+  return flavors?.length ? [...new Set(flavors)].sort().join(", ") : "every flavor";
+}

@@ -1,0 +1,97 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename, extname, join, relative, resolve } from "node:path";
+import { type Build, BuildError, type HashedFile, suggest } from "../../api.ts";
+import { Disk } from "./disk.ts";
+import type { AssetFile } from "./package-assets.ts";
+
+/** Runs the Dart programs that a pubspec lists under an asset's `transformers`. */
+export class Transformers {
+  readonly #codeDigests = new Map<string, string>();
+  readonly #disk: Disk;
+
+  constructor(private readonly build: Build) {
+    this.#disk = new Disk((path) => build.track(path));
+  }
+
+  async apply(asset: AssetFile, source: HashedFile): Promise<HashedFile> {
+    const { build } = this;
+    const { key, transformers } = asset;
+    const { dart } = build.sdks.dart;
+    return build.step({
+      name: `transform ${key}`,
+      supportsDryRun: true,
+      inputs: {
+        dart: dart.files.map((path) => build.file(path)),
+        "the asset": source,
+        "the transformers": transformers,
+        "their code": transformers.map((transformer) => this.#codeDigest(transformer.package, asset)),
+        "files that their arguments name": transformers.flatMap(({ args }) => this.#namedFiles(args ?? [])),
+        "the mode": build.mode,
+      },
+      async run(step) {
+        // Transformers go by the extension, and may do as they like with their input.
+        const name = (index: number): string =>
+          `${basename(asset.source)}-transformOutput${index}${extname(asset.source)}`;
+        step.stage(source, name(0));
+        for (const [index, { package: program, args }] of transformers.entries()) {
+          const [input, output] = [step.path(name(index)), step.path(name(index + 1))];
+          const { exitCode, stdout, stderr } = await step.exec({
+            ...dart,
+            args: ["run", program, `--input=${input}`, `--output=${output}`, ...(args ?? [])],
+            cwd: build.project.root,
+            env: { FLUTTER_BUILD_MODE: build.mode },
+            allowFailure: true,
+          });
+          if (exitCode === 0 && (step.dryRun || existsSync(output))) continue;
+          const outcome = exitCode === 0 ? "wrote no output" : `failed with exit code ${exitCode}`;
+          throw new BuildError({
+            code: "asset-transformer-failed",
+            message: `The transformer ${program} ${outcome} for "${key}".\n${stderr}\n${stdout}`.trimEnd(),
+            hint: "It must read the file at --input, write the one at --output, and exit with 0.",
+            location: { file: asset.source },
+          });
+        }
+        return step.output(name(transformers.length));
+      },
+    });
+  }
+
+  /** Of all that is in `bin` and `lib` of the transformer's package and of those that it depends on. */
+  #codeDigest(program: string, { key }: AssetFile): string {
+    const { packages, project } = this.build;
+    const [name = ""] = program.split(":");
+    const known = this.#codeDigests.get(name);
+    if (known) return known;
+    if (!packages.get(name)) {
+      throw new BuildError({
+        code: "asset-transformer-unknown",
+        message: `The asset "${key}" needs the transformer ${name}, which is not a dependency of the app.`,
+        hint: `Add it to dev_dependencies. ${suggest(
+          name,
+          packages.all.map((each) => each.name),
+        )}`,
+        location: { file: join(project.root, "pubspec.yaml") },
+      });
+    }
+    const hash = createHash("sha256");
+    // The app's own programs may also use its dev dependencies.
+    for (const each of name === project.name ? packages.all : packages.closureOf(name)) {
+      for (const path of [each.lib, join(each.root, "bin")].flatMap((dir) => this.#disk.filesBelow(dir))) {
+        const portable = relative(each.root, path).replaceAll("\\", "/");
+        hash.update(`${each.name}\0${each.languageVersion}\0${portable}\0${this.build.file(path).digest}\0`);
+      }
+    }
+    const digest = hash.digest("hex");
+    this.#codeDigests.set(name, digest);
+    return digest;
+  }
+
+  /** Such as the file of `--config=tool/colors.json`. */
+  #namedFiles(args: readonly string[]): HashedFile[] {
+    return args
+      .map((arg) => resolve(this.build.project.root, arg.replace(/^-[^=]*=/, "")))
+      .filter((path) => existsSync(path) && this.#disk.isFile(path))
+      .map((path) => this.build.file(path));
+  }
+}
