@@ -32,7 +32,7 @@ export const dartHost: Target = {
   simulator: false,
   embedder: "dart",
   runsHere: true,
-  formats: { release: ["exe", "aot"], debug: ["kernel", "jit", "bytecode"] },
+  formats: { release: ["exe", "aot", "kernel", "jit", "bytecode"], debug: ["kernel", "jit", "bytecode"] },
   container: "elf",
   kernel: dartKernel,
   genSnapshot: ({ dart }) => dart.genSnapshot,

@@ -65,6 +65,13 @@ function minimumOs({ flutter }: Sdks): { ios: string; macos: string } {
   return isAtLeast(flutter, 35) ? { ios: "13.0", macos: "10.15" } : { ios: "12.0", macos: "10.14" };
 }
 
+const FRAMEWORK = {
+  cpuFlags: [],
+  strip: true,
+  libraryName: "@rpath/App.framework/App",
+  rpaths: ["@executable_path/Frameworks", "@loader_path/Frameworks"],
+};
+
 function ios(name: string, cpu: Cpu, slice: string): Row {
   return {
     name,
@@ -73,7 +80,7 @@ function ios(name: string, cpu: Cpu, slice: string): Row {
     folder: "ios",
     compiler: "gen_snapshot_arm64",
     engine: `Flutter.xcframework/${slice}/Flutter.framework/Flutter`,
-    snapshot: (sdks) => ({ cpuFlags: [], strip: true, minOS: minimumOs(sdks).ios }),
+    snapshot: (sdks) => ({ ...FRAMEWORK, minOS: minimumOs(sdks).ios }),
     layout: {
       directory: name,
       library: "App.framework/App",
@@ -91,7 +98,11 @@ function macos(cpu: Cpu): Row {
     folder: "darwin-x64",
     compiler: `gen_snapshot_${cpu}`,
     engine: "FlutterMacOS.xcframework/macos-arm64_x86_64/FlutterMacOS.framework/Versions/A/FlutterMacOS",
-    snapshot: (sdks) => ({ cpuFlags: [], strip: true, minOS: minimumOs(sdks).macos }),
+    snapshot: (sdks) => ({
+      ...FRAMEWORK,
+      minOS: minimumOs(sdks).macos,
+      symbolsName: `darwin-${cpu === "x64" ? "x86_64" : cpu}`,
+    }),
     layout: {
       directory: "macos",
       library: "App.framework/Versions/A/App",
@@ -109,8 +120,13 @@ function android(cpu: Cpu, abi: string, cpuFlags: readonly string[] = []): Row {
     folder: `android-${cpu}`,
     compiler: `${hostOs === "macos" ? "darwin" : hostOs}-x64/gen_snapshot${EXE}`,
     engine: "flutter.jar",
-    // From 3.44 Gradle strips the library, and an app bundle needs the symbols that it takes out.
-    snapshot: ({ flutter }) => ({ cpuFlags, strip: !isAtLeast(flutter, 44) }),
+    snapshot: ({ flutter }) => ({
+      cpuFlags,
+      // From 3.44 Gradle strips the library, and an app bundle needs the symbols that it takes out.
+      strip: !isAtLeast(flutter, 44),
+      compressedPointers: cpu !== "arm",
+      libraryName: "libapp.so",
+    }),
     layout: {
       directory: "android",
       library: `jniLibs/${abi}/libapp.so`,

@@ -38,6 +38,13 @@ export interface SnapshotSettings {
   readonly cpuFlags: readonly string[];
   /** Whether the library loses its symbols unless the user says otherwise. */
   readonly strip: boolean;
+  /** Whether the runtime was built with compressed pointers. A snapshot must agree with it. */
+  readonly compressedPointers?: boolean;
+  /** What stands for the target in the names of symbol files, if not its own name. */
+  readonly symbolsName?: string;
+  /** The library's soname or install name. */
+  readonly libraryName?: string;
+  readonly rpaths?: readonly string[];
   /** Apple: the oldest version of the system that may load the library. */
   readonly minOS?: string;
 }

@@ -1,53 +1,62 @@
-import { type Build, findLinker, type HashedFile, type Library, type Snapshot } from "../../api.ts";
+import type { Build, HashedFile, Library, Snapshot } from "../../api.ts";
+import type { AotSettings } from "./options.ts";
+import { extractDsym, linkerFor, programsOf, symbolToolsFor } from "./tools.ts";
 
-export async function assembleLibrary(snapshot: Snapshot, build: Build): Promise<Library> {
-  const { format, ...rest } = snapshot;
-  const file = format === "assembly" ? await link(snapshot.file, build) : snapshot.file;
-  return {
-    ...rest,
-    file,
-    format: format === "assembly" ? "elf" : format,
-    buildId: await buildIdOf(file, build),
-  };
+/** The largest page of any Linux or Android device, which gen_snapshot's own libraries allow for. */
+const LARGEST_PAGE = 64 * 1024;
+
+export async function assembleLibrary(
+  snapshot: Snapshot,
+  settings: AotSettings,
+  build: Build,
+): Promise<Library> {
+  const library: Library =
+    snapshot.format === "assembly"
+      ? { ...snapshot, ...(await link(snapshot.file, settings, build)), format: build.target.container }
+      : { ...snapshot, format: snapshot.format };
+  if (library.format !== "macho" || !settings.strip) return library;
+  return { ...library, file: await strip(library.file, build) };
 }
 
-async function link(assembly: HashedFile, build: Build): Promise<HashedFile> {
-  const { os, cpu } = build.target;
-  const linker = await build.step({
-    name: "find a linker",
-    cache: false,
-    quiet: true,
-    supportsDryRun: true,
-    run: (step) => findLinker({ os, cpu } as Parameters<typeof findLinker>[0], step.exec, build.options.env),
-  });
+async function link(
+  assembly: HashedFile,
+  { minOS, libraryName, rpaths }: AotSettings,
+  build: Build,
+): Promise<Pick<Library, "file" | "dsym">> {
+  const { os, cpu, container, runsHere } = build.target;
+  const linker = await linkerFor(build, minOS);
+  const symbolTools = container === "macho" ? await symbolToolsFor(build) : undefined;
+  const name = container === "macho" ? "App.framework/App" : "app.so";
+  const request = { name: libraryName, rpaths, pageSize: runsHere ? undefined : LARGEST_PAGE };
   return build.step({
     name: "assemble",
     supportsDryRun: true,
     inputs: {
       "the assembly": assembly,
-      "the linker": linker.programs.map((path) => build.file(path)),
-      target: { os, cpu },
+      "the linker": [...programsOf(linker, build), ...programsOf(symbolTools, build)],
+      target: { os, cpu, minOS, ...request },
+      // Xcode's clang takes the minimum from here, since Flutter's arguments name none for macOS.
+      MACOSX_DEPLOYMENT_TARGET: os === "macos" ? build.options.env.MACOSX_DEPLOYMENT_TARGET : undefined,
     },
     async run(step) {
-      await linker.link(
-        { sources: [assembly.path], output: step.path("app.so"), workDir: step.dir },
-        step.exec,
-      );
-      return step.output("app.so");
+      const output = step.path(name);
+      await linker?.link({ ...request, sources: [assembly.path], output, workDir: step.dir }, step.exec);
+      const dsym = symbolTools && (await extractDsym(symbolTools, output, step));
+      return { file: step.output(name), dsym };
     },
   });
 }
 
-/** A step, so that an unchanged build does not load the binary readers. */
-async function buildIdOf(file: HashedFile, build: Build): Promise<string | undefined> {
-  if (build.options.dryRun) return undefined;
+async function strip(library: HashedFile, build: Build): Promise<HashedFile> {
+  const tools = await symbolToolsFor(build);
+  if (!tools) return library;
   return build.step({
-    name: "read the build id",
-    quiet: true,
-    inputs: { file },
-    async run() {
-      const { loadSnapshotFile } = await import("../../snapshot/index.ts");
-      return (await loadSnapshotFile(file.path)).snapshots[0].buildId;
+    name: "strip",
+    supportsDryRun: true,
+    inputs: { "the library": library, strip: programsOf(tools, build) },
+    async run(step) {
+      await tools.strip({ library: library.path, output: step.path("App") }, step.exec);
+      return step.output("App");
     },
   });
 }

@@ -8,33 +8,60 @@ import {
   toolFailed,
 } from "../../api.ts";
 import type { AotSettings } from "./options.ts";
+import { planSnapshot, type SnapshotPlan } from "./plan.ts";
 import { collectSymbols, symbolFlags, symbolInputs } from "./symbols.ts";
+import { extractDsym, programsOf, symbolToolsFor } from "./tools.ts";
 
-const OUTPUTS = {
-  direct: { format: "elf", name: "app.so", kind: "app-aot-elf", flag: "--elf" },
-  assembly: { format: "assembly", name: "snapshot_assembly.S", kind: "app-aot-assembly", flag: "--assembly" },
-} as const;
+const OUTPUTS: Record<SnapshotPlan["format"], { kind: string; name: string }> = {
+  elf: { kind: "app-aot-elf", name: "app.so" },
+  macho: { kind: "app-aot-macho-dylib", name: "App.framework/App" },
+  assembly: { kind: "app-aot-assembly", name: "snapshot_assembly.S" },
+};
 
-export function generateSnapshot(kernel: Kernel, settings: AotSettings, build: Build): Promise<Snapshot> {
+export async function generateSnapshot(
+  kernel: Kernel,
+  settings: AotSettings,
+  build: Build,
+): Promise<Snapshot> {
   const tool = build.target.genSnapshot(build.sdks, build.mode);
-  const { format, name, kind, flag } = OUTPUTS[settings.route];
+  const { format, cpuFlags } = await planSnapshot(tool, settings, build);
+  const symbolTools = format === "macho" ? await symbolToolsFor(build) : undefined;
+  const { kind, name } = OUTPUTS[format];
+  const flags = [
+    ...(format === "macho" ? machOFlags(settings) : []),
+    // An Apple library keeps its symbols until dsymutil has seen them.
+    ...(settings.strip && build.target.container === "elf" ? ["--strip"] : []),
+    ...cpuFlags,
+  ];
   return build.step<Snapshot>({
     name: "gen_snapshot",
     supportsDryRun: true,
     inputs: {
       gen_snapshot: tool.files.map((path) => build.file(path)),
+      dsymutil: programsOf(symbolTools, build),
       "the kernel": kernel.file,
-      aot: { ...symbolInputs(settings), route: settings.route },
+      aot: { ...symbolInputs(settings), format, flags },
     },
     async run(step) {
-      const output = [`--snapshot_kind=${kind}`, `${flag}=${step.path(name)}`];
+      const output = [`--snapshot_kind=${kind}`, `--${format}=${step.path(name)}`];
       await compile(step, {
         ...tool,
-        args: ["--deterministic", ...output, ...symbolFlags(settings, step), kernel.file.path],
+        args: ["--deterministic", ...output, ...flags, ...symbolFlags(settings, step), kernel.file.path],
       });
-      return { format, file: step.output(name), ...collectSymbols(settings, step) };
+      const dsym = symbolTools && (await extractDsym(symbolTools, step.path(name), step));
+      return { format, file: step.output(name), dsym, ...collectSymbols(settings, step) };
     },
   });
+}
+
+function machOFlags({ minOS, rpaths = [], libraryName }: AotSettings): string[] {
+  return [
+    // The library records this path, so it is relative.
+    "--macho-object=app.o",
+    `--macho-min-os-version=${minOS}`,
+    `--macho-rpath=${rpaths.join(",")}`,
+    `--macho-install-name=${libraryName}`,
+  ];
 }
 
 /** The executable formats of macOS and Windows are left to the SDK, which keeps them signed and loadable. */
@@ -50,12 +77,14 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
         .map((path) => build.file(path)),
       "the kernel": kernel.file,
       "the tfa options": kernelArgs,
-      aot: symbolInputs(settings),
+      aot: { ...symbolInputs(settings), strip: settings.strip },
     },
     async run(step) {
-      const snapshotArgs = ["--deterministic", ...symbolFlags(settings, step)].map(
-        (arg) => `--extra-gen-snapshot-options=${arg}`,
-      );
+      const snapshotArgs = [
+        "--deterministic",
+        ...(settings.strip ? ["--strip"] : []),
+        ...symbolFlags(settings, step),
+      ].map((arg) => `--extra-gen-snapshot-options=${arg}`);
       const files = ["--output", step.path("app.exe"), step.stage(kernel.file, "app.dill")];
       await compile(step, { ...dart, args: ["compile", "exe", ...kernelArgs, ...snapshotArgs, ...files] });
       return { format: "executable", file: step.output("app.exe"), ...collectSymbols(settings, step) };

@@ -1,8 +1,11 @@
-import { type Build, definePlugin, type Plugin, Stage, UsageError } from "../../api.ts";
+import { type Build, definePlugin, type Plugin, type Snapshot, Stage } from "../../api.ts";
 import { assembleLibrary } from "./assemble.ts";
+import { checkSnapshot } from "./check.ts";
 import { compileExecutable, generateSnapshot } from "./generate.ts";
 import { type AotOptions, type AotSettings, parseAotOptions, resolveAotOptions } from "./options.ts";
+import { checkOptions, requireGenSnapshot, requireSystemLoader } from "./refusals.ts";
 import { emitSymbols } from "./symbols.ts";
+import { symbolToolsFor } from "./tools.ts";
 
 export type { AotOptions };
 
@@ -15,28 +18,26 @@ export function aot(options?: AotOptions): Plugin {
     apply({ hooks }) {
       const settings = (build: Build): AotSettings => resolveAotOptions(own, build);
 
-      hooks.run.tap(at(Stage.finish), (build) => {
-        if (build.format !== "exe" || settings(build).route !== "assembly") return;
-        throw new UsageError({
-          code: "route-unsupported",
-          message:
-            "The assembly route makes a library for the system's loader, and an executable uses Dart's own.",
-          hint: 'Build it with --format aot, or use the route "direct".',
-        });
+      // Before the taps that generate code, which take seconds.
+      hooks.run.tap(at(Stage.prepare - 1), requireGenSnapshot);
+      hooks.run.tapPromise(at(Stage.finish), async (build) => {
+        checkOptions(settings(build), build);
+        const { until, fromSnapshot } = build.options;
+        if (build.target.container === "macho" && build.precompiled && !until && !fromSnapshot)
+          await symbolToolsFor(build);
       });
-      hooks.genSnapshot.tapPromise(at(Stage.produce), async (snapshot, build) => {
-        const { kernel } = build;
-        if (snapshot || !kernel || !build.precompiled) return snapshot;
-        return (kernel.state === "linked" ? compileExecutable : generateSnapshot)(
-          kernel,
-          settings(build),
-          build,
-        );
+
+      hooks.genSnapshot.tapPromise(at(Stage.produce), async (given, build) => {
+        const snapshot = given ?? (await makeSnapshot(settings(build), build));
+        if (snapshot) await checkSnapshot(snapshot, settings(build), build);
+        if (snapshot?.format === "assembly") requireSystemLoader(build, "Pass an ELF snapshot");
+        return snapshot;
       });
-      hooks.assemble.tapPromise(
-        at(Stage.produce),
-        async (library, build) => library ?? (build.snapshot && assembleLibrary(build.snapshot, build)),
-      );
+      hooks.assemble.tapPromise(at(Stage.produce), async (given, build) => {
+        const library =
+          given ?? (build.snapshot && (await assembleLibrary(build.snapshot, settings(build), build)));
+        return library && { ...library, buildId: await checkSnapshot(library, settings(build), build) };
+      });
 
       // The symbols that match are those of the last artifact, after every other plugin has had its turn.
       hooks.genSnapshot.tap(at(Stage.finish), (snapshot, build) => {
@@ -48,4 +49,12 @@ export function aot(options?: AotOptions): Plugin {
       );
     },
   });
+}
+
+async function makeSnapshot(settings: AotSettings, build: Build): Promise<Snapshot | undefined> {
+  const { kernel, options } = build;
+  if (options.fromSnapshot)
+    return (await import("./from-snapshot.ts")).importSnapshot(options.fromSnapshot, build);
+  if (!kernel || !build.precompiled) return undefined;
+  return (kernel.state === "linked" ? compileExecutable : generateSnapshot)(kernel, settings, build);
 }

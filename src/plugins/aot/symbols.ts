@@ -6,13 +6,18 @@ const DEBUG_INFO = "app.symbols";
 const SIZE_PROFILE = "size-profile.json";
 const NAME_MAP = "obfuscation.json";
 
-/** gen_snapshot's flags for stripping, obfuscation and split debug information. */
+export const DSYM = "App.framework.dSYM";
+export const DSYM_FILE: string = `${DSYM}/Contents/Resources/DWARF/App`;
+
+/**
+ * gen_snapshot's flags for obfuscation and split debug information. Flutter adds `--resolve-dwarf-paths`, which
+ * would put this machine's folders in the symbols, and which aborts on the virtual root's URIs.
+ */
 export function symbolFlags(
-  { strip, obfuscate, splitDebugInfo, sizeProfile }: AotSettings,
+  { obfuscate, splitDebugInfo, sizeProfile }: AotSettings,
   step: StepContext,
 ): string[] {
   return [
-    ...(strip ? ["--strip"] : []),
     ...(splitDebugInfo ? ["--dwarf-stack-traces", `--save-debugging-info=${step.path(DEBUG_INFO)}`] : []),
     ...(obfuscate ? ["--obfuscate", `--save-obfuscation-map=${step.path(NAME_MAP)}`] : []),
     ...(sizeProfile ? [`--write-v8-snapshot-profile-to=${step.path(SIZE_PROFILE)}`] : []),
@@ -21,12 +26,11 @@ export function symbolFlags(
 
 /** What `symbolFlags` depends on. Where the symbols go does not change them. */
 export function symbolInputs({
-  strip,
   obfuscate,
   splitDebugInfo,
   sizeProfile,
 }: AotSettings): Record<string, boolean> {
-  return { strip, obfuscate, sizeProfile, splitDebugInfo: splitDebugInfo !== undefined };
+  return { obfuscate, sizeProfile, splitDebugInfo: splitDebugInfo !== undefined };
 }
 
 export function collectSymbols(
@@ -42,11 +46,14 @@ export function collectSymbols(
 
 /** Under Flutter's names. The name map goes with the debug information if that is split off, else to the output. */
 export function emitSymbols(
-  { debugInfo, obfuscationMap }: Symbols,
-  { splitDebugInfo }: AotSettings,
+  { debugInfo, obfuscationMap, dsym }: Symbols,
+  { splitDebugInfo, symbolsName }: AotSettings,
   build: Build,
 ): void {
-  const place = (suffix: string): string => join(splitDebugInfo ?? "", `app.${build.target.name}.${suffix}`);
+  const place = (suffix: string): string =>
+    join(splitDebugInfo ?? "", `app.${symbolsName ?? build.target.name}.${suffix}`);
   if (debugInfo) build.emit(place("symbols"), debugInfo);
   if (obfuscationMap) build.emit(place(NAME_MAP), obfuscationMap);
+  // A finished library's goes through `package`, which may have to join it with another CPU's.
+  if (dsym && build.options.until) build.emit(DSYM_FILE, dsym);
 }

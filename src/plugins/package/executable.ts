@@ -1,5 +1,5 @@
 import { appendFileSync, readFileSync } from "node:fs";
-import type { Build, HashedFile } from "../../api.ts";
+import { type Build, BuildError, type HashedFile } from "../../api.ts";
 
 /** The largest page size of any Linux, so that the runtime can map the snapshot in place. */
 const PAGE = 64 * 1024;
@@ -11,8 +11,11 @@ export function appendToRuntime(library: HashedFile, runtimePath: string, build:
   return build.step({
     name: "package",
     supportsDryRun: true,
-    inputs: { dartaotruntime: runtime, "the snapshot": library },
-    run(step) {
+    inputs: { dartaotruntime: runtime, "the snapshot": library, target: build.target.name },
+    async run(step) {
+      if (step.dryRun) return step.output("app.exe");
+      if (!build.target.runsHere || runtimePath !== build.sdks.dart.runtime)
+        await checkRuntime(runtime, build);
       const offset = Math.ceil(runtime.size / PAGE) * PAGE;
       const trailer = Buffer.alloc(16);
       trailer.writeBigUInt64LE(BigInt(offset));
@@ -22,5 +25,17 @@ export function appendToRuntime(library: HashedFile, runtimePath: string, build:
         appendFileSync(executable, part);
       return step.output("app.exe");
     },
+  });
+}
+
+async function checkRuntime(runtime: HashedFile, { target }: Build): Promise<void> {
+  const { isBinary, readBinaries } = await import("../../snapshot/index.ts");
+  const bytes = readFileSync(runtime.path);
+  const [binary] = isBinary(bytes) ? readBinaries(bytes) : [];
+  if (binary?.format === "elf" && binary.cpu === target.cpu) return;
+  throw new BuildError({
+    code: "runtime-wrong-target",
+    message: `${runtime.path} is not a Linux program for ${target.cpu}, so it cannot be the runtime of ${target.name}.`,
+    hint: `Set "runtime" to the dartaotruntime of a Dart SDK for ${target.name}.`,
   });
 }

@@ -42,7 +42,11 @@ export function tfa(options?: TfaOptions): Plugin {
         const args = transformationArgs(settings, build);
         const { exeWriter, until } = build.options;
         // `dart compile` always runs these transformations itself, and they can only run once.
-        const delegated = build.format === "exe" && exeWriter === "dart-compile" && until !== "kernel";
+        const delegated =
+          build.format === "exe" &&
+          build.target.runsHere &&
+          exeWriter === "dart-compile" &&
+          until !== "kernel";
         return delegated ? linkOnly(kernel, args, build) : optimize(kernel, args, build);
       });
     },

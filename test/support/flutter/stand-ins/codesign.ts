@@ -1,9 +1,19 @@
-import { existsSync } from "node:fs";
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { type Call, fail, record } from "./stand-in.ts";
 
 const SWITCHES = /^(-f|--force|-v|--verbose|--deep|--timestamp(=none)?|--preserve-metadata=.+|--options=.+)$/;
 
-/** Checks its arguments and changes nothing: it makes no signature. */
+/** Checks its arguments and lists a framework's files where the real one seals them. It changes no binary. */
 export function main(call: Call<{ identities: string[] }>) {
   record(call);
   const args = [...call.args];
@@ -19,4 +29,27 @@ export function main(call: Call<{ identities: string[] }>) {
   if (identity !== "-" && !call.settings.identities.includes(identity))
     fail(`${identity}: no identity found`);
   for (const path of paths) if (!existsSync(path)) fail(`${path}: No such file or directory`);
+  for (const path of paths) seal(path, identity);
+}
+
+/** Like the real one, it takes a framework's binary to mean the framework. */
+function seal(path: string, identity: string) {
+  const versioned = join(path, "Versions/Current");
+  const folder = statSync(path).isFile()
+    ? dirname(realpathSync(path))
+    : existsSync(versioned)
+      ? versioned
+      : path;
+  if (!folder.includes(".framework")) return;
+  const lines = (readdirSync(folder, { recursive: true }) as string[])
+    .filter((name) => !name.startsWith("_CodeSignature") && statSync(join(folder, name)).isFile())
+    .sort()
+    .map(
+      (name) =>
+        `${createHash("sha256")
+          .update(readFileSync(join(folder, name)))
+          .digest("hex")} ${name}`,
+    );
+  mkdirSync(join(folder, "_CodeSignature"), { recursive: true });
+  writeFileSync(join(folder, "_CodeSignature/CodeResources"), [identity, ...lines, ""].join("\n"));
 }

@@ -20,13 +20,21 @@ export function main(call: Call) {
 
   if (tool === "--show-sdk-path") console.log(sdkPath);
   else if (tool === "--show-sdk-version") console.log("26.0");
+  else if (tool === "--find" || tool === "-f") console.log(find(rest[0]));
+  else if (tool === "ld") runReal(find("ld"), rest);
   else if (tool === "cc" || tool === "clang") runReal("clang", [...appleDefaults(rest, sdkPath), ...rest]);
   else if (tool.startsWith("-")) fail(`xcrun: error: unrecognized option: ${tool}`, 64);
   else runReal(llvmTool(LLVM[tool] ?? fail(`xcrun: error: unable to find utility "${tool}"`, 72)), rest);
 }
 
+function find(tool: string) {
+  const name = { ...LLVM, clang: "clang", ld: "ld64.lld" }[tool];
+  return which.sync(llvmTool(name ?? fail(`xcrun: error: unable to find utility "${tool}"`, 72)));
+}
+
 /** What Apple's clang assumes and another must be told. */
 function appleDefaults(args: string[], sdkPath: string) {
+  if (args.some((arg) => arg.startsWith("--target="))) return [];
   const arch = args.includes("-arch") ? args[args.indexOf("-arch") + 1] : "arm64";
   const minimum = args
     .map((arg) => /^-m(iphoneos|iphonesimulator)-version-min=/.exec(arg)?.[1])

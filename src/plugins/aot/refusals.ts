@@ -1,0 +1,66 @@
+import { type Build, genSnapshotProblem, MissingToolError, UsageError } from "../../api.ts";
+import type { AotSettings } from "./options.ts";
+
+/** Stops a build that has no gen_snapshot before it compiles anything, and says what can be done without one. */
+export function requireGenSnapshot(build: Build): void {
+  const { target, options } = build;
+  if (!build.precompiled || options.fromSnapshot || options.until === "kernel") return;
+  const problem = genSnapshotProblem(target, build.sdks, build.mode);
+  if (!problem) return;
+  if (options.dryRun) {
+    build.report({ ...problem, severity: "warning" });
+    return;
+  }
+  const hint = `${problem.hint}
+These work here:
+  --until kernel          compile and tree-shake the app for ${target.os}
+  --from-snapshot <file>  assemble and package a snapshot that was made elsewhere
+  --dry-run               print every command
+  --gen-snapshot <file>   use a gen_snapshot for ${target.name} that runs on this machine`;
+  throw new MissingToolError({ ...problem, hint });
+}
+
+/** Options that cannot all be honoured. */
+export function checkOptions(settings: AotSettings, build: Build): void {
+  const { format, mode, options, target, sdks } = build;
+  if (settings.route === "assembly" && build.precompiled)
+    requireSystemLoader(build, 'Use the route "direct"');
+  if (options.fromSnapshot) {
+    if (!build.precompiled)
+      throw conflict(
+        `A ${mode} build in the format "${format}" has no snapshot.`,
+        "Use a release or profile build with --from-snapshot.",
+      );
+    if (options.until === "kernel")
+      throw conflict("--from-snapshot starts after the kernel.", "Leave out --until kernel.");
+    if (settings.obfuscate || settings.splitDebugInfo) {
+      build.report({
+        code: "snapshot-options-unused",
+        severity: "warning",
+        message:
+          "Obfuscation and split debug information are gen_snapshot's work, so --from-snapshot does neither.",
+        hint: "Ask for them in the build that makes the snapshot.",
+      });
+    }
+  }
+  const delegated = format === "exe" && target.runsHere && options.exeWriter === "dart-compile";
+  if (delegated && target.genSnapshot(sdks, mode).command !== sdks.dart.genSnapshot.command)
+    throw conflict(
+      '"dart compile exe" writes this executable, and uses only its own gen_snapshot.',
+      "Use --format aot.",
+    );
+}
+
+export function requireSystemLoader({ target, format }: Build, remedy: string): void {
+  if (target.loader(format) === "system") return;
+  const otherFormat = target.loader("aot") === "system" ? ", or build with --format aot" : "";
+  throw new UsageError({
+    code: "route-unsupported",
+    message: `Assembly makes a library for the system's loader, and ${format === "exe" ? "an executable" : target.name} uses Dart's own.`,
+    hint: `${remedy}${otherFormat}.`,
+  });
+}
+
+function conflict(message: string, hint: string): UsageError {
+  return new UsageError({ code: "option-invalid", message, hint });
+}

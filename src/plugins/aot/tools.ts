@@ -1,0 +1,62 @@
+import {
+  type Build,
+  findLinker,
+  findSymbolTools,
+  type HashedFile,
+  type Linker,
+  MissingToolError,
+  type StepContext,
+  type SymbolTools,
+} from "../../api.ts";
+import { DSYM, DSYM_FILE } from "./symbols.ts";
+
+const symbolTools = new WeakMap<Build, Promise<SymbolTools | undefined>>();
+
+/** Undefined only in a dry run, which goes on without the commands of a tool that is missing. */
+export function symbolToolsFor(build: Build): Promise<SymbolTools | undefined> {
+  if (!symbolTools.has(build))
+    symbolTools.set(
+      build,
+      find(build, (run) => findSymbolTools(run, build.options.env)),
+    );
+  return symbolTools.get(build) as Promise<SymbolTools | undefined>;
+}
+
+export function linkerFor(build: Build, minOS: string | undefined): Promise<Linker | undefined> {
+  const { os, cpu } = build.target;
+  return find(build, (run) => findLinker({ os, cpu, minOS }, run, build.options.env));
+}
+
+async function find<T>(
+  build: Build,
+  search: (run: StepContext["exec"]) => Promise<T>,
+): Promise<T | undefined> {
+  try {
+    // Never cached: which Xcode is selected can change with no file of ours changing.
+    return await build.step({
+      name: "find the tools",
+      cache: false,
+      quiet: true,
+      supportsDryRun: true,
+      run: (step) => search(step.exec),
+    });
+  } catch (error) {
+    if (!build.options.dryRun || !(error instanceof MissingToolError)) throw error;
+    build.report({ ...error.diagnostic, severity: "warning" });
+    return undefined;
+  }
+}
+
+export function programsOf(tools: Linker | SymbolTools | undefined, build: Build): HashedFile[] {
+  return tools?.programs.map((path) => build.file(path)) ?? [];
+}
+
+/** The library names its object file by a path from the step's folder, so this runs in the step that made both. */
+export async function extractDsym(
+  tools: SymbolTools,
+  library: string,
+  step: StepContext,
+): Promise<HashedFile> {
+  await tools.extractSymbols({ library, dsym: step.path(DSYM), cwd: step.dir }, step.exec);
+  return step.output(DSYM_FILE);
+}
