@@ -1,5 +1,6 @@
 import { configDefaults, defineConfig } from "vitest/config";
 import { constants } from "./scripts/constants.ts";
+import { noSkips } from "./test/support/no-skips.ts";
 
 const FULL = "test/**/*.full.test.ts";
 
@@ -10,6 +11,7 @@ export default defineConfig({
     // Tests start real compilers; the limits only catch hangs.
     testTimeout: 300_000,
     hookTimeout: 600_000,
+    reporters: process.env.CI ? ["default", noSkips] : ["default"],
     maxWorkers: "100%",
     projects: [
       {

@@ -142,6 +142,27 @@ export class Bench {
     };
   }
 
+  /** Records several cases' ratios to a slow baseline, which runs once a round, just before them. */
+  async againstOne(
+    baseline: Pairing["baseline"],
+    cases: readonly (Pick<Pairing, "ours" | "prepare"> & { name: string; limit: number })[],
+  ): Promise<void> {
+    const times = cases.map((): [ours: number, baseline: number][] => []);
+    for (let round = 1; round <= this.rounds; round++) {
+      const theirs = await seconds(baseline);
+      for (const [index, { ours, prepare }] of cases.entries()) {
+        await prepare?.(round);
+        times[index]?.push([await seconds(ours), theirs]);
+      }
+    }
+    for (const [index, { name, limit }] of cases.entries()) {
+      const over = (pick: (ours: number, theirs: number) => number): number =>
+        median((times[index] ?? []).map((pair) => pick(...pair)));
+      const note = `${over((ours) => ours).toFixed(2)} s against ${over((_, theirs) => theirs).toFixed(2)} s`;
+      this.record({ name, limit, value: over((ours, theirs) => ours / theirs), unit: "x", note });
+    }
+  }
+
   record(figure: Figure): void {
     this.figures.push(figure);
     const { name, value, unit, limit, note } = figure;

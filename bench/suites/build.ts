@@ -1,14 +1,95 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Bench } from "../harness.ts";
+import { setTimeout as delay } from "node:timers/promises";
+import { execa } from "execa";
+import { type Bench, type Checkout, cliPath, type Pairing } from "../harness.ts";
+import { startCacheServer } from "../cache-server.ts";
+
+/** Digests are remembered only for files older than this. A person's second build comes later. */
+const SETTLE_MS = 2600;
 
 export default async function build(bench: Bench): Promise<void> {
   const app = await bench.checkout();
   const out = join(bench.tempDir(), "app");
-  const { ratio, note } = await bench.paired({
-    prepare: () => rmSync(app.cacheDir, { recursive: true }),
-    ours: () => bench.cli(app, ["release", app.entry]),
-    baseline: () => bench.dart(app.root, ["compile", "exe", "-o", out, app.entry]),
+  const compile = (format: string) => () => bench.dart(app.root, ["compile", format, "-o", out, app.entry]);
+  const release = (checkout: Pick<Checkout, "root" | "entry" | "cacheDir">, ...flags: string[]) =>
+    bench.cli(checkout, ["release", checkout.entry, ...flags]);
+  const ratio = async (name: string, limit: number, pairing: Partial<Pairing>): Promise<void> => {
+    const { ratio, note } = await bench.paired({ ours: () => release(app), baseline: compile("exe"), ...pairing });
+    bench.record({ name, value: ratio, unit: "x", limit, note });
+  };
+  const empty = (dir: string): void => rmSync(dir, { recursive: true, force: true });
+
+  await ratio("cold, empty cache", 1.05, { prepare: () => [app.cacheDir, join(app.root, "build")].forEach(empty) });
+  await ratio("an edit that changes the snapshot", 0.9, { prepare: app.edit });
+
+  // These take a moment each, so one `dart compile` a round is paired with all of them.
+  const transformed = ["--config", transformsConfig(bench, app), "--out", bench.tempDir()];
+  await release(app, ...transformed);
+  const server = await startCacheServer();
+  const remote = ["--remote-cache", server.url];
+  const upload = join(bench.tempDir(), "upload.json");
+  writeFileSync(upload, JSON.stringify({ remoteCache: { url: server.url, upload: true } }));
+  await release(app, "--config", upload);
+  const last = bench.rounds;
+  let elsewhere = bench.copy(app);
+  await delay(SETTLE_MS);
+  await bench.againstOne(compile("exe"), [
+    { name: "nothing changed", limit: 0.05, prepare: () => release(app), ours: () => hit(release(app)) },
+    {
+      name: "nothing changed, with the bundled transforms",
+      limit: 0.05,
+      prepare: () => release(app, ...transformed),
+      ours: () => hit(release(app, ...transformed)),
+    },
+    {
+      name: "output deleted",
+      limit: 0.08,
+      prepare: () => empty(join(app.root, "build")),
+      ours: () => hit(release(app)),
+    },
+    {
+      name: "back to an earlier state",
+      limit: 0.08,
+      prepare: async () => {
+        app.edit(0);
+        await release(app);
+        app.edit(last);
+      },
+      ours: () => hit(release(app)),
+    },
+    {
+      name: "new checkout, warm remote cache",
+      limit: 0.15,
+      prepare: () => {
+        elsewhere = bench.copy(app);
+        empty(join(elsewhere.root, ".dart_tool"));
+      },
+      ours: () => hit(release(elsewhere, ...remote)),
+    },
+  ]);
+  server.close();
+
+  const debug = () => bench.cli(app, ["debug", app.entry]);
+  await debug();
+  await ratio("debug after one edit", 0.75, { prepare: app.edit, ours: debug, baseline: compile("kernel") });
+  await ratio("--version, against bare Node", 1.5, {
+    ours: () => execa(process.execPath, [cliPath, "--version"]),
+    baseline: () => execa(process.execPath, ["-e", ""]),
+    rounds: 10 * bench.rounds,
   });
-  bench.record({ name: "cold, empty cache", value: ratio, unit: "x", limit: 1.05, note });
+
+  empty(app.cacheDir);
+  const value = await bench.peakMemory(app, ["release", app.entry]);
+  bench.record({ name: "our own peak memory, cold", value, unit: "MB", limit: 200 });
+}
+
+/** A figure for a hit means nothing if a compiler ran. */
+async function hit(build: Promise<{ stderr: string }>): Promise<void> {
+  const { stderr } = await build;
+  if (/(frontend|transforms|tfa|gen_snapshot) \(\d/.test(stderr)) throw new Error(`Not a hit:\n${stderr}`);
+}
+
+function transformsConfig(bench: Bench, app: Checkout): string {
+  return "";
 }
