@@ -57,7 +57,7 @@ export { genSnapshotProblem, runtimeProblem } from "./targets/tools.ts";
 export { parseCompilerOutput } from "./toolchain/compiler-output.ts";
 export type { DartSdk, SdkTool } from "./toolchain/dart-sdk.ts";
 export type { FlutterSdk } from "./toolchain/flutter-sdk.ts";
-export { effectiveDefines, frontendArgs } from "./toolchain/frontend-args.ts";
+export { defineArgs, effectiveDefines, frontendArgs } from "./toolchain/frontend-args.ts";
 export * from "./toolchain/linker/index.ts";
 export { findOnPath } from "./toolchain/linker/programs.ts";
 export { type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";

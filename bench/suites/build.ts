@@ -2,8 +2,8 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { execa } from "execa";
-import { type Bench, type Checkout, cliPath, type Pairing } from "../harness.ts";
 import { startCacheServer } from "../cache-server.ts";
+import { type Bench, type Checkout, cliPath, type Pairing } from "../harness.ts";
 
 /** Digests are remembered only for files older than this. A person's second build comes later. */
 const SETTLE_MS = 2600;
@@ -15,12 +15,18 @@ export default async function build(bench: Bench): Promise<void> {
   const release = (checkout: Pick<Checkout, "root" | "entry" | "cacheDir">, ...flags: string[]) =>
     bench.cli(checkout, ["release", checkout.entry, ...flags]);
   const ratio = async (name: string, limit: number, pairing: Partial<Pairing>): Promise<void> => {
-    const { ratio, note } = await bench.paired({ ours: () => release(app), baseline: compile("exe"), ...pairing });
+    const { ratio, note } = await bench.paired({
+      ours: () => release(app),
+      baseline: compile("exe"),
+      ...pairing,
+    });
     bench.record({ name, value: ratio, unit: "x", limit, note });
   };
   const empty = (dir: string): void => rmSync(dir, { recursive: true, force: true });
 
-  await ratio("cold, empty cache", 1.05, { prepare: () => [app.cacheDir, join(app.root, "build")].forEach(empty) });
+  await ratio("cold, empty cache", 1.05, {
+    prepare: () => [app.cacheDir, join(app.root, "build")].forEach(empty),
+  });
   await ratio("an edit that changes the snapshot", 0.9, { prepare: app.edit });
 
   // These take a moment each, so one `dart compile` a round is paired with all of them.

@@ -30,7 +30,7 @@ export interface Build {
   readonly options: ResolvedOptions;
   readonly project: Project;
   readonly packages: PackageConfig;
-  /** The app and what its pubspec leads to, each with its parsed pubspec. Read when first asked for. */
+  /** The app and what its pubspec leads to, each with its parsed pubspec. Read anew each time: use it in a step that tracks the pubspecs. */
   readonly dependencies: readonly Dependency[];
   readonly nativeAssets: readonly NativeAsset[];
   readonly sdks: Sdks;

@@ -48,7 +48,6 @@ export class Session {
   portable: PortablePaths;
   /** Whether the compiler sees real paths rather than the virtual root. */
   realPaths: boolean;
-  #dependencies: readonly Dependency[] | undefined;
   readonly #caches: Caches;
   readonly #abort = new AbortController();
   readonly #closed = new AbortController();
@@ -134,8 +133,7 @@ export class Session {
 
   get dependencies(): readonly Dependency[] {
     const { root, pubspec } = this.project;
-    this.#dependencies ??= pubspec ? readDependencies(root, (name) => this.packages.get(name)?.root) : [];
-    return this.#dependencies;
+    return pubspec ? readDependencies(root, (name) => this.packages.get(name)?.root) : [];
   }
 
   buildOf(target: string): TargetBuild {

@@ -1,11 +1,22 @@
-import type { Registry } from "../core/config/plugins.ts";
+import type { BuiltIn, Registry } from "../core/config/plugins.ts";
 
 const always = (): boolean => true;
+const inFlutterApps: BuiltIn["enabled"] = (_, project) => project.flutter;
 
 /** The built-in plugins. Each is loaded only by a build that uses it. */
 export const registry: Registry = {
+  flutter: { enabled: inFlutterApps, load: async () => (await import("./flutter/index.ts")).flutter },
   frontend: { enabled: always, load: async () => (await import("./frontend/index.ts")).frontend },
   transforms: { enabled: always, load: async () => (await import("./transforms/index.ts")).transforms },
+  "track-creation": {
+    repeatable: true,
+    load: async () => (await import("./track-creation/index.ts")).trackCreation,
+  },
+  instrument: { repeatable: true, load: async () => (await import("./instrument/index.ts")).instrument },
+  "replace-calls": {
+    repeatable: true,
+    load: async () => (await import("./replace-calls/index.ts")).replaceCalls,
+  },
   "native-assets": {
     enabled: ({ nativeAssets }) => nativeAssets !== undefined || undefined,
     load: async () => (await import("./native-assets/index.ts")).nativeAssets,
@@ -17,5 +28,6 @@ export const registry: Registry = {
     load: async () => (await import("./compress/index.ts")).compress,
   },
   package: { enabled: always, load: async () => (await import("./package/index.ts")).packaging },
+  assets: { enabled: inFlutterApps, load: async () => (await import("./assets/index.ts")).assets },
   size: { load: async () => (await import("./size/index.ts")).size },
 };

@@ -18,11 +18,17 @@ export function frontendArgs(settings: KernelSettings, defines: Readonly<Record<
     "--platform",
     basename(settings.platform),
     `--target=${settings.compilerTarget}`,
-    ...Object.entries(effectiveDefines(settings, defines)).map(([key, value]) => `-D${key}=${value}`),
+    ...Object.entries(effectiveDefines(settings, defines)).flatMap(([key, value]) => defineArgs(key, value)),
     ...settings.frontendArgs,
     "--incremental",
     // Otherwise the output is split by package, in an order that depends on the previous compile.
     "--no-incremental-serialization",
     "--no-link-platform",
   ];
+}
+
+/** Dart's argument parser takes an option with a line break in it for a file name, unless its value stands apart. */
+export function defineArgs(key: string, value: string): string[] {
+  const define = `${key}=${value}`;
+  return /[\n\r\u2028\u2029]/.test(define) ? ["--define", define] : [`-D${define}`];
 }

@@ -15,10 +15,13 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
   // A copy, since packing rebuilds `dist` under the other tests.
   const source = tempDir();
   beforeAll(async () => {
-    const listed = await execa("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: root });
+    const listed = await execa("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+      cwd: root,
+    });
     for (const file of listed.stdout.split("\0"))
       if (file && existsSync(join(root, file))) cpSync(join(root, file), join(source, file));
-    const git = (...args) => execa("git", ["-c", "user.name=test", "-c", "user.email=test@localhost", ...args], { cwd: source });
+    const git = (...args) =>
+      execa("git", ["-c", "user.name=test", "-c", "user.email=test@localhost", ...args], { cwd: source });
     await git("init");
     await git("add", ".");
     await git("commit", "-m", "Copy");
@@ -29,7 +32,10 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
     await execa("npm", ["install", ...NPM, spec], { cwd: home });
     const app = helloProject(configWith(`hooks.transformKernel.tap("mine", () => {});`));
     const args = ["run", "--release", "--offline"];
-    const { stdout } = await execa(join(home, "node_modules/.bin/dart-build"), args, { cwd: app, env: testEnv });
+    const { stdout } = await execa(join(home, "node_modules/.bin/dart-build"), args, {
+      cwd: app,
+      env: testEnv,
+    });
     expect(stdout).toBe("hello");
     return home;
   }
@@ -41,7 +47,12 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
   test("from npm pack, with its types", { timeout: 900_000 }, async () => {
     await execa("npm", ["ci", "--ignore-scripts", ...NPM], { cwd: source });
     await execa("npm", ["pack"], { cwd: source });
-    const home = await installAndBuild(join(source, readdirSync(source).find((name) => name.endsWith(".tgz"))));
+    const home = await installAndBuild(
+      join(
+        source,
+        readdirSync(source).find((name) => name.endsWith(".tgz")),
+      ),
+    );
 
     writeTree(home, {
       "use.ts": `import { build, defineConfig } from "dart-build";
@@ -53,7 +64,11 @@ export const functions = [build, readProgram, loadSnapshotFile];
 `,
     });
     const types = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
-    await execa(join(root, "node_modules/.bin/tsc"), ["--strict", "--module", "nodenext", ...types, "use.ts"], { cwd: home });
+    await execa(
+      join(root, "node_modules/.bin/tsc"),
+      ["--strict", "--module", "nodenext", ...types, "use.ts"],
+      { cwd: home },
+    );
     const script = 'console.log((await import("./use.js")).functions.map((it) => typeof it).join())';
     const { stdout } = await execa(process.execPath, ["--input-type=module", "-e", script], { cwd: home });
     expect(stdout).toBe("function,function,function");

@@ -10,8 +10,13 @@ import { filesUnder } from "../support/programs.ts";
 
 const read = (path: string) => readFileSync(path, "utf8");
 const textOf = (folder: string) => filesUnder(join(root, folder)).map(read).join("\n");
-const pages = [join(root, "README.md"), ...filesUnder(join(root, "docs")).filter((path) => path.endsWith(".md"))];
-const captured = (text: string, pattern: RegExp) => [...new Set([...text.matchAll(pattern)].map(([, it]) => it))];
+const pages = [
+  join(root, "README.md"),
+  ...filesUnder(join(root, "docs")).filter((path) => path.endsWith(".md")),
+];
+const captured = (text: string, pattern: RegExp) => [
+  ...new Set([...text.matchAll(pattern)].map(([, it]) => it)),
+];
 
 test("every diagnostic code is documented, and every documented one exists", () => {
   const source = textOf("src");
@@ -40,7 +45,12 @@ test("every flag, config key and built-in plugin is documented", async () => {
 
 test("every link between pages leads somewhere", () => {
   const anchorsOf = (page: string) =>
-    captured(read(page), /^#+ (.*)/gm).map((title) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+    captured(read(page), /^#+ (.*)/gm).map((title) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
   const broken = pages.flatMap((page) =>
     captured(read(page), /\]\((?!https?:)([^)\s]+)\)/g).flatMap((link) => {
       const [path, anchor] = link.split("#");

@@ -48,7 +48,7 @@ function virtualView(root: VirtualRoot, usualUri: string, attempt: number): Sour
       const dir = step.path(`root${attempt || ""}`);
       return {
         args: root.mount(dir),
-        adapt: (arg) => arg.replace(`${usualUri}/`, () => `${root.projectUri}/`),
+        adapt: (arg) => (arg.startsWith(`${usualUri}/`) ? root.projectUri + arg.slice(usualUri.length) : arg),
         toPath: (uri) => root.toPath(uri, dir),
         reveal: (message) => root.reveal(message, dir),
         retry(messages) {
