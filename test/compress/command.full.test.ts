@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { deflateRawSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { cli, cliJson } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
@@ -21,6 +22,8 @@ describe.runIf(has("clang", "ld.lld"))("dart-build compress", () => {
       after: { bytes: statSync(join(dir, "one.so")).size },
       diagnostics: [],
     });
+    const zipped = deflateRawSync(readFileSync(join(dir, "one.so"))).length;
+    expect(first.after.zippedBytes / zipped).toBeCloseTo(1, 2);
     const second = await cli(dir, ["compress", "one.so", "--out", "two.so"], noSdk);
     expect([second.exitCode, second.stdout]).toEqual([0, expect.stringContaining("already compressed")]);
     expect(readFileSync(join(dir, "two.so")).equals(readFileSync(join(dir, "one.so")))).toBe(true);

@@ -36,7 +36,10 @@ const frames = async (path: string) =>
 
 async function compress(input: string, env?: Record<string, string>) {
   const path = join(tempDir(), "compressed");
-  return { path, ...(await compressFile({ input, output: path, env }, runTool)) };
+  const result = await compressFile({ input, output: path, env }, runTool);
+  // A copy of the input would pass most of these tests.
+  expect(result.status).toBe("compressed");
+  return { path, ...result };
 }
 
 /** An environment whose only tools are the system's. */
@@ -131,7 +134,7 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
     test.each(["android", "linux"] as const)(
       "for %s on arm keeps the unwind index that assembly gives",
       async (os) => {
-        const body = dataAt((await sass("linux-x64")).snapshot).bytes.subarray(0, 100_000);
+        const body = dataAt((await sass("linux-x64")).snapshot).bytes.subarray(0, 300_000);
         const input = await linkSynthetic(join(tempDir(), "app.so"), { target: { os, cpu: "arm" }, body });
         const { path } = await compress(input);
         const entries = async (file: string) =>

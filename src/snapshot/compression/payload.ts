@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { inflateSync } from "node:zlib";
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { type Binary, contentsOf, type Section } from "../binary/binary.ts";
@@ -11,6 +12,8 @@ import { corrupt } from "../binary/view.ts";
 const MAGIC = "DBZS";
 const VERSION = 1;
 const HEADER_SIZE = 16;
+
+const SLICE_SIZE = 1 << 17;
 
 export const PAYLOAD_SECTIONS = { elf: ".dart_deflated", macho: "__TEXT,__dart_deflated" } as const;
 
@@ -29,15 +32,26 @@ export function payloadSection(binary: Binary): Section | undefined {
 }
 
 export async function writePayload(data: Uint8Array): Promise<Uint8Array> {
-  // pako's output is the same everywhere; that of Node's zlib depends on its version and the CPU.
-  const { deflate } = await import("pako");
-  // Snapshot data changes character often, so short blocks (a low memLevel) beat level 9, in a third of the time.
-  const stream = deflate(data, { level: 6, memLevel: 6, legacyHash: true });
+  const stream = await deflate(data);
   const header = Buffer.alloc(HEADER_SIZE, MAGIC);
   header.writeUInt32LE(VERSION, 4);
   header.writeUInt32LE(data.length, 8);
   header.writeUInt32LE(stream.length, 12);
   return Buffer.concat([header, stream]);
+}
+
+async function deflate(data: Uint8Array): Promise<Uint8Array> {
+  // pako's output is the same everywhere; that of Node's zlib depends on its version and the CPU.
+  const { Deflate } = await import("pako");
+  // Snapshot data changes character often, so short blocks (a low memLevel) gain more than longer searches do.
+  const deflater = new Deflate({ level: 5, memLevel: 6, legacyHash: true });
+  for (let at = 0; at < data.length; at += SLICE_SIZE) {
+    deflater.push(data.subarray(at, at + SLICE_SIZE), false);
+    // A large app takes seconds, in which other targets' tools, the progress and the output lock need turns.
+    await setImmediate();
+  }
+  deflater.push(new Uint8Array(), true);
+  return deflater.result;
 }
 
 /** The data of a compressed library, checked as its loader checks it. */

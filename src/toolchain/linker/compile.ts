@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, utimes } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
 import type { RunTool } from "../process.ts";
@@ -14,18 +15,24 @@ export async function compile(compiler: Invocation, request: LinkRequest, run: R
   const { sources, output, workDir, exact } = request;
   await mkdir(workDir, { recursive: true });
   await mkdir(dirname(output), { recursive: true });
-  const objects: string[] = [];
-  for (const source of sources) {
-    const { name, ext } = parse(source);
-    const object = `${name}.o`;
-    const extra = ext === ".c" ? (exact?.compilerArgs ?? []) : [];
-    const args = [...compiler.args, ...extra, "-c", source, "-o", object];
-    await run({ tool: "cc", command: compiler.command, args, cwd: workDir });
-    // A Mach-O library records when each of its object files was written.
-    await utimes(join(workDir, object), 0, 0);
-    objects.push(object);
-  }
-  return objects;
+  return sideBySide(
+    sources.map(async (source) => {
+      const { name, ext } = parse(source);
+      const object = `${name}.o`;
+      const extra = ext === ".c" ? (exact?.compilerArgs ?? []) : [];
+      const args = [...compiler.args, ...extra, "-c", source, "-o", object];
+      await run({ tool: "cc", command: compiler.command, args, cwd: workDir });
+      // A Mach-O library records when each of its object files was written. A dry run writes none.
+      if (existsSync(join(workDir, object))) await utimes(join(workDir, object), 0, 0);
+      return object;
+    }),
+  );
+}
+
+/** Like `Promise.all`, but a failure waits for the rest, so that no tool outlives its folder. */
+export async function sideBySide<T>(jobs: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(jobs);
+  return Promise.all(jobs);
 }
 
 /** Arguments for the linker, as a compiler driver takes them. `-Wl,` would split a path at its commas. */

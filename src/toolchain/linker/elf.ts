@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { MissingToolError } from "../../diagnostics/diagnostic.ts";
 import type { Cpu } from "../../snapshot/index.ts";
 import type { RunTool } from "../process.ts";
-import { compile, type Invocation, throughDriver } from "./compile.ts";
+import { compile, type Invocation, sideBySide, throughDriver } from "./compile.ts";
 import type { Linker, LinkRequest, LinkTarget } from "./linker.ts";
 import { type Environment, findInNdk, findLlvm, findOnPath } from "./programs.ts";
 
@@ -67,15 +67,13 @@ function triple({ os, cpu }: LinkTarget): string {
 
 async function link(tools: ElfTools, request: LinkRequest, run: RunTool): Promise<void> {
   const { output, workDir, name, rpaths = [], pageSize, exact } = request;
-  const objects = await compile(tools.compiler, request, run);
-  const stubs = await makeStubs(tools, request, run);
+  const inputs = await sideBySide([compile(tools.compiler, request, run), makeStubs(tools, request, run)]);
   const args = [
     ...(exact?.linkerArgs ?? ["--build-id", "--eh-frame-hdr"]),
     ...(pageSize ? ["-z", `max-page-size=${pageSize}`] : []),
     ...(name ? [`-soname=${name}`] : []),
     ...rpaths.map((path) => `-rpath=${path}`),
-    ...objects,
-    ...stubs,
+    ...inputs.flat(),
   ];
   await linkShared(tools, args, output, workDir, run);
 }
@@ -92,7 +90,9 @@ async function makeStubs(tools: ElfTools, request: LinkRequest, run: RunTool): P
   );
   const objects = await compile(tools.compiler, { ...request, sources: ["stubs.s"] }, run);
   const names = Object.keys(exact.imports);
-  for (const name of names) await linkShared(tools, [`-soname=${name}`, ...objects], name, workDir, run);
+  await sideBySide(
+    names.map((name) => linkShared(tools, [`-soname=${name}`, ...objects], name, workDir, run)),
+  );
   return names;
 }
 
