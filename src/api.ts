@@ -15,6 +15,7 @@ export { parseByteSize } from "./core/byte-size.ts";
 export type { ResolvedOptions } from "./core/config/resolve.ts";
 export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./core/hooks.ts";
 export { resourcePath } from "./core/installation.ts";
+export { singleFileProgram } from "./core/output/program.ts";
 export {
   definePlugin,
   type Plugin,

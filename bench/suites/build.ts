@@ -96,6 +96,31 @@ async function hit(build: Promise<{ stderr: string }>): Promise<void> {
   if (/(frontend|transforms|tfa|gen_snapshot) \(\d/.test(stderr)) throw new Error(`Not a hit:\n${stderr}`);
 }
 
-function transformsConfig(bench: Bench, app: Checkout): string {
-  return "";
+/** All three bundled transforms, in a TypeScript config. They work on a library of their own, so any program will do. */
+function transformsConfig(bench: Bench, { root, library }: Checkout): string {
+  const [config, advice] = [
+    join(bench.tempDir(), "dart-build.config.ts"),
+    join(root, "benchmark_advice.dart"),
+  ];
+  writeFileSync(
+    advice,
+    `void enter(String member) {}
+void quiet(Object? line) {}
+class Place { const Place({required this.line}); final int line; }
+abstract class Placed { Place? get place; }
+class Tracked {}
+void use() => print(Tracked());
+`,
+  );
+  const own = (name: string): string => `benchmark_advice.dart#${name}`;
+  const plugins = [
+    ["track-creation", { base: own("Tracked"), interface: own("Placed") }],
+    ["instrument", { match: { library: library.uri }, enter: own("enter") }],
+    ["replace-calls", { from: "dart:core#print", to: own("quiet") }],
+  ];
+  writeFileSync(
+    config,
+    `import { defineConfig } from "dart-build";\nexport default defineConfig(${JSON.stringify({ plugins })});\n`,
+  );
+  return config;
 }

@@ -20,7 +20,7 @@ export default defineConfig({
   // splitDebugInfo: "build/symbols",
   plugins: [
     // "compress",
-    // ["replace-calls", { from: "dart:core#print" }],
+    // ["replace-calls", { from: "dart:core#print", to: null }],
   ],
 });
 `;
