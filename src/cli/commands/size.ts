@@ -6,7 +6,7 @@ import { BuildFailure, type BuildResult } from "../../core/result.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { diffReports } from "../../plugins/size/diff.ts";
 import { type Findings, probe } from "../../plugins/size/probe.ts";
-import { readReport } from "../../plugins/size/read-report.ts";
+import { isSavedReport, readReport } from "../../plugins/size/read-report.ts";
 import { renderReport, type SizeReport } from "../../plugins/size/report.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
@@ -75,8 +75,6 @@ async function size(file: string | undefined, flags: SizeFlags): Promise<void> {
   if (html) process.stderr.write(`Wrote ${showPath(html)}\n`);
   process.exitCode = exitCode;
 }
-
-const isSavedReport = (path: string): boolean => /\.json$/i.test(path);
 
 async function loadReport(path: string): Promise<SizeReport> {
   if (isSavedReport(path)) return readReport(path);

@@ -1,4 +1,4 @@
-import { type Build, type Diagnostic, suggest, UsageError } from "../../api.ts";
+import { type Build, type Diagnostic, suggest, targetNames, UsageError } from "../../api.ts";
 import { type ComparedPart, compareTargets } from "./diff.ts";
 import { type Limit, parseLimit, type SizeBudget } from "./options.ts";
 import { findParts, largest } from "./ranking.ts";
@@ -24,6 +24,7 @@ export function budgetsFor(target: string, budgets: readonly SizeBudget[]): Size
 /** A misspelt name would make a budget that can never fail. */
 export function checkNames(budgets: readonly SizeBudget[], { packages, project, options }: Build): void {
   const known = {
+    target: targetNames,
     package: [
       project.name,
       ...packages.all.map(({ name }) => name),
@@ -31,7 +32,7 @@ export function checkNames(budgets: readonly SizeBudget[], { packages, project, 
     ],
   };
   for (const budget of budgets) {
-    for (const key of ["package"] as const) {
+    for (const key of ["target", "package"] as const) {
       const name = budget[key]?.replace(/^package:/, "");
       if (name === undefined || known[key].includes(name)) continue;
       throw new UsageError({

@@ -1,3 +1,4 @@
+import { normalize } from "node:path";
 import * as z from "zod/mini";
 import { parseByteSize, parseOptions } from "../../api.ts";
 
@@ -61,7 +62,7 @@ const Options = z
       path: ["budgets"],
       error: 'A budget that starts with "+" needs the option "baseline"',
     }),
-    z.refine(({ baseline, save }) => save === undefined || save !== baseline, {
+    z.refine(({ baseline, save }) => !save || !baseline || normalize(save) !== normalize(baseline), {
       path: ["save"],
       error: "Saving over the baseline would move it with every build",
     }),

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { readText, UsageError } from "../../api.ts";
 import { createReport, type Part, REPORT_FORMAT, REPORT_VERSION, type SizeReport, total } from "./report.ts";
@@ -43,6 +43,20 @@ function areParts(parts: unknown, depth: number): parts is Part[] {
   return depth > 0 && Array.isArray(parts) && parts.every(isPart);
 }
 
+/** Whether a path is meant as a report rather than a binary. A pipe, as from `<(git show ...)`, can only be one. */
+export function isSavedReport(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (/\.json$/i.test(path) || stats?.isFIFO()) return true;
+  if (!stats?.isFile()) return false;
+  const [file, start] = [openSync(path, "r"), Buffer.alloc(4)];
+  try {
+    readSync(file, start);
+    return start.includes("{");
+  } finally {
+    closeSync(file);
+  }
+}
+
 /** Reads what `dart-build size` wrote with `--save` or `--json`. */
 export function readReport(file: string): SizeReport {
   const refuse = (why: string, cause?: unknown): UsageError =>
@@ -55,7 +69,7 @@ export function readReport(file: string): SizeReport {
     });
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw refuse("there is no such file");
-  if (stats.isDirectory()) throw refuse("it is a folder");
+  if (!stats.isFile() && !stats.isFIFO()) throw refuse("it is not a file");
   if (stats.size > MAX_REPORT_SIZE) throw refuse("it is larger than 500 MB");
 
   const text = readText(file);

@@ -34,12 +34,16 @@ export function packageTint(item: Item): Tint {
   return [PACKAGE_HUES[rank % PACKAGE_HUES.length] as number, 0.085];
 }
 
+/** Any edit renumbers the snapshot's objects, which moves most parts by a few bytes. */
+export function hasChanged(item: Item): boolean {
+  return Math.abs(growthOf(item)) > item.bytes / 200;
+}
+
 /** The more of it has changed, the stronger. */
 export function changeTint(item: Item): Tint {
+  if (!hasChanged(item)) return NEUTRAL;
   const growth = growthOf(item);
-  if (growth === 0) return NEUTRAL;
-  const share = Math.min(1, Math.abs(growth) / item.bytes);
-  return [growth > 0 ? GREW : SHRANK, 0.015 + 0.095 * Math.sqrt(share)];
+  return [growth > 0 ? GREW : SHRANK, 0.015 + 0.095 * Math.sqrt(Math.min(1, Math.abs(growth) / item.bytes))];
 }
 
 export function tinted<T extends HTMLElement>(element: T, [hue, chroma]: Tint): T {

@@ -32,7 +32,7 @@ export function growthOf({ bytes, before = bytes }: Item): number {
 
 /** Where room is short, a library goes by its file's name. */
 export function shortName({ name, kind }: Item): string {
-  return kind === "library" ? name.slice(name.lastIndexOf("/") + 1) : name;
+  return kind === "library" ? name.replace(/^.*\/|\.dart$/g, "") : name;
 }
 
 export function fullName(item: Item): Located {
@@ -52,19 +52,19 @@ const MAX_WORDS = 30;
 
 /**
  * The items that have one of the words in their own name, and the others there or in a name above.
- * A dot parts words too, so `Image.getPixel` finds that method. Sets `found` on every item.
+ * A word with a dot may name a member with its class, as `Image.getPixel` does. Sets `found` on every item.
  */
 export function search(root: Item, query: string): Item[] {
-  const words = query
-    .toLowerCase()
-    .split(/[\s.]+/)
-    .filter(Boolean)
-    .slice(0, MAX_WORDS);
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
   const everyWord = 2 ** words.length - 1;
   const matches: Item[] = [];
   const visit = (item: Item, above: number, isInMatch: boolean): number => {
     const name = item.name.toLowerCase();
-    const own = words.reduce((bits, word, index) => (name.includes(word) ? bits | (1 << index) : bits), 0);
+    const has = (word: string): boolean =>
+      word.includes(".") && item.parent?.kind === "class"
+        ? `${item.parent.name.toLowerCase()}.${name}`.includes(word)
+        : name.includes(word);
+    const own = words.reduce((bits, word, index) => (has(word) ? bits | (1 << index) : bits), 0);
     const isMatch = own !== 0 && (own | above) === everyWord;
     if (isMatch) matches.push(item);
     let inside = 0;

@@ -1,9 +1,9 @@
 import { type HierarchyRectangularNode, hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
 import { total } from "../report.ts";
-import { showSize } from "../wording.ts";
-import { changeTint, packageTint, type Tint, tinted } from "./colors.ts";
+import { showGrowth, showSize } from "../wording.ts";
+import { changeTint, hasChanged, packageTint, type Tint, tinted } from "./colors.ts";
 import { el } from "./dom.ts";
-import { type Item, shortName } from "./items.ts";
+import { growthOf, type Item, shortName } from "./items.ts";
 
 /** In pixels. Only what is large enough to see is laid out, so the work follows the screen, not the report. */
 const MIN_AREA = 300;
@@ -93,15 +93,11 @@ export class Treemap {
     const { item, x, y, width, height } = box;
     const hasRoom = depth < MAX_DEPTH && width > 64 && height > 2.5 * TITLE;
     const inner = hasRoom ? layOut(item, width - 2 * PADDING, height - TITLE - PADDING, 0) : [];
+    const figure = view.showsChange && hasChanged(item) ? showGrowth(growthOf(item)) : showSize(item.bytes);
     const label =
       width > 46 &&
       height > 16 &&
-      el(
-        "div",
-        { class: "label" },
-        el("span", {}, shortName(item)),
-        width > 56 && el("small", {}, showSize(item.bytes)),
-      );
+      el("div", { class: "label" }, el("span", {}, shortName(item)), width > 56 && el("small", {}, figure));
     const children = inner.map((child) =>
       this.#draw({ ...child, x: child.x + PADDING, y: child.y + TITLE }, depth + 1, view, tint),
     );

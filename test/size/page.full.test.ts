@@ -1,0 +1,228 @@
+import { join } from "node:path";
+import type { Browser, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { built, cli } from "../support/cli.ts";
+import { copyExample } from "../support/example.ts";
+import { tempDir } from "../support/files.ts";
+import { has } from "../support/needs.ts";
+import { launchChromium, openPage } from "./browser.ts";
+import { AWKWARD_NAMES, madeUpTarget, manySymbols, part, savedReport } from "./made-up.ts";
+
+const names = (page: Page) => page.locator("tbody button").allTextContents();
+const crumbs = (page: Page) => page.getByRole("navigation").locator("> *").allTextContents();
+const focused = (page: Page) => page.locator(":focus").getAttribute("aria-label");
+const cells = (page: Page) => page.getByRole("group", { name: "Treemap" }).getByRole("button");
+const sortBy = (page: Page, title: string) =>
+  page.locator("th").getByRole("button", { name: title }).press("Enter");
+
+/** The page of saved reports: one, or one and an earlier one. */
+async function pageOf(report: string, earlier?: string) {
+  const dir = tempDir({ "new.json": report, "old.json": earlier ?? "" });
+  const { exitCode } = await cli(dir, [
+    "size",
+    "new.json",
+    "--html",
+    "size.html",
+    ...(earlier ? ["--diff", "old.json"] : []),
+  ]);
+  expect(exitCode).toBe(0);
+  return join(dir, "size.html");
+}
+
+describe.runIf(has("chromium"))("the page", () => {
+  let browser: Browser;
+  let example: string;
+  const opened: Awaited<ReturnType<typeof openPage>>[] = [];
+  async function open(file: string, colorScheme?: "dark" | "light") {
+    opened.push(await openPage(browser, file, colorScheme));
+    return opened.at(-1).page;
+  }
+
+  beforeAll(async () => {
+    const app = copyExample();
+    example = join(app, "size.html");
+    await built(app, ["size", "--offline", "--html", example]);
+    browser = await launchChromium();
+  });
+  afterEach(async () => {
+    for (const { page, problems } of opened.splice(0)) {
+      await page.close();
+      expect(problems).toEqual([]);
+    }
+  });
+  afterAll(() => browser?.close());
+
+  test("shows the sections and the compression trade-off", async () => {
+    const page = await open(example);
+    expect(await page.title()).toBe("Size of route_planner");
+    expect(await page.getByRole("region", { name: "Sections" }).innerText()).toMatch(
+      /instructions\s+[\d.]+ kB/,
+    );
+    expect(await page.getByRole("region", { name: "Compression" }).innerText()).toMatch(
+      /would save .* would stay in memory/,
+    );
+    expect(await names(page)).not.toContain("runtime");
+    await page.getByLabel("Code and assets only").uncheck();
+    expect((await names(page))[0]).toBe("runtime");
+    expect(await page.locator(".detail").innerText()).toContain("100.0% of the total");
+  });
+
+  test("gives each part an area in proportion, and zooms where it is clicked", async () => {
+    const inside = [part("member", "large", 4000), part("member", "small", 2000)];
+    const page = await open(
+      await pageOf(savedReport(madeUpTarget([part("package", "package:a", inside)], { "b.png": 2000 }))),
+    );
+    const [a, b] = [await cells(page).nth(0).boundingBox(), await cells(page).nth(1).boundingBox()];
+    expect((a.width * a.height) / (b.width * b.height)).toBeCloseTo(3, 1);
+    await page.locator(".map").getByText("small").click();
+    expect([await crumbs(page), await names(page)]).toEqual([
+      ["Code and assets", "package:a"],
+      ["large", "small"],
+    ]);
+    await page.getByRole("navigation").getByRole("button").click();
+    expect(await names(page)).toEqual(["package:a", "assets"]);
+  });
+
+  test("works by keyboard", async () => {
+    const page = await open(example);
+    const press = async (...keys: string[]) => {
+      for (const key of keys) await page.keyboard.press(key);
+    };
+    await press("Tab", "Tab", "Tab");
+    expect(await focused(page)).toMatch(/^dart:core, /);
+    await press("ArrowRight");
+    const [neighbour] = (await focused(page)).split(", ");
+    expect(neighbour).not.toBe("dart:core");
+    await press("Enter");
+    expect(await crumbs(page)).toEqual(["Code and assets", neighbour]);
+    await press("Escape");
+    expect([await crumbs(page), await focused(page)]).toEqual([
+      ["Code and assets"],
+      expect.stringContaining(neighbour),
+    ]);
+
+    await press("/");
+    await page.keyboard.type("Railway.plan");
+    await press("Enter", "Enter");
+    expect(await crumbs(page)).toEqual(["Code and assets", "package:route_planner", "railway", "Railway"]);
+    expect(await focused(page)).toMatch(/^plan/);
+  });
+
+  test("searches, and fades the rest of the map", async () => {
+    const page = await open(example);
+    await page.getByRole("searchbox").fill("route_planner <ANONYMOUS");
+    const found = await names(page);
+    expect(found).toContain("main.<anonymous closure>");
+    expect(found.filter((name) => !name.endsWith("<anonymous closure>"))).toEqual([]);
+    expect(await page.locator(".map > :not(.faded)").getAttribute("aria-label")).toMatch(
+      /^package:route_planner/,
+    );
+    await page.getByRole("searchbox").fill("qqq");
+    expect([await names(page), await page.getByRole("status").innerText()]).toEqual([
+      [],
+      expect.stringMatching(/^0 found/),
+    ]);
+  });
+
+  test("sorts the table both ways", async () => {
+    const page = await open(example);
+    const bySize = await names(page);
+    await sortBy(page, "Name");
+    expect(await names(page)).toEqual(
+      bySize.toSorted((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1)),
+    );
+    await sortBy(page, "Size");
+    await sortBy(page, "Size");
+    expect((await names(page)).at(-1)).toBe(bySize[0]);
+    expect(await page.locator("th[aria-sort=ascending]").innerText()).toBe("Size");
+  });
+
+  test.each(["light", "dark"] as const)("has legible text in %s", async (scheme) => {
+    const page = await open(example, scheme);
+    const { background, worst } = await page.evaluate(() => {
+      const canvas = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+      const luminance = (color: string) => {
+        canvas.fillStyle = color;
+        canvas.fillRect(0, 0, 1, 1);
+        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(
+          (value) => ((value / 255 + 0.055) / 1.055) ** 2.4,
+        );
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+      };
+      const behind = (element: Element) =>
+        luminance(getComputedStyle(element.closest(".cell, .card, body")).backgroundColor);
+      const contrasts = [...document.querySelectorAll("span, small, b, td, h2, p, button")].map((element) => {
+        const ratio = luminance(getComputedStyle(element).color) / behind(element);
+        return Math.max(ratio, 1 / ratio);
+      });
+      return { background: behind(document.body), worst: Math.min(...contrasts) };
+    });
+    expect(background > 0.5).toBe(scheme === "light");
+    expect(worst).toBeGreaterThan(4.5);
+  });
+
+  test("keeps awkward names as text", async () => {
+    const files = Object.fromEntries([...AWKWARD_NAMES, "</script><b>.png"].map((name) => [name, 50]));
+    const report = {
+      ...JSON.parse(savedReport(madeUpTarget([], files, "<i>"))),
+      name: "</title><img src=x>",
+    };
+    const page = await open(await pageOf(JSON.stringify(report)));
+    await page.getByLabel("List").selectOption("Files");
+    expect(await names(page)).toEqual(
+      expect.arrayContaining([...AWKWARD_NAMES.slice(0, 3), "</script><b>.png", "__proto__"]),
+    );
+    expect([await page.title(), await page.locator("img").count()]).toEqual([
+      "Size of </title><img src=x>",
+      0,
+    ]);
+  });
+
+  test("shows a diff, with what is gone, for each target", async () => {
+    const packages = (sizes) =>
+      Object.entries(sizes).map(([name, bytes]) => part("package", `package:${name}`, bytes));
+    const ios = madeUpTarget(packages({ apple: 10 }), {}, "ios-arm64");
+    const page = await open(
+      await pageOf(
+        savedReport(madeUpTarget(packages({ big: 9000, added: 3000, trimmed: 900 })), ios),
+        savedReport(madeUpTarget(packages({ big: 9000, removed: 2000, trimmed: 1000 }))),
+      ),
+    );
+    expect(await names(page)).toEqual(["package:added", "package:removed", "package:trimmed", "package:big"]);
+    expect(await page.locator("td:is(.grew, .shrank)").allTextContents()).toEqual([
+      "+3 kBnew",
+      "-2 kBgone",
+      "-100 B-10.0%",
+    ]);
+    expect(await page.getByRole("region", { name: "Total" }).innerText()).toContain("+900 B (+7.5%)");
+    await page.getByLabel("Target").selectOption("ios-arm64");
+    expect([await names(page), await page.locator("th.change").count()]).toEqual([["package:apple"], 0]);
+  });
+
+  test("draws only what can be seen of 200,000 symbols, and reaches each", async () => {
+    const flat = Array.from({ length: 5000 }, (_, index) => part("member", `flat${index}`, 5000 + index));
+    const page = await open(
+      await pageOf(
+        savedReport(madeUpTarget([...manySymbols(195_000), part("package", "package:flat", flat)])),
+      ),
+    );
+    await page.getByLabel("List").selectOption("Functions and fields");
+    expect(await page.getByRole("status").innerText()).toMatch(/^200,000 /);
+    expect(await page.locator("*").count()).toBeLessThan(6000);
+    await page.getByRole("button", { name: "Show more" }).click();
+    expect(await names(page)).toHaveLength(200);
+
+    await page.getByRole("searchbox").fill("method123456");
+    expect(await names(page)).toEqual(["Class123450.method123456"]);
+
+    // Parts that are too small to draw are gathered in a cell, which opens too.
+    await page.getByRole("searchbox").fill("");
+    await cells(page).first().press("Enter");
+    await cells(page).last().press("Enter");
+    expect(await crumbs(page)).toEqual([
+      "Code and assets",
+      "package:flat",
+      expect.stringMatching(/^[\d,]+ smaller$/),
+    ]);
+  });
+});
