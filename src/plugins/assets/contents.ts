@@ -18,7 +18,7 @@ export async function buildContents(
   inventory: Inventory,
   shakeIcons: boolean,
 ): Promise<Contents> {
-  const { build } = app;
+  const { build, sdk } = app;
   const limit = pLimit(build.options.jobs);
   const transformers = new Transformers(build);
   // A snapshot made elsewhere comes with no kernel to find icons in.
@@ -28,7 +28,8 @@ export async function buildContents(
       : undefined;
 
   const finish = async (asset: AssetFile): Promise<HashedFile> => {
-    const source = build.file(asset.source);
+    const source =
+      asset.source === sdk.host.materialIcons ? sdkFile(app, asset.source) : build.file(asset.source);
     const file =
       asset.transformers.length > 0 ? await limit(() => transformers.apply(asset, source)) : source;
     if (asset.kind === "shader") return limit(() => compileShader(app, asset, file));

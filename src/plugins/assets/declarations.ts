@@ -1,51 +1,50 @@
-import * as z from "zod";
+import { en } from "zod/locales";
+import * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
 import { BuildError, type Dependency, type Problem, suggest } from "../../api.ts";
 
 const PLATFORMS = ["android", "ios", "linux", "macos", "web", "windows"] as const;
 
-const transformer = z.strictObject({ package: z.string().min(1), args: z.array(z.string()).nullish() });
+const text = z.string().check(z.minLength(1));
+const texts = z.nullish(z.array(z.string()));
+const ignored = z.optional(z.unknown());
+
+const transformer = z.strictObject({ package: text, args: texts });
 
 const detailedEntry = z.strictObject({
-  path: z.string().min(1),
-  flavors: z.array(z.string()).nullish(),
-  platforms: z.array(z.enum(PLATFORMS)).nullish(),
-  transformers: z.array(transformer).nullish(),
+  path: text,
+  flavors: texts,
+  platforms: z.nullish(z.array(z.enum(PLATFORMS))),
+  transformers: z.nullish(z.array(transformer)),
 });
 
 /** A bare string is a URI to Flutter, so `%20` in it is a space. Under `path` it is not. */
-const entries = z
-  .array(
-    z.preprocess((entry) => (typeof entry === "string" ? { path: decodePath(entry) } : entry), detailedEntry),
-  )
-  .nullish();
+const detailed = z.transform((entry) => (typeof entry === "string" ? { path: decodePath(entry) } : entry));
+const entries = z.nullish(z.array(z.pipe(detailed, detailedEntry)));
 
 const font = z.strictObject({
-  asset: z.string().min(1).transform(decodePath),
-  weight: z.literal([100, 200, 300, 400, 500, 600, 700, 800, 900]).optional(),
-  style: z.enum(["normal", "italic"]).optional(),
+  asset: z.pipe(text, z.transform(decodePath)),
+  weight: z.optional(z.literal([100, 200, 300, 400, 500, 600, 700, 800, 900])),
+  style: z.optional(z.enum(["normal", "italic"])),
 });
 
 const family = z.strictObject({ family: z.string(), fonts: z.array(font) });
-const component = z.strictObject({
-  name: z.string(),
-  libraries: z.array(z.string()).nullish(),
-  assets: entries,
-});
+const component = z.strictObject({ name: z.string(), libraries: texts, assets: entries });
 
 const section = z.strictObject({
-  "uses-material-design": z.boolean().optional(),
+  "uses-material-design": z.optional(z.boolean()),
   assets: entries,
   shaders: entries,
-  fonts: z.array(family).nullish(),
-  licenses: z.array(z.string()).nullish(),
-  "deferred-components": z.array(component).nullish(),
+  fonts: z.nullish(z.array(family)),
+  licenses: texts,
+  "deferred-components": z.nullish(z.array(component)),
   // These have no bearing on the bundle.
-  config: z.unknown().optional(),
-  "default-flavor": z.unknown().optional(),
-  "disable-swift-package-manager": z.unknown().optional(),
-  generate: z.unknown().optional(),
-  module: z.unknown().optional(),
-  plugin: z.unknown().optional(),
+  config: ignored,
+  "default-flavor": ignored,
+  "disable-swift-package-manager": ignored,
+  generate: ignored,
+  module: ignored,
+  plugin: ignored,
 });
 
 export type AssetEntry = z.output<typeof detailedEntry>;
@@ -59,7 +58,7 @@ export type Warn = (problem: Problem) => void;
  */
 export function readDeclarations({ pubspec, kind }: Dependency, warn: Warn): Declarations {
   const value = structuredClone(pubspec.value.flutter ?? {});
-  const result = section.safeParse(value);
+  const result = section.safeParse(value, { error: en().localeError });
   if (result.success) return result.data;
 
   for (const issue of result.error.issues) {
@@ -67,7 +66,7 @@ export function readDeclarations({ pubspec, kind }: Dependency, warn: Warn): Dec
     if (issue.code !== "unrecognized_keys") {
       throw new BuildError({
         code: "assets-pubspec-invalid",
-        message: `${z.core.toDotPath(path)}: ${issue.message.replace(/^Invalid \w+: /, "")}.`,
+        message: `${toDotPath(path)}: ${issue.message.replace(/^Invalid \w+: /, "")}.`,
         hint: "Check the value, and the indentation of the lines around it.",
         location: pubspec.locate(...path),
       });
@@ -75,7 +74,7 @@ export function readDeclarations({ pubspec, kind }: Dependency, warn: Warn): Dec
     for (const key of issue.keys) {
       const problem = {
         code: "assets-key-unknown",
-        message: `dart-build does not know what "${key}" under ${z.core.toDotPath(path)} asks for.`,
+        message: `dart-build does not know what "${key}" under ${toDotPath(path)} asks for.`,
         hint: suggest(key, keysAt(issue.path)),
         location: pubspec.locate(...path, key),
       };
@@ -92,7 +91,7 @@ export function readDeclarations({ pubspec, kind }: Dependency, warn: Warn): Dec
 
 /** The keys that the map at `path` may have. A map in a list is known by the name of the list. */
 function keysAt(path: readonly PropertyKey[]): string[] {
-  const inLists: Record<PropertyKey, z.ZodObject> = {
+  const inLists: Record<PropertyKey, z.ZodMiniObject> = {
     assets: detailedEntry,
     shaders: detailedEntry,
     transformers: transformer,

@@ -1,4 +1,6 @@
-import * as z from "zod";
+import { en } from "zod/locales";
+import * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
 import { BuildError, type Dependency, type Problem } from "../../api.ts";
 
 /** The class that implements a Flutter plugin in Dart, and must register itself before `main` runs. */
@@ -10,12 +12,11 @@ export interface DartPlugin {
 }
 
 const platformSchema = z.object({
-  dartPluginClass: z
-    .string()
-    .regex(/^[A-Za-z_$][\w$]*$/, "expected the name of a class")
-    .optional(),
-  dartFileName: z.string().optional(),
-  default_package: z.string().optional(),
+  dartPluginClass: z.optional(
+    z.string().check(z.regex(/^[A-Za-z_$][\w$]*$/, "expected the name of a class")),
+  ),
+  dartFileName: z.optional(z.string()),
+  default_package: z.optional(z.string()),
 });
 
 type PlatformEntry = z.output<typeof platformSchema>;
@@ -80,12 +81,12 @@ function readDeclaration(owner: Dependency, platform: string): Declaration | und
 
   const { data, error } = z
     .object({
-      implements: z.string().nullish(),
-      platforms: z.object({ [platform]: platformSchema.optional() }).optional(),
+      implements: z.nullish(z.string()),
+      platforms: z.optional(z.object({ [platform]: z.optional(platformSchema) })),
     })
-    .safeParse(plugin);
+    .safeParse(plugin, { error: en().localeError });
   const issue = error?.issues[0];
-  if (issue) throw invalid(`${z.core.toDotPath(["plugin", ...issue.path])}: ${issue.message}`, ...issue.path);
+  if (issue) throw invalid(`${toDotPath(["plugin", ...issue.path])}: ${issue.message}`, ...issue.path);
   const entry = data?.platforms?.[platform];
   if (!entry) return undefined;
 

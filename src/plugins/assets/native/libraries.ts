@@ -24,15 +24,17 @@ export async function shipLibraries(
       if (target.container !== "macho") return [];
       const installNames = new Map(parts.map(({ binary, name }) => [binary.name, installName(name)]));
       return [...new Set(parts.map(({ name }) => name))].flatMap((name) => {
-        const slices = parts
-          .filter((part) => part.name === name)
+        const own = parts.filter((part) => part.name === name);
+        const slices = own
           .sort((a, b) => (a.binary.cpu < b.binary.cpu ? -1 : 1))
           .map(({ binary, path }) => renameLibraries(binary, path, installName(name), installNames));
         writeFileSync(
           step.path(`${name}/binary`),
           slices.length > 1 ? joinUniversal(slices) : Buffer.concat(slices),
         );
-        writeFileSync(step.path(`${name}/plist`), infoPlist(name, target.os === "ios" ? minOS : undefined));
+        // The App Store rejects a framework whose plist and binary name different minimum versions.
+        const oldest = target.os === "ios" ? (own[0]?.binary.apple?.minOS ?? minOS) : undefined;
+        writeFileSync(step.path(`${name}/plist`), infoPlist(name, oldest));
         return framework(name, target, step.output(`${name}/binary`), step.output(`${name}/plist`));
       });
     },
