@@ -40,13 +40,9 @@ function readTemplate(file: string): PlistObject {
       location: { file },
       cause,
     });
-  const text = readText(file).trim();
-  // The XML parser prints its complaints and carries on, so what is plainly cut short or not XML never reaches it.
-  if (!/^<.*<\/dict>\s*<\/plist>$/s.test(text.replace(/(\s*<!--[^>]*-->)+$/, "")))
-    throw invalid("is not a whole XML property list of keys");
   let keys: PlistObject;
   try {
-    keys = plist.parse(text) as PlistObject;
+    keys = plist.parse(readText(file).trim()) as PlistObject;
   } catch (cause) {
     throw invalid(`cannot be read: ${(cause as Error).message}`, cause);
   }

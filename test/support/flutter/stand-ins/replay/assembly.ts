@@ -58,6 +58,8 @@ export function linkAssembly(
           ...["-install_name", apple.installName],
           ...apple.rpaths.flatMap((path) => ["-Xlinker", "-rpath", "-Xlinker", path]),
           `-Wl,${apple.encryptable ? "-encryptable" : "-no_encryption"}`,
+          // gen_snapshot starts the code on a page of its own.
+          ...(apple.encryptable ? [] : ["-Wl,-headerpad,0x3000"]),
         ]
       : [`--target=${arch}-linux-android`, "-shared", "-Wl,--build-id=md5,-z,max-page-size=65536"];
   runReal("clang", [...args, "-nostdlib", "-fuse-ld=lld", "-o", output, source]);

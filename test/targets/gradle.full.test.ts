@@ -1,0 +1,132 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { root } from "../../scripts/constants.ts";
+import { loadSnapshotFile } from "../../src/snapshot/index.ts";
+import { testEnv } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { flutterSdk, installGenSnapshots, type TestFlutterSdk } from "../support/flutter-sdk.ts";
+import { has } from "../support/needs.ts";
+import { sass } from "../support/sass.ts";
+import { FLUTTER_PUBSPEC, flutterApp } from "./support.ts";
+
+const BUILD_SCRIPT = `apply from: "${join(import.meta.dirname, "gradle/flutter-plugin.gradle")}"
+apply from: "${join(root, "resources/gradle/dart-build.gradle")}"
+`;
+
+describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
+  let flutter: TestFlutterSdk;
+  // A home of its own, so that the daemon is this file's and no other is stopped.
+  const env = {
+    ...testEnv,
+    GRADLE_USER_HOME: tempDir({
+      "gradle.properties":
+        "org.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\norg.gradle.daemon.idletimeout=120000\n",
+    }),
+  };
+
+  beforeAll(async () => {
+    flutter = flutterSdk();
+    await installGenSnapshots(flutter);
+  });
+  afterAll(() => execa("gradle", ["--stop"], { env }));
+
+  function androidProject(files = {}) {
+    const app = flutterApp({
+      "android/settings.gradle": 'include ":app"\n',
+      "android/gradle.properties": `flutter.sdk=${flutter.root}\ndartBuild.node=${process.execPath}\n`,
+      "android/app/build.gradle": BUILD_SCRIPT,
+      ...files,
+    });
+    const gradle = (...args: string[]) =>
+      execa("gradle", ["--offline", "--console=plain", "--warning-mode=fail", ...args], {
+        cwd: join(app, "android"),
+        env,
+        all: true,
+        reject: false,
+      });
+    /** How each task ended. */
+    const outcomes = async (...args: string[]) => {
+      const { all, exitCode } = await gradle(...args);
+      expect(exitCode, all).toBe(0);
+      return Object.fromEntries(
+        [...all.matchAll(/^> Task :app:(\w+) ?(.*)$/gm)].map(([, task, outcome]) => [task, outcome || "ran"]),
+      );
+    };
+    return { app, apk: join(app, "android/app/build/apk"), gradle, outcomes };
+  }
+
+  test("dart-build makes the task's outputs, a second run is up to date, and each kind of edit reruns it", async () => {
+    const { app, apk, outcomes } = androidProject({
+      "pubspec.yaml": `${FLUTTER_PUBSPEC}  words:\n    path: packages/words\nflutter:\n  assets:\n    - assets/\n`,
+      "packages/words/pubspec.yaml": "name: words\nenvironment:\n  sdk: ^3.6.0\n",
+      "packages/words/lib/words.dart": "const word = 'one';\n",
+      "lib/main.dart": "import 'package:words/words.dart';\nvoid main() => print(word);\n",
+    });
+    expect(await outcomes("assembleStagingRelease")).toEqual({
+      dartBuildStagingRelease: "ran",
+      compileFlutterBuildStagingRelease: "SKIPPED",
+      assembleStagingRelease: "ran",
+    });
+    for (const [abi, cpu] of [
+      ["arm64-v8a", "arm64"],
+      ["armeabi-v7a", "arm"],
+    ]) {
+      expect(readdirSync(join(apk, "release/lib", abi))).toEqual(["libapp.so"]);
+      expect((await loadSnapshotFile(join(apk, "release/lib", abi, "libapp.so"))).snapshots[0].cpu).toBe(cpu);
+    }
+    expect(readFileSync(join(apk, "release/assets/flutter_assets/assets/note.txt"), "utf8")).toBe("a note");
+    expect(await outcomes("assembleStagingRelease")).toMatchObject({
+      dartBuildStagingRelease: "UP-TO-DATE",
+      assembleStagingRelease: "UP-TO-DATE",
+    });
+
+    // Debug builds are quick, and their kernel shows what was compiled.
+    const debug = async (...args: string[]) =>
+      (await outcomes("assembleStagingDebug", "--configuration-cache", ...args)).dartBuildStagingDebug;
+    const assets = join(apk, "debug/assets/flutter_assets");
+    const kernel = () => readFileSync(join(assets, "kernel_blob.bin"), "latin1");
+    expect([await debug(), await debug()]).toEqual(["ran", "UP-TO-DATE"]);
+    expect(existsSync(join(apk, "debug/lib"))).toBe(false);
+
+    writeTree(app, { "packages/words/lib/words.dart": "const word = 'from the package';\n" });
+    await debug();
+    expect(kernel()).toContain("from the package");
+    writeTree(app, { "assets/new.txt": "new" });
+    await debug();
+    expect(existsSync(join(assets, "assets/new.txt"))).toBe(true);
+    writeTree(app, {
+      "lib/main.dart":
+        "void main() => print(const String.fromEnvironment('A') + const String.fromEnvironment('FLUTTER_APP_FLAVOR'));\n",
+    });
+    await debug();
+    expect(kernel()).toContain("staging");
+    const define = `-Pdart-defines=${Buffer.from("A=from a define").toString("base64")}`;
+    expect([await debug(define), await debug(define)]).toEqual(["ran", "UP-TO-DATE"]);
+    expect(kernel()).toContain("from a define");
+  });
+
+  test("a compile error fails the build with its place", async () => {
+    const { gradle } = androidProject({ "lib/main.dart": "void main() => missing();\n" });
+    const { all, exitCode } = await gradle("assembleStagingDebug");
+    expect(exitCode).toBe(1);
+    expect(all).toContain("lib/main.dart:1:16: error: Method not found: 'missing'.");
+  });
+
+  test("compressOnly compresses what Flutter's task made, and leaves it up to date", async () => {
+    const { apk, outcomes } = androidProject();
+    const { snapshot } = await sass("android-arm64");
+    const compile = async () =>
+      (await outcomes("assembleStagingRelease", `-Pprebuilt=${snapshot}`, "-PdartBuild.compressOnly=true"))
+        .compileFlutterBuildStagingRelease;
+    expect([await compile(), await compile()]).toEqual(["ran", "UP-TO-DATE"]);
+    const { snapshots } = await loadSnapshotFile(join(apk, "release/lib/arm64-v8a/libapp.so"));
+    expect(snapshots[0].compression).toBeDefined();
+  });
+
+  test("a project without Flutter's tasks is refused", async () => {
+    const { gradle } = androidProject({ "android/app/build.gradle": BUILD_SCRIPT.split("\n")[1] });
+    expect((await gradle("help")).all).toContain("found no compileFlutterBuild<Variant> task");
+  });
+});
