@@ -16,6 +16,7 @@ export type { BuildEvent, StepReport } from "./core/events.ts";
 export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
+export { type BytecodeOptions, bytecode } from "./plugins/bytecode/index.ts";
 export { compress } from "./plugins/compress/index.ts";
 export { flutter } from "./plugins/flutter/index.ts";
 export { type FrontendOptions, frontend } from "./plugins/frontend/index.ts";
@@ -25,6 +26,7 @@ export { type ReplaceCallsOptions, replaceCalls } from "./plugins/replace-calls/
 export { type SizeBudget, type SizeOptions, size } from "./plugins/size/index.ts";
 export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";
 export { type TrackCreationOptions, trackCreation } from "./plugins/track-creation/index.ts";
+export { type TrialRun, type VmOptions, vm } from "./plugins/vm/index.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
 export function build(options: BuildOptions = {}): Promise<BuildResult> {

@@ -30,4 +30,9 @@ export const registry: Registry = {
   package: { enabled: always, load: async () => (await import("./package/index.ts")).packaging },
   assets: { enabled: inFlutterApps, load: async () => (await import("./assets/index.ts")).assets },
   size: { load: async () => (await import("./size/index.ts")).size },
+  bytecode: {
+    enabled: ({ format }) => format === "bytecode" || undefined,
+    load: async () => (await import("./bytecode/index.ts")).bytecode,
+  },
+  vm: { enabled: always, load: async () => (await import("./vm/index.ts")).vm },
 };

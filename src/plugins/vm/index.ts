@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+import { type Build, BuildError, definePlugin, type Kernel, type Plugin, Stage } from "../../api.ts";
+import { packageJit } from "./jit.ts";
+import { hasMain, missingMain } from "./main.ts";
+import { parseVmOptions, type TrialRun, type VmOptions } from "./options.ts";
+import { smokeTest } from "./smoke-test.ts";
+import { verifyOutput } from "./verify.ts";
+
+export type { TrialRun, VmOptions };
+
+/** Makes sure that the VM will start what was built, and trains JIT snapshots. */
+export function vm(options?: VmOptions): Plugin {
+  const settings = parseVmOptions(options);
+  const at = (stage: number): { name: string; stage: number } => ({ name: "vm", stage });
+  return definePlugin({
+    name: "vm",
+    apply({ hooks }) {
+      // After the transforms, and before the slow tools that would stumble over it.
+      hooks.compileKernel.tapPromise(at(Stage.optimize - 10), async (kernel, build) => {
+        if (kernel && build.format !== "bytecode") await requireMain(kernel, build);
+      });
+      hooks.package.tapPromise(at(Stage.produce), async (bundle, build) => {
+        if (bundle || build.format !== "jit" || !build.kernel) return bundle;
+        return packageJit(build.kernel, settings.training ?? {}, build);
+      });
+      if (settings.loadChecks !== false) hooks.verify.tapPromise(at(Stage.produce), verifyOutput);
+      const trial = settings.smokeTest === true ? {} : settings.smokeTest;
+      if (trial)
+        hooks.verify.tapPromise(at(Stage.finish), (output, build) => smokeTest(output, trial, build));
+    },
+  });
+}
+
+async function requireMain({ file }: Kernel, build: Build): Promise<void> {
+  const found = await build.step({
+    name: "find main",
+    quiet: true,
+    inputs: { "the kernel": file },
+    run: () => hasMain(readFileSync(file.path)) !== false,
+  });
+  if (!found) throw new BuildError(missingMain("The entry point", build.project.entry));
+}

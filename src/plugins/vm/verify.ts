@@ -1,0 +1,83 @@
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Build, HashedFile, Output } from "../../api.ts";
+import { type Check, problemsOf, unchecked } from "./checks/check.ts";
+import type { Runtime } from "./checks/runtime.ts";
+
+/** Holds a target's output against the runtime that will load it. Both steps are quiet, and cached by content. */
+export async function verifyOutput(output: Output, build: Build): Promise<void> {
+  const file = shippedCode(output, build);
+  if (!file) return;
+  const runtimes = await readRuntime(build);
+  const assumed = assumedRuntime(build);
+  const checks = await build.step({
+    name: "load checks",
+    quiet: true,
+    inputs: { "the output": file, "the runtime": [runtimes, assumed] },
+    async run(): Promise<Check[]> {
+      const [{ checkFile }, { fileKind }] = await Promise.all([
+        import("./checks/index.ts"),
+        import("./checks/file-kind.ts"),
+      ]);
+      const bytes = readFileSync(file.path);
+      const kind = fileKind(bytes);
+      if (!kind || kind === "zip") return [unchecked("kind", "the output is in no format that a VM loads")];
+      return checkFile(bytes, { runtimes, assumed });
+    },
+  });
+
+  build.describe("loadChecks", checks);
+  for (const problem of problemsOf(checks)) build.report({ ...problem, severity: "error" });
+  const open = checks.filter(({ status }) => status === "unchecked");
+  if (open.length === 0) return;
+  build.report({
+    code: "load-unchecked",
+    severity: "info",
+    message: `Not checked for ${build.target.name}: ${open.map(({ name, detail }) => `${name} (${detail})`).join(", ")}.`,
+  });
+}
+
+/** The file that the VM will be given, after packaging and signing. A build that stops early has none. */
+function shippedCode({ bundle, target }: Output, build: Build): HashedFile | undefined {
+  const { until } = build.options;
+  if (build.precompiled && (until === "kernel" || (until && build.snapshot?.format === "assembly")))
+    return undefined;
+  if (!build.precompiled && (until || build.format === "bundle")) return build.kernel?.file;
+  const paths = [build.target.layout?.library, bundle.artifacts[target]];
+  const entry = bundle.entries.find((candidate) => "file" in candidate && paths.includes(candidate.path));
+  return entry && "file" in entry ? entry.file : build.library?.file;
+}
+
+/** What the target's record says holds even if its runtime is not on this machine. */
+function assumedRuntime({ target, mode, precompiled, format }: Build): Runtime {
+  const { os, cpu, embedder } = target;
+  const name = `the runtime of ${target.name}`;
+  if (format === "bytecode") return { name };
+  if (!precompiled) return { name, compiler: "jit" };
+  return { name, compiler: "aot", os, cpu, embedder, mode: mode === "release" ? "product" : "release" };
+}
+
+function runtimePath({ format, precompiled, target, sdks, mode, kernel }: Build): string | undefined {
+  if (format === "exe" || format === "bytecode") return undefined;
+  if (precompiled) return target.runtime(sdks, mode);
+  if (format !== "jit") return kernel?.platform.path;
+  const { command } = sdks.dart.dart;
+  return [join(dirname(command), basename(command).replace("dart", "dartvm")), command].find(existsSync);
+}
+
+async function readRuntime(build: Build): Promise<Runtime[]> {
+  const path = runtimePath(build);
+  if (path === undefined || !existsSync(path)) return [];
+  const file = build.file(path);
+  const name = path.endsWith(".dill") ? `the VM of ${build.target.name}` : basename(path);
+  return build.step({
+    name: "read the runtime",
+    quiet: true,
+    inputs: { "the runtime": [file, name] },
+    async run() {
+      const { readRuntimes } = await import("./checks/runtime.ts");
+      // A runtime that cannot be read is no fault of the output's: its checks come out as unchecked.
+      return readRuntimes(file.path, name).catch(() => []);
+    },
+  });
+}
