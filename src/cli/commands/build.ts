@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Mode } from "../../targets/target.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
@@ -17,10 +17,17 @@ export function register(program: Command): void {
       .command(mode)
       .description(description)
       .argument("[entry]", "the Dart file with main()");
-    addBuildFlags(command).action(async (entry: string | undefined, flags: BuildFlags) => {
-      const result = await reportedBuild(toBuildOptions(mode, entry, flags), flags);
-      if (flags.json) printJson(result);
-      else if (!flags.dryRun) printSummary(result);
-    });
+    addBuildFlags(command).addOption(
+      new Option("-w, --watch", "build again whenever an input changes").conflicts(["json", "dryRun"]),
+    );
+    command.action(
+      async (entry: string | undefined, { watch, ...flags }: BuildFlags & { watch?: boolean }) => {
+        const options = toBuildOptions(mode, entry, flags);
+        if (watch) return (await import("../watch-builds.ts")).watchBuilds(options, flags);
+        const result = await reportedBuild(options, flags);
+        if (flags.json) printJson(result);
+        else if (!flags.dryRun) printSummary(result);
+      },
+    );
   }
 }

@@ -1,0 +1,13 @@
+import { colorsFor } from "./text.ts";
+
+const SHOWN_ITEMS = 5;
+
+/** A line of dart-build's own, among a running program's output. */
+export function printStatus(text: string): void {
+  process.stderr.write(`${colorsFor(process.stderr).cyan(text)}\n`);
+}
+
+export function showList(items: readonly string[]): string {
+  const more = items.length - SHOWN_ITEMS;
+  return items.slice(0, SHOWN_ITEMS).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
