@@ -4,7 +4,7 @@ import { MissingToolError, type Problem } from "../diagnostics/diagnostic.ts";
 import { isFile, isInside } from "../project/paths.ts";
 import { findLinker, findSymbolTools } from "../toolchain/linker/index.ts";
 import { runTool } from "../toolchain/process.ts";
-import { hostOs } from "./host.ts";
+import { hostCpu, hostOs } from "./host.ts";
 import { findTarget } from "./index.ts";
 import type { Mode, Os, Sdks, Target } from "./target.ts";
 
@@ -47,6 +47,8 @@ export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Prob
       "Build a project that depends on the Flutter SDK.",
     );
   }
+  if (target.container === "elf" && target.os !== "android" && target.cpu !== hostCpu)
+    return problem(`which runs only on ${target.cpu}`, `Build this target on ${system} for ${target.cpu}.`);
   return problem(absent, `Run "${sdks.flutter.executable} precache --${target.os}".`);
 }
 

@@ -11,7 +11,7 @@ import { plainPackage } from "./support.ts";
 
 const ARM64 = ["release", "--target", "linux-arm64"];
 
-describe.runIf(has("qemu-aarch64"))("plain Dart for Linux on arm64", () => {
+describe.runIf(has("qemu-aarch64", "clang", "ld.lld"))("plain Dart for Linux on arm64", () => {
   let real: Awaited<ReturnType<typeof sass>>;
   let compiler: string;
 
@@ -53,6 +53,13 @@ describe.runIf(has("qemu-aarch64"))("plain Dart for Linux on arm64", () => {
     await expectSass(
       (await built(plainPackage({ "dart-build.config.json": JSON.stringify(config) }), ARM64)).artifact,
     );
+  });
+
+  test("a compressed snapshot is refused for an executable, which would never inflate it", async () => {
+    const app = plainPackage({ "dart-build.config.json": JSON.stringify({ runtime: real.runtime }) });
+    const { artifact } = await built(app, [...ARM64, "--from-snapshot", real.snapshot, "--compress"]);
+    const report = await cliJson(app, [...ARM64, "--from-snapshot", artifact, "--out", "again"]);
+    expect([report.exitCode, report.error.code]).toEqual([1, "compress-no-initializers"]);
   });
 
   test("a runtime for another CPU is refused", async () => {

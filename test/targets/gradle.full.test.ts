@@ -107,6 +107,22 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
     expect(kernel()).toContain("from a define");
   });
 
+  test("native assets land where Flutter's tasks look for them", async () => {
+    // Any library for each CPU will do.
+    const [arm64, arm] = await Promise.all([sass("android-arm64"), sass("android-arm")]);
+    const libraries = { "android-arm64": "arm64/libzip.so", "android-arm": "arm/libzip.so" };
+    const { apk, outcomes } = androidProject({
+      "arm64/libzip.so": readFileSync(arm64.snapshot),
+      "arm/libzip.so": readFileSync(arm.snapshot),
+      "dart-build.config.json": JSON.stringify({ nativeAssets: { "package:app/zip.dart": libraries } }),
+    });
+    await outcomes("assembleStagingDebug");
+    expect(
+      readFileSync(join(apk, "debug/lib/armeabi-v7a/libzip.so")).equals(readFileSync(arm.snapshot)),
+    ).toBe(true);
+    expect(readdirSync(join(apk, "debug/lib/arm64-v8a"))).toEqual(["libzip.so"]);
+  });
+
   test("a compile error fails the build with its place", async () => {
     const { gradle } = androidProject({ "lib/main.dart": "void main() => missing();\n" });
     const { all, exitCode } = await gradle("assembleStagingDebug");

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import { loadSnapshotFile } from "../../src/snapshot/index.ts";
 import { cli } from "../support/cli.ts";
@@ -152,6 +153,24 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
       readFileSync(join(app, `macos/Flutter/ephemeral/Flutter${name}.xcfilelist`), "utf8").split("\n");
     expect(list("Inputs")).toContain(join(app, "lib/main.dart"));
     expect(list("Outputs")).toContain(join(products, "App.framework/Versions/A/App"));
+  });
+
+  test("native assets are signed and left for Flutter to embed, until the app drops them", async () => {
+    const config = JSON.stringify({ nativeAssets: { "package:app/zip.dart": "libzip.dylib" } });
+    const { app, products, passing } = xcodeProject({
+      "zip.c": "int zip;",
+      "dart-build.config.json": config,
+    });
+    const link = ["-dynamiclib", "-nostdlib", "-fuse-ld=lld", "-mlinker-version=1000"];
+    await execa("clang", ["--target=arm64-apple-ios13", ...link, "zip.c", "-o", "libzip.dylib"], {
+      cwd: app,
+    });
+    await passing({ CONFIGURATION: "Debug" });
+    expect(signer(join(products, "native_assets/zip.framework"))).toBe(SIGNING_IDENTITY);
+
+    rmSync(join(app, "dart-build.config.json"));
+    await passing({ CONFIGURATION: "Debug" });
+    expect(readdirSync(products).sort()).toEqual(["App.framework", "Flutter.framework"]);
   });
 
   test("a compile error is in the form that Xcode shows inline, and the products stay", async () => {

@@ -17,18 +17,20 @@ import { dirname, join } from "node:path";
 /**
  * Makes `to` a copy of the file or folder `from`, or removes it if there is none. What is already right is not
  * touched, so the native build does not redo what depends on it. Gives the paths of the copy's files.
+ * With `trustTimes`, files of one size and age count as equal without being read.
  */
-export function mirror(from: string, to: string): string[] {
+export function mirror(from: string, to: string, trustTimes = false): string[] {
   const source = lstatSync(from, { throwIfNoEntry: false });
   const existing = lstatSync(to, { throwIfNoEntry: false });
-  const upToDate = source !== undefined && existing !== undefined && isSame(from, source, to, existing);
+  const upToDate =
+    source !== undefined && existing !== undefined && isSame(from, source, to, existing, trustTimes);
   // Never written over: macOS remembers a file's signature for as long as the file exists.
   if (!upToDate) rmSync(to, { recursive: true, force: true });
   if (!source) return [];
   mkdirSync(source.isDirectory() ? to : dirname(to), { recursive: true });
   if (source.isDirectory()) {
     const names = new Set([...readdirSync(from), ...readdirSync(to)].sort());
-    return [...names].flatMap((name) => mirror(join(from, name), join(to, name)));
+    return [...names].flatMap((name) => mirror(join(from, name), join(to, name), trustTimes));
   }
   if (source.isSymbolicLink()) {
     if (!upToDate) symlinkSync(readlinkSync(from), to);
@@ -43,10 +45,10 @@ export function mirror(from: string, to: string): string[] {
   return [to];
 }
 
-function isSame(from: string, source: Stats, to: string, existing: Stats): boolean {
+function isSame(from: string, source: Stats, to: string, existing: Stats, trustTimes: boolean): boolean {
   if (source.isDirectory()) return existing.isDirectory();
   if (source.isSymbolicLink()) return existing.isSymbolicLink() && readlinkSync(from) === readlinkSync(to);
   if (!existing.isFile() || source.size !== existing.size) return false;
-  // The times spare reading the engine's dSYM, which has hundreds of megabytes.
-  return source.mtime.getTime() === existing.mtime.getTime() || readFileSync(from).equals(readFileSync(to));
+  if (trustTimes && source.mtime.getTime() === existing.mtime.getTime()) return true;
+  return readFileSync(from).equals(readFileSync(to));
 }

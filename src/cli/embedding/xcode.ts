@@ -62,9 +62,11 @@ export async function buildForXcode(
   const [engine] = engines as [Engine];
   const built = result.targets[0]?.directory as string;
   const names = ["App.framework", "App.framework.dSYM", "native_assets", basename(engine.framework)];
-  const outputs = [...names.map((name) => join(built, name)), engine.dsym].flatMap((source) =>
-    mirror(source, join(products, basename(source))),
-  );
+  const outputs = [
+    ...names.flatMap((name) => mirror(join(built, name), join(products, name))),
+    // Straight from the SDK, and not read again: it has hundreds of megabytes.
+    ...mirror(engine.dsym, join(products, basename(engine.dsym)), true),
+  ];
 
   const inputs = result.inputs.filter(existsSync);
   writeAtomically(

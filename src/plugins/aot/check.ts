@@ -20,6 +20,7 @@ export async function checkSnapshot(
     mode: build.mode,
     container: format === "executable" ? undefined : container,
     compressedPointers: settings.compressedPointers ?? false,
+    loader: build.target.loader(build.format),
     installName: container === "macho" ? settings.libraryName : undefined,
   };
   return build.step({

@@ -17,6 +17,7 @@ export interface Expectation {
   /** Undefined for an executable, whose format is the SDK's choice. */
   readonly container: "elf" | "macho" | undefined;
   readonly compressedPointers: boolean;
+  readonly loader: "system" | "dart";
   readonly installName: string | undefined;
 }
 
@@ -28,7 +29,7 @@ export function checkLibrary(
   source: string,
   expected: Expectation,
 ): { buildId: string | undefined; warnings: Problem[] } {
-  const [{ binary, runtime, header, buildId }] = readSnapshotFile(readFileSync(path)).snapshots;
+  const [{ binary, runtime, header, buildId, compression }] = readSnapshotFile(readFileSync(path)).snapshots;
   const { container, cpu, os } = expected;
   const platform = binary.apple?.platform;
   const differences = [
@@ -41,6 +42,13 @@ export function checkLibrary(
     container === "macho" && platform && platform !== os && `it is for ${platform}, not ${os}`,
   ];
   refuse(differences, source, expected);
+  if (compression && expected.loader === "dart") {
+    throw new BuildError({
+      code: "compress-no-initializers",
+      message: `${source} is compressed, and Dart's own loader runs no initializers, so its data would never be inflated.`,
+      hint: "Pass the uncompressed snapshot or, for plain Dart on Linux, use --format aot.",
+    });
+  }
   return { buildId, warnings: frameworkWarnings(binary, expected) };
 }
 

@@ -1,6 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import type { Build, Bundle, BundleEntry, HashedFile } from "../../api.ts";
+import type { Build, Bundle, BundleEntry } from "../../api.ts";
 import { DSYM_FILE } from "./framework.ts";
+import { universal } from "./universal.ts";
 
 /** Makes one bundle of those that share a folder: one `jniLibs` tree, and one universal framework. */
 export function combineBundles(bundles: readonly Bundle[], builds: readonly Build[]): Promise<Bundle[]> {
@@ -48,18 +48,4 @@ async function merge(parts: readonly Bundle[], builds: readonly Build[]): Promis
     artifacts: Object.assign({}, ...parts.map((part) => part.artifacts)),
     entries,
   };
-}
-
-function universal(slices: readonly HashedFile[], name: string, build: Build): Promise<HashedFile> {
-  return build.step({
-    name,
-    supportsDryRun: true,
-    inputs: { "the libraries": slices },
-    async run(step) {
-      if (step.dryRun) return step.output("App");
-      const { joinUniversal } = await import("../../snapshot/index.ts");
-      writeFileSync(step.path("App"), joinUniversal(slices.map(({ path }) => readFileSync(path))));
-      return step.output("App");
-    },
-  });
 }

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { type Build, type BundleEntry, type BundleLayout, findLinker, type HashedFile } from "../../api.ts";
+import type { Build, BundleEntry, BundleLayout, HashedFile } from "../../api.ts";
+import { debugBinary } from "./debug-binary.ts";
 
 export const FRAMEWORK = "App.framework";
 export const DSYM_FILE: string = `${FRAMEWORK}.dSYM/Contents/Resources/DWARF/App`;
@@ -48,44 +49,6 @@ function infoPlist(binary: HashedFile, build: Build): Promise<HashedFile> {
         ios ? iosInfoPlist(binary.path, template, minOS) : macosInfoPlist(),
       );
       return step.output("Info.plist");
-    },
-  });
-}
-
-/** A debug engine runs the kernel in `flutter_assets`. The framework still needs a binary, which is never run. */
-async function debugBinary(build: Build): Promise<HashedFile> {
-  const { os, cpu, simulator } = build.target;
-  const { minOS, libraryName: name, rpaths } = build.target.snapshot(build.sdks);
-  // One build for the simulator serves both kinds of Mac.
-  const targets = (simulator ? (["x64", "arm64"] as const) : [cpu]).map((cpu) => ({
-    os,
-    cpu,
-    simulator,
-    minOS,
-  }));
-  const linkers = await build.step({
-    name: "find a linker",
-    cache: false,
-    quiet: true,
-    supportsDryRun: true,
-    run: (step) => Promise.all(targets.map((target) => findLinker(target, step.exec, build.options.env))),
-  });
-  return build.step({
-    name: "debug framework",
-    supportsDryRun: true,
-    inputs: { "the linker": linkers[0]?.programs.map((path) => build.file(path)), targets },
-    async run(step) {
-      writeFileSync(step.path("debug_app.c"), "static const int placeholder = 0;\n");
-      const slices: HashedFile[] = [];
-      for (const [index, linker] of linkers.entries()) {
-        const output = step.path(`${index}/App`);
-        await linker.link({ sources: ["debug_app.c"], output, workDir: step.dir, name, rpaths }, step.exec);
-        slices.push(step.output(output));
-      }
-      if (slices.length === 1 || step.dryRun) return slices[0] as HashedFile;
-      const { joinUniversal } = await import("../../snapshot/index.ts");
-      writeFileSync(step.path("App"), joinUniversal(slices.map(({ path }) => readFileSync(path))));
-      return step.output("App");
     },
   });
 }

@@ -10,6 +10,7 @@ import {
 } from "../../api.ts";
 import { buildOf, combineBundles } from "./combine.ts";
 import { packageDart } from "./dart.ts";
+import { debugLinkers } from "./debug-binary.ts";
 import { packageFlutter } from "./flutter.ts";
 import { findCodesign, signFrameworks } from "./sign.ts";
 
@@ -22,7 +23,7 @@ export function packaging(options?: PackageOptions): Plugin {
   return definePlugin({
     name: "package",
     apply({ hooks }) {
-      hooks.run.tap(at(Stage.finish), requireTools);
+      hooks.run.tapPromise(at(Stage.finish), requireTools);
       hooks.package.tapPromise(at(Stage.produce), async (bundle, build) => {
         const { layout } = build.target;
         return bundle ?? (layout ? packageFlutter(layout, build) : packageDart(build));
@@ -41,9 +42,12 @@ export function packaging(options?: PackageOptions): Plugin {
 }
 
 /** Packaging comes last, so its tools are looked for before anything is compiled. */
-function requireTools(build: Build): void {
+async function requireTools(build: Build): Promise<void> {
   if (build.options.until) return;
-  if (build.target.container === "macho") findCodesign(build);
+  if (build.target.container === "macho") {
+    findCodesign(build);
+    if (!build.precompiled) await debugLinkers(build);
+  }
   const problem = build.format === "exe" ? runtimeProblem(build.target, build.sdks) : undefined;
   if (problem && !build.options.dryRun) throw new MissingToolError(problem);
 }
