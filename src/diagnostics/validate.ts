@@ -1,5 +1,6 @@
-import { en } from "zod/locales";
-import * as z from "zod/mini";
+import type * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
+import en from "zod/v4/locales/en.js";
 import { type Problem, UsageError } from "./diagnostic.ts";
 import { suggest } from "./suggest.ts";
 
@@ -38,11 +39,11 @@ function explain(schema: z.ZodMiniType, issue: Issue): Pick<Problem, "message" |
   if (issue.code === "unrecognized_keys") {
     const [key = ""] = issue.keys;
     return {
-      message: `unknown key "${z.core.toDotPath([...issue.path, key])}".`,
+      message: `unknown key "${toDotPath([...issue.path, key])}".`,
       hint: suggest(key, keysAt(schema, issue.path)),
     };
   }
-  const where = issue.path.length > 0 ? `"${z.core.toDotPath(issue.path)}"` : "the value";
+  const where = issue.path.length > 0 ? `"${toDotPath(issue.path)}"` : "the value";
   if (issue.code === "invalid_value") {
     return {
       message: `${where} cannot be ${JSON.stringify(issue.input)}.`,

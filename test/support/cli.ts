@@ -19,6 +19,8 @@ export const testEnv: Record<string, string | undefined> = {
   DART_BUILD_REMOTE_CACHE_UPLOAD: undefined,
   DASH__SUPPRESS_ANALYTICS: "true",
   PUB_HOSTED_URL: "http://127.0.0.1:9",
+  // Node reads them at every start, and no test uses TLS.
+  NODE_EXTRA_CA_CERTS: undefined,
   FORCE_COLOR: undefined,
 };
 
