@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { build, type Metafile } from "esbuild";
+import { type BuildOptions, build, type Metafile } from "esbuild";
 import { constants, root } from "./constants.ts";
 
 const dist = join(root, "dist");
@@ -34,29 +35,48 @@ const common = {
   metafile: true,
   logLevel: "warning",
 } as const;
+const forNode: BuildOptions = {
+  ...common,
+  platform: "node",
+  target: "node20.19",
+  mainFields: ["module", "main"],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  external: ["jiti", "typescript"],
+  define: constants(),
+};
+
+/** One script, whose parts still start only when they are imported. V8 can keep a script's bytecode. */
+function script(name: string, define: Record<string, string> = {}) {
+  return build({
+    ...forNode,
+    metafile: true,
+    entryPoints: [`src/cli/${name}.ts`],
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    supported: { "dynamic-import": false },
+    define: { ...forNode.define, ...define, "import.meta.url": "moduleUrl" },
+    banner: { js: '"use strict";const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  });
+}
+
 const results = await Promise.all([
-  // Node takes far longer to load hundreds of small modules than a few large ones.
+  script("program"),
+  build({ ...forNode, metafile: true, entryPoints: { cli: "src/cli/main.ts" }, format: "esm" }),
   build({
-    ...common,
-    entryPoints: {
-      cli: "src/cli/main.ts",
-      index: "src/index.ts",
-      kernel: "src/kernel/index.ts",
-      snapshot: "src/snapshot/index.ts",
-    },
+    ...forNode,
+    metafile: true,
+    entryPoints: { index: "src/index.ts", kernel: "src/kernel/index.ts", snapshot: "src/snapshot/index.ts" },
     chunkNames: "chunks/[name]-[hash]",
     splitting: true,
     format: "esm",
-    platform: "node",
-    target: "node20.19",
-    mainFields: ["module", "main"],
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    external: ["jiti", "typescript"],
-    define: constants(),
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
   }),
   build({ ...common, entryPoints: pages, format: "iife", target: "es2022", minify: true }),
 ]);
+const digest = createHash("sha256")
+  .update(readFileSync(join(dist, "program.cjs")))
+  .digest("hex");
+await script("launcher", { DART_BUILD_BUNDLE_DIGEST: JSON.stringify(digest.slice(0, 16)) });
 writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), notices(results.map(({ metafile }) => metafile)));

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
+import { crc32 } from "node:zlib";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import { type HashedFile, isHashedFile } from "./artifacts.ts";
 
@@ -9,19 +10,48 @@ export function digestOf(content: string | Uint8Array): string {
 
 const chunk = Buffer.allocUnsafe(256 * 1024);
 
-export function hashFile(path: string): HashedFile {
-  const hash = createHash("sha256");
+/** Gives the size. `take` must not keep a chunk. */
+function readChunks(path: string, take: (chunk: Buffer) => void): number {
   const fd = openSync(path, "r");
   try {
     let size = 0;
     for (let read = readSync(fd, chunk); read > 0; read = readSync(fd, chunk)) {
-      hash.update(chunk.subarray(0, read));
+      take(chunk.subarray(0, read));
       size += read;
     }
-    return { kind: "file", path, digest: hash.digest("hex"), size };
+    return size;
   } finally {
     closeSync(fd);
   }
+}
+
+const checksums = new WeakMap<HashedFile, number>();
+
+export function hashFile(path: string): HashedFile {
+  const hash = createHash("sha256");
+  let checksum = 0;
+  const size = readChunks(path, (bytes) => {
+    hash.update(bytes);
+    checksum = crc32(bytes, checksum);
+  });
+  const file: HashedFile = { kind: "file", path, digest: hash.digest("hex"), size };
+  checksums.set(file, checksum);
+  return file;
+}
+
+/** The CRC of the contents that had this file's digest, or undefined if they are no longer there to read. */
+export function checksumOf(file: HashedFile): number | undefined {
+  const read = checksums.has(file) ? file : hashFile(file.path);
+  return read.digest === file.digest ? checksums.get(read) : undefined;
+}
+
+/** Finds accidental damage many times faster than a digest would. */
+export function isIntact({ path, size }: HashedFile, expected: number | undefined): boolean {
+  let checksum = 0;
+  const read = readChunks(path, (bytes) => {
+    checksum = crc32(bytes, checksum);
+  });
+  return read === size && checksum === expected;
 }
 
 /** A digest of plain data. The order of keys does not count, and a file counts by its contents alone. */

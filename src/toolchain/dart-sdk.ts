@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import envPaths from "env-paths";
 import which from "which";
 import { MissingToolError } from "../diagnostics/diagnostic.ts";
 import { isFile } from "../project/paths.ts";
 import type { Tool } from "./process.ts";
+import { userCacheDir } from "./user-cache.ts";
 
 /** A tool of the Dart SDK, with the files that make it what it is, for cache keys. */
 export interface SdkTool extends Tool {
@@ -21,11 +21,6 @@ export interface DartSdk {
   readonly genSnapshot: SdkTool;
   /** The platform libraries' kernel file, in its product or its development build. */
   platform(product: boolean): string;
-}
-
-/** The folder that holds dart-build's installed SDKs and its default cache. */
-export function userCacheDir(): string {
-  return envPaths("dart-build", { suffix: "" }).cache;
 }
 
 export function installedSdksDir(): string {

@@ -4,13 +4,19 @@ import pLimit from "p-limit";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { HashedFile } from "../artifacts.ts";
 import { copyAtomically, writeAtomically } from "../atomic.ts";
-import { hashFile } from "../digest.ts";
+import { checksumOf, isIntact } from "../digest.ts";
 import { seal, unseal } from "./sealed.ts";
 import { CACHE_FORMAT, type Store } from "./store.ts";
 
 /** Everything that dart-build writes in a cache folder is under this one, so cleaning touches nothing else. */
 export function cacheRoot(cacheDir: string): string {
   return join(cacheDir, `dart-build-v${CACHE_FORMAT}`);
+}
+
+interface Stored {
+  readonly entry: unknown;
+  /** Of the entry's files, by digest. Checking a digest would take a third of an unchanged build. */
+  readonly checksums: Record<string, number | undefined>;
 }
 
 /** The cache on this machine. It needs no lock: every file arrives by a rename and is checked when read. */
@@ -20,6 +26,8 @@ export class LocalStore implements Store {
   /** How much this build has added, at most. */
   bytesWritten = 0;
   readonly #root: string;
+  /** Those of the entries that have been read. */
+  readonly #checksums: Stored["checksums"] = {};
   readonly #copies = pLimit(8);
 
   constructor(
@@ -32,7 +40,8 @@ export class LocalStore implements Store {
   async read(key: string): Promise<unknown> {
     const path = this.#path("entries", key);
     try {
-      const entry = unseal(key, readFileSync(path, "utf8"));
+      const { entry, checksums } = unseal(key, readFileSync(path, "utf8")) as Stored;
+      Object.assign(this.#checksums, checksums);
       markUsed(path);
       return entry;
     } catch {
@@ -40,13 +49,14 @@ export class LocalStore implements Store {
     }
   }
 
-  /** A link costs nothing and outlives an eviction. If something writes through it, the digest catches that. */
-  async fetch({ path, digest }: HashedFile): Promise<boolean> {
+  /** A link costs nothing and outlives an eviction. If something writes through it, the checksum catches that. */
+  async fetch(file: HashedFile): Promise<boolean> {
+    const { path, digest } = file;
     const blob = this.#path("blobs", digest);
     try {
       linkOrCopy(blob, path);
       markUsed(blob);
-      if (hashFile(path).digest === digest) return true;
+      if (isIntact(file, this.#checksums[digest])) return true;
       rmSync(blob);
     } catch {
       // Evicted, or not readable.
@@ -56,11 +66,13 @@ export class LocalStore implements Store {
 
   async write(key: string, entry: unknown, files: readonly HashedFile[]): Promise<void> {
     try {
-      await this.#copies.map(files, async ({ path, digest, size }) => {
-        await copyAtomically(path, this.#path("blobs", digest));
-        this.bytesWritten += size;
+      const checksums: Stored["checksums"] = {};
+      await this.#copies.map(files, async (file) => {
+        await copyAtomically(file.path, this.#path("blobs", file.digest));
+        checksums[file.digest] = checksumOf(file);
+        this.bytesWritten += file.size;
       });
-      const text = seal(key, entry);
+      const text = seal(key, { entry, checksums } satisfies Stored);
       writeAtomically(this.#path("entries", key), text);
       this.bytesWritten += text.length;
     } catch (error) {

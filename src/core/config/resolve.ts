@@ -6,7 +6,7 @@ import type { NativeAssetsOption } from "../../project/native-assets.ts";
 import { hostOs } from "../../targets/host.ts";
 import { hostTargetName, type ToolPaths } from "../../targets/index.ts";
 import type { Format, Mode } from "../../targets/target.ts";
-import { userCacheDir } from "../../toolchain/dart-sdk.ts";
+import { userCacheDir } from "../../toolchain/user-cache.ts";
 import { parseByteSize } from "../byte-size.ts";
 import type { UserModules } from "../modules.ts";
 import { findConfigFile, type LoadedConfig, loadConfig } from "./load.ts";

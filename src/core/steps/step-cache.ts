@@ -49,7 +49,7 @@ export class StepCache {
     this.#stores = remote.then((store) => (store ? [local, store] : [local]));
   }
 
-  /** On a hit, the result's files are in `dir`, and their digests have been checked. */
+  /** On a hit, the result's files are in `dir`, and have been checked. */
   async restore(
     key: string,
     dir: string,
