@@ -17,6 +17,8 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   verify: () => import("./commands/verify.ts"),
   inspect: () => import("./commands/inspect.ts"),
   "frontend-server": () => import("./commands/frontend-server.ts"),
+  xcode: () => import("./commands/xcode.ts"),
+  gradle: () => import("./commands/gradle.ts"),
   init: () => import("./commands/init.ts"),
   doctor: () => import("./commands/doctor.ts"),
   sdk: () => import("./commands/sdk.ts"),

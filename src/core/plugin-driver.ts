@@ -3,11 +3,10 @@ import { BuildError } from "../diagnostics/diagnostic.ts";
 import { suggest } from "../diagnostics/suggest.ts";
 import { isHashedFile } from "./artifacts.ts";
 import type { KernelTransform } from "./build.ts";
-import type { ResolvedOptions } from "./config/resolve.ts";
 import { digestData } from "./digest.ts";
 import { toBuildError } from "./failure.ts";
 import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "./hooks.ts";
-import type { LoadedPlugin } from "./plugin.ts";
+import type { LoadedPlugin, PluginHost } from "./plugin.ts";
 import { inScope } from "./scope.ts";
 import { untilSettled } from "./settle.ts";
 import { SKIPPED_IN_DRY_RUN } from "./steps/step.ts";
@@ -37,9 +36,9 @@ export class PluginDriver {
 
   constructor(private readonly signal: AbortSignal) {}
 
-  async apply(owner: LoadedPlugin, options: ResolvedOptions): Promise<void> {
+  async apply(owner: LoadedPlugin, host: Omit<PluginHost, "hooks">): Promise<void> {
     const hooks = this.#hooksFor(owner);
-    await this.#guard(owner, "apply", async () => owner.plugin.apply({ hooks, options }));
+    await this.#guard(owner, "apply", async () => owner.plugin.apply({ ...host, hooks }));
   }
 
   call<Name extends HookName>(name: Name, ...args: HookArgs<Name>): Promise<HookArgs<Name>[0]> {

@@ -1,13 +1,17 @@
 import type * as z from "zod/mini";
 import { validate } from "../diagnostics/validate.ts";
+import type { Sdks, Target } from "../targets/target.ts";
 import type { ResolvedOptions } from "./config/resolve.ts";
 import type { Hooks } from "./hooks.ts";
 import { callingModule } from "./modules.ts";
 import type { Json } from "./steps/step.ts";
 
+/** What `apply` gets. It runs before `pub get`, so a refusal made here costs the user no wait. */
 export interface PluginHost {
   readonly hooks: Hooks;
   readonly options: ResolvedOptions;
+  readonly targets: readonly Target[];
+  readonly sdks: Sdks;
 }
 
 export interface Plugin {

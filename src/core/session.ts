@@ -83,7 +83,8 @@ export class Session {
         input.signal,
       );
       session.realPaths ||= host !== undefined;
-      for (const plugin of plugins) await session.driver.apply(plugin, options);
+      for (const plugin of plugins)
+        await session.driver.apply(plugin, { options, targets, sdks: session.sdks });
       await session.#resolvePackages(host?.packages);
       return session;
     } catch (error) {

@@ -22,6 +22,7 @@ export const testEnv: Record<string, string | undefined> = {
   // Node reads them at every start, and no test uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
   FORCE_COLOR: undefined,
+  NO_COLOR: undefined,
 };
 
 export interface CliOptions {

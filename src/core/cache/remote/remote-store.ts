@@ -59,10 +59,10 @@ export class RemoteStore implements Store {
     }));
     try {
       await Promise.all([
-        this.server.put(`cas/${own.digest.hash}`, text),
+        this.server.put(`cas/${own.digest.hash}`, new Blob([text])),
         ...distinct.map(async ({ digest, path }) => this.server.put(`cas/${digest}`, await openAsBlob(path))),
       ]);
-      await this.server.put(`ac/${key}`, encodeActionResult([own, ...listed]));
+      await this.server.put(`ac/${key}`, new Blob([encodeActionResult([own, ...listed])]));
     } catch (error) {
       this.writable = false;
       this.#complain("takes no uploads", error);

@@ -45,7 +45,8 @@ export class Server {
     });
   }
 
-  put(path: string, body: Blob | Uint8Array): Promise<void> {
+  /** Only a `Blob` can be sent again after a redirect. */
+  put(path: string, body: Blob): Promise<void> {
     return this.#request(this.#uploads, path, { method: "PUT", body }, async (response) => {
       await response.body?.cancel();
       if (!response.ok) throw refusal(response);
