@@ -13,7 +13,8 @@ export interface YamlFile {
 
 /** Reads a YAML file whose top level is a map, as those of Dart and Flutter are. */
 export function readYamlFile(path: string): YamlFile {
-  const text = readText(path);
+  // To YAML and to Dart a lone carriage return ends a line, but not to this parser.
+  const text = readText(path).replace(/\r(?!\n)/g, "\n");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const at = (offset: number): SourceLocation => {

@@ -159,6 +159,22 @@ describe("what goes into the bundle", () => {
       writeFileSync(join(app, "pubspec.yaml"), text, encoding);
       expect(plan(app).keys).toEqual(["é/a.png"]);
     }
+    writeFileSync(join(app, "pubspec.yaml"), text.replaceAll("\n", ""));
+    expect(plan(app).keys).toEqual(["é/a.png"]);
+  });
+
+  test.each([
+    ["NFC", "NFD"],
+    ["NFD", "NFC"],
+  ])("accents written as %s find files named in %s, and keep their spelling", (written, stored) => {
+    const spell = (form: string, ...paths: string[]) => paths.map((path) => path.normalize(form));
+    const app = appWith({
+      app: {
+        flutter: { assets: spell(written, "é/", "ü/ö.png") },
+        files: spell(stored, "é/a.png", "ü/ö.png", "ü/2x/ö.png"),
+      },
+    });
+    expect(plan(app).keys).toEqual(spell(written, "é/a.png", "ü/2x/ö.png", "ü/ö.png"));
   });
 });
 

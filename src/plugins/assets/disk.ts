@@ -8,6 +8,8 @@ interface Listing {
   readonly folders: readonly string[];
   /** The folders whose name gives a pixel ratio. */
   readonly variants: readonly string[];
+  /** Each entry's name, by that name and by its composed form. */
+  readonly spellings: ReadonlyMap<string, string>;
 }
 
 /** The device pixel ratio that a folder's name gives: `2x`, `3.0x` and, as in Flutter, `icons-1.5x`. */
@@ -39,6 +41,18 @@ export class Disk {
 
   isFile(path: string): boolean {
     return this.kindOf(path) === "file";
+  }
+
+  /**
+   * `path` below `root`, with each name spelled as on disk. An accented letter has two encodings that look
+   * alike. macOS takes them for one, so a pubspec that works there must work everywhere.
+   */
+  locate(root: string, path: string): string {
+    if (path.normalize("NFC") === path.normalize("NFD")) return join(root, path);
+    return path.split("/").reduce((folder, name) => {
+      const spellings = this.#listing(folder)?.spellings;
+      return join(folder, spellings?.get(name) ?? spellings?.get(name.normalize()) ?? name);
+    }, root);
   }
 
   /** The names of the files directly in `path`, or undefined if it is not a folder. */
@@ -76,7 +90,11 @@ export class Disk {
       if (entry.isDirectory()) listing.folders.push(name);
       if (kind === "folder" && pixelRatio(name) !== undefined) listing.variants.push(name);
     }
-    return listing;
+    const composed = entries.map(({ name }) => [name.normalize(), name] as const);
+    return {
+      ...listing,
+      spellings: new Map([...composed, ...entries.map(({ name }) => [name, name] as const)]),
+    };
   }
 }
 

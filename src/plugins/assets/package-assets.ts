@@ -88,7 +88,8 @@ export class PackageAssets {
   }
 
   #filesIn(folder: string, selected: boolean, place: Place): string[] {
-    const names = this.#around.disk.files(join(this.#owner.root, folder.slice(0, -1)));
+    const { disk } = this.#around;
+    const names = disk.files(disk.locate(this.#owner.root, folder.slice(0, -1)));
     if (!names && selected) {
       const problem = {
         code: "asset-folder-missing",
@@ -107,7 +108,7 @@ export class PackageAssets {
     const [folder, name] = [dirname(source), basename(source)];
     const { disk } = this.#around;
     const files = disk.variantsOf(folder, name).map((variant) => ({
-      key: posix.join(posix.dirname(key), variant, name),
+      key: posix.join(posix.dirname(key), variant, posix.basename(key)),
       source: join(folder, variant, name),
       kind,
       transformers,
@@ -137,12 +138,12 @@ export class PackageAssets {
 
   /** `packages/<name>/<path>` means a file in that package's `lib`, unless this package has the file itself. */
   #resolve(path: string, place: Place): { key: string; source: string } {
-    const own = join(this.#owner.root, path);
+    const { disk } = this.#around;
+    const own = disk.locate(this.#owner.root, path);
     const [first, name = "", ...rest] = path.split("/");
-    if (first !== "packages" || this.#around.disk.isFile(own))
-      return { key: this.qualify(path), source: own };
+    if (first !== "packages" || disk.isFile(own)) return { key: this.qualify(path), source: own };
     const other = this.#around.packages.get(name);
-    if (other) return { key: path, source: join(other.root, "lib", ...rest) };
+    if (other) return { key: path, source: disk.locate(join(other.root, "lib"), rest.join("/")) };
     throw new BuildError({
       code: "asset-package-unknown",
       message: `The asset "${path}" is in the package "${name}", which is not a dependency.`,
