@@ -1,29 +1,37 @@
 import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { hashFile } from "../../src/core/digest.ts";
+import { findOrigins } from "../../src/plugins/size/profile/literals.ts";
 import { built, dartProject, pubspec } from "../support/cli.ts";
+import { tempDir } from "../support/files.ts";
 import { olderSdk } from "../support/sdks.ts";
 import { byPath, expectToAddUp } from "./sums.ts";
 
 const keep = "@pragma('vm:never-inline')";
-const text = (letter: string, length: number) => `'${letter.repeat(length)}'`;
+const text = (word: string, length: number) => `'${word.repeat(length / word.length)}'`;
+/** A list of short strings, which take 112 bytes each. */
+const words = (word: string, count: number) =>
+  `[${Array.from({ length: count }, (_, index) => `'${`${word}${index}`.padEnd(96, ".")}'`)}]`;
 
 const project = dartProject({
   "pubspec.yaml": pubspec("app", "dependencies:\n  shapes:\n    path: shapes\n"),
   "shapes/pubspec.yaml": pubspec("shapes"),
   "shapes/lib/shapes.dart": `
+    part 'logo.dart';
     final lazy = DateTime.now().toString();
-    const motto = ${text("m", 30_000)};
-    const _inClass = ${text("c", 20_000)};
+    const motto = ${words("m", 300)};
+    const _inClass = ${words("c", 200)};
 
     class Circle {
       ${keep} Circle.unit(this._radius);
       int _radius;
       ${keep} int get radius => _radius + lazy.length;
       ${keep} set radius(int value) { _radius = value * lazy.length; }
-      ${keep} void _grow() => print(_inClass + '$radius');
-      ${keep} void shrink() { print(_inClass + motto); _grow(); }
+      ${keep} void _grow() => print([_inClass, radius]);
+      ${keep} void shrink() { print([_inClass, motto]); _grow(); }
       ${keep} Iterable<int> rings(List<int> sizes) => sizes.map((size) => size * _radius);
-      ${keep} void onlyHere() => print(${text("o", 50_000)});
+      ${keep} void onlyHere() => print(const ${words("o", 400)});
     }
 
     extension Doubling on Circle {
@@ -34,12 +42,18 @@ const project = dartProject({
     extension type Meters._(int value) {
       ${keep} Meters.parse(String text) : value = int.parse(text);
     }`,
+  "shapes/lib/logo.dart": `
+    part of 'shapes.dart';
+    const logo = ${text("logo", 10_000)}
+      ${text("more", 10_000)};`,
+  "shapes/lib/help.dart": `class Help { static String usage() => ${text("hélp", 8000)}; }`,
   "bin/app.dart": `
+    import 'package:shapes/help.dart';
     import 'package:shapes/shapes.dart';
 
     void main(List<String> args) {
       final circle = Circle.unit(args.length)..shrink()..onlyHere()..widen(args.length);
-      print([circle.diameter, circle.rings([args.length]), motto, Meters.parse('\${args.length}')]);
+      print([logo, Help.usage(), circle.diameter, circle.rings([args.length]), motto, Meters.parse('\${args.length}')]);
     }`,
 });
 
@@ -84,13 +98,27 @@ test("members have the names of the source", () => {
   ).toEqual([]);
 });
 
+const thousands = (path: string) => Math.floor((byPath(plain.targets[0].parts).get(path) ?? 0) / 1000);
+
 test("a constant goes to the smallest part that holds all its users", () => {
-  const bytes = byPath(plain.targets[0].parts);
-  const thousands = (path: string) => Math.floor((bytes.get(path) ?? 0) / 1000);
-  expect(thousands(`${SHAPES} > Circle > onlyHere`)).toBe(50);
-  expect(thousands(`${SHAPES} > Circle > (other data)`)).toBe(20);
-  expect(bytes.get("(shared) > strings")).toBeGreaterThan(30_000);
-  expect(bytes.get("package:shapes")).toBeLessThan(80_000);
+  expect(thousands(`${SHAPES} > Circle > onlyHere`)).toBe(46);
+  expect(thousands(`${SHAPES} > Circle > (other data)`)).toBe(23);
+  expect(thousands("(shared) > strings")).toBeGreaterThan(33);
+  expect(thousands("package:shapes")).toBeLessThan(46 + 23 + 20 + 8 + 33);
+});
+
+test("a long string goes to where it is written, although the compiler moved it to main", () => {
+  expect(thousands(`${SHAPES} > logo`)).toBe(20);
+  expect(thousands("package:shapes > package:shapes/help.dart > Help > usage")).toBe(8);
+  expect(thousands("package:app")).toBe(0);
+});
+
+test("a kernel of an unknown format only costs the origins of long strings", async () => {
+  const { artifact } = await built(project, ["debug", "--offline"]);
+  const [texts, kernel] = [new Set(["hélp".repeat(2000)]), readFileSync(artifact)];
+  expect([...findOrigins(texts, hashFile(artifact)).values()]).toMatchObject([{ member: "usage" }]);
+  kernel.writeUInt32BE(999, 4);
+  expect(findOrigins(texts, hashFile(join(tempDir({ kernel }), "kernel"))).size).toBe(0);
 });
 
 describe("obfuscated", () => {

@@ -1,3 +1,5 @@
+import { lstatSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
 import { expect } from "vitest";
 import { total } from "../../src/plugins/size/report.ts";
 
@@ -15,4 +17,14 @@ export function byPath(parts, prefix = "", into = new Map<string, number>()) {
     if (children) byPath(children, `${prefix}${name} > `, into);
   }
   return into;
+}
+
+/** The size of the files in a folder, without links and without those whose path matches. */
+export function bytesIn(folder: string, except = /^$/, path = ""): number {
+  const stats = lstatSync(join(folder, path));
+  if (!stats.isDirectory()) return stats.isFile() && !except.test(path) ? stats.size : 0;
+  const sizes = readdirSync(join(folder, path)).map((name) =>
+    bytesIn(folder, except, posix.join(path, name)),
+  );
+  return sizes.reduce((a, b) => a + b, 0);
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { Symbols } from "../../api.ts";
+import type { HashedFile, Symbols } from "../../api.ts";
 import { estimateCompression, fileParts, type Snapshot, type SnapshotFile } from "../../snapshot/index.ts";
-import { attribute, profiledBytes } from "./profile/attribute.ts";
+import { attribute, longStrings, profiledBytes } from "./profile/attribute.ts";
 import { readObjectGraph, unreadable } from "./profile/graph.ts";
 import { Names } from "./profile/names.ts";
 import { type CompressionSize, type Part, type SectionSize, type TargetSize, total } from "./report.ts";
@@ -11,6 +11,8 @@ import { Tally } from "./tally.ts";
 export interface Profile extends Required<Pick<Symbols, "sizeProfile">>, Pick<Symbols, "obfuscationMap"> {
   readonly cpu: string;
   readonly project: string;
+  /** From before tree shaking. */
+  readonly kernel?: HashedFile;
 }
 
 export type BinarySize = Pick<TargetSize, "sections" | "compression" | "profiled" | "parts">;
@@ -23,13 +25,13 @@ export async function measureBinary(file: SnapshotFile, profile?: Profile): Prom
   const tally = new Tally();
   for (const { name, bytes } of sections)
     if (!profile || !isSnapshotSection({ name, bytes })) tally.child("section", name).bytes = bytes;
-  if (profile) tally.addAll(divideSnapshot(file, total(sections.filter(isSnapshotSection)), profile));
+  if (profile) tally.addAll(await divideSnapshot(file, total(sections.filter(isSnapshotSection)), profile));
   const compression = await compressionOf(file);
   return { sections, compression, profiled: profile !== undefined, parts: tally.toParts() };
 }
 
 /** Parts that add up to `bytes`, the instructions and data of every slice. */
-function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profile): Part[] {
+async function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profile): Promise<Part[]> {
   const snapshot = file.snapshots.find(({ cpu }) => cpu === profile.cpu) ?? file.snapshots[0];
   const stored = storedBytes(snapshot, file);
   const graph = readObjectGraph(profile.sizeProfile);
@@ -39,8 +41,14 @@ function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profile): Pa
     throw unreadable("it describes more bytes than the library has, so it is of another build");
 
   const map = profile.obfuscationMap && JSON.parse(readFileSync(profile.obfuscationMap.path, "utf8"));
+  const texts = longStrings(graph);
+  const origins =
+    profile.kernel && texts.size > 0
+      ? (await import("./profile/literals.ts")).findOrigins(texts, profile.kernel)
+      : new Map();
   const tally = new Tally();
   attribute(graph, tally, {
+    origins,
     names: new Names(map),
     project: profile.project,
     dataRatio: stored.data / inflated,

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import type { BinarySize } from "./binary.ts";
 import { mergeSections, type SectionSize, type TargetSize, total } from "./report.ts";
 import { Tally } from "./tally.ts";
@@ -23,7 +24,8 @@ export function sumUp(
     const [, owner, asset] = ASSET.exec(path) ?? [];
     const name = asset === undefined ? "other files" : "assets";
     const group = (owner ? tally.child("package", `package:${owner}`) : tally).child("group", name);
-    const { dir, base } = posix.parse(asset ?? path);
+    // Flutter stores an asset under its name as a URI has it.
+    const { dir, base } = posix.parse(asset === undefined ? path : percentDecode(asset));
     (dir ? group.child("folder", dir) : group).child("file", base).bytes += bytes;
     return { name, bytes };
   });

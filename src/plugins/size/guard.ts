@@ -1,16 +1,16 @@
 import { resolve } from "node:path";
 import type { Build, Hooks } from "../../api.ts";
 import { type Baseline, budgetsFor, checkBudget, checkNames, unchecked } from "./budgets.ts";
-import { MEASURE_STAGE, measureBuilds } from "./measure-build.ts";
+import { MEASURE_STAGE, measureBuilds, prepareToMeasure } from "./measure-build.ts";
 import type { SizeOptions } from "./options.ts";
 import { readReport } from "./read-report.ts";
 import { renderReport } from "./report.ts";
 
 export function guard(hooks: Hooks, { budgets = [], baseline: baselineFile, save, html }: SizeOptions): void {
+  prepareToMeasure(hooks, "size");
   hooks.run.tap("size", (build) => {
     checkNames(budgets, build);
     const { until } = build.options;
-    if (!until) build.wantsSizeProfile = true;
     for (const budget of until ? budgetsFor(build.target.name, budgets) : [])
       build.report(unchecked(budget, `the build stops at the ${until}`));
   });

@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
-import { type Build, type Bundle, type HashedFile, Stage } from "../../api.ts";
+import { type Build, type Bundle, type HashedFile, type Hooks, type Kernel, Stage } from "../../api.ts";
 import type { BinarySize } from "./binary.ts";
 import { sumUp } from "./files.ts";
 import { createReport, type SizeReport, type TargetSize } from "./report.ts";
 
 /**
  * The stage of `combine` at which to measure: after signing and every other tap. Unlike `verify`, that hook
- * sees all targets at once, and only what ships, without the symbols and maps that are emitted beside it.
+ * sees all targets at once, without the symbols and maps that are emitted beside it.
  */
 export const MEASURE_STAGE: number = Stage.finish * 10;
 
@@ -18,6 +18,23 @@ interface Entry {
 
 /** The size command and the plugin may both ask in one build, and steps are not shared between plugins. */
 const measured = new WeakMap<Build, Promise<TargetSize>>();
+
+const unshaken = new WeakMap<Build, Kernel | undefined>();
+
+/** Has each build keep what `measureBuilds` needs. */
+export function prepareToMeasure(hooks: Hooks, name: string): void {
+  hooks.run.tap(name, (build) => {
+    build.wantsSizeProfile ||= !build.options.until;
+  });
+  hooks.compileKernel.tap({ name, stage: Stage.optimize - 1 }, (kernel, build) => {
+    unshaken.set(build, kernel);
+  });
+}
+
+/** The kernel before tree shaking, which still has every import and every constant where the source has it. */
+export function unshakenKernel(build: Build): Kernel | undefined {
+  return unshaken.get(build) ?? build.kernel;
+}
 
 export async function measureBuilds(
   bundles: readonly Bundle[],
@@ -46,17 +63,15 @@ async function measureTarget(bundle: Bundle, build: Build): Promise<TargetSize> 
   return sumUp({ target, zippedBytes: zipped[0] + zipped[1] }, binary, shipped);
 }
 
-/** Android's targets share a bundle, and a device gets only the folder of its own ABI. */
+/** What reaches a device: no dSYM and, of the bundle that Android's targets share, only the folder of one ABI. */
 function entriesFor(target: string, { artifacts, entries }: Bundle): Entry[] {
-  const own = artifacts[target] as string;
-  const foreign = Object.values(artifacts)
-    .filter((artifact) => artifact !== own)
-    .map(
-      (artifact) => `${posix.dirname(artifact) === posix.dirname(own) ? artifact : posix.dirname(artifact)}/`,
-    );
-  return entries
-    .flatMap((entry) => ("file" in entry ? entry : []))
-    .filter(({ path }) => !foreign.some((folder) => `${path}/`.startsWith(folder)));
+  const own = posix.dirname(artifacts[target] as string);
+  const folders = Object.values(artifacts).map((artifact) => posix.dirname(artifact));
+  const isForeign = (path: string): boolean =>
+    folders.some((folder) => folder !== own && path.startsWith(`${folder}/`));
+  return entries.flatMap((entry) =>
+    "file" in entry && !/^[^/]+\.dSYM\//.test(entry.path) && !isForeign(entry.path) ? entry : [],
+  );
 }
 
 /** The artifact itself or, in a framework, the file that has its name. */
@@ -71,6 +86,7 @@ async function binarySize(binary: HashedFile, build: Build): Promise<BinarySize>
   const profile = sizeProfile && {
     sizeProfile,
     obfuscationMap,
+    kernel: unshakenKernel(build)?.file,
     cpu: build.target.cpu,
     project: build.project.name,
   };

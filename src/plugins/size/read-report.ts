@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
 import { readText, UsageError } from "../../api.ts";
 import { createReport, type Part, REPORT_FORMAT, REPORT_VERSION, type SizeReport, total } from "./report.ts";
 
@@ -91,5 +92,5 @@ export function readReport(file: string): SizeReport {
   }
   const { data, error } = Report.safeParse(document);
   if (data) return createReport(data.name, data.targets);
-  throw refuse(`"${z.core.toDotPath(error?.issues[0]?.path ?? [])}" is damaged, or does not add up`, error);
+  throw refuse(`"${toDotPath(error?.issues[0]?.path ?? [])}" is damaged, or does not add up`, error);
 }

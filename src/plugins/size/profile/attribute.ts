@@ -1,8 +1,10 @@
 import type { Tally } from "../tally.ts";
 import type { ObjectGraph } from "./graph.ts";
-import { type Names, placeLibrary } from "./names.ts";
+import type { Origin } from "./literals.ts";
+import { Names, placeLibrary } from "./names.ts";
 
 const ROOT_OBJECT = 0;
+const LONG_STRING = 1000;
 
 /** The objects that lie among the instructions. All others are data. */
 const MACHINE_CODE = /^\(RO\) (Instructions|Image|Trampoline)/;
@@ -25,11 +27,13 @@ export interface Attribution {
   readonly project: string;
   /** What a byte of data takes in the file: less than 1 if the data is compressed. */
   readonly dataRatio: number;
+  /** For long strings, where they are written. */
+  readonly origins: ReadonlyMap<string, Origin>;
 }
 
 /**
  * Gives each object of the snapshot to a part under `root`. Declarations and their code say whose they are.
- * Anything else, such as a string, goes to the smallest part that holds all of its users.
+ * So do long strings. Anything else goes to the smallest part that holds all of its users.
  */
 export function attribute(graph: ObjectGraph, root: Tally, how: Attribution): void {
   const declared = new Declarations(graph, root, how).all();
@@ -65,8 +69,10 @@ function spreadOwners(graph: ObjectGraph, declared: readonly (Tally | undefined)
   const pending = declared.flatMap((owner, object) => (owner ? object : []));
   for (let object = pending.pop(); object !== undefined; object = pending.pop()) {
     const user = owners[object] as Tally;
+    // A class lists all of its constants, whoever uses them: `_ImmutableList` would share every constant list.
+    const registry = graph.typeOf(object) === "Class" ? graph.follow(object, "constants_") : undefined;
     graph.forEachReferent(object, (referent) => {
-      if (declared[referent]) return;
+      if (declared[referent] || referent === registry) return;
       const owner = owners[referent]?.commonWith(user) ?? user;
       if (owner === owners[referent]) return;
       owners[referent] = owner;
@@ -103,7 +109,7 @@ class Declarations {
     const { graph } = this;
     switch (graph.typeOf(object)) {
       case "Library":
-        return this.#library(object);
+        return this.#library(this.how.names.library(graph.nameOf(object)));
       case "Class":
         return this.#class(object);
       case "PatchClass":
@@ -114,12 +120,20 @@ class Declarations {
       case "Code":
         return this.#code(object);
       default:
-        return undefined;
+        return isLongString(graph, object) ? this.#literal(graph.nameOf(object)) : undefined;
     }
   }
 
-  #library(object: number): Tally {
-    const place = placeLibrary(this.how.names.library(this.graph.nameOf(object)), this.how.project);
+  #literal(text: string): Tally | undefined {
+    const origin = this.how.origins.get(text);
+    if (!origin) return undefined;
+    const { extension = origin.class, name } = new Names().member(origin.member);
+    const library = this.#library(origin.library);
+    return (extension ? library.child("class", extension) : library).child("member", name);
+  }
+
+  #library(uri: string): Tally {
+    const place = placeLibrary(uri, this.how.project);
     const owner = this.root.child("package", place.package);
     return place.library === place.package ? owner : owner.child("library", place.library);
   }
@@ -167,6 +181,18 @@ class Declarations {
   #stub(name = "other"): Tally {
     return this.root.child("group", "(VM stubs)").child("member", name);
   }
+}
+
+/** A string's name is its text. */
+function isLongString(graph: ObjectGraph, object: number): boolean {
+  return graph.nameOf(object).length >= LONG_STRING && graph.typeOf(object).endsWith("String");
+}
+
+export function longStrings(graph: ObjectGraph): Set<string> {
+  const texts = new Set<string>();
+  for (let object = 0; object < graph.size; object++)
+    if (isLongString(graph, object)) texts.add(graph.nameOf(object));
+  return texts;
 }
 
 /** The bytes that the profile accounts for, before any compression. */
