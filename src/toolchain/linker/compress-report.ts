@@ -94,6 +94,6 @@ export function movedCode(input: SnapshotFile, output: SnapshotFile): Diagnostic
     message:
       `The ${cpu} code had to move to make room for the loader, so the library has a new UUID and its dSYM no longer fits. ` +
       "Dart's own stack traces still resolve.",
-    hint: "Compress before running dsymutil and strip, as `dart-build release --compress` does, or link with `-headerpad 0x4000`.",
+    hint: "Build it from source with `dart-build release --compress`, or link it with `-headerpad 0x4000`.",
   }));
 }

@@ -55,6 +55,7 @@ export function linkAssembly(
           `--target=${arch}-apple-${apple.platform}${apple.minimumOs}`,
           "-mlinker-version=1000",
           "-dynamiclib",
+          ...(apple.encryptable ? [] : ["-Wl,-headerpad,0x3000"]),
           ...["-install_name", apple.installName],
           ...apple.rpaths.flatMap((path) => ["-Xlinker", "-rpath", "-Xlinker", path]),
           `-Wl,${apple.encryptable ? "-encryptable" : "-no_encryption"}`,
