@@ -68,8 +68,7 @@ export class KernelTransformer {
       }
     }
 
-    if (reports.some(({ libraries }) => libraries > 0)) program.importFromMain(this.#addedSources(program));
-    const written = program.write();
+    const written = program.writeVerified(this.#addedSources(program));
     const replaced = new Set(program.libraries().map(({ uri }) => uri));
     const kept = earlier
       .map((generation) => ({ ...generation, live: generation.live.filter((uri) => !replaced.has(uri)) }))

@@ -1,4 +1,5 @@
 import { corrupt, tooDeep } from "../errors.ts";
+import type { Class, ClassMembers } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Constant, Node, Statement, TypeParameter, Variable } from "../schema/nodes.ts";
@@ -27,7 +28,7 @@ export class Decoder extends ByteReader {
   #itemEnd: number;
   /** The depth of the function whose body ends there. */
   #lazyDepth = -1;
-  /** A copy of `dependencies` that all of the library's undecoded bodies share. */
+  /** A copy of `dependencies` that all of the library's undecoded parts share. */
   #imports: Node<"LibraryDependency">[] | undefined;
 
   constructor(
@@ -174,18 +175,12 @@ export class Decoder extends ByteReader {
   deferBody(owner: FunctionNode): boolean {
     if (this.depth !== this.#lazyDepth) return false;
     this.#lazyDepth = -1;
-    const { component, at, depth } = this;
-    const [end, self] = [this.#itemEnd, this.#owner];
-    const [variables, typeParameters] = [this.variables.slice(), this.typeParameters.slice()];
-    this.#imports ??= this.dependencies.slice();
-    const imports = this.#imports;
+    const { component, at } = this;
+    const end = this.#itemEnd;
     if (end <= at) throw this.#damaged("a procedure that is longer than its index says");
+    const resume = this.#bookmark(end);
     const decode = (): Statement => {
-      const decoder = new Decoder(component, at, end, depth);
-      decoder.variables = variables.slice();
-      decoder.typeParameters = typeParameters.slice();
-      decoder.dependencies = imports;
-      decoder.#owner = self;
+      const decoder = resume();
       const body = component.codec.read.Statement(decoder);
       if (decoder.at !== end) throw decoder.#damaged("a procedure that is shorter than its index says");
       return body;
@@ -193,6 +188,25 @@ export class Decoder extends ByteReader {
     owner.deferBody({ component, start: at, end, decode });
     this.at = end;
     return true;
+  }
+
+  /** Skips the members of a class, and leaves the means to decode them. */
+  deferMembers(
+    owner: Class,
+    trailer: Trailer,
+    read: (decoder: Decoder, trailer: Trailer) => ClassMembers,
+  ): void {
+    const { bytes, at } = this;
+    if (trailer.contentEnd < at) throw this.#damaged("a class that is longer than its index says");
+    const resume = this.#bookmark(trailer.end);
+    const decode = (): ClassMembers => {
+      const decoder = resume();
+      const members = read(decoder, trailer);
+      decoder.skipTrailer(trailer);
+      return members;
+    };
+    owner.deferMembers({ bytes: () => bytes.subarray(at, trailer.end), decode });
+    this.at = trailer.contentEnd;
   }
 
   /** The metadata of the node that starts here. */
@@ -215,6 +229,26 @@ export class Decoder extends ByteReader {
 
   tooDeep(): Error {
     return tooDeep(this.#owner);
+  }
+
+  /** Gives decoders that go on from here, with what is in scope now. */
+  #bookmark(end: number): () => Decoder {
+    const { component, at, depth } = this;
+    const [owner, variables, typeParameters] = [
+      this.#owner,
+      this.variables.slice(),
+      this.typeParameters.slice(),
+    ];
+    this.#imports ??= this.dependencies.slice();
+    const imports = this.#imports;
+    return () => {
+      const decoder = new Decoder(component, at, end, depth);
+      decoder.variables = variables.slice();
+      decoder.typeParameters = typeParameters.slice();
+      decoder.dependencies = decoder.#imports = imports;
+      decoder.#owner = owner;
+      return decoder;
+    };
   }
 
   #intValue(tag: number): number | string {

@@ -1,5 +1,6 @@
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { tooDeep } from "../errors.ts";
+import type { Class } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Constant, Node, TypeParameter, Variable } from "../schema/nodes.ts";
@@ -22,9 +23,10 @@ export interface EncoderOptions {
   readonly depth?: number;
   /**
    * - `probe`: only to be compared with earlier bytes, so undecoded bodies are copied as they are;
+   * - `reencoded`: undecoded bodies are decoded for this pass alone, and are garbage before they cost a collection;
    * - `edited`: closures get the ids, unique in their member, that the VM tells them apart by.
    */
-  readonly mode?: "probe" | "edited" | undefined;
+  readonly mode?: "probe" | "reencoded" | "edited" | undefined;
 }
 
 interface VariableSlot {
@@ -190,10 +192,19 @@ export class Encoder extends ByteWriter {
     this.boundaries(procedures);
   }
 
-  copyBody({ pendingBody }: FunctionNode): boolean {
-    if (this.#mode !== "probe" || !pendingBody) return false;
+  /** Returns whether the function has a body that is not decoded yet, and has now been written. */
+  pendingBody({ pendingBody: body }: FunctionNode): boolean {
+    if (this.#mode === "edited" || !body) return false;
     this.byte(1);
-    this.raw(pendingBody.component.bytes.subarray(pendingBody.start, pendingBody.end));
+    if (this.#mode === "probe") this.raw(body.component.bytes.subarray(body.start, body.end));
+    else this.component.codec.write.Statement(this, body.decode());
+    return true;
+  }
+
+  /** Returns whether the members are not decoded yet, and have been copied with the class's trailer. */
+  copyMembers({ pendingMembers }: Class): boolean {
+    if (this.#mode !== "probe" || !pendingMembers) return false;
+    this.raw(pendingMembers.bytes());
     return true;
   }
 

@@ -1,7 +1,7 @@
 import type { Reference } from "../model/reference.ts";
 import type { Shape } from "../schema/nodes.ts";
 import { ByteReader } from "./bytes.ts";
-import { type Component, type LibrarySpan, readTrailer } from "./component.ts";
+import { type Component, type LibrarySpan, readTrailer, type Trailer } from "./component.ts";
 import { Decoder } from "./decoder.ts";
 import { Encoder, type EncoderOptions } from "./encoder.ts";
 import type { PlacedEntry } from "./metadata.ts";
@@ -67,7 +67,7 @@ export class LibrarySlot {
     this.#accepted = this.#declarations("edited");
   }
 
-  encode(origin: number, mode?: "edited"): LibraryBytes {
+  encode(origin: number, mode: "edited" | "reencoded"): LibraryBytes {
     const encoder = this.#run(origin, mode);
     const bytes = encoder.finish();
     const split = encoder.trailerStart - origin;
@@ -82,13 +82,25 @@ export class LibrarySlot {
   stored({ start, end }: LibrarySpan): LibraryBytes {
     const { bytes, metadata } = this.component;
     const trailer = readTrailer(bytes, "Library", start, end);
-    const usedSources = new ByteReader(bytes, trailer.contentEnd, trailer.start);
-    for (let count = usedSources.count(); count > 0; count--) usedSources.uint();
     return {
-      content: bytes.subarray(start, usedSources.at),
+      content: bytes.subarray(start, this.#usedSources(trailer).end),
       trailer: bytes.subarray(trailer.start, end),
       metadata: metadata.between(start, end),
     };
+  }
+
+  /** The files that its stored code comes from: its own, its parts, and the mixins that it has copies of. */
+  storedFileUris(): string[] {
+    const { component, span } = this;
+    if (!span) return [];
+    const { indexes } = this.#usedSources(readTrailer(component.bytes, "Library", span.start, span.end));
+    return indexes.map((index) => component.sources.get(index).fileUri);
+  }
+
+  #usedSources({ contentEnd, start }: Trailer): { indexes: number[]; end: number } {
+    const reader = new ByteReader(this.component.bytes, contentEnd, start);
+    const indexes = Array.from({ length: reader.count() }, () => reader.uint());
+    return { indexes, end: reader.at };
   }
 
   #storedDeclarations(): Buffer | undefined {
@@ -107,7 +119,7 @@ export class LibrarySlot {
   #run(origin: number, mode: EncoderOptions["mode"]): Encoder {
     const capacity = 256 + (this.span ? this.span.end - this.span.start : 0);
     const encoder = new Encoder(this.component, { origin, capacity, mode });
-    this.component.codec.write.Library(encoder, this.contents);
+    this.component.codec.write.Library(encoder, this.#contents ?? (this.decodeStored() as Shape<"Library">));
     return encoder;
   }
 }

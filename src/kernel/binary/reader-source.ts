@@ -2,7 +2,7 @@
 import type { Field, Flags, Form, List } from "../schema/fields.ts";
 import type { Format } from "../schema/formats.ts";
 import { isValueKind, type Kind, kinds, kindsOf, MAX_DEPTH, schema } from "../schema/schema.ts";
-import { childNames, predeclaredKinds, scoped } from "./scope-source.ts";
+import { childNames, predeclaredKinds, scoped, splitFields } from "./scope-source.ts";
 
 export function readerSource(format: Format, classNames: string[]): string {
   const predeclared = predeclaredKinds();
@@ -10,27 +10,29 @@ export function readerSource(format: Format, classNames: string[]): string {
 
   const formName = (kind: Kind, form: Form): string => `${kind}_${form.tag ?? ""}`;
 
-  /** Picks the form by its tag, and does what is the same for every node. */
+  /** Picks the form by its tag, and does what is the same for every node. V8 would recompile a switch for each new case. */
   function dispatcher(name: string): string {
     const options = kindsOf(name);
     const [first] = options as [Kind];
     const { forms = [], transparent } = schema[first];
-    const cases = options.flatMap((kind) => {
-      const { forms = [], packedTags } = schema[kind];
-      const packed = packedTags?.map((tag) => `case ${tag}:`).join(" ");
+    const entries = options.flatMap((kind) => {
+      const { forms = [], packedTags = [] } = schema[kind];
       return [
-        ...forms.map((form) => `case ${form.tag}: node = ${formName(kind, form)}(io); break;`),
-        ...(packed ? [`${packed} node = io.${kind}(tag); break;`] : []),
+        ...forms.map((form) => `${name}Tags[${form.tag}] = ${formName(kind, form)};`),
+        ...packedTags.map((tag) => `${name}Tags[${tag}] = ${kind}_packed;`),
       ];
     });
     const isTagged = forms[0]?.tag !== undefined;
     const hasMetadata = !transparent && !isValueKind(first);
-    return `function ${name}(io, node) {
+    return `${isTagged ? `const ${name}Tags = new Array(256).fill(null); ${entries.join("\n")}` : ""}
+    function ${name}(io, node) {
       if (++io.depth > ${MAX_DEPTH}) throw io.tooDeep();
       ${hasMetadata ? "const metadata = io.at >= io.nextMetadata ? io.metadata() : undefined;" : ""}
       ${
         isTagged
-          ? `const tag = io.byte(); switch (tag) { ${cases.join("\n")} default: throw io.badTag(tag, "${name}"); }`
+          ? `const tag = io.byte(), read = ${name}Tags[tag];
+            if (read === null) throw io.badTag(tag, "${name}");
+            node = read(io, undefined, tag);`
           : `node = ${formName(first, {})}(io, node);`
       }
       ${hasMetadata ? "if (metadata !== undefined) node.metadata = metadata;" : ""}
@@ -84,7 +86,8 @@ export function readerSource(format: Format, classNames: string[]): string {
     const reads: string[] = [];
     const properties: [name: string, value: string][] = [];
     const afterwards: string[] = [];
-    for (const [name, field] of Object.entries(spec.fields)) {
+    const [now, later] = splitFields(spec);
+    for (const [name, field] of now) {
       const implied = form.implies?.[name];
       const given = implied ?? lacks[name];
       const isComputed = typeof implied === "object" && "code" in implied;
@@ -98,6 +101,8 @@ export function readerSource(format: Format, classNames: string[]): string {
         afterwards.push(`if ($${name}) node.${name} = $${name};`);
       else properties.push([name, `$${name}`]);
     }
+
+    if (later.length > 0) reads.push(`io.deferMembers(node, trailer, ${kind}Members);`);
 
     const isClass = classNames.includes(kind);
     const existsFirst = isClass || predeclared.has(kind) || spec.declares === "labels";
@@ -121,7 +126,19 @@ export function readerSource(format: Format, classNames: string[]): string {
     ].join("\n");
   }
 
+  function membersReader(kind: Kind): string[] {
+    const [, later] = splitFields(schema[kind]);
+    if (later.length === 0) return [];
+    const reads = later.map(([name, field]) => `let $${name}; ${read(field, `$${name}`)}`);
+    const members = later.map(([name]) => `${name}: $${name}`);
+    return [`function ${kind}Members(io, trailer) { ${reads.join("\n")} return { ${members} }; }`];
+  }
+
   const functions = [
+    ...kinds.flatMap(membersReader),
+    ...kinds.flatMap((kind) =>
+      schema[kind].packedTags ? `function ${kind}_packed(io, _, tag) { return io.${kind}(tag); }` : [],
+    ),
     ...[...childNames()].map(dispatcher),
     ...kinds.flatMap((kind) => schema[kind].forms?.map((form) => formReader(kind, form)) ?? []),
   ];

@@ -13,6 +13,16 @@ export function scoped({ scopes = [], restarts = [], declares }: NodeSpec, body:
   ];
 }
 
+/** A node's fields: those that are read at once, and those that wait. */
+export function splitFields({
+  fields,
+  lazyFrom,
+}: NodeSpec): [now: [string, Field][], later: [string, Field][]] {
+  const all = Object.entries(fields);
+  const split = lazyFrom === undefined ? all.length : all.findIndex(([name]) => name === lazyFrom);
+  return [all.slice(0, split), all.slice(split)];
+}
+
 function fieldsWithin(field: Field): Field[] {
   return "item" in field ? [field, ...fieldsWithin(field.item)] : [field];
 }

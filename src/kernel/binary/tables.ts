@@ -10,7 +10,8 @@ import { decodeWtf8, encodeWtf8 } from "./wtf8.ts";
 
 export abstract class Table<Entry, Key = Entry> {
   readonly #entries: (Entry | undefined)[];
-  #indexes: Map<Key, number> | undefined;
+  /** Of the entries that have been decoded or added. */
+  readonly #indexes = new Map<Key, number>();
 
   /** @param stored How many entries the file has. */
   constructor(
@@ -23,6 +24,8 @@ export abstract class Table<Entry, Key = Entry> {
   protected abstract decode(index: number): Entry;
   protected abstract keyOf(entry: Entry): Key;
   protected abstract create(key: Key): Entry;
+  /** Decodes the stored entries that could have this key. A small edit should not cost the whole table. */
+  protected abstract loadCandidates(key: Key): void;
 
   get length(): number {
     return this.#entries.length;
@@ -37,7 +40,10 @@ export abstract class Table<Entry, Key = Entry> {
   }
 
   find(key: Key): number | undefined {
-    return this.#index().get(key);
+    const known = this.#indexes.get(key);
+    if (known !== undefined) return known;
+    this.loadCandidates(key);
+    return this.#indexes.get(key);
   }
 
   /** Adds the entry if it is new. */
@@ -46,7 +52,7 @@ export abstract class Table<Entry, Key = Entry> {
     if (index === undefined) {
       const entry = this.create(key);
       index = this.#entries.push(entry) - 1;
-      this.#index().set(key, index);
+      this.#indexes.set(key, index);
     }
     return index;
   }
@@ -60,22 +66,15 @@ export abstract class Table<Entry, Key = Entry> {
       throw corrupt(`it uses ${this.what} ${index}, but has only ${this.stored}`);
     const entry = this.decode(index);
     this.#entries[index] = entry;
+    this.#indexes.set(this.keyOf(entry), index);
     return entry;
-  }
-
-  #index(): Map<Key, number> {
-    if (!this.#indexes) {
-      this.#indexes = new Map();
-      for (let index = this.stored - 1; index >= 0; index--)
-        this.#indexes.set(this.keyOf(this.get(index)), index);
-    }
-    return this.#indexes;
   }
 }
 
 export class StringTable extends Table<string> {
   readonly #ends: number[] = [];
   readonly #text: Buffer;
+  #byLength: Map<number, number[]> | undefined;
 
   constructor(reader: ByteReader) {
     super("string", reader.count());
@@ -90,6 +89,20 @@ export class StringTable extends Table<string> {
 
   protected keyOf = (text: string): string => text;
   protected create = (text: string): string => text;
+
+  protected loadCandidates(text: string): void {
+    if (!this.#byLength) {
+      this.#byLength = new Map();
+      for (let index = 0; index < this.stored; index++) {
+        const length = (this.#ends[index] as number) - (index > 0 ? (this.#ends[index - 1] as number) : 0);
+        if (!this.#byLength.get(length)?.push(index)) this.#byLength.set(length, [index]);
+      }
+    }
+    // A lone surrogate takes three bytes, like the character that Node would put in its place.
+    const length = Buffer.byteLength(text);
+    for (const index of this.#byLength.get(length) ?? []) this.get(index);
+    this.#byLength.delete(length);
+  }
 
   write(out: ByteWriter): void {
     const added = this.added().map(encodeWtf8);
@@ -113,6 +126,9 @@ const MAX_NAME_DEPTH = 8;
 export class NameTable extends Table<Reference> {
   readonly #parents: Uint32Array;
   readonly #texts: Uint32Array;
+  /** Each name's children as a linked list. Like a parent, a link is an index plus one, and 0 is the root or the end. */
+  readonly #lastChild: Uint32Array;
+  readonly #previousSibling: Uint32Array;
   readonly #bytes: Buffer;
 
   constructor(
@@ -124,6 +140,8 @@ export class NameTable extends Table<Reference> {
     const start = reader.at;
     this.#parents = new Uint32Array(this.stored);
     this.#texts = new Uint32Array(this.stored);
+    this.#lastChild = new Uint32Array(this.stored + 1);
+    this.#previousSibling = new Uint32Array(this.stored + 1);
     const depths = new Uint8Array(this.stored + 1);
     for (let index = 0; index < this.stored; index++) {
       const parent = reader.uint();
@@ -132,6 +150,8 @@ export class NameTable extends Table<Reference> {
       depths[index + 1] = depth;
       this.#parents[index] = parent;
       this.#texts[index] = reader.uint();
+      this.#previousSibling[index + 1] = this.#lastChild[parent] as number;
+      this.#lastChild[parent] = index + 1;
     }
     this.#bytes = reader.bytes.subarray(start, reader.at);
   }
@@ -144,6 +164,13 @@ export class NameTable extends Table<Reference> {
   }
 
   protected keyOf = (reference: Reference): Reference => reference;
+
+  protected loadCandidates({ parent }: Reference): void {
+    const index = parent?.parent ? this.find(parent) : -1;
+    if (index === undefined || index >= this.stored) return;
+    for (let link = this.#lastChild[index + 1]; link; link = this.#previousSibling[link]) this.get(link - 1);
+    this.#lastChild[index + 1] = 0;
+  }
 
   protected create(reference: Reference): Reference {
     this.#parentIndex(reference);
@@ -199,6 +226,10 @@ export class SourceTable extends Table<Source, string> {
   }
 
   protected keyOf = (source: Source): string => source.fileUri;
+
+  protected loadCandidates(): void {
+    this.all();
+  }
 
   protected create(fileUri: string): Source {
     return Source.copyOf(this.elsewhere(fileUri), fileUri);

@@ -38,7 +38,7 @@ export function writeComponent(
   for (const slot of slots) {
     if (!slot.span || edited.has(slot)) continue;
     const origin = endLibrary(slot.span.start);
-    startLibrary(reencode ? slot.encode(origin) : slot.stored(slot.span));
+    startLibrary(reencode ? slot.encode(origin, "reencoded") : slot.stored(slot.span));
   }
   for (const slot of slots) if (edited.has(slot)) startLibrary(slot.encode(endLibrary(), "edited"));
   endLibrary();

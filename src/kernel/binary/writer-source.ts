@@ -12,13 +12,13 @@ function dispatcher(name: string): string {
   const options = kindsOf(name);
   const [first] = options as [Kind];
   const hasMetadata = !schema[first].transparent && !isValueKind(first);
-  return `function ${name}(io, node) {
+  return `const ${name}Kinds = new Map([${options.map((kind) => `["${kind}", ${kind}_]`)}]);
+  function ${name}(io, node) {
     if (++io.depth > ${MAX_DEPTH}) throw io.tooDeep();
     ${hasMetadata ? "if (node.metadata !== undefined) io.metadata(node.metadata);" : ""}
-    switch (node.kind) {
-      ${options.map((kind) => `case "${kind}": ${kind}_(io, node); break;`).join("\n")}
-      default: throw io.badKind(node, "${name}");
-    }
+    const write = ${options.length > 1 ? `${name}Kinds.get(node.kind)` : `node.kind === "${first}" ? ${first}_ : undefined`};
+    if (write === undefined) throw io.badKind(node, "${name}");
+    write(io, node);
     io.depth--;
   }`;
 }
@@ -26,12 +26,17 @@ function dispatcher(name: string): string {
 function kindWriter(kind: Kind, format: Format): string {
   const spec = schema[kind];
   const { forms = [] } = spec;
+  const leave = `${(spec.scopes ?? []).map((stack) => `io.${stack}.length = ${stack}Length;`).join(" ")} return;`;
   const alternatives = forms.map((form, index) => {
     const stored = Object.entries(spec.fields).filter(
       ([name]) => form.implies?.[name] === undefined && format.lacks[kind]?.[name] === undefined,
     );
     const tag = form.tag === undefined ? "" : `io.byte(${form.tag});`;
-    const writes = stored.map(([name, field]) => write(field, `node.${name}`));
+    const writes = stored.map(
+      ([name, field]) =>
+        (name === spec.lazyFrom ? `if (io.copyMembers(node)) { ${leave} } ` : "") +
+        write(field, `node.${name}`),
+    );
     return `${index < forms.length - 1 ? `if (${fits(kind, form)})` : ""} { ${tag} ${writes.join("\n")} }`;
   });
   return [
@@ -73,7 +78,7 @@ function write(field: Field, value: string): string {
       return `io.byte(${field.names.map((name, index) => `${value} === "${name}" ? ${index} : `).join("")} 255);`;
     case "optional": {
       const code = `if (${value} === null) io.byte(0); else { io.byte(1); ${write(field.item, value)} }`;
-      return field.lazy ? `if (!io.copyBody(node)) { ${code} }` : code;
+      return field.lazy ? `if (!io.pendingBody(node)) { ${code} }` : code;
     }
     case "list":
       return writeList(field, value);

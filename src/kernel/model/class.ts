@@ -14,6 +14,16 @@ import type { Reference } from "./reference.ts";
 
 const ClassBase: DeclaredBase<"Class"> = declared("Class");
 
+/** @internal */
+export type ClassMembers = Pick<Class, "fields" | "constructors" | "procedures">;
+
+/** @internal */
+export interface PendingMembers {
+  /** As they are stored, up to the end of the class. */
+  bytes(): Uint8Array;
+  decode(): ClassMembers;
+}
+
 const classOf = (type: InterfaceType | null | undefined): Class | undefined => {
   const declaration = type?.class.declaration;
   return declaration?.kind === "Class" ? declaration : undefined;
@@ -27,6 +37,22 @@ export function answersTo(member: Member, name: string): boolean {
 
 /** A class, enum or mixin, or the class that the front end makes for each `with`. */
 export class Class extends ClassBase {
+  #members: ClassMembers | undefined;
+  #pending: PendingMembers | undefined;
+
+  static {
+    for (const name of ["fields", "constructors", "procedures"] as const) {
+      Object.defineProperty(Class.prototype, name, {
+        get(this: Class): unknown {
+          return this.#decoded()[name];
+        },
+        set(this: Class, value: never): void {
+          this.#decoded()[name] = value;
+        },
+      });
+    }
+  }
+
   get members(): Member[] {
     return [...this.fields, ...this.constructors, ...this.procedures];
   }
@@ -108,6 +134,22 @@ export class Class extends ClassBase {
 
   addConstructor<const Name extends string = never>(spec: ConstructorSpec<Name> = {}): Constructor {
     return addConstructor(this, spec);
+  }
+
+  /** @internal */
+  get pendingMembers(): PendingMembers | undefined {
+    return this.#pending;
+  }
+
+  /** @internal */
+  deferMembers(pending: PendingMembers): void {
+    this.#pending = pending;
+  }
+
+  #decoded(): ClassMembers {
+    this.#members ??= this.#pending?.decode() ?? { fields: [], constructors: [], procedures: [] };
+    this.#pending = undefined;
+    return this.#members;
   }
 
   #named(other: Class | Reference | string): Class {

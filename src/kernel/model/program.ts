@@ -123,6 +123,21 @@ export class Program {
     return this.#matching(globs);
   }
 
+  /**
+   * The editable members that were written in the libraries that match. A class holds copies of the members of its
+   * mixins; those count as the mixin's, wherever they are.
+   */
+  members(globs: Globs = "**"): Member[] {
+    const wanted = new Set(this.#matching(globs).filter(({ role }) => role !== "platform"));
+    const mixinFiles = ({ isEditable, slot }: Library): string[] =>
+      isEditable ? slot.contents.classes.map(({ fileUri }) => fileUri) : slot.storedFileUris();
+    const files = new Set([...wanted].flatMap(mixinFiles));
+    return this.libraries()
+      .filter((library) => wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri)))
+      .flatMap(({ members }) => members)
+      .filter(({ origin }) => wanted.has(origin.library));
+  }
+
   /** By its URI, or its path in the project. */
   findLibrary(uri: string): Library | undefined {
     if (!uri.includes(":")) return [...this.#libraries.values()].find(({ path }) => path === bare(uri));
@@ -227,8 +242,15 @@ export class Program {
 
   /** The file with its edits, which are verified first. Without edits, the bytes that were read. */
   write({ reencode = false }: WriteOptions = {}): Uint8Array {
-    this.importFromMain(this.libraries().filter(({ slot }) => !slot.span));
     this.verify();
+    return this.writeVerified([], reencode);
+  }
+
+  /** @internal @param unimported Libraries that were compiled although nothing imports them. */
+  writeVerified(unimported: readonly Library[], reencode = false): Uint8Array {
+    const editable = this.libraries();
+    if (editable.some(({ slot }) => slot.isEdited))
+      this.#importFromMain([...unimported, ...editable.filter(({ slot }) => !slot.span)]);
     const written = this.#parts.map(({ component, libraries }) => {
       const slots = libraries.map(({ slot }) => slot);
       const edited = new Set(slots.filter((slot) => slot.isEdited));
@@ -236,23 +258,7 @@ export class Program {
         ? writeComponent(component, slots, edited, reencode)
         : component.bytes;
     });
-    return Buffer.concat(written);
-  }
-
-  /**
-   * @internal In a program with deferred imports, gen_snapshot aborts on a call into a library that no chain of
-   * imports leads to, because such a library is in no loading unit.
-   */
-  importFromMain(libraries: readonly Library[]): void {
-    const root = libraries.length > 0 && !this.isIncremental ? this.main?.library : undefined;
-    if (!root?.isEditable) return;
-    for (const { reference } of libraries) {
-      const isImported = root.dependencies.some(
-        ({ target, isDeferred }) => target === reference && !isDeferred,
-      );
-      if (isImported || reference === root.reference) continue;
-      root.dependencies.push(this.builder.node("LibraryDependency", { target: reference }));
-    }
+    return written.length === 1 ? (written[0] as Buffer) : Buffer.concat(written);
   }
 
   /** @internal */
@@ -263,6 +269,23 @@ export class Program {
   /** @internal */
   walk(node: Node, visitor: Visitor | Inspector, edits: boolean): void {
     walk(this.builder, node, visitor as Visitor, edits);
+  }
+
+  /**
+   * In a program with deferred imports, gen_snapshot aborts on a call into a library that no chain of
+   * imports leads to, because such a library is in no loading unit.
+   */
+  #importFromMain(libraries: readonly Library[]): void {
+    const root = libraries.length > 0 && !this.isIncremental ? this.main?.library : undefined;
+    if (!root?.isEditable) return;
+    for (const { reference } of libraries) {
+      const isImported = root.dependencies.some(
+        ({ target, isDeferred }) => target === reference && !isDeferred,
+      );
+      if (isImported || reference === root.reference) continue;
+      root.dependencies.push(this.builder.node("LibraryDependency", { target: reference }));
+      root.slot.accept();
+    }
   }
 
   #matching(globs: Globs): Library[] {

@@ -186,7 +186,7 @@ export const declarations = {
       constructors: list(child("Constructor")),
       procedures,
     },
-    { trailer: true, scopes: ["typeParameters"] },
+    { trailer: true, lazyFrom: "fields", scopes: ["typeParameters"] },
   ),
   Extension: node(
     115,

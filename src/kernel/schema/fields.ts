@@ -100,6 +100,8 @@ export interface NodeOptions {
   readonly declares?: "labels" | "variables";
   /** Ends with a table of the positions of its `indexed` lists. */
   readonly trailer?: true;
+  /** This field and the rest are left undecoded until one is used. The trailer says where they end. */
+  readonly lazyFrom?: string;
   /** Starts at the same byte as its first child, so metadata at that position is the child's. */
   readonly transparent?: true;
   /** The front end replaces it before the VM sees it. Says what to write instead. */

@@ -15,21 +15,10 @@ export type Advisable = Procedure | Constructor;
 
 /** The functions that a pattern selects, with the copies that classes hold of those in mixins. */
 export function select(program: Program, match: InstrumentMatch): Advisable[] {
-  const libraries = new Set(
-    program.allLibraries(match.library).filter(({ uri }) => !uri.startsWith("dart:")),
-  );
   const [isClass, isMember] = [nameMatcher(match.class), nameMatcher(match.member)];
-  const editable = program.libraries();
-  // A mixin may be applied anywhere.
-  const candidates = editable
-    .flatMap((library) =>
-      libraries.has(library)
-        ? library.members
-        : library.classes.flatMap((owner) => (owner.isEliminatedMixin ? owner.procedures : [])),
-    )
-    .filter(
-      (member): member is Advisable => isWritten(member.origin) && libraries.has(member.origin.library),
-    );
+  const candidates = program
+    .members(match.library)
+    .filter((member): member is Advisable => isWritten(member.origin));
   const inClass = candidates.filter(({ origin }) => isClass(origin.reference.className ?? ""));
   const named = inClass.filter(({ origin }) => isMember(origin.reference.memberName ?? ""));
   const { annotation } = match;
@@ -41,7 +30,8 @@ export function select(program: Program, match: InstrumentMatch): Advisable[] {
   const names = (members: Advisable[], part: "className" | "memberName"): Set<string> =>
     new Set(members.flatMap(({ origin }) => origin.reference[part] ?? []));
   let hint = `None of them is annotated with ${annotation}.`;
-  if (libraries.size === 0) hint = libraryHint(String(match.library), editable);
+  if (program.libraries(match.library).length === 0)
+    hint = libraryHint(String(match.library), program.libraries());
   else if (candidates.length === 0) hint = "The libraries that match declare no function with a body.";
   else if (inClass.length === 0)
     hint = `No class matches. ${suggest(String(match.class), names(candidates, "className"))}`;

@@ -1,5 +1,5 @@
 import { BuildError } from "../../api.ts";
-import type { Builder, Constant, Expression, Node, Program, Reference } from "../../kernel/index.ts";
+import type { Builder, Constant, Expression, Node, Program, Reference, Visitor } from "../../kernel/index.ts";
 import type { ReplaceCallsOptions } from "./index.ts";
 import { type Callable, checkOriginal, checkReplacement, findCallable, isMethod } from "./signatures.ts";
 
@@ -51,26 +51,26 @@ export function replaceInProgram(program: Program, options: ReplaceCallsOptions)
   }
 
   const before = program.changeCount;
-  const wanted = new Set(program.allLibraries(options.library));
-  for (const library of program.libraries()) {
-    library.transform({
-      // The replacement may call the original. A mixin's copies count as the mixin's.
-      Member: { enter: (member) => member !== to && wanted.has(member.origin.library) },
-      StaticInvocation: call,
-      ConstructorInvocation: call,
-      InstanceInvocation: call,
-      ConstantExpression(node) {
-        const constant = tearOff(node.constant);
-        return constant && { ...node, constant };
-      },
-    });
-  }
+  const visitor: Visitor = {
+    StaticInvocation: call,
+    ConstructorInvocation: call,
+    InstanceInvocation: call,
+    ConstantExpression(node) {
+      const constant = tearOff(node.constant);
+      return constant && { ...node, constant };
+    },
+  };
+  // The replacement may call the original.
+  for (const member of program.members(options.library)) if (member !== to) member.transform(visitor);
   if (program.changeCount > before || program.isIncremental) return;
   const where = options.library === undefined ? "the program" : JSON.stringify(options.library);
   throw new BuildError({
     code: "transform-no-match",
     message: `replace-calls: there is no call of ${options.from} in ${where}.`,
-    hint: wanted.size === 0 ? 'No library matches "library".' : "Correct the pattern, or remove the plugin.",
+    hint:
+      program.libraries(options.library).length === 0
+        ? 'No library matches "library".'
+        : "Correct the pattern, or remove the plugin.",
   });
 }
 
