@@ -1,0 +1,54 @@
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { FileWatcher } from "../../src/project/watcher.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+
+function watching(paths: string[], readAt = Number.POSITIVE_INFINITY) {
+  const changed = new Set<string>();
+  const watcher = new FileWatcher(() => {
+    for (const path of watcher.takeChanges()) changed.add(path);
+  });
+  watcher.watch(paths, readAt);
+  onTestFinished(() => watcher.close());
+  /** Lets the watcher fall quiet first, so that only an event can lead it to the change. */
+  return async (change: () => unknown) => {
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    change();
+    await vi.waitUntil(() => changed.size > 0, { timeout: 20_000 });
+    const paths = [...changed];
+    changed.clear();
+    return paths;
+  };
+}
+
+test("follows a file through a backup-and-rewrite, and through its folder being replaced", async () => {
+  const dir = tempDir({ "lib/src/a.dart": "1", "lib/src/b.dart": "1" });
+  const file = join(dir, "lib/src/a.dart");
+  const after = watching([file]);
+  const changes = [
+    () => [renameSync(file, `${file}~`), writeFileSync(file, "2")],
+    () => rmSync(join(dir, "lib"), { recursive: true }),
+    () => writeTree(dir, { "lib/src/a.dart": "3" }),
+    () => [renameSync(join(dir, "lib/src"), join(dir, "lib/old")), writeTree(dir, { "lib/src/a.dart": "4" })],
+    () => writeFileSync(file, "5"),
+  ];
+  for (const change of changes) expect(await after(change)).toEqual([file]);
+});
+
+test("sees the target of a link change, and a listed folder gain a file", async () => {
+  const elsewhere = tempDir({ "real.dart": "1" });
+  const dir = tempDir();
+  const [link, assets] = [join(dir, "link.dart"), join(dir, "assets")];
+  symlinkSync(join(elsewhere, "real.dart"), link);
+  mkdirSync(assets);
+  const after = watching([link, assets]);
+  expect(await after(() => writeTree(elsewhere, { "real.dart": "22" }))).toEqual([link]);
+  expect(await after(() => writeTree(assets, { "new.png": "" }))).toEqual([assets]);
+});
+
+test("reports a file that was written before it was listed, but after it began to be read", async () => {
+  const readAt = Date.now() - 1000;
+  const file = join(tempDir({ "a.dart": "1" }), "a.dart");
+  expect(await watching([file], readAt)(() => undefined)).toEqual([file]);
+});
