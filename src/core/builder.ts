@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { scriptArgument } from "../toolchain/process.ts";
 import type { Output } from "./artifacts.ts";
 import { writeAtomically } from "./atomic.ts";
 import type { Registry } from "./config/plugins.ts";
@@ -59,6 +60,7 @@ function describeOutput(session: Session, { target, directory, artifact, bundle 
   const sizes = bundle.entries.map((entry) =>
     "file" in entry && (entry.path === main || entry.path.startsWith(`${main}/`)) ? entry.file.size : 0,
   );
-  const command = bundle.launcher && [...bundle.launcher, artifact];
+  const { launcher } = bundle;
+  const command = launcher && [...launcher, launcher.length > 0 ? scriptArgument(artifact) : artifact];
   return { target, format, artifact, bytes: sizes.reduce((a, b) => a + b, 0), directory, command, details };
 }

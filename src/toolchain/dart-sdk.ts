@@ -49,7 +49,8 @@ export function dartSdkAt(root: string): DartSdk {
     return {
       tool,
       command: runtime,
-      launchArgs: [...SHORT_LIVED_HEAP, snapshot],
+      launchArgs: SHORT_LIVED_HEAP,
+      script: snapshot,
       files: [runtime, snapshot],
     };
   };

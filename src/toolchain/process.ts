@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
 
 /** A program, ready to be given its arguments. */
@@ -5,8 +6,10 @@ export interface Tool {
   /** What `toolArgs` taps and messages call it, such as `gen_snapshot`. */
   readonly tool: string;
   readonly command: string;
-  /** Arguments that start the tool rather than belong to it: VM flags and the snapshot to run. */
+  /** Arguments that start the tool rather than belong to it, such as VM flags. */
   readonly launchArgs?: readonly string[];
+  /** If `command` is a Dart VM, the path of the program for it to run. */
+  readonly script?: string;
   /** Set for a program that starts others, so that cancelling it ends them too. */
   readonly spawnsChildren?: boolean;
 }
@@ -32,8 +35,13 @@ export interface ToolResult {
 
 export type RunTool = (call: ToolCall) => Promise<ToolResult>;
 
-export function commandLine(call: ToolCall): string[] {
-  return [call.command, ...(call.launchArgs ?? []), ...call.args];
+/** A Dart VM percent-decodes the path of its program, so one with a percent sign must be given as a URI. */
+export function scriptArgument(path: string): string {
+  return path.includes("%") ? pathToFileURL(path).href : path;
+}
+
+export function commandLine({ command, launchArgs = [], script, args }: ToolCall): string[] {
+  return [command, ...launchArgs, ...(script === undefined ? [] : [scriptArgument(script)]), ...args];
 }
 
 /** Runs a tool to its end, with no shell in between. When `signal` fires, the tool is gone before this rejects. */

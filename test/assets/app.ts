@@ -58,7 +58,8 @@ export function flutterApp(packages: Parameters<typeof appWith>[0], flutter = fl
     async build(args: string[]) {
       const report = await built(root, [...args, "--offline"], { env });
       folder = join(root, "build", args[0], "linux-x64/flutter_assets");
-      return report;
+      // The test SDK has no engine, which the load checks remark on.
+      return { ...report, diagnostics: report.diagnostics.filter(({ code }) => code !== "load-unchecked") };
     },
     /** These three read `flutter_assets` of the latest build for linux-x64. */
     assets: (prefix = "") =>

@@ -29,7 +29,7 @@ test("every diagnostic code is documented, and every documented one exists", () 
 });
 
 test("every flag, config key and built-in plugin is documented", async () => {
-  const program = new Command();
+  const program = new Command().enablePositionalOptions();
   for (const load of new Set(Object.values(commands))) (await load()).register(program);
   const flagsOf = (command: Command) => [
     ...command.options.map(({ long }) => long),

@@ -25,7 +25,25 @@ test("the summary", () => {
 });
 
 test("a library is printed as text", () => {
-  expect(inspectKernel(bytes, { print: "shapes.dart" }).text).toMatchInlineSnapshot();
+  expect(inspectKernel(bytes, { print: "shapes.dart" }).text).toMatchInlineSnapshot(`
+    "library "package:app/shapes.dart";
+
+    abstract class Shape extends Object {
+      const Shape.new() : super.new();
+      abstract int area();
+    }
+
+    mixin Named extends Object {
+      String name() {
+        return "named";
+      }
+    }
+
+    int unused() {
+      return 0;
+    }
+    "
+  `);
 });
 
 test("every library of the platform can be printed", () => {

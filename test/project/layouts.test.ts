@@ -134,7 +134,7 @@ test("project, SDK, cache, scratch and output under an awkward path", async () =
   mkdirSync(join(odd, "tmp"));
   cpSync(join(sdk.root, "bin"), join(oddSdk, "bin"), {
     recursive: true,
-    filter: (path) => !/_[amt]san|\.sym$|resources|analysis_server|dart2|dartdevc|dds|tooling/.test(path),
+    filter: (path) => !/_[amt]san|\.sym$|resources|analysis_server|dart2[^b]|dartdevc|dds|tooling/.test(path),
   });
   symlinkSync(join(sdk.root, "lib"), join(oddSdk, "lib"));
   const flags = [
@@ -156,6 +156,14 @@ test("project, SDK, cache, scratch and output under an awkward path", async () =
       "my\\ app/ñ项目\\#%$$/code/packages/graph/lib/src/heap.dart",
     );
   }
+
+  // A Dart VM decodes the path of its program, so each way to start one counts.
+  writeTree(app, { "dart-build.config.json": JSON.stringify({ plugins: [["vm", { smokeTest: true }]] }) });
+  for (const format of ["aot", "jit"])
+    expect(await printed(app, ["release", "--format", format, ...flags], options)).toContain("in 33 minutes");
+  for (const run of [["run"], ["run", "--watch"]])
+    expect((await cli(app, [...run, ...flags], options)).stdout).toContain("in 33 minutes");
+  await built(app, ["release", "--format", "bytecode", ...flags], options);
 
   writeTree(app, { "lib/railway.dart": "int x = 'text';" });
   for (const mode of ["release", "debug"]) {

@@ -173,10 +173,10 @@ describe("the format bytecode", () => {
   };
 
   test("makes a module that needs no main, is the same from any folder, and that a stock VM refuses", async () => {
-    const args = ["release", "--format", "bytecode", "-D", "WHO=a,b\nc", "--no-cache"];
+    const args = ["release", "--format", "bytecode", "-D", "WHO=a=b\nc", "--no-cache"];
     const [one, two] = [await built(checkout(), args), await built(checkout(), args)];
     const module = readFileSync(one.artifact);
-    expect(module.includes("a,b\nc")).toBe(true);
+    expect(module.includes("hello a=b\nc")).toBe(true);
     expect(module.equals(readFileSync(two.artifact))).toBe(true);
     expect(one.targets[0].command).toBeUndefined();
 
@@ -216,6 +216,11 @@ describe("the format bytecode", () => {
       "module.dart": readFileSync(join(app, "module.dart"), "utf8").replace("offered", "hidden"),
     });
     expect((await cliJson(app, ["debug", "module.dart"])).error.message).toContain("hidden");
+  });
+
+  test("is refused with a define that its compiler would cut short", async () => {
+    const { error, exitCode } = await cliJson(checkout(), ["release", "--format", "bytecode", "-DWHO=a,b"]);
+    expect({ code: error.code, exitCode }).toEqual({ code: "bytecode-define-comma", exitCode: 2 });
   });
 
   test("is refused with a transform", async () => {

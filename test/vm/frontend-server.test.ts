@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test, vi } from "vitest";
 import { readProgram } from "../../src/kernel/index.ts";
@@ -144,9 +144,14 @@ describe("as flutter build starts it", () => {
       });
       expect(await runKernel(output)).toBe(`enter\n${word} a,b=c true Widget(null)`);
     }
-    const own = ["dart-build.config.ts", "tool/noisy.ts", "tool/trace.dart"].map((name) =>
-      join(app, name).replace(" ", "\\ "),
-    );
+    const own = [
+      ...["dart-build.config.ts", "tool/noisy.ts", "tool/trace.dart"],
+      ...[
+        "pubspec.yaml",
+        ".dart_tool/package_config.json",
+        join(flutter.root, "packages/flutter/pubspec.yaml"),
+      ],
+    ].map((name) => resolve(app, name).replace(" ", "\\ "));
     expect(depfileWords(depfile)[0]).toBe(expected.depfile[0]);
     expect(depfileWords(depfile).sort()).toEqual([...expected.depfile, ...own].sort());
     expect(flutter.calls("flutter")).toEqual([]);
@@ -265,7 +270,7 @@ function resident(app: string) {
 
 const RECOMPILE = ["recompile package:app/main.dart key-1", "package:app/logic.dart", "key-1"];
 const adviceCalls = async (path: string) =>
-  (await cli(".", ["inspect", path, "--print", "logic.dart"])).stdout.match(/\benter\(/g)?.length ?? 0;
+  (await cli(".", ["inspect", path, "--print", "logic.dart"])).stdout.match(/\badvise\d+\(/g)?.length ?? 0;
 
 describe("as flutter run talks to it", () => {
   test("compile, reload, reject, evaluate and restart", async () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
-import { type Diagnostic, MissingToolError, UsageError } from "../../diagnostics/diagnostic.ts";
+import { BuildError, type Diagnostic, MissingToolError, UsageError } from "../../diagnostics/diagnostic.ts";
 import { type Check, problemsOf } from "../../plugins/vm/checks/check.ts";
 import { fileKind } from "../../plugins/vm/checks/file-kind.ts";
 import { checkFile } from "../../plugins/vm/checks/index.ts";
@@ -55,13 +55,17 @@ async function verify(input: string, flags: VerifyFlags): Promise<void> {
 }
 
 async function loadRuntimes(path: string): Promise<Runtime[]> {
-  const runtimes = await about(path, () => readRuntimes(path));
-  if (runtimes.some(({ compiler }) => compiler)) return runtimes;
-  throw new UsageError({
-    code: "runtime-unreadable",
-    message: `${showPath(path)} holds no Dart VM.`,
-    hint: "Pass dartaotruntime, the dart in an SDK's bin folder, Flutter.framework, libflutter.so, or a jar or APK that holds it.",
+  const refusal = (why = ""): UsageError =>
+    new UsageError({
+      code: "runtime-unreadable",
+      message: `${showPath(path)} holds no Dart VM. ${why}`.trimEnd(),
+      hint: "Pass dartaotruntime, the dart in an SDK's bin folder, Flutter.framework, libflutter.so, or a jar or APK that holds it.",
+    });
+  const runtimes = await readRuntimes(path).catch((error: unknown) => {
+    throw error instanceof BuildError ? refusal(error.message) : error;
   });
+  if (!runtimes.some(({ compiler }) => compiler)) throw refusal();
+  return runtimes;
 }
 
 /** The Dart SDK's, for a file that is meant for it. An executable has its own, and a Flutter app's is not the SDK's. */

@@ -70,11 +70,7 @@ async function handOver(
     });
   }
   const compiler = new RunningProgram(
-    commandLine({
-      ...sdks.dart.frontendServer,
-      launchArgs: sdks.dart.frontendServer.launchArgs?.slice(-1),
-      args: argv,
-    }),
+    commandLine({ ...sdks.dart.frontendServer, launchArgs: [], args: argv }),
     "inherit",
   );
   signal.addEventListener("abort", () => compiler.stop("SIGTERM"));

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { runBuild } from "../../core/builder.ts";
 import type { BuildOptions } from "../../core/config/schema.ts";
 import type { BuildResult } from "../../core/result.ts";
@@ -35,7 +36,7 @@ export function commandOf({ targets: [target], inputs }: BuildResult): string[] 
   }
   const packages = inputs.find((path) => path.endsWith("package_config.json"));
   const isJit = target?.format === "kernel" || target?.format === "jit";
-  return [program, ...(packages && isJit ? [`--packages=${packages}`] : []), ...rest];
+  return [program, ...(packages && isJit ? [`--packages=${pathToFileURL(packages)}`] : []), ...rest];
 }
 
 /** Said before anything else, since the formats of `run` would only give a puzzling message there. */

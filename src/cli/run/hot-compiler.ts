@@ -128,13 +128,14 @@ export class HotCompiler {
   }
 }
 
+/** Those with a source: the compiler and the transforms add others to each delta. */
 function librariesOf(kernel: Uint8Array): string[] | undefined {
   const [{ formatVersion } = { formatVersion: 0 }] = splitComponents(kernel);
   if (!supportedFormats.some(({ version }) => version === formatVersion)) return undefined;
   return readProgram(kernel)
     .libraries()
     .map(({ uri }) => uri)
-    .filter((uri) => !uri.startsWith("vm:"));
+    .filter((uri) => /^(package|file):/.test(uri));
 }
 
 /** Nothing is packaged here, so the libraries are loaded from where they are. */

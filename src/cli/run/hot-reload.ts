@@ -1,8 +1,10 @@
+import { pathToFileURL } from "node:url";
 import type { BuildOptions } from "../../core/config/schema.ts";
 import { toBuildError } from "../../core/failure.ts";
 import { ResidentJournal, ResidentSession } from "../../core/resident-session.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { FileWatcher } from "../../project/watcher.ts";
+import { scriptArgument } from "../../toolchain/process.ts";
 import { VmService } from "../../toolchain/vm-service.ts";
 import type { OutputFlags } from "../build-flags.ts";
 import { printStatus } from "../render/status.ts";
@@ -90,8 +92,8 @@ export class HotReload implements Strategy {
       sdks.dart.dart.command,
       "--enable-asserts",
       ...service.flags,
-      ...(packages.file ? [`--packages=${packages.file}`] : []),
-      path,
+      ...(packages.file ? [`--packages=${pathToFileURL(packages.file)}`] : []),
+      scriptArgument(path),
     ];
   }
 

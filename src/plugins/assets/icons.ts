@@ -75,7 +75,8 @@ function iconsByFamily(app: AppBuild, kernel: HashedFile): Promise<[string, numb
       const { stdout } = await step.exec({
         ...dart,
         tool: "const_finder",
-        launchArgs: [sdk.host.constFinder],
+        launchArgs: [],
+        script: sdk.host.constFinder,
         args: [
           ...["--kernel-file", kernel.path],
           ...["--class-library-uri", ICON_LIBRARY, "--class-name", "IconData"],

@@ -26,7 +26,7 @@ export function compileBytecode(kernel: Kernel, options: BytecodeOptions, build:
       hint: "Use Dart 3.11 or later.",
     });
   }
-  const tool: Tool = { tool: "dart2bytecode", command: sdks.dart.runtime, launchArgs: [snapshot] };
+  const tool: Tool = { tool: "dart2bytecode", command: sdks.dart.runtime, script: snapshot };
   const settings = build.target.kernel(sdks, mode);
   const [host, dynamicInterface] = [options.host, options.dynamicInterface].map((path) =>
     path ? build.file(path) : undefined,

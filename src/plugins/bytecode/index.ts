@@ -1,5 +1,13 @@
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions, Stage, singleFileProgram, UsageError } from "../../api.ts";
+import {
+  type Build,
+  definePlugin,
+  type Plugin,
+  parseOptions,
+  Stage,
+  singleFileProgram,
+  UsageError,
+} from "../../api.ts";
 import { compileBytecode } from "./compile.ts";
 
 export interface BytecodeOptions {
@@ -26,18 +34,30 @@ export function bytecode(options?: BytecodeOptions): Plugin {
   return definePlugin({
     name: "bytecode",
     apply({ hooks }) {
-      hooks.run.tap({ name: "bytecode", stage: Stage.finish }, ({ format, transforms }) => {
-        if (format !== "bytecode" || transforms.length === 0) return;
-        throw new UsageError({
-          code: "bytecode-with-transforms",
-          message: `dart2bytecode compiles from source, so the module would lack the work of: ${transforms.map(({ plugin }) => plugin).join(", ")}.`,
-          hint: "Leave the transforms out of this build's config, or choose another format.",
-        });
+      hooks.run.tap({ name: "bytecode", stage: Stage.finish }, (build) => {
+        if (build.format === "bytecode") refuseWhatWouldBeLost(build);
       });
       hooks.package.tapPromise({ name: "bytecode", stage: Stage.produce }, async (bundle, build) => {
         if (bundle || build.format !== "bytecode" || !build.kernel) return bundle;
         return singleFileProgram(build, ".bytecode", await compileBytecode(build.kernel, settings, build));
       });
     },
+  });
+}
+
+function refuseWhatWouldBeLost({ transforms, defines }: Build): void {
+  if (transforms.length > 0) {
+    throw new UsageError({
+      code: "bytecode-with-transforms",
+      message: `dart2bytecode compiles from source, so the module would lack the work of: ${transforms.map(({ plugin }) => plugin).join(", ")}.`,
+      hint: "Leave the transforms out of this build's config, or choose another format.",
+    });
+  }
+  const [key] = Object.entries(defines).find((define) => define.some((text) => text.includes(","))) ?? [];
+  if (key === undefined) return;
+  throw new UsageError({
+    code: "bytecode-define-comma",
+    message: `dart2bytecode would cut the define "${key}" off at its comma.`,
+    hint: "Use another separator in the value, or choose another format.",
   });
 }

@@ -28,13 +28,8 @@ export async function packageJit(kernel: Kernel, training: TrialRun, build: Buil
     async run(step) {
       for (const path of libraries) step.stage(build.file(path), `lib/${basename(path)}`);
       const flags = ["--snapshot-kind=app-jit", `--snapshot=${step.path("app.jit")}`];
-      await runTrial(
-        [...launcher, ...flags, step.stage(kernel.file, "app.dill")],
-        training,
-        TRAINING,
-        step,
-        build,
-      );
+      const program = step.stage(kernel.file, "app.dill");
+      await runTrial(program, [...launcher, ...flags], training, TRAINING, step, build);
       return step.output("app.jit");
     },
   });

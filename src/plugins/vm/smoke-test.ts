@@ -28,6 +28,6 @@ export async function smokeTest({ artifact, bundle }: Output, trial: TrialRun, b
       "the runtime": launcher.map((word, index) => (index === 0 ? build.file(word) : word)),
       "the smoke test": trial,
     },
-    run: (step) => runTrial([...launcher, artifact], trial, SMOKE_TEST, step, build),
+    run: (step) => runTrial(artifact, launcher, trial, SMOKE_TEST, step, build),
   });
 }

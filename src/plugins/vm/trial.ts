@@ -14,7 +14,8 @@ export interface Purpose {
 
 /** Runs the user's program as a part of the build, and fails the build unless it succeeds in time. */
 export async function runTrial(
-  [command = "", ...launchArgs]: readonly string[],
+  program: string,
+  [vm, ...launchArgs]: readonly string[],
   { args = [], input, env, timeoutSeconds = 60 }: TrialRun,
   { tool, code, title, hint }: Purpose,
   step: StepContext,
@@ -22,8 +23,7 @@ export async function runTrial(
 ): Promise<void> {
   const { exitCode, timedOut, stdout, stderr } = await step.exec({
     tool,
-    command,
-    launchArgs,
+    ...(vm === undefined ? { command: program } : { command: vm, launchArgs, script: program }),
     args,
     input,
     env,

@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { BuildError } from "../../diagnostics/diagnostic.ts";
-import type { Tool } from "../process.ts";
+import { commandLine, type Tool } from "../process.ts";
 import { type Reply, readReply } from "./replies.ts";
 
 const KEPT_STDERR = 4000;
@@ -18,7 +18,7 @@ export class FrontendServer {
   constructor(tool: Tool, args: readonly string[], cwd?: string) {
     // The flags that put off collecting the old generation suit a single compile, not a day of them.
     const launchArgs = (tool.launchArgs ?? []).filter((arg) => !arg.startsWith("--old_gen"));
-    this.commandLine = [tool.command, ...launchArgs, ...args];
+    this.commandLine = commandLine({ ...tool, launchArgs, args });
     // In a group of its own, Ctrl-C reaches only dart-build. The end of its input stops it in any case.
     this.#child = spawn(tool.command, this.commandLine.slice(1), {
       cwd,

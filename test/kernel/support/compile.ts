@@ -16,7 +16,8 @@ export async function compile(files: Record<string, string>, sdk: TestSdk = newe
   await execa({ cwd })(sdk.runtime, [
     sdk.frontendServer,
     ...["--sdk-root", `${dirname(sdk.platform)}/`, "--platform", "vm_platform_product.dill", "--target=vm"],
-    ...["--packages", "packages.json", "--no-link-platform", "--output-dill", "app.dill"],
+    ...["--packages", "packages.json", "--output-dill", "app.dill"],
+    ...["--incremental", "--no-incremental-serialization", "--no-link-platform"],
     "package:app/main.dart",
   ]);
   return readFileSync(join(cwd, "app.dill"));
@@ -37,7 +38,7 @@ export async function runInBoth(bytes: Uint8Array, sdk: TestSdk = newest) {
   const jit = await run(sdk.dart, ["app.dill"]);
   const { genKernel, genSnapshot } = dartSdkAt(sdk.root);
   await run(genKernel.command, [
-    ...(genKernel.launchArgs ?? []),
+    genKernel.script,
     ...[
       "--aot",
       "--platform",
