@@ -12,6 +12,8 @@ export interface PluginHost {
   readonly options: ResolvedOptions;
   readonly targets: readonly Target[];
   readonly sdks: Sdks;
+  /** Whether the mode and format that were asked for need machine code. */
+  readonly precompiled: boolean;
 }
 
 export interface Plugin {

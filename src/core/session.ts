@@ -83,8 +83,9 @@ export class Session {
         input.signal,
       );
       session.realPaths ||= host !== undefined;
+      const precompiled = session.builds.some((build) => build.precompiled);
       for (const plugin of plugins)
-        await session.driver.apply(plugin, { options, targets, sdks: session.sdks });
+        await session.driver.apply(plugin, { options, targets, sdks: session.sdks, precompiled });
       await session.#resolvePackages(host?.packages);
       return session;
     } catch (error) {

@@ -8,7 +8,6 @@ import { sdk } from "../support/sdks.ts";
 import { codes, flutterApp, on, plainPackage } from "./support.ts";
 
 const IOS = ["release", "--target", "ios-arm64"];
-const compilers = (report) => report.commands.filter(({ step }) => step !== "pub get");
 
 let flutter: TestFlutterSdk;
 let app: string;
@@ -21,13 +20,13 @@ beforeAll(() => {
 });
 
 describe.runIf(process.platform === "linux")("without a Mac", () => {
-  test("an iOS build starts no compiler, names the program and lists what works", async () => {
+  test("an iOS build starts no tool, not even pub, names the program and lists what works", async () => {
     for (const report of [await cliJson(plain, IOS), await cliJson(app, IOS, on(flutter))]) {
       expect([report.exitCode, report.error.code]).toEqual([3, "gen-snapshot-missing"]);
       expect(report.error.message).toContain("gen_snapshot_arm64, which runs only on macOS");
       for (const flag of ["--until kernel", "--from-snapshot", "--dry-run", "--gen-snapshot"])
         expect(report.stderr).toContain(flag);
-      expect(compilers(report)).toEqual([]);
+      expect(report.commands).toEqual([]);
     }
     expect(existsSync(join(plain, "build"))).toBe(false);
   });
@@ -36,7 +35,7 @@ describe.runIf(process.platform === "linux")("without a Mac", () => {
     const other = flutterSdk();
     writeTree(other.engine, { "ios-release/gen_snapshot_arm64": Buffer.from("cffaedfe0c000001", "hex") });
     const report = await cliJson(app, IOS, on(other));
-    expect([report.exitCode, compilers(report)]).toEqual([3, []]);
+    expect([report.exitCode, report.commands]).toEqual([3, []]);
     expect(report.error.message).toContain("gen_snapshot_arm64 is a macOS program");
   });
 
@@ -122,7 +121,7 @@ test.each([
   const report = await cliJson(plain, args);
   expect([report.exitCode, codes(report)]).toEqual([exitCode, [code]]);
   expect(report.stderr).toContain(words);
-  expect(compilers(report)).toEqual([]);
+  expect(report.commands).toEqual([]);
 });
 
 test("a signature that cannot be made is refused before any work", async () => {

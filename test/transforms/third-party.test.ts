@@ -59,7 +59,7 @@ test("a broken edit names the plugin, the member and the user's file, and is dum
     code: "kernel-invalid",
     plugin: "mine",
     message: expect.stringMatching(/app\.dart#main: .*"stray"/),
-    location: { file: join(app, "bin/app.dart"), line: 3 },
+    location: { file: join(app, "bin/app.dart"), line: 2 },
   });
   const dump = join(app, "build/release/kernel-dump/linux-x64");
   expect(readdirSync(dump)).toEqual(["1-mine.after.txt", "1-mine.before.txt"]);

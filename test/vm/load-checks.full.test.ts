@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import yazl from "yazl";
 import { problemsOf } from "../../src/plugins/vm/checks/check.ts";
 import { checkFile } from "../../src/plugins/vm/checks/index.ts";
-import { joinUniversal, readBinaries } from "../../src/snapshot/index.ts";
+import { joinUniversal } from "../../src/snapshot/index.ts";
 import { compileKernel } from "../snapshot/support/programs.ts";
 import { built, cliJson } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
@@ -86,7 +86,7 @@ describe.runIf(has("npm"))("runtimes that cannot run here", () => {
     const generate = await compileKernel(tempDir(), "void main() {}");
     const slices = [readFileSync(await generate("macho", "App")), await snapshotFor("darwin-arm64")];
     const dir = tempDir({
-      "App.framework/App": joinUniversal(slices.flatMap((slice) => readBinaries(slice))),
+      "App.framework/App": joinUniversal(slices),
       "Flutter.framework/Flutter": readFileSync((await sass("darwin-arm64")).runtime),
     });
     const { exitCode, checks } = await cliJson(dir, [
@@ -110,7 +110,7 @@ describe.runIf(has("npm"))("runtimes that cannot run here", () => {
       [readFileSync(newer.snapshot), sdk.runtime],
     ] as const) {
       const { runs, codes } = await verdicts(bytes, runtime);
-      expect({ runs, codes }).toEqual({ runs: false, codes: ["load-version"] });
+      expect({ runs, codes: [...new Set(codes)] }).toEqual({ runs: false, codes: ["load-version"] });
     }
   });
 

@@ -254,10 +254,12 @@ export class Encoder extends ByteWriter {
   }
 
   #fault(message: string, hint: string): Error {
+    const owner = this.#owner?.declaration;
     return new BuildError({
       code: "kernel-invalid",
       message: `${this.#owner ?? "A constant"}: ${message}`,
       hint,
+      location: owner && "location" in owner ? owner.location : undefined,
     });
   }
 }

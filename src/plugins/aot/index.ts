@@ -15,12 +15,15 @@ export function aot(options?: AotOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "aot", stage });
   return definePlugin({
     name: "aot",
-    apply({ hooks }) {
+    apply({ hooks, targets, ...setting }) {
+      // Before pub get and the taps that generate code, which take seconds.
+      for (const target of targets) requireGenSnapshot({ ...setting, target });
       const settings = (build: Build): AotSettings => resolveAotOptions(own, build);
 
-      // Before the taps that generate code, which take seconds.
-      hooks.run.tap(at(Stage.prepare - 1), requireGenSnapshot);
       hooks.run.tapPromise(at(Stage.finish), async (build) => {
+        // Again, since a tap may have changed the format.
+        const missing = requireGenSnapshot(build);
+        if (missing) build.report({ ...missing, severity: "warning" });
         checkOptions(settings(build), build);
         const { until, fromSnapshot } = build.options;
         if (build.target.container === "macho" && build.precompiled && !until && !fromSnapshot)

@@ -1,16 +1,14 @@
-import { type Build, genSnapshotProblem, MissingToolError, UsageError } from "../../api.ts";
+import { type Build, genSnapshotProblem, MissingToolError, type Problem, UsageError } from "../../api.ts";
 import type { AotSettings } from "./options.ts";
 
-/** Stops a build that has no gen_snapshot before it compiles anything, and says what can be done without one. */
-export function requireGenSnapshot(build: Build): void {
+/** Stops a build that has no gen_snapshot, and says what can be done without one. A dry run only gets the problem. */
+export function requireGenSnapshot(
+  build: Pick<Build, "target" | "options" | "sdks" | "precompiled">,
+): Problem | undefined {
   const { target, options } = build;
-  if (!build.precompiled || options.fromSnapshot || options.until === "kernel") return;
-  const problem = genSnapshotProblem(target, build.sdks, build.mode);
-  if (!problem) return;
-  if (options.dryRun) {
-    build.report({ ...problem, severity: "warning" });
-    return;
-  }
+  if (!build.precompiled || options.fromSnapshot || options.until === "kernel") return undefined;
+  const problem = genSnapshotProblem(target, build.sdks, options.mode);
+  if (!problem || options.dryRun) return problem;
   const hint = `${problem.hint}
 These work here:
   --until kernel          compile and tree-shake the app for ${target.os}
