@@ -14,6 +14,8 @@ const { values, positionals } = parseArgs({
     json: { type: "string" },
   },
 });
+// Node reads these certificates at every start, which would hide part of our own start-up. Nothing here uses TLS.
+delete process.env.NODE_EXTRA_CA_CERTS;
 // npm runs scripts in the package's folder, and says where the user was.
 const fromUser = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
 const [project] = positionals;

@@ -15,7 +15,7 @@ const PACKAGES = ".packages";
  */
 export class VirtualRoot {
   /** The real folder behind each virtual one. */
-  readonly #mounts: [virtual: string, real: string][];
+  readonly #mounts: ReadonlyMap<string, string>;
 
   /** `top` is the folder shown as `project`: the project's own, unless its relative imports reach above it. */
   constructor(
@@ -24,10 +24,10 @@ export class VirtualRoot {
     private readonly top: string = projectRoot,
   ) {
     const others = packages.all.filter(({ root }) => root !== projectRoot);
-    this.#mounts = [
+    this.#mounts = new Map([
       [PROJECT, top],
       ...others.map(({ name, root }): [string, string] => [`${PACKAGES}/${name}`, root]),
-    ];
+    ]);
   }
 
   /** The same view with the folder above as `project`, if there is one. */
@@ -48,8 +48,9 @@ export class VirtualRoot {
       ? join(dir, decodeURIComponent(uri.slice(ROOT.length)))
       : this.packages.toPath(uri);
     if (path === undefined || !isInside(dir, path)) return path;
-    const mount = this.#mounts.find(([virtual]) => isInside(join(dir, virtual), path));
-    return mount && join(mount[1], posixRelative(join(dir, mount[0]), path));
+    const names = posixRelative(dir, path).split("/");
+    const real = this.#mounts.get(names.splice(0, names[0] === PACKAGES ? 2 : 1).join("/"));
+    return real && join(real, ...names);
   }
 
   /** Puts real paths in place of the virtual URIs in a message. */
