@@ -16,6 +16,23 @@ export function parseDefine(text: string): [key: string, value: string] {
   });
 }
 
+/** Linux takes at most 128 KiB in one argument. */
+const MAX_DEFINE_BYTES = 130_000;
+
+/** A define reaches the compiler as one argument. Its value stays out of the message: it may be a secret. */
+export function checkDefine(key: string, value: string): void {
+  const text = `${key}=${value}`;
+  const invalid = (problem: string, hint: string): UsageError =>
+    new UsageError({
+      code: "define-invalid",
+      message: `The define ${JSON.stringify(key)} ${problem}.`,
+      hint,
+    });
+  if (text.includes("\0")) throw invalid("has a NUL character", "Remove it, or encode the value as base64.");
+  if (Buffer.byteLength(text) > MAX_DEFINE_BYTES)
+    throw invalid(`has over ${MAX_DEFINE_BYTES} bytes`, "Put the text in a Dart file or an asset.");
+}
+
 /** Reads a JSON or dotenv file to the values that Flutter's `--dart-define-from-file` gives. */
 export function readDefineFile(file: string): Defines {
   if (!isFile(file)) {

@@ -21,16 +21,23 @@ export function readYamlFile(path: string): YamlFile {
     const { line, col } = lineCounter.linePos(offset);
     return { file: path, line, column: col };
   };
+  const isJson = path.endsWith(".json");
   const invalid = (message: string, offset: number): BuildError =>
     new BuildError({
       code: "yaml-invalid",
       message,
-      hint: "Correct the YAML there. Indent with spaces, and write each key once.",
+      hint: isJson
+        ? "Correct the JSON there. It has no comments, and each key once."
+        : "Correct the YAML there. Indent with spaces, and write each key once.",
       location: at(offset),
     });
 
   const [error] = document.errors;
-  if (error) throw invalid(`This is not valid YAML: ${error.message}`, error.pos[0]);
+  if (error)
+    throw invalid(
+      isJson ? "This is not valid JSON." : `This is not valid YAML: ${error.message}`,
+      error.pos[0],
+    );
   let value: unknown;
   try {
     value = document.toJS() ?? {};

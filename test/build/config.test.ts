@@ -55,6 +55,15 @@ describe("a slip gets the file, the key and a suggestion", () => {
   ])("%j", async (files, code) => {
     expect((await cliJson(helloProject(files), DRY)).error.code).toBe(code);
   });
+
+  test("a comment in JSON is called a fault of the JSON", async () => {
+    const dir = helloProject({ "dart-build.config.json": '// Ours.\n{\n  "offline": true\n}\n' });
+    expect((await cliJson(dir, DRY)).error).toMatchObject({
+      message: "This is not valid JSON.",
+      hint: expect.stringContaining("no comments"),
+      location: { line: 1 },
+    });
+  });
 });
 
 test("a flag beats the environment, which beats the config", async () => {

@@ -46,6 +46,27 @@ test("a define without a value is refused", async () => {
   });
 });
 
+test.each([
+  ["a NUL character", "secret\0"],
+  ["over 130000 bytes", "secret".padEnd(130_000)],
+])("a define with %s is refused without showing its value", async (problem, value) => {
+  const dir = dartProject({ "bin/app.dart": showing([]), "a.json": JSON.stringify({ KEY: value }) });
+  const result = await cliJson(dir, ["debug", "--offline", "--define-from-file", "a.json"]);
+  expect(result).toMatchObject({
+    exitCode: 2,
+    error: { code: "define-invalid", message: `The define "KEY" has ${problem}.` },
+  });
+  expect(JSON.stringify(result)).not.toContain("secret");
+});
+
+test("the longest define arrives whole", async () => {
+  const values = { KEY: "x".repeat(130_000 - "KEY=".length) };
+  const dir = dartProject({ "bin/app.dart": showing(["KEY"]), "a.json": JSON.stringify(values) });
+  expect(JSON.parse(await printed(dir, ["release", "--offline", "--define-from-file", "a.json"]))).toEqual(
+    values,
+  );
+});
+
 describe("define files", () => {
   const read = (text: string) => readDefineFile(join(tempDir({ defines: text }), "defines"));
   const savedAs = [

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { validate } from "../../diagnostics/validate.ts";
-import { type Defines, readDefineFile } from "../../project/defines.ts";
+import { checkDefine, type Defines, readDefineFile } from "../../project/defines.ts";
 import type { NativeAssetsOption } from "../../project/native-assets.ts";
 import { hostOs } from "../../targets/host.ts";
 import { hostTargetName, type ToolPaths } from "../../targets/index.ts";
@@ -170,9 +170,11 @@ function anchorStrings<T>(value: T, base: string): T {
 
 /** As in Flutter, later files win, and single defines beat all files. */
 function definesOf({ defineFiles = [], defines = {} }: Config): [string, string][] {
-  return [...defineFiles.map(readDefineFile), defines]
+  const entries = [...defineFiles.map(readDefineFile), defines]
     .flatMap((source) => Object.entries(source))
-    .map(([key, value]) => [key, String(value)]);
+    .map(([key, value]): [string, string] => [key, String(value)]);
+  for (const [key, value] of entries) checkDefine(key, value);
+  return entries;
 }
 
 /** The URL may come from one layer and the permission to upload from another. */
