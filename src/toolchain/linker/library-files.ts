@@ -1,6 +1,7 @@
 import { cp, mkdir, mkdtemp, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { BuildError, UsageError } from "../../diagnostics/diagnostic.ts";
+import { isInside } from "../../project/paths.ts";
 import { binaryPath } from "../../snapshot/index.ts";
 
 /** Where a library or framework is read and written. These are real paths, with no symbolic link. */
@@ -22,12 +23,12 @@ export async function locate(inputPath: string, outputPath: string): Promise<Lib
   if (library === input) {
     if (existing && !existing.isFile())
       throw refuse("it is not a regular file", "Give the path of the file to write.");
-  } else if (!isInside(library, input)) {
+  } else if (!isInside(input, library)) {
     throw refuse("the framework's binary is a link to a file outside it", "Pass that file instead.");
   } else if (output !== input && !output.endsWith(".framework")) {
     // This also keeps a slip from replacing a folder of the user's.
     throw refuse("the input is a framework", "Give a path that ends in .framework.");
-  } else if (isInside(output, input) || isInside(input, output)) {
+  } else if (output !== input && (isInside(input, output) || isInside(output, input))) {
     throw refuse("one framework would be inside the other", "Give a path elsewhere.");
   }
   return { input, library, output };
@@ -83,8 +84,4 @@ async function moveIntoPlace(from: string, to: string, aside: string | undefined
     await rename(aside, to);
     throw error;
   });
-}
-
-function isInside(path: string, folder: string): boolean {
-  return path.startsWith(folder + sep);
 }
