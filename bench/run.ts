@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { root } from "../scripts/constants.ts";
+import setUp from "../test/support/set-up.ts";
 import { Bench } from "./harness.ts";
 import { projectCopier } from "./project.ts";
 
@@ -18,6 +19,7 @@ const { values, positionals } = parseArgs({
 delete process.env.NODE_EXTRA_CA_CERTS;
 // npm runs scripts in the package's folder, and says where the user was.
 const fromUser = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
+setUp();
 const [project] = positionals;
 const bench = new Bench(Number(values.rounds), project ? projectCopier(fromUser(project)) : undefined);
 const suites = values.suite ?? readdirSync(join(root, "bench/suites")).map((file) => basename(file, ".ts"));

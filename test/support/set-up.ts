@@ -7,7 +7,7 @@ import { sdks } from "./sdks.ts";
 const node = (script: string, ...args: string[]) =>
   execFileSync(process.execPath, [join(root, script), ...args], { stdio: "inherit" });
 
-/** Tests run the bundled CLI, as users do, on real SDKs. */
+/** The tests and the benchmark run the bundled CLI, as users do, on real SDKs. */
 export default function setUp() {
   node("node_modules/jiti/lib/jiti-cli.mjs", join(root, "scripts/bundle.ts"));
   for (const { version, dart } of sdks) if (!existsSync(dart)) node("dist/cli.js", "sdk", "install", version);
