@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { built } from "../support/cli.ts";
+import { built, dartProject } from "../support/cli.ts";
 import { copyExample } from "../support/example.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { digestsUnder, filesUnder } from "../support/programs.ts";
@@ -43,4 +43,38 @@ test.each([
     const bytes = readFileSync(file);
     expect([here, sdk.root, "dart-build-"].filter((path) => bytes.includes(path))).toEqual([]);
   }
+});
+
+// The compiler then keeps the importers as they are, with whatever they have copied from the edited library.
+test("an edit that only moves the code after it gives the bytes of a cold build", async () => {
+  const library = (body: string) => ({
+    "lib/base.dart": `void first() { ${body} }
+abstract class Api { int call({List<int> list = const [1]}); }
+class Taker { void take(int a, [int b = 3]) { print(a + b); } }
+abstract class Generic<T> { void take(T a, [int b = 3]); }
+class Base { final int v; const Base({this.v = 4}); }
+typedef Lists<T> = Set<List<T>>;`,
+  });
+  const app = dartProject({
+    ...library(""),
+    "bin/app.dart": `import 'package:app/base.dart';
+class Fake implements Api { noSuchMethod(call) => 0; }
+class Stub extends Taker implements Generic<int> {}
+mixin Empty {}
+class Mixed = Base with Empty;
+class Sub extends Base { const Sub({super.v}); }
+void main() {
+  first();
+  (Stub() as Generic<Object>).take(Fake().call());
+  print([Mixed().v, const Sub().v, Lists.from]);
+}`,
+  });
+  const [incremental, cold] = [tempDir(), tempDir()];
+  const args = ["release", "--offline", "--until", "kernel"];
+  await built(app, args);
+  writeTree(app, library("\n\nprint('moved');\n"));
+  await built(app, [...args, "-o", incremental]);
+  await built(app, [...args, "-o", cold, "--no-cache"]);
+  expect(filesUnder(cold).some((file) => readFileSync(file).includes("moved"))).toBe(true);
+  expect(digestsUnder(incremental)).toEqual(digestsUnder(cold));
 });

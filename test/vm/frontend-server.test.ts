@@ -253,6 +253,7 @@ function resident(app: string) {
       "--assume-initialize-from-dill-up-to-date",
       ...registrant(app),
       "--verbosity=error",
+      "--enable-experiment=alternative-invalidation-strategy",
     ],
   ];
   const server = live(app, [engineDart, starter, ...args], env);

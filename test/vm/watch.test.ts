@@ -74,6 +74,49 @@ describe("run --watch", () => {
     expect((await liveCli(app, ["run", "--watch"]).next(tick("third")))[1]).toBe("0");
   });
 
+  test("an edit inside braces reloads its own library alone, with the transform", async () => {
+    const braced = (word: string) => ({
+      "lib/logic.dart": `String describe(int count) { return '${word} $count'; }\nObject shape = 0;`,
+    });
+    const app = ticker({ ...instrumented(), ...braced("first") });
+    const run = liveCli(app, ["run", "--watch"]);
+    await run.next(tick("first"));
+    writeTree(app, braced("second"));
+    const [, calls, ticks] = await run.next(tick("second"), "stdout");
+    expect(calls).toBe(ticks);
+    await run.next(/Reloaded 1 library in .*: package:app\/logic.dart\n/);
+  });
+
+  test("an edit reaches the libraries that hold copies of a mixin or a constant", async () => {
+    const copied = (mixed: string, constant: string) => ({
+      "lib/logic.dart": `const word = '${constant}';\nmixin Describing { String describe() { return '${mixed}'; } }`,
+    });
+    const app = ticker({
+      ...instrumented(),
+      ...copied("old", "old"),
+      "bin/app.dart": `import 'dart:async';
+import 'package:app/logic.dart';
+import 'package:app/trace.dart';
+
+class Ticker with Describing {
+  var ticks = 0;
+  void tick(Timer _) {
+    final text = describe();
+    print('$calls $text-$word \${++ticks}');
+  }
+}
+void main() { Timer.periodic(Duration(milliseconds: 50), Ticker().tick); }`,
+    });
+    const run = liveCli(app, ["run", "--watch"]);
+    await run.next(tick("old-old"));
+    for (const constant of ["old", "new"]) {
+      writeTree(app, copied("new", constant));
+      const [, calls, ticks] = await run.next(tick(`new-${constant}`), "stdout");
+      expect(calls).toBe(ticks);
+    }
+    expect(run.seen.all).not.toContain("Restarted");
+  });
+
   test("survives errors, odd saves and new files, and restarts when it must", async () => {
     const app = ticker(instrumented());
     const file = join(app, "lib/logic.dart");
