@@ -178,6 +178,20 @@ export class NameTable extends Table<Reference> {
     return reference;
   }
 
+  /** The stored names of some libraries. Those of the others, which are most, stay undecoded. */
+  inLibraries(isWanted: (library: Reference) => boolean): Reference[] {
+    const found: Reference[] = [];
+    // A parent comes before its children.
+    const wanted = new Uint8Array(this.stored + 1);
+    for (let index = 0; index < this.stored; index++) {
+      const parent = this.#parents[index] as number;
+      if (parent === 0 ? !isWanted(this.get(index)) : !wanted[parent]) continue;
+      wanted[index + 1] = 1;
+      found.push(this.get(index));
+    }
+    return found;
+  }
+
   /** Takes the references of another program too. */
   override indexOf(reference: Reference): number {
     return this.find(reference) ?? super.indexOf(reference.within(this.root));

@@ -37,11 +37,14 @@ export interface WriteOptions {
 export interface ComponentInfo extends ComponentHeader {
   readonly libraries: readonly Library[];
   readonly sources: readonly Source[];
-  /** Every name in its table. Most are used by its code; some only by constants that no longer are. */
-  readonly references: readonly Reference[];
   readonly main: Reference | undefined;
   /** The kinds of metadata that it holds. */
   readonly metadata: readonly string[];
+  /**
+   * The names in its table, or those of the libraries that pass a test. Most are used by its code; some only
+   * by constants that no longer are.
+   */
+  references(into?: (library: Reference) => boolean): Reference[];
 }
 
 interface Part {
@@ -98,12 +101,11 @@ export class Program {
       get sources() {
         return component.sources.all();
       },
-      get references() {
-        return component.names.all().filter((reference) => reference.isDeclarable);
-      },
       get metadata() {
         return component.metadata.tags;
       },
+      references: (into = () => true) =>
+        component.names.inLibraries(into).filter((reference) => reference.isDeclarable),
     }));
   }
 

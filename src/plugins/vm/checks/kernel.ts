@@ -129,9 +129,10 @@ function checkReferences(
     const winning = component.libraries.filter((library) => program.findLibrary(library.uri) === library);
     if (winning.length === 0) continue;
     const own = new Set(winning.map(({ reference }) => reference));
-    for (const reference of component.references) {
+    const isOutside = (library: Reference): boolean =>
+      !own.has(library) && (hasPlatform || !library.name.startsWith("dart:"));
+    for (const reference of component.references(isOutside)) {
       const { library } = reference;
-      if (own.has(library) || (!hasPlatform && library.name.startsWith("dart:"))) continue;
       if (!library.declaration) unresolved.add(library);
       else if (!reference.declaration) unresolved.add(reference);
     }
