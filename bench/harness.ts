@@ -23,8 +23,13 @@ export interface Checkout {
   readonly cacheDir: string;
   /** The `package:` URI of a library that the program uses, and its file. */
   readonly library: { readonly uri: string; readonly path: string };
-  /** Changes a function body in `library`, so that the program's code changes. Equal numbers give equal text. */
+  /**
+   * Changes a `=>` function in `library`, and so the program's code. The compiler takes that for a new declaration,
+   * and recompiles all that import it. Equal numbers give equal text.
+   */
   edit(version: number): void;
+  /** The same change inside braces, for which the compiler recompiles `library` alone. */
+  editBody(version: number): void;
 }
 
 export interface Pairing {
@@ -57,7 +62,7 @@ export class Bench {
   constructor(
     readonly rounds: number,
     /** Makes a checkout of the user's own project instead of the generated one. */
-    private readonly copyProject?: (dir: string) => Omit<Checkout, "cacheDir" | "edit">,
+    private readonly copyProject?: (dir: string) => Omit<Checkout, "cacheDir" | "edit" | "editBody">,
   ) {}
 
   tempDir(): string {
@@ -74,13 +79,12 @@ export class Bench {
     await this.dart(program.root, ["pub", "get", "--offline"]);
     const { uri, path } = program.library;
     const original = readFileSync(path, "utf8");
-    const edit = (version: number): void =>
-      writeFileSync(
-        path,
-        `${original}\n@pragma('vm:entry-point')\nString benchmarkEdit() => 'edit ${version}';\n`,
-      );
+    const write = (body: string): void =>
+      writeFileSync(path, `${original}\n@pragma('vm:entry-point')\nString benchmarkEdit() ${body}\n`);
+    const edit = (version: number): void => write(`=> 'edit ${version}';`);
+    const editBody = (version: number): void => write(`{ return 'edit ${version}'; }`);
     edit(0);
-    return { ...program, library: { uri, path }, cacheDir: this.tempDir(), edit };
+    return { ...program, library: { uri, path }, cacheDir: this.tempDir(), edit, editBody };
   }
 
   /** The same checkout in another folder, with an empty cache. */

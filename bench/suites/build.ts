@@ -27,7 +27,10 @@ export default async function build(bench: Bench): Promise<void> {
   await ratio("cold, empty cache", 1.05, {
     prepare: () => [app.cacheDir, join(app.root, "build")].forEach(empty),
   });
-  await ratio("an edit that changes the snapshot", 0.9, { prepare: app.edit });
+  app.editBody(0);
+  await release(app);
+  await ratio("an edit inside braces", 0.9, { prepare: app.editBody });
+  await ratio("an edit of a declaration", 0.9, { prepare: app.edit });
 
   // These take a moment each, so one `dart compile` a round is paired with all of them.
   const transformed = ["--config", transformsConfig(bench, app), "--out", bench.tempDir()];

@@ -37,8 +37,11 @@ void main(List<String> args) {
     "instrument",
     { match: { library: app.library.uri.replace(/\/.*/, "/**") }, enter: "bin/benchmark_trace.dart#enter" },
   ];
-  await reloads(bench, app, entry, "no transform", [], 20);
-  await reloads(bench, app, entry, "instrumented", [instrument], RELOADS);
+  const inBraces = { ...app, edit: app.editBody };
+  await reloads(bench, inBraces, entry, "inside braces", [], 20);
+  await reloads(bench, inBraces, entry, "inside braces, instrumented", [instrument], 20);
+  await reloads(bench, app, entry, "a declaration", [], 20);
+  await reloads(bench, app, entry, "a declaration, instrumented", [instrument], RELOADS);
 }
 
 function configFile(bench: Bench, plugins: readonly unknown[]): string {
