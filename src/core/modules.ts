@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Jiti } from "jiti";
 import { isFile, isInside } from "../project/paths.ts";
+import { userCacheDir } from "../toolchain/user-cache.ts";
 import { digestOf } from "./digest.ts";
 import { ownCodeDirs } from "./installation.ts";
 
@@ -51,7 +52,12 @@ export class UserModules {
 
   get #jiti(): Jiti {
     const { createJiti } = nodeRequire("jiti") as typeof import("jiti");
-    this.#instance ??= createJiti(import.meta.url, { moduleCache: false, virtualModules: this.#provided });
+    this.#instance ??= createJiti(import.meta.url, {
+      moduleCache: false,
+      // The default is the shared temporary folder, where another user could replace the code.
+      fsCache: join(userCacheDir(), "modules"),
+      virtualModules: this.#provided,
+    });
     return this.#instance;
   }
 
