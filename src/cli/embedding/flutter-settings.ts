@@ -1,9 +1,11 @@
-import { resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { BuildOptions, PluginEntry } from "../../core/config/schema.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { parseDefine } from "../../project/defines.ts";
+import { findUp } from "../../project/paths.ts";
+import { dependsOnFlutter, readPubspec } from "../../project/pubspec.ts";
 
 /** Flutter's build settings, under the names that they have in Xcode. The Gradle script uses the same. */
 export type FlutterSettings = Readonly<Record<string, string | undefined>>;
@@ -35,6 +37,7 @@ export function optionsFrom(
   flavor: string | undefined,
 ): BuildOptions {
   for (const [name, hint] of Object.entries(UNSUPPORTED)) if (settings[name]) throw unsupported(name, hint);
+  requireFlutterProject(resolve(cwd, dirname(settings.FLUTTER_TARGET || ".")));
   const snapshotFlags = list(settings.EXTRA_GEN_SNAPSHOT_OPTIONS);
   const sideOutput = snapshotFlags.find((flag) => SIDE_OUTPUT.test(flag));
   if (sideOutput)
@@ -64,6 +67,16 @@ export function optionsFrom(
   };
 }
 
+/** Asked before the build, which would only say that a plain Dart package has no tools for the target. */
+function requireFlutterProject(dir: string): void {
+  const root = findUp("pubspec.yaml", dir);
+  if (root && dependsOnFlutter(readPubspec(join(root, "pubspec.yaml")))) return;
+  throw invalidSetting(
+    `${dir} is not in a Flutter project.`,
+    "Check FLUTTER_APPLICATION_PATH and FLUTTER_TARGET.",
+  );
+}
+
 function extraArguments(settings: FlutterSettings, cwd: string): Plugin {
   const frontEnd = list(settings.EXTRA_FRONT_END_OPTIONS);
   const given = list(settings.EXTRA_GEN_SNAPSHOT_OPTIONS);
@@ -73,12 +86,7 @@ function extraArguments(settings: FlutterSettings, cwd: string): Plugin {
   return definePlugin({
     name: "flutter-settings",
     apply({ hooks }) {
-      hooks.run.tap({ name: "flutter-settings", stage: Stage.prepare - 2 }, ({ project, options }) => {
-        if (!project.flutter)
-          throw invalidSetting(
-            `${project.entry} is not in a Flutter project.`,
-            "Check FLUTTER_APPLICATION_PATH and FLUTTER_TARGET.",
-          );
+      hooks.run.tap({ name: "flutter-settings", stage: Stage.prepare - 2 }, ({ options }) => {
         if (options.until)
           throw unsupported('"until"', "Take it out of the config: the app needs the whole build.");
       });
