@@ -12,8 +12,6 @@ declare const DART_BUILD_BUNDLE_DIGEST: string;
 
 const CHECKSUM_BYTES = 4;
 
-type Checksum = (bytecode: Buffer) => number;
-
 /**
  * Runs the bundled program with the bytecode that V8 made for it last time: compiling would be half of an
  * unchanged build, and Node 20 keeps none itself. Each command has its own, since each runs other functions.
@@ -21,18 +19,16 @@ type Checksum = (bytecode: Buffer) => number;
 export function launch(args: readonly string[]): void {
   const filename = fileURLToPath(new URL("program.cjs", import.meta.url));
   const dir = join(userCacheDir(), "startup");
-  const release = `${DART_BUILD_BUNDLE_DIGEST}-${process.version}-${process.arch}`;
+  // Bytecode holds its script's path, by which plugins are told apart, so it suits one installation only.
+  const release = `${DART_BUILD_BUNDLE_DIGEST}-${crc32(filename)}-${process.version}-${process.arch}`;
   const file = join(dir, `${release}-${/^[a-z-]{1,20}$/.exec(args[0] ?? "")?.[0] ?? ""}`);
 
-  // Bytecode holds its script's path, by which plugins are told apart, so another installation's must not pass.
-  const checksum = (bytecode: Buffer): number => crc32(bytecode, crc32(filename));
-  const cachedData = readBytecode(file, checksum);
+  const cachedData = readBytecode(file);
   const source = `(function (module, require, __filename) {${readFileSync(filename, "utf8")}\n})`;
   const script = new Script(source, { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     process.on("exit", (status) => {
-      if (status === 0)
-        keepBytecode(script.createCachedData(), file, checksum, (name) => !name.startsWith(release));
+      if (status === 0) keepBytecode(script.createCachedData(), file, (name) => !name.startsWith(release));
     });
   }
   const module = { exports: {} as typeof import("./program.ts") };
@@ -41,26 +37,21 @@ export function launch(args: readonly string[]): void {
 }
 
 /** V8 trusts what it is given, so damage is caught here. */
-function readBytecode(file: string, checksum: Checksum): Buffer | undefined {
+function readBytecode(file: string): Buffer | undefined {
   try {
     const bytes = readFileSync(file);
     const bytecode = bytes.subarray(0, -CHECKSUM_BYTES);
-    return checksum(bytecode) === bytes.readUInt32LE(bytecode.length) ? bytecode : undefined;
+    return crc32(bytecode) === bytes.readUInt32LE(bytecode.length) ? bytecode : undefined;
   } catch {
     return undefined;
   }
 }
 
-function keepBytecode(
-  bytecode: Buffer,
-  file: string,
-  checksum: Checksum,
-  isOutdated: (name: string) => boolean,
-): void {
-  const seal = Buffer.alloc(CHECKSUM_BYTES);
-  seal.writeUInt32LE(checksum(bytecode));
+function keepBytecode(bytecode: Buffer, file: string, isOutdated: (name: string) => boolean): void {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32LE(crc32(bytecode));
   try {
-    writeAtomically(file, Buffer.concat([bytecode, seal]));
+    writeAtomically(file, Buffer.concat([bytecode, checksum]));
     const dir = join(file, "..");
     for (const name of readdirSync(dir).filter(isOutdated)) rmSync(join(dir, name));
   } catch {
