@@ -49,6 +49,12 @@ export function findProject(cwd: string, entry?: string): Project {
   };
 }
 
+/** For a command that must know before a build has found the project. */
+export function isInFlutterProject(dir: string): boolean {
+  const root = findUp("pubspec.yaml", dir);
+  return root !== undefined && dependsOnFlutter(readPubspec(join(root, "pubspec.yaml")));
+}
+
 function loneFile(entry: string): Project {
   const root = dirname(entry);
   return {

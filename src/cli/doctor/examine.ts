@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { ResolvedOptions } from "../../core/config/resolve.ts";
 import { BuildError, type Diagnostic, type Problem } from "../../diagnostics/diagnostic.ts";
 import { splitComponents, supportedFormats } from "../../kernel/index.ts";
 import { findUp } from "../../project/paths.ts";
-import { dependsOnFlutter, readPubspec } from "../../project/pubspec.ts";
+import { isInFlutterProject } from "../../project/project.ts";
 import { hostCpu, hostOs } from "../../targets/host.ts";
 import { findTarget, targetsFor } from "../../targets/index.ts";
 import type { Sdks } from "../../targets/target.ts";
@@ -51,9 +51,7 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
   const flutter = await attempt(() =>
     findFlutterSdk({ explicit: options.flutterSdk, projectRoot: project ?? cwd, env }),
   );
-  const forFlutter = project
-    ? dependsOnFlutter(readPubspec(join(project, "pubspec.yaml")))
-    : !flutter.problem;
+  const forFlutter = project ? isInFlutterProject(project) : !flutter.problem;
   const found = await attempt(async () => {
     if (forFlutter && flutter.problem) throw new BuildError(flutter.problem);
     if (forFlutter && flutter.value) return describeDart(dartSdkAt(flutter.value.dartSdkRoot), "Flutter");

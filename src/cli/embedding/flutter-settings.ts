@@ -1,11 +1,10 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { BuildOptions, PluginEntry } from "../../core/config/schema.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { parseDefine } from "../../project/defines.ts";
-import { findUp } from "../../project/paths.ts";
-import { dependsOnFlutter, readPubspec } from "../../project/pubspec.ts";
+import { isInFlutterProject } from "../../project/project.ts";
 
 /** Flutter's build settings, under the names that they have in Xcode. The Gradle script uses the same. */
 export type FlutterSettings = Readonly<Record<string, string | undefined>>;
@@ -69,8 +68,7 @@ export function optionsFrom(
 
 /** Asked before the build, which would only say that a plain Dart package has no tools for the target. */
 function requireFlutterProject(dir: string): void {
-  const root = findUp("pubspec.yaml", dir);
-  if (root && dependsOnFlutter(readPubspec(join(root, "pubspec.yaml")))) return;
+  if (isInFlutterProject(dir)) return;
   throw invalidSetting(
     `${dir} is not in a Flutter project.`,
     "Check FLUTTER_APPLICATION_PATH and FLUTTER_TARGET.",

@@ -5,8 +5,7 @@ import type { BuildOptions } from "../../core/config/schema.ts";
 import type { BuildResult } from "../../core/result.ts";
 import { type Diagnostic, UsageError } from "../../diagnostics/diagnostic.ts";
 import { registry } from "../../plugins/registry.ts";
-import { findUp } from "../../project/paths.ts";
-import { dependsOnFlutter, readPubspec } from "../../project/pubspec.ts";
+import { isInFlutterProject } from "../../project/project.ts";
 import type { OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { reportedBuild } from "../reported-build.ts";
@@ -41,8 +40,7 @@ export function commandOf({ targets: [target], inputs }: BuildResult): string[] 
 
 /** Said before anything else, since the formats of `run` would only give a puzzling message there. */
 export function refuseFlutter({ entry }: BuildOptions): void {
-  const root = findUp("pubspec.yaml", resolve(entry ?? "_", ".."));
-  if (root === undefined || !dependsOnFlutter(readPubspec(resolve(root, "pubspec.yaml")))) return;
+  if (!isInFlutterProject(resolve(entry ?? "_", ".."))) return;
   throw new UsageError({
     code: "run-needs-flutter",
     message: "This is a Flutter app, which only Flutter's own tool can start.",
