@@ -69,6 +69,20 @@ test("doctor gives a fix for all that cannot be done", async () => {
     expect(stdout).toContain(`fix: ${problems[0].hint}`);
 });
 
+test("doctor names a kernel format that transforms cannot read", async () => {
+  const platform = "lib/_internal/vm_platform_product.dill";
+  const relabelled = readFileSync(join(sdk.root, platform));
+  relabelled.writeUInt32BE(999, 4);
+  const DART_SDK = tempDir({ [platform]: relabelled });
+  symlinkSync(join(sdk.root, "bin"), join(DART_SDK, "bin"));
+  const { dart, features } = await cliJson(helloProject(), ["doctor"], { env: { ...bare(), DART_SDK } });
+  expect(dart.kernelFormat).toBe(999);
+  expect(features.find(({ name }) => name === "kernel transforms")).toMatchObject({
+    ok: false,
+    problems: [{ code: "kernel-format-unsupported", message: expect.stringMatching(/3\.12\.1.*format 999/) }],
+  });
+});
+
 describe("sdk install, from a server with the official layout", () => {
   const PARTS = [
     "bin/dart",
