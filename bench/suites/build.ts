@@ -80,6 +80,8 @@ export default async function build(bench: Bench): Promise<void> {
   server.close();
 
   const debug = () => bench.cli(app, ["debug", app.entry]);
+  // No round has this text, so none is a hit.
+  app.edit(0);
   await debug();
   await ratio("debug after one edit", 0.75, { prepare: app.edit, ours: debug, baseline: compile("kernel") });
   await ratio("--version, against bare Node", 1.5, {
