@@ -1,5 +1,6 @@
 /** All that a plugin may import, built in or not. Everything here is kept working in later releases. */
 
+export { parseByteSize } from "./config/byte-size.ts";
 export type {
   Bundle,
   BundleEntry,
@@ -9,22 +10,18 @@ export type {
   Output,
   Snapshot,
   Symbols,
-} from "./core/artifacts.ts";
-export type { Build, KernelTransform } from "./core/build.ts";
-export { parseByteSize } from "./core/byte-size.ts";
-export type { ResolvedOptions } from "./core/config/resolve.ts";
-export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./core/hooks.ts";
-export { resourcePath } from "./core/installation.ts";
-export { singleFileProgram } from "./core/output/program.ts";
+} from "./contract/artifacts.ts";
+export type { Build, KernelTransform } from "./contract/build.ts";
+export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./contract/hooks.ts";
+export type { ResolvedOptions } from "./contract/options.ts";
 export {
   definePlugin,
   type Plugin,
   type PluginFactory,
   type PluginHost,
   parseOptions,
-} from "./core/plugin.ts";
-export type { Json, Step, StepContext } from "./core/steps/step.ts";
-export { KernelTransformer, type TransformReport, type TransformResult } from "./core/transforms.ts";
+} from "./contract/plugin.ts";
+export type { Json, Step, StepContext } from "./contract/step.ts";
 export {
   BuildError,
   type Diagnostic,
@@ -35,6 +32,7 @@ export {
   UsageError,
 } from "./diagnostics/diagnostic.ts";
 export { suggest } from "./diagnostics/suggest.ts";
+export { singleFileProgram } from "./output/program.ts";
 export type { Dependency } from "./project/dependencies.ts";
 export type { NativeAsset } from "./project/native-assets.ts";
 export type { Package, PackageConfig } from "./project/package-config.ts";
@@ -59,6 +57,7 @@ export { parseCompilerOutput } from "./toolchain/compiler-output.ts";
 export type { DartSdk, SdkTool } from "./toolchain/dart-sdk.ts";
 export type { FlutterSdk } from "./toolchain/flutter-sdk.ts";
 export { defineArgs, effectiveDefines, frontendArgs } from "./toolchain/frontend-args.ts";
+export { resourcePath } from "./toolchain/installation.ts";
 export * from "./toolchain/linker/index.ts";
 export { findOnPath } from "./toolchain/linker/programs.ts";
 export { type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";

@@ -1,5 +1,5 @@
+import type { BuildOptions } from "./config/schema.ts";
 import { runBuild } from "./core/builder.ts";
-import type { BuildOptions } from "./core/config/schema.ts";
 import type { BuildResult } from "./core/result.ts";
 import { registry } from "./plugins/registry.ts";
 
@@ -10,9 +10,9 @@ export {
   type ConfigExport,
   defineConfig,
   type PluginEntry,
-  type RemoteCacheOptions,
-} from "./core/config/schema.ts";
-export type { BuildEvent, StepReport } from "./core/events.ts";
+} from "./config/schema.ts";
+export type { BuildEvent, StepReport } from "./contract/events.ts";
+export type { RemoteCacheOptions } from "./contract/options.ts";
 export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
@@ -26,6 +26,11 @@ export { type ReplaceCallsOptions, replaceCalls } from "./plugins/replace-calls/
 export { type SizeBudget, type SizeOptions, size } from "./plugins/size/index.ts";
 export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";
 export { type TrackCreationOptions, trackCreation } from "./plugins/track-creation/index.ts";
+export {
+  KernelTransformer,
+  type TransformReport,
+  type TransformResult,
+} from "./plugins/transforms/transformer.ts";
 export { type TrialRun, type VmOptions, vm } from "./plugins/vm/index.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */

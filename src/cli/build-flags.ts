@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { BuildOptions } from "../core/config/schema.ts";
+import type { BuildOptions } from "../config/schema.ts";
 import { parseDefine } from "../project/defines.ts";
 import { FORMATS, type Mode } from "../targets/target.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
-import { writeAtomically } from "../core/atomic.ts";
+import { writeAtomically } from "../files/atomic.ts";
 import { userCacheDir } from "../toolchain/user-cache.ts";
 
 /** The bundler fills this in. V8 itself only checks that a script has the length that it had. */

@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
-import { toBuildError } from "../core/failure.ts";
-import { version } from "../core/installation.ts";
+import { toBuildError } from "../contract/failure.ts";
 import { BuildFailure } from "../core/result.ts";
 import { type BuildError, UsageError } from "../diagnostics/diagnostic.ts";
+import { version } from "../toolchain/installation.ts";
 import { commands } from "./commands.ts";
 import { printDiagnostic } from "./render/diagnostic.ts";
 import { printJson } from "./render/json.ts";

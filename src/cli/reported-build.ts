@@ -1,5 +1,5 @@
+import type { BuildOptions } from "../config/schema.ts";
 import { runBuild } from "../core/builder.ts";
-import type { BuildOptions } from "../core/config/schema.ts";
 import type { BuildResult } from "../core/result.ts";
 import { registry } from "../plugins/registry.ts";
 import type { OutputFlags } from "./build-flags.ts";

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
-import type { BuildOptions } from "../core/config/schema.ts";
-import { InterruptedError } from "../core/failure.ts";
+import type { BuildOptions } from "../config/schema.ts";
+import { InterruptedError } from "../contract/failure.ts";
 import { FileWatcher } from "../project/watcher.ts";
 import type { OutputFlags } from "./build-flags.ts";
 import { interruptible } from "./interrupt.ts";

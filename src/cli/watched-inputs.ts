@@ -1,6 +1,6 @@
 import { basename, join, sep } from "node:path";
-import { CONFIG_FILES } from "../core/config/load.ts";
-import type { BuildOptions } from "../core/config/schema.ts";
+import { CONFIG_FILES } from "../config/load.ts";
+import type { BuildOptions } from "../config/schema.ts";
 import { BuildFailure, type BuildResult } from "../core/result.ts";
 import type { FileWatcher } from "../project/watcher.ts";
 

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
+import type { Registry } from "../config/plugins.ts";
+import type { BuildOptions } from "../config/schema.ts";
+import type { Output } from "../contract/artifacts.ts";
+import { toBuildError } from "../contract/failure.ts";
+import { writeAtomically } from "../files/atomic.ts";
+import { renderDepfile } from "../output/depfile.ts";
 import { scriptArgument } from "../toolchain/process.ts";
-import type { Output } from "./artifacts.ts";
-import { writeAtomically } from "./atomic.ts";
-import type { Registry } from "./config/plugins.ts";
-import type { BuildOptions } from "./config/schema.ts";
-import { toBuildError } from "./failure.ts";
 import { runGraph } from "./graph.ts";
-import { renderDepfile } from "./output/depfile.ts";
 import { BuildFailure, type BuildResult, Journal, type TargetResult } from "./result.ts";
 import { Session } from "./session.ts";
 

@@ -1,11 +1,10 @@
 import pLimit from "p-limit";
+import type { Bundle, Output, Snapshot } from "../contract/artifacts.ts";
+import { toBuildError, withDiagnostic } from "../contract/failure.ts";
 import { UsageError } from "../diagnostics/diagnostic.ts";
-import type { Bundle, Output, Snapshot } from "./artifacts.ts";
-import { toBuildError, withDiagnostic } from "./failure.ts";
-import { version } from "./installation.ts";
-import { singleFileBundle } from "./output/bundles.ts";
-import { publish } from "./output/publish.ts";
-import { dartVersion } from "./sdks.ts";
+import { singleFileBundle } from "../output/bundles.ts";
+import { publish } from "../output/publish.ts";
+import { version } from "../toolchain/installation.ts";
 import type { Session } from "./session.ts";
 import type { TargetBuild } from "./target-build.ts";
 
@@ -18,7 +17,7 @@ export async function runGraph(session: Session): Promise<Output[]> {
 
   const limit = pLimit(options.jobs);
   const [dart, ...packaged] = await Promise.all([
-    options.dryRun ? undefined : dartVersion(first),
+    options.dryRun ? undefined : first.dartVersion(),
     ...builds.map((build) => limit(() => forTarget(session, build, () => buildTarget(session, build)))),
   ]);
   const bundles = options.until ? packaged : await session.call("combine", packaged, builds);
@@ -60,6 +59,8 @@ async function buildTarget(session: Session, build: TargetBuild): Promise<Bundle
       throw missingStage("compileKernel", "whole-program kernel", "tfa");
     if (until === "kernel") return singleFileBundle(name, "app.dill", build.kernel.file);
   }
+
+  await build.resolveNativeAssets(build.kernel);
 
   build.snapshot = await session.call("genSnapshot", undefined, build);
   if (build.precompiled && !build.snapshot) throw missingStage("genSnapshot", "snapshot", "aot");

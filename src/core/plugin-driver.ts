@@ -1,15 +1,15 @@
 import { promisify } from "node:util";
+import { digestData } from "../cache/digest.ts";
+import { isHashedFile } from "../contract/artifacts.ts";
+import type { KernelTransform } from "../contract/build.ts";
+import { toBuildError } from "../contract/failure.ts";
+import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "../contract/hooks.ts";
+import type { LoadedPlugin, PluginHost } from "../contract/plugin.ts";
+import { inScope } from "../contract/scope.ts";
+import { SKIPPED_IN_DRY_RUN } from "../contract/step.ts";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import { suggest } from "../diagnostics/suggest.ts";
-import { isHashedFile } from "./artifacts.ts";
-import type { KernelTransform } from "./build.ts";
-import { digestData } from "./digest.ts";
-import { toBuildError } from "./failure.ts";
-import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "./hooks.ts";
-import type { LoadedPlugin, PluginHost } from "./plugin.ts";
-import { inScope } from "./scope.ts";
 import { untilSettled } from "./settle.ts";
-import { SKIPPED_IN_DRY_RUN } from "./steps/step.ts";
 
 type TapFunction = (...args: unknown[]) => unknown;
 
@@ -19,6 +19,10 @@ const isBundle = (value: unknown): boolean => Array.isArray((value as { entries?
 /** What each waterfall's taps may return. */
 const RESULTS: Partial<Record<HookName, [expected: string, check: (value: unknown) => boolean]>> = {
   compileKernel: ["a Kernel", hasFile],
+  resolveNativeAssets: [
+    "an array of native assets",
+    (value) => Array.isArray(value) && value.every((asset) => typeof asset?.id === "string"),
+  ],
   genSnapshot: ["a Snapshot", hasFile],
   assemble: ["a Library", hasFile],
   package: ["a Bundle", isBundle],

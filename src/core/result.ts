@@ -1,7 +1,7 @@
+import type { BuildEvent, StepReport } from "../contract/events.ts";
+import type { Json } from "../contract/step.ts";
 import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Format } from "../targets/target.ts";
-import type { BuildEvent, StepReport } from "./events.ts";
-import type { Json } from "./steps/step.ts";
 
 export interface TargetResult {
   readonly target: string;

@@ -1,32 +1,33 @@
 import { setMaxListeners } from "node:events";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Caches } from "../cache/caches.ts";
+import type { FileDigests } from "../cache/file-digests.ts";
+import { PortablePaths } from "../cache/steps/portable.ts";
+import { StepRunner } from "../cache/steps/runner.ts";
+import { UserModules } from "../config/modules.ts";
+import { loadPlugins, type Registry } from "../config/plugins.ts";
+import { resolveSettings } from "../config/resolve.ts";
+import type { BuildOptions } from "../config/schema.ts";
+import { InterruptedError, isBuildError } from "../contract/failure.ts";
+import type { HookArgs, HookName } from "../contract/hooks.ts";
+import type { ResolvedOptions } from "../contract/options.ts";
 import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
+import { Timeline } from "../diagnostics/timeline.ts";
+import { writeAtomically } from "../files/atomic.ts";
+import { createScratch, removeScratch } from "../files/scratch.ts";
 import { type Dependency, readDependencies } from "../project/dependencies.ts";
 import { PackageConfig } from "../project/package-config.ts";
 import { findProject, type Project } from "../project/project.ts";
-import { resolutionInputs } from "../project/resolution.ts";
+import { resolutionInputs } from "../pub/resolution.ts";
+import { resolvePackages } from "../pub/resolve.ts";
 import { findTarget } from "../targets/index.ts";
 import type { Sdks, Target } from "../targets/target.ts";
-import { writeAtomically } from "./atomic.ts";
-import { Caches } from "./cache/caches.ts";
-import type { FileDigests } from "./cache/file-digests.ts";
-import { loadPlugins, type Registry } from "./config/plugins.ts";
-import { type ResolvedOptions, resolveSettings } from "./config/resolve.ts";
-import type { BuildOptions } from "./config/schema.ts";
-import { InterruptedError, isBuildError } from "./failure.ts";
-import type { HookArgs, HookName } from "./hooks.ts";
-import { UserModules } from "./modules.ts";
 import { PluginDriver } from "./plugin-driver.ts";
-import { resolvePackages } from "./pub.ts";
 import type { Journal } from "./result.ts";
-import { createScratch, removeScratch } from "./scratch.ts";
 import { findSdks } from "./sdks.ts";
 import { untilSettled } from "./settle.ts";
-import { PortablePaths } from "./steps/portable.ts";
-import { StepRunner } from "./steps/runner.ts";
 import { TargetBuild } from "./target-build.ts";
-import { Timeline } from "./timeline.ts";
 
 /** What another tool has settled, when it runs the build and dart-build only lends it the transforms. */
 export interface Host {

@@ -1,5 +1,18 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import { digestOf, hashFile } from "../cache/digest.ts";
+import {
+  type HashedFile,
+  isHashedFile,
+  type Kernel,
+  type Library,
+  type Snapshot,
+} from "../contract/artifacts.ts";
+import type { Build, KernelTransform } from "../contract/build.ts";
+import { stamp } from "../contract/failure.ts";
+import type { ResolvedOptions } from "../contract/options.ts";
+import { currentScope, type Effect } from "../contract/scope.ts";
+import type { Json, Step } from "../contract/step.ts";
 import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Dependency } from "../project/dependencies.ts";
 import { type NativeAsset, resolveNativeAssets } from "../project/native-assets.ts";
@@ -9,14 +22,8 @@ import type { Project } from "../project/project.ts";
 import { chooseFormat } from "../targets/index.ts";
 import { type Format, isPrecompiled, type Mode, type Sdks, type Target } from "../targets/target.ts";
 import { VirtualRoot } from "../toolchain/virtual-root.ts";
-import { type HashedFile, isHashedFile, type Kernel, type Library, type Snapshot } from "./artifacts.ts";
-import type { Build, KernelTransform } from "./build.ts";
-import type { ResolvedOptions } from "./config/resolve.ts";
-import { digestOf, hashFile } from "./digest.ts";
-import { stamp } from "./failure.ts";
-import { currentScope, type Effect } from "./scope.ts";
+import { dartVersion } from "./sdks.ts";
 import type { Session } from "./session.ts";
-import type { Json, Step } from "./steps/step.ts";
 
 export class TargetBuild implements Build {
   readonly mode: Mode;
@@ -35,6 +42,7 @@ export class TargetBuild implements Build {
   readonly #session: Session;
   #format: Format;
   #nativeAssets: readonly NativeAsset[] | undefined;
+  #resolving: Promise<readonly NativeAsset[]> | undefined;
 
   constructor(
     session: Session,
@@ -81,6 +89,20 @@ export class TargetBuild implements Build {
       this.target,
     );
     return this.#nativeAssets;
+  }
+
+  resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]> {
+    this.#resolving ??= this.#session
+      .call("resolveNativeAssets", this.nativeAssets, kernel, this)
+      .then((assets) => {
+        this.#nativeAssets = assets;
+        return assets;
+      });
+    return this.#resolving;
+  }
+
+  dartVersion(): Promise<string> {
+    return dartVersion(this);
   }
 
   step<T>(step: Step<T>): Promise<T> {

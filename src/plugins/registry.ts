@@ -1,4 +1,4 @@
-import type { BuiltIn, Registry } from "../core/config/plugins.ts";
+import type { BuiltIn, Registry } from "../config/plugins.ts";
 
 const always = (): boolean => true;
 const inFlutterApps: BuiltIn["enabled"] = (_, project) => project.flutter;

@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
 import { commands } from "../../src/cli/commands.ts";
-import { ConfigSchema } from "../../src/core/config/schema.ts";
+import { ConfigSchema } from "../../src/config/schema.ts";
 import { registry } from "../../src/plugins/registry.ts";
 import { filesUnder } from "../support/programs.ts";
 

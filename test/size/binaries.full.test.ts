@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { hashFile } from "../../src/core/digest.ts";
+import { hashFile } from "../../src/cache/digest.ts";
 import { measureBinary } from "../../src/plugins/size/binary.ts";
 import { joinUniversal, readSnapshotFile } from "../../src/snapshot/index.ts";
 import { flutterApp, MAIN } from "../assets/app.ts";

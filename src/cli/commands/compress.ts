@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { InterruptedError } from "../../core/failure.ts";
+import { InterruptedError } from "../../contract/failure.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { compressFile } from "../../toolchain/linker/index.ts";
 import { commandLine, runTool } from "../../toolchain/process.ts";

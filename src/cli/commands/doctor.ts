@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { resolveSettings } from "../../core/config/resolve.ts";
-import type { BuildOptions } from "../../core/config/schema.ts";
-import { UserModules } from "../../core/modules.ts";
+import { UserModules } from "../../config/modules.ts";
+import { resolveSettings } from "../../config/resolve.ts";
+import type { BuildOptions } from "../../config/schema.ts";
 import { addOutputFlags, addSetupFlags, type OutputFlags } from "../build-flags.ts";
 import { type Examination, examine, type Finding } from "../doctor/examine.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { resourcePath } from "../../core/installation.ts";
+import { resourcePath } from "../../toolchain/installation.ts";
 
 export function register(program: Command): void {
   program

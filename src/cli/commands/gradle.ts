@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Argument, type Command } from "commander";
+import { optionsFrom } from "../../hosts/embedding/flutter-settings.ts";
+import { mirror } from "../../hosts/embedding/mirror.ts";
 import { findTarget } from "../../targets/index.ts";
 import { MODES, type Mode } from "../../targets/target.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
-import { optionsFrom } from "../embedding/flutter-settings.ts";
-import { mirror } from "../embedding/mirror.ts";
 import { printJson } from "../render/json.ts";
 import { reportedBuild } from "../reported-build.ts";
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { findConfigFile } from "../../core/config/load.ts";
+import { findConfigFile } from "../../config/load.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { findUp } from "../../project/paths.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";

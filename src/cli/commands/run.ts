@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
 import { type Command, Option } from "commander";
-import type { BuildOptions } from "../../core/config/schema.ts";
-import { createScratch, removeScratch } from "../../core/scratch.ts";
+import type { BuildOptions } from "../../config/schema.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
+import { createScratch, removeScratch } from "../../files/scratch.ts";
 import { hostTargetName } from "../../targets/index.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { reserveStdout } from "../render/stdout.ts";

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { writeAtomically } from "../../core/atomic.ts";
 import { BuildFailure, type BuildResult } from "../../core/result.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
+import { writeAtomically } from "../../files/atomic.ts";
 import { diffReports } from "../../plugins/size/diff.ts";
 import { type Findings, probe } from "../../plugins/size/probe.ts";
 import { isSavedReport, readReport } from "../../plugins/size/read-report.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { InterruptedError } from "../../core/failure.ts";
-import { buildForXcode, compressForXcode, type XcodeFlags } from "../embedding/xcode.ts";
-import { readXcodeSettings } from "../embedding/xcode-settings.ts";
+import { InterruptedError } from "../../contract/failure.ts";
+import { buildForXcode, compressForXcode, type XcodeFlags } from "../../hosts/embedding/xcode.ts";
+import { readXcodeSettings } from "../../hosts/embedding/xcode-settings.ts";
 import { interruptible } from "../interrupt.ts";
 
 export function register(program: Command): void {

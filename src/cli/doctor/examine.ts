@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { ResolvedOptions } from "../../core/config/resolve.ts";
+import type { ResolvedOptions } from "../../contract/options.ts";
 import { BuildError, type Diagnostic, type Problem } from "../../diagnostics/diagnostic.ts";
 import { splitComponents, supportedFormats } from "../../kernel/index.ts";
 import { findUp } from "../../project/paths.ts";

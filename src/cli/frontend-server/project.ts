@@ -1,8 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { findConfigFile } from "../../core/config/load.ts";
-import type { Registry } from "../../core/config/plugins.ts";
-import { ResidentJournal, ResidentSession } from "../../core/resident-session.ts";
+import { findConfigFile } from "../../config/load.ts";
+import type { Registry } from "../../config/plugins.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { registry } from "../../plugins/registry.ts";
 import { type PackageConfig, packageConfigPath, readPackageConfig } from "../../project/package-config.ts";
@@ -11,6 +10,7 @@ import { findProject, type Project } from "../../project/project.ts";
 import { hostTargetName, targetsFor } from "../../targets/index.ts";
 import type { Mode } from "../../targets/target.ts";
 import type { FrontendArguments } from "../../toolchain/frontend-server/arguments.ts";
+import { ResidentJournal, ResidentSession } from "../run/resident-session.ts";
 
 /** The caller does the work of these built-ins itself, so not even their `run` taps may act. */
 const CALLERS_STAGES = [

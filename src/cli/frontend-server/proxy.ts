@@ -1,9 +1,8 @@
 import { appendFileSync, copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { writeAtomically } from "../../core/atomic.ts";
-import type { CompilerState, ResidentSession } from "../../core/resident-session.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { writeAtomically } from "../../files/atomic.ts";
 import { hasMain, missingMain } from "../../plugins/vm/main.ts";
 import { isFile } from "../../project/paths.ts";
 import { defineArgs } from "../../toolchain/frontend-args.ts";
@@ -12,6 +11,7 @@ import { type Reply, readReply } from "../../toolchain/frontend-server/replies.t
 import { runTool } from "../../toolchain/process.ts";
 import { formatDiagnostic } from "../render/diagnostic.ts";
 import { colorsFor } from "../render/text.ts";
+import type { CompilerState, ResidentSession } from "../run/resident-session.ts";
 
 /** Where the compiler reads and writes its own files. These never reach it as the caller gave them. */
 const FILE_OPTIONS = [

@@ -1,5 +1,4 @@
 import { createInterface } from "node:readline";
-import type { ResidentSession } from "../../core/resident-session.ts";
 import { FileStates } from "../../project/file-states.ts";
 import type { FrontendArguments } from "../../toolchain/frontend-server/arguments.ts";
 import { FrontendServer } from "../../toolchain/frontend-server/client.ts";
@@ -7,6 +6,7 @@ import { emptyReply, type Reply, renderReply } from "../../toolchain/frontend-se
 import { type Request, readRequests } from "../../toolchain/frontend-server/requests.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { showPath } from "../render/text.ts";
+import type { ResidentSession } from "../run/resident-session.ts";
 import { openProject } from "./project.ts";
 import { asLines, CompilerProxy } from "./proxy.ts";
 

@@ -1,4 +1,4 @@
-import { InterruptedError } from "../../core/failure.ts";
+import { InterruptedError } from "../../contract/failure.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { FrontendArguments } from "../../toolchain/frontend-server/arguments.ts";
 import { renderReply } from "../../toolchain/frontend-server/replies.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { BuildOptions } from "../../config/schema.ts";
 import { runBuild } from "../../core/builder.ts";
-import type { BuildOptions } from "../../core/config/schema.ts";
 import type { BuildResult } from "../../core/result.ts";
 import { type Diagnostic, UsageError } from "../../diagnostics/diagnostic.ts";
 import { registry } from "../../plugins/registry.ts";

@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Build } from "../../core/build.ts";
-import type { CompilerState, ResidentSession } from "../../core/resident-session.ts";
+import type { Build } from "../../contract/build.ts";
 import { readProgram, splitComponents, supportedFormats } from "../../kernel/index.ts";
 import { hasMain, missingMain } from "../../plugins/vm/main.ts";
 import { parseCompilerMessages } from "../../toolchain/compiler-output.ts";
 import { frontendArgs } from "../../toolchain/frontend-args.ts";
 import { FrontendServer } from "../../toolchain/frontend-server/client.ts";
 import type { Reply } from "../../toolchain/frontend-server/replies.ts";
+import type { CompilerState, ResidentSession } from "./resident-session.ts";
 
 export interface Compiled {
   /** The transformed kernel. */

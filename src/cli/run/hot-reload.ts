@@ -1,7 +1,6 @@
 import { pathToFileURL } from "node:url";
-import type { BuildOptions } from "../../core/config/schema.ts";
-import { toBuildError } from "../../core/failure.ts";
-import { ResidentJournal, ResidentSession } from "../../core/resident-session.ts";
+import type { BuildOptions } from "../../config/schema.ts";
+import { toBuildError } from "../../contract/failure.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { FileWatcher } from "../../project/watcher.ts";
 import { scriptArgument } from "../../toolchain/process.ts";
@@ -12,6 +11,7 @@ import { showCommand } from "../render/text.ts";
 import { isGenerated, possibleConfigs } from "../watched-inputs.ts";
 import { printProblem } from "./build.ts";
 import { type Compiled, HotCompiler } from "./hot-compiler.ts";
+import { ResidentJournal, ResidentSession } from "./resident-session.ts";
 import type { Outcome, Strategy } from "./strategy.ts";
 
 /** Keeps one compiler running, and hands its deltas to the VM. A change of the config or the packages replaces both. */

@@ -1,4 +1,4 @@
-import type { BuildOptions } from "../../core/config/schema.ts";
+import type { BuildOptions } from "../../config/schema.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
 import type { OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";

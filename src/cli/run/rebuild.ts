@@ -1,4 +1,4 @@
-import type { BuildOptions } from "../../core/config/schema.ts";
+import type { BuildOptions } from "../../config/schema.ts";
 import type { FileWatcher } from "../../project/watcher.ts";
 import type { OutputFlags } from "../build-flags.ts";
 import { WatchedBuild } from "../watched-inputs.ts";

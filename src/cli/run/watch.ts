@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
-import type { BuildOptions } from "../../core/config/schema.ts";
+import type { BuildOptions } from "../../config/schema.ts";
 import { FileWatcher } from "../../project/watcher.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
 import type { OutputFlags } from "../build-flags.ts";

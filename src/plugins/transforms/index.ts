@@ -5,11 +5,11 @@ import {
   BuildError,
   definePlugin,
   type Kernel,
-  KernelTransformer,
   type Plugin,
   parseOptions,
   Stage,
 } from "../../api.ts";
+import { KernelTransformer } from "./transformer.ts";
 
 /** Runs the `transformKernel` hook between the front end and the whole-program transformations. */
 export function transforms(options?: Record<string, never>): Plugin {

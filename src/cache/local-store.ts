@@ -1,0 +1,111 @@
+import { constants, copyFileSync, linkSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import type { HashedFile } from "../contract/artifacts.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { copyAtomically, writeAtomically } from "../files/atomic.ts";
+import { checksumOf, isIntact } from "./digest.ts";
+import { seal, unseal } from "./sealed.ts";
+import { CACHE_FORMAT, type Store } from "./store.ts";
+
+/** Everything that dart-build writes in a cache folder is under this one, so cleaning touches nothing else. */
+export function cacheRoot(cacheDir: string): string {
+  return join(cacheDir, `dart-build-v${CACHE_FORMAT}`);
+}
+
+interface Stored {
+  readonly entry: unknown;
+  /** Of the entry's files, by digest. Checking a digest would take a third of an unchanged build. */
+  readonly checksums: Record<string, number | undefined>;
+}
+
+/** The cache on this machine. It needs no lock: every file arrives by a rename and is checked when read. */
+export class LocalStore implements Store {
+  readonly name = "local";
+  writable = true;
+  /** How much this build has added, at most. */
+  bytesWritten = 0;
+  readonly #root: string;
+  /** Those of the entries that have been read. */
+  readonly #checksums: Stored["checksums"] = {};
+  readonly #copies = pLimit(8);
+
+  constructor(
+    cacheDir: string,
+    private readonly warn: (diagnostic: Diagnostic) => void,
+  ) {
+    this.#root = cacheRoot(cacheDir);
+  }
+
+  async read(key: string): Promise<unknown> {
+    const path = this.#path("entries", key);
+    try {
+      const { entry, checksums } = unseal(key, readFileSync(path, "utf8")) as Stored;
+      Object.assign(this.#checksums, checksums);
+      markUsed(path);
+      return entry;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** A link costs nothing and outlives an eviction. If something writes through it, the checksum catches that. */
+  async fetch(file: HashedFile): Promise<boolean> {
+    const { path, digest } = file;
+    const blob = this.#path("blobs", digest);
+    try {
+      linkOrCopy(blob, path);
+      markUsed(blob);
+      if (isIntact(file, this.#checksums[digest])) return true;
+      rmSync(blob);
+    } catch {
+      // Evicted, or not readable.
+    }
+    return false;
+  }
+
+  async write(key: string, entry: unknown, files: readonly HashedFile[]): Promise<void> {
+    try {
+      const checksums: Stored["checksums"] = {};
+      await this.#copies.map(files, async (file) => {
+        await copyAtomically(file.path, this.#path("blobs", file.digest));
+        checksums[file.digest] = checksumOf(file);
+        this.bytesWritten += file.size;
+      });
+      const text = seal(key, { entry, checksums } satisfies Stored);
+      writeAtomically(this.#path("entries", key), text);
+      this.bytesWritten += text.length;
+    } catch (error) {
+      if (!this.writable) return;
+      this.writable = false;
+      this.warn({
+        code: "cache-write-failed",
+        severity: "warning",
+        message: `Results are not being cached: ${(error as Error).message}`,
+        hint: 'Free some space with "dart-build cache prune", or choose another folder with --cache-dir.',
+      });
+    }
+  }
+
+  #path(kind: string, digest: string): string {
+    return join(this.#root, kind, digest.slice(0, 2), digest);
+  }
+}
+
+function linkOrCopy(source: string, path: string): void {
+  try {
+    linkSync(source, path);
+  } catch {
+    copyFileSync(source, path, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+  }
+}
+
+/** Eviction goes by modification time, since many systems do not keep access times. */
+export function markUsed(path: string): void {
+  const now = new Date();
+  try {
+    utimesSync(path, now, now);
+  } catch {
+    // A read-only cache still gives hits.
+  }
+}

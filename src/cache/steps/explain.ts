@@ -1,0 +1,41 @@
+import { isHashedFile } from "../../contract/artifacts.ts";
+import { isRecord } from "../../project/documents.ts";
+import { digestData } from "../digest.ts";
+import type { Answers } from "./observations.ts";
+
+/** A digest for each input, and for each member of an input such as `defines`, so that a change has a name. */
+export function digestInputs(inputs: Readonly<Record<string, unknown>>): Answers {
+  const digests: Answers = {};
+  for (const [name, value] of Object.entries(inputs)) {
+    const members =
+      isRecord(value) && !isHashedFile(value) && Object.getPrototypeOf(value) === Object.prototype;
+    if (!members) digests[name] = digestData(value);
+    else
+      for (const [key, member] of Object.entries(value))
+        digests[`${name}[${JSON.stringify(key)}]`] = digestData(member);
+  }
+  return digests;
+}
+
+const NAMED = 5;
+
+/** Why a step ran, from what it depended on last time and what it depends on now. */
+export function explainRun(previous: Answers | undefined, current: Answers): string {
+  if (!previous) return "it has not run in this project before";
+  const changes = Object.keys({ ...previous, ...current })
+    .filter((name) => previous[name] !== current[name])
+    .map((name) => ({
+      name: readable(name),
+      how: !(name in previous) ? "is new" : name in current ? "changed" : "is gone",
+    }))
+    // What changed is the cause; what came or went often follows from it.
+    .sort((a, b) => Number(b.how === "changed") - Number(a.how === "changed"))
+    .map(({ name, how }) => `${name} ${how}`);
+  if (changes.length === 0) return "its inputs are as before, but its result is not in the cache";
+  const more = changes.length > NAMED ? `, and ${changes.length - NAMED} more` : "";
+  return changes.slice(0, NAMED).join(", ") + more;
+}
+
+function readable(name: string): string {
+  return name.replace(/^<<project>>\//, "").replace(/^<<([^>]+)>>/, "$1");
+}

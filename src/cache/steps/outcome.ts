@@ -1,0 +1,100 @@
+import { basename, join } from "node:path";
+import * as z from "zod/mini";
+import { type HashedFile, isHashedFile } from "../../contract/artifacts.ts";
+import type { Effect } from "../../contract/scope.ts";
+import { isInside, isSafeRelative, posixRelative } from "../../project/paths.ts";
+import { assertPlain } from "../digest.ts";
+import { BlobSchema } from "../store.ts";
+import type { PortablePaths } from "./portable.ts";
+
+/** All that a step's run leaves behind. */
+export interface Outcome<T = unknown> {
+  readonly value: T;
+  readonly effects: readonly Effect[];
+}
+
+const relativePath = z.string().check(z.refine(isSafeRelative));
+
+/** An outcome as it is stored. In `value` and `effects`, `{ $file: n }` stands for the n-th file. */
+export const StoredOutcomeSchema = z.object({
+  files: z.array(z.extend(BlobSchema, { name: relativePath })),
+  value: z.optional(z.unknown()),
+  effects: z.array(
+    z.discriminatedUnion("type", [
+      z.object({
+        type: z.literal("report"),
+        diagnostic: z.looseObject({ code: z.string(), message: z.string() }),
+      }),
+      z.object({ type: z.literal("emit"), path: relativePath, file: z.object({ $file: z.int() }) }),
+      z.object({ type: z.literal("describe"), key: z.string(), value: z.unknown() }),
+    ]),
+  ),
+});
+export type StoredOutcome = z.infer<typeof StoredOutcomeSchema>;
+
+export interface EncodedOutcome {
+  readonly stored: StoredOutcome;
+  readonly files: readonly HashedFile[];
+}
+
+export function encodeOutcome(
+  { value, effects }: Outcome,
+  scratchDir: string,
+  portable: PortablePaths,
+): EncodedOutcome {
+  const indexes = new Map<string, number>();
+  const files: HashedFile[] = [];
+  const encode = <T>(data: unknown, mapText: (text: string) => string): T =>
+    JSON.parse(
+      JSON.stringify([data], (key, item: unknown) => {
+        if (isHashedFile(item)) {
+          if (!indexes.has(item.path)) indexes.set(item.path, files.push(item) - 1);
+          return { $file: indexes.get(item.path) };
+        }
+        assertPlain(item, key);
+        return typeof item === "string" ? mapText(item) : item;
+      }),
+    )[0];
+  const withoutCauses = effects.map((effect) =>
+    effect.type === "report" ? { ...effect, diagnostic: { ...effect.diagnostic, cause: undefined } } : effect,
+  );
+  const stored: Omit<StoredOutcome, "files"> = {
+    ...encode<{ value: unknown }>({ value }, (text) => text),
+    // A warning names the user's file, and must name the right one in another checkout.
+    effects: encode(withoutCauses, (text) => portable.encode(text)),
+  };
+  const named = files.map(({ path, digest, size }, index) => ({
+    name: isInside(scratchDir, path) ? posixRelative(scratchDir, path) : `.passed/${index}/${basename(path)}`,
+    digest,
+    size,
+  }));
+  return { stored: { files: named, ...stored }, files };
+}
+
+/** Where a stored outcome's files go when it is restored to `dir`. */
+export function filesOf({ files }: StoredOutcome, dir: string): HashedFile[] {
+  return files.map(({ name, digest, size }) => ({ kind: "file", path: join(dir, name), digest, size }));
+}
+
+export function decodeOutcome(
+  stored: StoredOutcome,
+  files: readonly HashedFile[],
+  portable: PortablePaths,
+): Outcome {
+  const decode = <T>(data: unknown, mapText: (text: string) => string): T =>
+    JSON.parse(JSON.stringify(data), (_, item: unknown) => {
+      if (typeof item === "string") return mapText(item);
+      // A file that an entry describes by its own path would let the entry copy anything into the output.
+      if (isHashedFile(item)) throw new Error("A cache entry names a file outside the cache.");
+      const index = (item as { $file?: number } | null)?.$file;
+      if (index !== undefined && !files[index])
+        throw new Error("A cache entry refers to a file that it lacks.");
+      return index === undefined ? item : files[index];
+    });
+  const { value } = decode<{ value?: unknown }>({ value: stored.value }, (text) => text);
+  const effects = decode<Effect[]>(stored.effects, (text) => portable.decode(text));
+  if (effects.some((effect) => effect.type === "emit" && !isSafeRelative(effect.path))) {
+    throw new Error("A cache entry writes outside the output folder.");
+  }
+  return { value, effects };
+}

@@ -1,0 +1,152 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import * as z from "zod/mini";
+import { digestData } from "../digest.ts";
+import type { ProjectState } from "../project-state.ts";
+import type { Store } from "../store.ts";
+import { type Answers, answer, type Questions, QuestionsSchema, type Surroundings } from "./observations.ts";
+import {
+  decodeOutcome,
+  type EncodedOutcome,
+  encodeOutcome,
+  filesOf,
+  type Outcome,
+  StoredOutcomeSchema,
+} from "./outcome.ts";
+
+/** How many different sets of sources one declared key remembers, newest first. */
+const MAX_QUESTION_SETS = 16;
+const IndexSchema = z.array(QuestionsSchema);
+
+export interface Run {
+  readonly questions: Questions;
+  readonly answers: Answers;
+  readonly outcome: Outcome;
+}
+
+interface Latest {
+  readonly result: string;
+  readonly calls: Questions["calls"];
+  /** Of the answers to `calls`. */
+  readonly digest: string;
+}
+
+/**
+ * Looks steps up in two levels. The declared key gives the questions that earlier runs asked (which files
+ * they read, which tools they called); today's answers to those give the key of the result.
+ */
+export class StepCache {
+  readonly #writes: Promise<unknown>[] = [];
+
+  /** Nearest first. */
+  readonly #stores: Promise<Store[]>;
+
+  constructor(
+    private readonly local: Store,
+    private readonly state: ProjectState,
+    remote: Promise<Store | undefined>,
+  ) {
+    this.#stores = remote.then((store) => (store ? [local, store] : [local]));
+  }
+
+  /** On a hit, the result's files are in `dir`, and have been checked. */
+  async restore(
+    key: string,
+    dir: string,
+    around: Surroundings,
+  ): Promise<(Run & { from: Store["name"] }) | undefined> {
+    const stores = await this.#stores;
+    for (const store of stores) {
+      for (const questions of await readIndex(store, key)) {
+        const answers = await answer(questions, around);
+        const found = await restoreResult(store, resultKey(key, answers), dir, around);
+        if (!found) continue;
+        // Nearer stores learn the result. Farther ones may lack it, if it was built before they were set up.
+        const others = stores.filter((other) => other !== store);
+        this.#writes.push(
+          ...others.map((other) => write(other, key, { questions, answers }, found, store === this.local)),
+        );
+        return { questions, answers, outcome: found.outcome, from: store.name };
+      }
+    }
+    return undefined;
+  }
+
+  noteLatest(key: string, { questions: { calls, paths }, answers }: Run): void {
+    const read = new Set(paths);
+    const callAnswers = Object.entries(answers).filter(([name]) => !read.has(name));
+    const latest: Latest = {
+      result: resultKey(key, answers),
+      calls,
+      digest: digestData(Object.fromEntries(callAnswers)),
+    };
+    this.state.write(`latest-${key}`, latest);
+  }
+
+  /** The value of this checkout's latest run under `key`, unless its tools would now get other arguments. */
+  async latest(key: string, dir: string, around: Surroundings): Promise<unknown> {
+    const latest = this.state.read<Latest>(`latest-${key}`);
+    if (!latest || digestData(await answer({ paths: [], calls: latest.calls }, around)) !== latest.digest)
+      return undefined;
+    return (await restoreResult(this.local, latest.result, dir, around))?.outcome.value;
+  }
+
+  /** Stores in the background, while the next step runs. */
+  save(key: string, dir: string, run: Run, around: Surroundings): void {
+    const encoded = encodeOutcome(run.outcome, dir, around.portable);
+    const toAll = (stores: Store[]): Promise<unknown> =>
+      Promise.all(stores.map((store) => write(store, key, run, encoded, false)));
+    this.#writes.push(this.#stores.then(toAll));
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all(this.#writes.splice(0));
+  }
+}
+
+/** The result comes before the index that leads to it, so a reader never finds half. */
+async function write(
+  store: Store,
+  key: string,
+  run: Omit<Run, "outcome">,
+  { stored, files }: EncodedOutcome,
+  onlyIfAbsent: boolean,
+): Promise<void> {
+  if (!store.writable) return;
+  const result = resultKey(key, run.answers);
+  if (onlyIfAbsent && (await store.read(result)) !== undefined) return;
+  await store.write(result, stored, files);
+  const newest = JSON.stringify(run.questions);
+  const older = (await readIndex(store, key)).filter((questions) => JSON.stringify(questions) !== newest);
+  await store.write(key, [run.questions, ...older].slice(0, MAX_QUESTION_SETS), []);
+}
+
+function resultKey(key: string, answers: Answers): string {
+  return digestData([key, answers]);
+}
+
+async function readIndex(store: Store, key: string): Promise<Questions[]> {
+  return IndexSchema.safeParse(await store.read(key)).data?.slice(0, MAX_QUESTION_SETS) ?? [];
+}
+
+async function restoreResult(
+  store: Store,
+  key: string,
+  dir: string,
+  { portable }: Surroundings,
+): Promise<(EncodedOutcome & { outcome: Outcome }) | undefined> {
+  const stored = StoredOutcomeSchema.safeParse(await store.read(key)).data;
+  if (!stored) return undefined;
+  const files = filesOf(stored, dir);
+  try {
+    const outcome = decodeOutcome(stored, files, portable);
+    for (const folder of new Set(files.map(({ path }) => dirname(path))))
+      mkdirSync(folder, { recursive: true });
+    const fetched = await Promise.all(files.map((file) => store.fetch(file)));
+    if (fetched.every(Boolean)) return { stored, files, outcome };
+  } catch {
+    // An entry that cannot be restored is a miss.
+  }
+  rmSync(dir, { recursive: true, force: true });
+  return undefined;
+}

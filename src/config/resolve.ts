@@ -1,0 +1,146 @@
+import { availableParallelism } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { RemoteCacheOptions, ResolvedOptions } from "../contract/options.ts";
+import { validate } from "../diagnostics/validate.ts";
+import { checkDefine, readDefineFile } from "../project/defines.ts";
+import { hostOs } from "../targets/host.ts";
+import { hostTargetName } from "../targets/index.ts";
+import { userCacheDir } from "../toolchain/user-cache.ts";
+import { parseByteSize } from "./byte-size.ts";
+import { findConfigFile, type LoadedConfig, loadConfig } from "./load.ts";
+import type { UserModules } from "./modules.ts";
+import { type BuildOptions, BuildOptionsSchema, type Config, ConfigSchema } from "./schema.ts";
+
+export interface Settings {
+  readonly options: ResolvedOptions;
+  readonly loaded: LoadedConfig | undefined;
+}
+
+/** A flag beats the environment, which beats the config file. */
+export async function resolveSettings(input: BuildOptions, modules: UserModules): Promise<Settings> {
+  const given = validate(BuildOptionsSchema, input, { code: "option-invalid", what: "Options" });
+  const { mode = "release", env = process.env } = given;
+  const cwd = resolve(given.cwd ?? ".");
+  const configFile = chooseConfigFile(given, cwd);
+  const loaded = configFile === undefined ? undefined : await loadConfig(configFile, mode, modules);
+  const baseDir = configFile ? dirname(configFile) : cwd;
+
+  const layers = [
+    anchor(given, cwd),
+    anchor(fromEnvironment(env), cwd),
+    anchor(loaded?.config ?? {}, baseDir),
+  ];
+  const pick = <Key extends keyof Config>(key: Key): Config[Key] =>
+    layers.find((layer) => layer[key] !== undefined)?.[key];
+  const maxSize = pick("cacheMaxSize") ?? "5 GB";
+  const targets = pick("targets");
+
+  const options: ResolvedOptions = {
+    mode,
+    cwd,
+    env,
+    configFile,
+    baseDir,
+    entry: pick("entry"),
+    targets: targets?.length ? [...new Set(targets)] : [hostTargetName],
+    out: pick("out"),
+    format: pick("format"),
+    defines: Object.fromEntries(layers.toReversed().flatMap(definesOf)),
+    defineFiles: layers.flatMap((layer) => layer.defineFiles ?? []),
+    flavor: pick("flavor"),
+    nativeAssets: pick("nativeAssets"),
+    compress: pick("compress"),
+    obfuscate: pick("obfuscate"),
+    splitDebugInfo: pick("splitDebugInfo"),
+    exeWriter: pick("exeWriter") ?? (hostOs === "linux" ? "dart-build" : "dart-compile"),
+    until: pick("until"),
+    fromSnapshot: pick("fromSnapshot"),
+    depfile: pick("depfile"),
+    dartSdk: pick("dartSdk"),
+    flutterSdk: pick("flutterSdk"),
+    genSnapshot: pick("genSnapshot"),
+    runtime: pick("runtime"),
+    sign: pick("sign"),
+    cache: pick("cache") ?? true,
+    cacheDir: pick("cacheDir") ?? join(userCacheDir(), "cache"),
+    cacheMaxSize: typeof maxSize === "number" ? maxSize : (parseByteSize(maxSize) as number),
+    remoteCache: remoteCacheOf(layers, env),
+    jobs: pick("jobs") ?? availableParallelism(),
+    offline: pick("offline") ?? false,
+    dryRun: given.dryRun ?? false,
+    explain: given.explain ?? false,
+    trace: given.trace && resolve(cwd, given.trace),
+    dumpKernel: given.dumpKernel ?? false,
+  };
+  return { options, loaded };
+}
+
+/** A named entry point brings its own project's config, wherever the command was typed. */
+function chooseConfigFile({ config, entry }: BuildOptions, cwd: string): string | undefined {
+  if (config !== undefined) return config === false ? undefined : resolve(cwd, config);
+  return findConfigFile(entry ? dirname(resolve(cwd, entry)) : cwd);
+}
+
+function fromEnvironment(env: NodeJS.ProcessEnv): Config {
+  const config = {
+    dartSdk: env.DART_SDK || undefined,
+    flutterSdk: env.FLUTTER_ROOT || undefined,
+    cacheDir: env.DART_BUILD_CACHE_DIR || undefined,
+    cacheMaxSize: env.DART_BUILD_CACHE_MAX_SIZE || undefined,
+    remoteCache: env.DART_BUILD_REMOTE_CACHE || undefined,
+  };
+  return validate(ConfigSchema, config, { code: "option-invalid", what: "Environment" });
+}
+
+const PATH_KEYS = [
+  "entry",
+  "out",
+  "splitDebugInfo",
+  "fromSnapshot",
+  "depfile",
+  "dartSdk",
+  "flutterSdk",
+  "cacheDir",
+] as const;
+
+/** Makes a layer's paths absolute. */
+function anchor(layer: Config, base: string): Config {
+  const anchored = { ...layer };
+  for (const key of PATH_KEYS) anchored[key] &&= resolve(base, anchored[key]);
+  anchored.defineFiles &&= anchored.defineFiles.map((file) => resolve(base, file));
+  anchored.nativeAssets &&= anchorStrings(anchored.nativeAssets, base);
+  for (const key of ["genSnapshot", "runtime"] as const) anchored[key] &&= anchorStrings(anchored[key], base);
+  return anchored;
+}
+
+function anchorStrings<T>(value: T, base: string): T {
+  if (typeof value === "string") return resolve(base, value) as T;
+  if (value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value as object).map(([key, item]) => [key, anchorStrings(item, base)]),
+  ) as T;
+}
+
+/** As in Flutter, later files win, and single defines beat all files. */
+function definesOf({ defineFiles = [], defines = {} }: Config): [string, string][] {
+  const entries = [...defineFiles.map(readDefineFile), defines]
+    .flatMap((source) => Object.entries(source))
+    .map(([key, value]): [string, string] => [key, String(value)]);
+  for (const [key, value] of entries) checkDefine(key, value);
+  return entries;
+}
+
+/** The URL may come from one layer and the permission to upload from another. */
+function remoteCacheOf(layers: readonly Config[], env: NodeJS.ProcessEnv): ResolvedOptions["remoteCache"] {
+  const remotes = layers.flatMap(({ remoteCache: remote }) =>
+    typeof remote === "string" ? [{ url: remote }] : (remote ?? []),
+  );
+  if (remotes.length === 0) return undefined;
+  const {
+    url,
+    upload = false,
+    timeoutSeconds = 20,
+  } = Object.assign({}, ...remotes.toReversed()) as RemoteCacheOptions;
+  const switched = env.DART_BUILD_REMOTE_CACHE_UPLOAD;
+  return { url, upload: switched ? /^(1|true|yes)$/i.test(switched) : upload, timeoutSeconds };
+}

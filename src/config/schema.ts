@@ -1,0 +1,153 @@
+import * as z from "zod/mini";
+import type { BuildEvent } from "../contract/events.ts";
+import type { RemoteCacheOptions } from "../contract/options.ts";
+import type { Plugin } from "../contract/plugin.ts";
+import type { NativeAssetsOption } from "../project/native-assets.ts";
+import type { ToolPaths } from "../targets/index.ts";
+import { FORMATS, type Format, MODES, type Mode } from "../targets/target.ts";
+import { parseByteSize } from "./byte-size.ts";
+
+/**
+ * A plugin value, or the name of a built-in, an npm package or a relative path, alone or with its options.
+ * `[name, false]` switches a built-in off. Falsy entries are skipped.
+ */
+export type PluginEntry =
+  Plugin | string | readonly [name: string, options?: unknown] | false | null | undefined;
+
+/** Paths count from the config file's folder. */
+export interface Config {
+  entry?: string;
+  /** Default: the host. */
+  targets?: readonly string[];
+  /** Default: `build/<mode>` in the project. */
+  out?: string;
+  format?: Format;
+  defines?: Readonly<Record<string, string | number | boolean>>;
+  defineFiles?: readonly string[];
+  flavor?: string;
+  plugins?: readonly PluginEntry[];
+  nativeAssets?: NativeAssetsOption;
+  compress?: boolean;
+  obfuscate?: boolean;
+  splitDebugInfo?: string;
+  /** Who writes an executable. Default: `dart-build` on Linux, `dart-compile` elsewhere. */
+  exeWriter?: "dart-build" | "dart-compile";
+  until?: "kernel" | "snapshot";
+  fromSnapshot?: string;
+  depfile?: string;
+  dartSdk?: string;
+  flutterSdk?: string;
+  /** A gen_snapshot in place of the SDK's, or one for each target by name. */
+  genSnapshot?: ToolPaths;
+  /** The dartaotruntime or engine that loads the output, in place of the SDK's; also by target. */
+  runtime?: ToolPaths;
+  /** The identity that Apple frameworks are signed with, or false. Default: "-" (ad hoc) where codesign is found. */
+  sign?: string | false;
+  cache?: boolean;
+  cacheDir?: string;
+  /** In bytes, or such as `"10 GB"`. Default: 5 GB. */
+  cacheMaxSize?: number | string;
+  remoteCache?: string | RemoteCacheOptions;
+  /** How many targets build at once. Default: the number of cores. */
+  jobs?: number;
+  offline?: boolean;
+}
+
+export type ConfigExport = Config | ((context: { mode: Mode }) => Config | Promise<Config>);
+
+/** The options of `build()`. They beat the environment and the config file; their paths count from `cwd`. */
+export interface BuildOptions extends Config {
+  /** Default: `release`. */
+  mode?: Mode;
+  cwd?: string;
+  /** The config file, or false to look for none. */
+  config?: string | false;
+  env?: NodeJS.ProcessEnv;
+  /** Report each command, run none, and write nothing. */
+  dryRun?: boolean;
+  /** Give each step that ran a `reason`. */
+  explain?: boolean;
+  /** A file for the build's timeline. */
+  trace?: string;
+  /** Write the kernel as text before and after each transform. */
+  dumpKernel?: boolean;
+  signal?: AbortSignal;
+  onEvent?: (event: BuildEvent) => void;
+}
+
+/** Gives a config its type. */
+export function defineConfig<T extends ConfigExport>(config: T & ConfigExport): T {
+  return config;
+}
+
+const text = z.optional(z.string().check(z.minLength(1)));
+const texts = z.optional(z.array(z.string()));
+const flag = z.optional(z.boolean());
+const toolPaths = z.optional(z.union([z.string(), z.record(z.string(), z.string())]));
+const library = z.nullable(z.string());
+const size = z
+  .string()
+  .check(z.refine((value) => parseByteSize(value) !== undefined, 'Expected a size such as "10 GB"'));
+const url = z
+  .url({ protocol: /^https?$/, error: "Expected an http or https URL" })
+  .check(
+    z.refine(
+      (value) => !/^[^/]*\/\/[^/]*@/.test(value),
+      "Expected a URL without credentials; give them in DART_BUILD_REMOTE_CACHE_USER and DART_BUILD_REMOTE_CACHE_PASSWORD",
+    ),
+  );
+
+const configShape = {
+  entry: text,
+  targets: texts,
+  out: text,
+  format: z.optional(z.enum(FORMATS)),
+  defines: z.optional(
+    z.record(z.string().check(z.regex(/^[^=]+$/)), z.union([z.string(), z.number(), z.boolean()])),
+  ),
+  defineFiles: texts,
+  flavor: text,
+  plugins: z.optional(z.array(z.custom<PluginEntry>())),
+  nativeAssets: z.optional(
+    z.union([z.string(), z.record(z.string(), z.union([library, z.record(z.string(), library)]))]),
+  ),
+  compress: flag,
+  obfuscate: flag,
+  splitDebugInfo: text,
+  exeWriter: z.optional(z.enum(["dart-build", "dart-compile"])),
+  until: z.optional(z.enum(["kernel", "snapshot"])),
+  fromSnapshot: text,
+  depfile: text,
+  dartSdk: text,
+  flutterSdk: text,
+  genSnapshot: toolPaths,
+  runtime: toolPaths,
+  sign: z.optional(z.union([z.string().check(z.minLength(1)), z.literal(false)])),
+  cache: flag,
+  cacheDir: text,
+  cacheMaxSize: z.optional(z.union([z.number().check(z.nonnegative()), size])),
+  remoteCache: z.optional(
+    z.union([
+      url,
+      z.strictObject({ url, upload: flag, timeoutSeconds: z.optional(z.number().check(z.positive())) }),
+    ]),
+  ),
+  jobs: z.optional(z.int().check(z.positive())),
+  offline: flag,
+} satisfies Record<keyof Config, z.ZodMiniType>;
+
+export const ConfigSchema: z.ZodMiniType<Config> = z.strictObject(configShape);
+
+export const BuildOptionsSchema: z.ZodMiniType<BuildOptions> = z.strictObject({
+  ...configShape,
+  mode: z.optional(z.enum(MODES)),
+  cwd: text,
+  config: z.optional(z.union([z.string(), z.literal(false)])),
+  env: z.optional(z.custom<NodeJS.ProcessEnv>()),
+  dryRun: flag,
+  explain: flag,
+  trace: text,
+  dumpKernel: flag,
+  signal: z.optional(z.instanceof(AbortSignal)),
+  onEvent: z.optional(z.custom<(event: BuildEvent) => void>((value) => typeof value === "function")),
+});

@@ -1,0 +1,81 @@
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+import type * as z from "zod/mini";
+import { validate } from "../diagnostics/validate.ts";
+import type { Sdks, Target } from "../targets/target.ts";
+import type { Hooks } from "./hooks.ts";
+import type { ResolvedOptions } from "./options.ts";
+import type { Json } from "./step.ts";
+
+/** What `apply` gets. It runs before `pub get`, so a refusal made here costs the user no wait. */
+export interface PluginHost {
+  readonly hooks: Hooks;
+  readonly options: ResolvedOptions;
+  readonly targets: readonly Target[];
+  readonly sdks: Sdks;
+  /** Whether the mode and format that were asked for need machine code. */
+  readonly precompiled: boolean;
+}
+
+export interface Plugin {
+  /** A plugin with the name of a built-in takes its place. */
+  readonly name: string;
+  /**
+   * Promises that the plugin's kernel transform depends only on the program, the plugin's code and this
+   * value, so that its result may be cached. Put the options here.
+   */
+  readonly cacheKey?: Json;
+  /**
+   * Promises that the plugin's `compileKernel` taps cope with a kernel that is a `delta`. Without it, such a
+   * plugin only ever sees whole programs, and a change restarts the program instead of reloading it.
+   */
+  readonly incremental?: boolean;
+  apply(host: PluginHost): void | Promise<void>;
+}
+
+/** The default export of a plugin module that takes options. */
+export type PluginFactory<Options = never> = (options: Options) => Plugin;
+
+/** A plugin as the builder holds it. */
+export interface LoadedPlugin {
+  readonly plugin: Plugin;
+  /** A digest of its code and options, or undefined if its code cannot be found. */
+  identity(): string | undefined;
+}
+
+/** Registered globally, so that a plugin made with another copy of dart-build is understood too. */
+const DEFINED_IN = Symbol.for("dart-build.definedIn");
+
+/** Gives a plugin its type, and notes the module that it is written in, so that editing it invalidates its work. */
+export function definePlugin(plugin: Plugin): Plugin {
+  return Object.defineProperty(plugin, DEFINED_IN, {
+    value: callingModule(definePlugin),
+    configurable: true,
+  });
+}
+
+/** The file whose code called `callee`. */
+function callingModule(callee: (...args: never[]) => unknown): string | undefined {
+  const original = Error.prepareStackTrace;
+  try {
+    Error.prepareStackTrace = (_, sites) => sites[0]?.getFileName();
+    const holder: { stack?: string } = {};
+    Error.captureStackTrace(holder, callee);
+    const file = holder.stack?.startsWith("file:") ? fileURLToPath(holder.stack) : holder.stack;
+    return file && isAbsolute(file) ? file : undefined;
+  } finally {
+    Error.prepareStackTrace = original;
+  }
+}
+
+export function definingModule(plugin: Plugin): string | undefined {
+  return (plugin as { [DEFINED_IN]?: string })[DEFINED_IN];
+}
+
+/** Checks a plugin's options against a zod schema; a slip gets the key and a suggestion. */
+export function parseOptions<T>(plugin: string, schema: z.ZodMiniType<T>, options: unknown): T {
+  return validate(schema, options ?? {}, {
+    code: "plugin-options-invalid",
+    what: `Options of plugin "${plugin}"`,
+  });
+}

@@ -1,0 +1,34 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { HashedFile } from "./artifacts.ts";
+import type { LoadedPlugin } from "./plugin.ts";
+import type { Json } from "./step.ts";
+
+/** Something that a plugin did to its build. Those of a step are stored, and happen again on a cache hit. */
+export type Effect =
+  | { readonly type: "report"; readonly diagnostic: Diagnostic }
+  | { readonly type: "emit"; readonly path: string; readonly file: HashedFile }
+  | { readonly type: "describe"; readonly key: string; readonly value: Json };
+
+export interface StepRecorder {
+  readonly name: string;
+  track(path: string): void;
+  record(effect: Effect): void;
+}
+
+/** Who is running. It lets one shared `build` object know which plugin and step a call comes from. */
+export interface Scope {
+  readonly plugin?: LoadedPlugin;
+  readonly hook?: string;
+  readonly step?: StepRecorder;
+}
+
+const storage = new AsyncLocalStorage<Scope>();
+
+export function currentScope(): Scope {
+  return storage.getStore() ?? {};
+}
+
+export function inScope<T>(scope: Scope, action: () => T): T {
+  return storage.run({ ...currentScope(), ...scope }, action);
+}

@@ -1,0 +1,34 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+
+/** Containers can share a folder and still number their processes apart. */
+const MACHINE = createHash("sha256").update(hostname()).digest("hex").slice(0, 6);
+
+/** A folder of this process's own in `parent`. Those that killed builds left there are removed. */
+export function createScratch(parent: string, prefix: string): string {
+  mkdirSync(parent, { recursive: true });
+  const start = `${prefix}${MACHINE}-`;
+  for (const name of readdirSync(parent)) {
+    const owner = name.startsWith(start) ? /^(\d+)-\w{6}$/.exec(name.slice(start.length))?.[1] : undefined;
+    if (owner && !isRunning(Number(owner))) removeScratch(join(parent, name));
+  }
+  return realpathSync(mkdtempSync(join(parent, `${start}${process.pid}-`)));
+}
+
+export function removeScratch(dir: string): void {
+  try {
+    rmSync(dir, { recursive: true, force: true });
+  } catch {
+    // Another user's, or still in use: a later build tries again.
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}

@@ -1,0 +1,136 @@
+import { dirname, resolve } from "node:path";
+import type { BuildOptions, PluginEntry } from "../../config/schema.ts";
+import { Stage } from "../../contract/hooks.ts";
+import { definePlugin, type Plugin } from "../../contract/plugin.ts";
+import { UsageError } from "../../diagnostics/diagnostic.ts";
+import { parseDefine } from "../../project/defines.ts";
+import { isInFlutterProject } from "../../project/project.ts";
+
+/** Flutter's build settings, under the names that they have in Xcode. The Gradle script uses the same. */
+export type FlutterSettings = Readonly<Record<string, string | undefined>>;
+
+const UNSUPPORTED = {
+  LOCAL_ENGINE:
+    'Name its tools with "genSnapshot" and "runtime" in the config, or use Flutter\'s own build step.',
+  FRONTEND_SERVER_STARTER_PATH:
+    "Leave out --frontend-server-starter-path: dart-build runs the transforms itself.",
+  CODE_SIZE_DIRECTORY: 'Leave out --analyze-size, and run "dart-build size".',
+};
+
+/** gen_snapshot's flags that write a file of their own, which a cached run would not. */
+const SIDE_OUTPUT =
+  /^--(save.debugging.info|write.v8.snapshot.profile.to|trace.precompiler.to|loading.unit.manifest)=/;
+const NAME_MAP = /^--save.obfuscation.map=/;
+
+/** The front end's flags for the whole-program transformations, which here are a step of their own. */
+const WHOLE_PROGRAM =
+  /^--(no-)?(delete-tostring-package-uri|keep-class-names-implementing|dynamic-interface|protobuf-tree-shaker-v2|tree-shake-write-only-fields|rta)(=|$)/;
+
+/** The build works these out from the SDK. The ones in the settings are from whenever Flutter last wrote them. */
+const VERSION_DEFINE = /^FLUTTER_(VERSION|CHANNEL|GIT_URL|FRAMEWORK_REVISION|ENGINE_REVISION|DART_VERSION)$/;
+
+/** What `flutter assemble` would make of these settings. A setting that is off leaves the choice to the config. */
+export function optionsFrom(
+  settings: FlutterSettings,
+  cwd: string,
+  flavor: string | undefined,
+): BuildOptions {
+  for (const [name, hint] of Object.entries(UNSUPPORTED)) if (settings[name]) throw unsupported(name, hint);
+  requireFlutterProject(resolve(cwd, dirname(settings.FLUTTER_TARGET || ".")));
+  const snapshotFlags = list(settings.EXTRA_GEN_SNAPSHOT_OPTIONS);
+  const sideOutput = snapshotFlags.find((flag) => SIDE_OUTPUT.test(flag));
+  if (sideOutput)
+    throw unsupported(sideOutput, 'Use --split-debug-info for symbols, and "dart-build size" for sizes.');
+
+  const defines = decodeDefines(settings.DART_DEFINES).filter(
+    ([key]) => !VERSION_DEFINE.test(key) && !(flavor && key === "FLUTTER_APP_FLAVOR"),
+  );
+  const assets = {
+    ...(settings.TREE_SHAKE_ICONS !== "true" && { treeShakeIcons: false }),
+    ...(settings.DEFERRED_COMPONENTS === "false" && { mergeDeferredComponents: true }),
+  };
+  const plugins: PluginEntry[] = [
+    Object.keys(assets).length > 0 && ["assets", assets],
+    snapshotFlags.includes("--no-strip") && ["aot", { strip: false }],
+    extraArguments(settings, cwd),
+  ];
+  return {
+    cwd,
+    entry: settings.FLUTTER_TARGET || undefined,
+    format: "bundle",
+    flavor,
+    defines: Object.fromEntries(defines),
+    obfuscate: settings.DART_OBFUSCATION === "true" || undefined,
+    splitDebugInfo: settings.SPLIT_DEBUG_INFO || undefined,
+    plugins,
+  };
+}
+
+/** Asked before the build, which would only say that a plain Dart package has no tools for the target. */
+function requireFlutterProject(dir: string): void {
+  if (isInFlutterProject(dir)) return;
+  throw invalidSetting(
+    `${dir} is not in a Flutter project.`,
+    "Check FLUTTER_APPLICATION_PATH and FLUTTER_TARGET.",
+  );
+}
+
+function extraArguments(settings: FlutterSettings, cwd: string): Plugin {
+  const frontEnd = list(settings.EXTRA_FRONT_END_OPTIONS);
+  const given = list(settings.EXTRA_GEN_SNAPSHOT_OPTIONS);
+  const snapshot = given.filter((flag) => flag !== "--no-strip" && !NAME_MAP.test(flag));
+  const nameMap = given.findLast((flag) => NAME_MAP.test(flag))?.replace(NAME_MAP, "");
+  const untracked = settings.TRACK_WIDGET_CREATION === "false";
+  return definePlugin({
+    name: "flutter-settings",
+    apply({ hooks }) {
+      hooks.run.tap({ name: "flutter-settings", stage: Stage.prepare - 2 }, ({ options }) => {
+        if (options.until)
+          throw unsupported('"until"', "Take it out of the config: the app needs the whole build.");
+      });
+      hooks.toolArgs.tap("flutter-settings", (args, tool) => {
+        if (tool === "gen_snapshot") return args.toSpliced(1, 0, ...snapshot);
+        if (tool === "gen_kernel" && args.includes("--aot"))
+          return args.toSpliced(-1, 0, ...frontEnd.filter((flag) => WHOLE_PROGRAM.test(flag)));
+        if (tool !== "frontend_server") return args;
+        return args
+          .filter((arg) => !untracked || arg !== "--track-widget-creation")
+          .toSpliced(-1, 0, ...frontEnd.filter((flag) => !WHOLE_PROGRAM.test(flag)));
+      });
+      hooks.assemble.tap({ name: "flutter-settings", stage: Stage.finish }, (library, build) => {
+        if (nameMap && library?.obfuscationMap) build.emit(resolve(cwd, nameMap), library.obfuscationMap);
+      });
+    },
+  });
+}
+
+function list(text: string | undefined): string[] {
+  return (text ?? "")
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+function decodeDefines(text: string | undefined): [string, string][] {
+  return list(text).map((item, index) => {
+    const define = Buffer.from(item, "base64").toString();
+    if (/^[\w+/-]+={0,2}$/.test(item) && define.indexOf("=") > 0) return parseDefine(define);
+    // The item itself stays out of the message: defines hold secrets.
+    throw invalidSetting(
+      `Item ${index + 1} of DART_DEFINES is not key=value in base64.`,
+      'Have Flutter write it, with "flutter build <platform> --config-only --dart-define=key=value".',
+    );
+  });
+}
+
+export function invalidSetting(message: string, hint: string): UsageError {
+  return new UsageError({ code: "build-setting-invalid", message, hint });
+}
+
+function unsupported(what: string, hint: string): UsageError {
+  return new UsageError({
+    code: "build-setting-unsupported",
+    message: `dart-build cannot honour ${what} in this build.`,
+    hint,
+  });
+}

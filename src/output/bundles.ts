@@ -1,0 +1,42 @@
+import type { Bundle, BundleEntry, HashedFile } from "../contract/artifacts.ts";
+import { BuildError } from "../diagnostics/diagnostic.ts";
+import { isSafeRelative } from "../project/paths.ts";
+import { MANIFEST } from "./manifest.ts";
+
+/** The bundle of a build that stops early, with `--until`. */
+export function singleFileBundle(target: string, path: string, file: HashedFile): Bundle {
+  return { directory: target, artifacts: { [target]: path }, entries: [{ path, file }] };
+}
+
+/** Adds emitted files to a bundle, and checks that each path is safe and means one thing. */
+export function completeBundle(bundle: Bundle, emitted: readonly BundleEntry[]): Bundle {
+  const entries = new Map<string, BundleEntry>();
+  for (const entry of [...bundle.entries, ...emitted]) {
+    const twin = entries.get(entry.path);
+    if (!isSafeRelative(entry.path)) throw invalid(`"${entry.path}" is not a path inside the output folder.`);
+    if (entry.path === MANIFEST || (twin && contentOf(twin) !== contentOf(entry))) {
+      throw invalid(`Two different files are both meant to be ${bundle.directory}/${entry.path}.`);
+    }
+    entries.set(entry.path, twin ?? entry);
+  }
+  if (!isSafeRelative(bundle.directory))
+    throw invalid(`"${bundle.directory}" is not a folder inside the output.`);
+  for (const artifact of Object.values(bundle.artifacts)) {
+    if (entries.has(artifact) || [...entries.keys()].some((path) => path.startsWith(`${artifact}/`)))
+      continue;
+    throw invalid(`The bundle's main output, ${artifact}, is not among its files.`);
+  }
+  return { ...bundle, entries: [...entries.values()] };
+}
+
+function contentOf(entry: BundleEntry): string {
+  return "symlink" in entry ? `link to ${entry.symlink}` : entry.file.digest;
+}
+
+function invalid(message: string): BuildError {
+  return new BuildError({
+    code: "bundle-invalid",
+    message,
+    hint: `Check the plugins that emit files or tap "package" or "combine". Paths are relative, with no "..", and ${MANIFEST} is taken.`,
+  });
+}

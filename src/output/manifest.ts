@@ -1,0 +1,68 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { Bundle } from "../contract/artifacts.ts";
+import type { Build } from "../contract/build.ts";
+import { isSafeRelative } from "../project/paths.ts";
+
+export const MANIFEST = "manifest.json";
+const MANIFEST_VERSION = 1;
+
+const path = z.string().check(z.refine(isSafeRelative));
+const FileSchema = z.union([
+  z.object({ path, sha256: z.string(), bytes: z.number(), executable: z.optional(z.boolean()) }),
+  z.object({ path, symlink: z.string() }),
+]);
+export type ManifestFile = z.infer<typeof FileSchema>;
+
+/** All that a later version must keep for this one to know which files are its own. */
+const OwnershipSchema = z.object({ generator: z.literal("dart-build"), files: z.array(FileSchema) });
+
+export function manifestFiles({ entries }: Bundle): ManifestFile[] {
+  return entries
+    .map((entry) =>
+      "symlink" in entry
+        ? { path: entry.path, symlink: entry.symlink }
+        : {
+            path: entry.path,
+            sha256: entry.file.digest,
+            bytes: entry.file.size,
+            executable: entry.executable || undefined,
+          },
+    )
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** It holds no time and no absolute path, so equal builds have equal manifests. */
+export function renderManifest(
+  bundle: Bundle,
+  builds: readonly Build[],
+  tools: Readonly<Record<string, string | undefined>>,
+): string {
+  const targets = builds.map(({ target, format, library }) => ({
+    target: target.name,
+    format,
+    artifact: bundle.artifacts[target.name],
+    buildId: library?.buildId,
+  }));
+  const manifest = {
+    version: MANIFEST_VERSION,
+    generator: "dart-build",
+    mode: builds[0]?.mode,
+    buildId: targets.length === 1 ? targets[0]?.buildId : undefined,
+    targets,
+    tools,
+    files: manifestFiles(bundle),
+  };
+  return `${JSON.stringify(manifest, null, 2)}\n`;
+}
+
+/** The manifest in `dir`, if dart-build wrote one there. */
+export function readManifest(dir: string): { text: string; files: ManifestFile[] } | undefined {
+  try {
+    const text = readFileSync(join(dir, MANIFEST), "utf8");
+    return { text, files: OwnershipSchema.parse(JSON.parse(text)).files };
+  } catch {
+    return undefined;
+  }
+}
