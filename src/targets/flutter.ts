@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import coerce from "semver/functions/coerce.js";
 import type { FlutterSdk } from "../toolchain/flutter-sdk.ts";
 import { dartKernel } from "./dart.ts";
 import { EXE, hostCpu, hostOs } from "./host.ts";
@@ -52,9 +53,9 @@ function flutterTarget({ folder, compiler, engine, ...row }: Row): Target {
 
 /** For the few choices that Flutter's tool makes, and that no program can be asked about. */
 function isAtLeast(flutter: FlutterSdk | undefined, minor: number): boolean {
-  const [ownMajor = 0, ownMinor = 0] = (flutter?.version ?? "").split(".").map(Number);
+  const own = coerce(flutter?.version);
   // An SDK that is no release, such as a shallow clone, calls itself 0.0.0.
-  return ownMajor === 0 ? minor <= ASSUMED_MINOR : ownMajor > 3 || ownMinor >= minor;
+  return own?.major ? own.compare(`3.${minor}.0`) >= 0 : minor <= ASSUMED_MINOR;
 }
 
 /** The release that is followed when there is no other to follow. */

@@ -1,5 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import compare from "semver/functions/compare.js";
+import valid from "semver/functions/valid.js";
 import which from "which";
 import { MissingToolError } from "../diagnostics/diagnostic.ts";
 import { isFile } from "../project/paths.ts";
@@ -121,10 +123,9 @@ function sdkRootNear(path: string): string | undefined {
 /** Oldest first. */
 function installedSdks(): string[] {
   const dir = installedSdksDir();
-  const parts = (version: string): string => version.replace(/\d+/g, (digits) => digits.padStart(6, "0"));
   return (existsSync(dir) ? readdirSync(dir) : [])
-    .filter((name) => /^\d/.test(name) && isDartSdk(join(dir, name)))
-    .sort((a, b) => (parts(a) < parts(b) ? -1 : 1))
+    .filter((name) => valid(name) && isDartSdk(join(dir, name)))
+    .sort(compare)
     .map((name) => join(dir, name));
 }
 

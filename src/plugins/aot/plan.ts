@@ -1,3 +1,4 @@
+import coerce from "semver/functions/coerce.js";
 import { type Build, type SdkTool, UsageError } from "../../api.ts";
 import type { AotSettings } from "./options.ts";
 
@@ -41,7 +42,7 @@ async function knownFlags(
 ): Promise<readonly string[]> {
   if (build.options.dryRun) {
     // A dry run starts no program, so it goes by the version.
-    const old = /^3\.(\d|1[01])\./.test(build.sdks.flutter?.release.dartSdkVersion ?? "");
+    const old = coerce(build.sdks.flutter?.release.dartSdkVersion)?.compare("3.12.0") === -1;
     return wanted.filter((flag) => !old || !DIRECT_MACHO_FLAGS.includes(flag));
   }
   return build.step({

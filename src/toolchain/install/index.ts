@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import coerce from "semver/functions/coerce.js";
 import which from "which";
 import { BuildError, UsageError } from "../../diagnostics/diagnostic.ts";
 import { installedSdksDir, isDartSdk } from "../dart-sdk.ts";
@@ -20,7 +21,7 @@ export interface InstallRequest {
 /** Puts a Dart SDK in the user's cache, unless it is there. It arrives by a rename, so it is whole or absent. */
 export async function installDartSdk(request: InstallRequest): Promise<{ root: string; installed: boolean }> {
   const { version } = request;
-  if (!/^\d+\.\d+\.\d+$/.test(version)) {
+  if (coerce(version)?.version !== version) {
     throw new UsageError({
       code: "sdk-version-invalid",
       message: `"${version}" is not the version of a stable Dart release.`,
