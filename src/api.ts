@@ -60,5 +60,5 @@ export { defineArgs, effectiveDefines, frontendArgs } from "./toolchain/frontend
 export { resourcePath } from "./toolchain/installation.ts";
 export * from "./toolchain/linker/index.ts";
 export { findOnPath } from "./toolchain/linker/programs.ts";
-export { type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";
+export { type RunTool, type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";
 export { VirtualRoot } from "./toolchain/virtual-root.ts";

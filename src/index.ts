@@ -17,7 +17,13 @@ export { BuildFailure, type BuildResult, type CommandReport, type TargetResult }
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
 export { type BytecodeOptions, bytecode } from "./plugins/bytecode/index.ts";
-export { compress } from "./plugins/compress/index.ts";
+export {
+  type CompressRequest,
+  type CompressResult,
+  compress,
+  compressFile,
+  type LibrarySize,
+} from "./plugins/compress/index.ts";
 export { flutter } from "./plugins/flutter/index.ts";
 export { type FrontendOptions, frontend } from "./plugins/frontend/index.ts";
 export { type InstrumentMatch, type InstrumentOptions, instrument } from "./plugins/instrument/index.ts";

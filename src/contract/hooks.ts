@@ -13,11 +13,17 @@ export const Stage = Object.freeze({
   produce: -300,
   /** Changes what it means or holds: `transforms`, `assets`. */
   transform: -200,
+  /** Reads it after every transform, before it is optimized. */
+  inspect: -110,
   /** Makes it smaller or faster: `tfa`, `compress`. */
   optimize: -100,
   default: 0,
   /** Seals it, as signing does. */
   finish: 100,
+  /** Reads it as it ships: the size report. */
+  measure: 900,
+  /** Accepts or refuses what was measured: size budgets. */
+  judge: 1000,
 });
 
 export type TapOptions = string | { readonly name: string; readonly stage?: number };

@@ -13,6 +13,7 @@ export { joinUniversal } from "./binary/universal.ts";
 export { type Blob, type Blobs, findBlobs, type Layout } from "./blobs.ts";
 export { type CompressionEstimate, estimateCompression } from "./compression/estimate.ts";
 export type { Compression } from "./compression/payload.ts";
+export * from "./editing.ts";
 export { embeddedLibrary } from "./executable.ts";
 export { parseFeatures, readHeader, SNAPSHOT_MAGIC, type SnapshotHeader, type SnapshotOs } from "./header.ts";
 export { binaryPath, loadSnapshotFile } from "./load.ts";

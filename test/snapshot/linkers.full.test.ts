@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compressFile, type LinkTarget } from "../../src/toolchain/linker/index.ts";
+import { compressFile } from "../../src/plugins/compress/index.ts";
+import type { LinkTarget } from "../../src/toolchain/linker/index.ts";
 import { runTool } from "../../src/toolchain/process.ts";
 import { tempDir } from "../support/files.ts";
 import { has } from "../support/needs.ts";

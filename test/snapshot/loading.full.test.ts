@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compressFile } from "../../src/toolchain/linker/index.ts";
+import { compressFile } from "../../src/plugins/compress/index.ts";
 import { runTool } from "../../src/toolchain/process.ts";
 import { tempDir } from "../support/files.ts";
 import { has } from "../support/needs.ts";

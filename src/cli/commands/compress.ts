@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { InterruptedError } from "../../contract/failure.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { compressFile } from "../../toolchain/linker/index.ts";
+import { compressFile } from "../../plugins/compress/index.ts";
 import { commandLine, runTool } from "../../toolchain/process.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";

@@ -1,13 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { BuildFailure, type BuildResult } from "../../core/result.ts";
-import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { writeAtomically } from "../../files/atomic.ts";
-import { diffReports } from "../../plugins/size/diff.ts";
-import { type Findings, probe } from "../../plugins/size/probe.ts";
-import { isSavedReport, readReport } from "../../plugins/size/read-report.ts";
-import { renderReport, type SizeReport } from "../../plugins/size/report.ts";
+import { renderMarkdown, reportSize } from "../../plugins/size/index.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { printSizes, printWhy } from "../render/size.ts";
@@ -20,12 +14,6 @@ interface SizeFlags extends BuildFlags {
   readonly markdown?: boolean;
   readonly why?: string;
   readonly top: number;
-}
-
-interface Outcome extends Findings {
-  /** Of a build, which may have failed after it was measured. */
-  readonly result?: BuildResult;
-  readonly exitCode?: number;
 }
 
 export function register(program: Command): void {
@@ -48,16 +36,24 @@ function parseCount(text: string): number {
 }
 
 async function size(file: string | undefined, flags: SizeFlags): Promise<void> {
-  const { html, diff, markdown, top, json } = flags;
-  checkOutputs(file, flags);
-  // First, so that a slip costs no build, and --save may replace the file.
-  const earlier = diff === undefined ? undefined : await loadReport(diff);
-  const isProject = file === undefined || file.endsWith(".dart");
-  const { report, why, result, exitCode } = await (isProject
-    ? fromBuild(file, flags)
-    : fromFile(file, flags));
-  const diffs = earlier && diffReports(earlier, report);
-  if (html) writeAtomically(html, (await import("../../plugins/size/page.ts")).renderPage(report, earlier));
+  const { html, save, diff, markdown, top, why: query, json, verbose: _verbose, ...forBuilds } = flags;
+  let result: BuildResult | undefined;
+  const { report, diffs, why } = await reportSize(
+    { file, html, save, diff, why: query, buildFlags: spell({ ...forBuilds, why: query }) },
+    {
+      write: writeAtomically,
+      async build(plugin) {
+        const { reportedBuild } = await import("../reported-build.ts");
+        const options = { ...toBuildOptions("release", file, forBuilds), plugins: [plugin] };
+        result = await reportedBuild(options, flags).catch((error) => {
+          // A report is wanted most when the build is over its budget.
+          if (!(error instanceof BuildFailure) || error.code !== "size-budget-exceeded") throw error;
+          process.exitCode = error.exitCode;
+          return error.result;
+        });
+      },
+    },
+  );
 
   if (json) {
     const built = (name: string): object | undefined => result?.targets.find(({ target }) => target === name);
@@ -66,73 +62,18 @@ async function size(file: string | undefined, flags: SizeFlags): Promise<void> {
     printJson({ ok, ...report, targets, diff: diffs, why, steps, diagnostics });
   } else if (markdown) {
     const failures = result?.diagnostics.filter(({ code }) => code === "size-budget-exceeded") ?? [];
-    const { renderMarkdown } = await import("../../plugins/size/markdown.ts");
     process.stdout.write(renderMarkdown(report, { diffs, failures, top }));
   } else {
     if (!why || diffs) printSizes(report, diffs, top);
     if (why) printWhy(why, top);
   }
   if (html) process.stderr.write(`Wrote ${showPath(html)}\n`);
-  process.exitCode = exitCode;
 }
 
-async function loadReport(path: string): Promise<SizeReport> {
-  if (isSavedReport(path)) return readReport(path);
-  return (await import("../../plugins/size/measure-file.ts")).measureFile(path);
-}
-
-async function fromFile(file: string, flags: SizeFlags): Promise<Outcome> {
-  const { html, save, diff, markdown, top, json, verbose, cache, ...forBuilds } = flags;
-  const [misplaced] = cache ? Object.keys(forBuilds) : ["noCache"];
-  if (misplaced) {
-    const flag = `--${misplaced.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
-    throw misuse(
-      `${flag} needs a project, and ${file} is already built.`,
-      "Leave out the flag, or the file.",
-    );
-  }
-  const report = await loadReport(file);
-  if (save) writeAtomically(save, renderReport(report));
-  return { report };
-}
-
-async function fromBuild(entry: string | undefined, flags: SizeFlags): Promise<Outcome> {
-  const { html, save, diff, markdown, top, why, ...buildFlags } = flags;
-  if (flags.dryRun)
-    throw misuse("A dry run makes nothing to measure.", 'Use "dart-build release --dry-run".');
-  let findings: Findings | undefined;
-  const plugin = probe(why, (found) => {
-    findings = found;
-    // Before the budgets are checked, so that saving the baseline accepts the growth.
-    if (save) writeAtomically(save, renderReport(found.report));
-  });
-  const { reportedBuild } = await import("../reported-build.ts");
-  try {
-    const result = await reportedBuild(
-      { ...toBuildOptions("release", entry, buildFlags), plugins: [plugin] },
-      flags,
-    );
-    return { ...(findings as Findings), result };
-  } catch (error) {
-    // A report is wanted most when the build is over its budget.
-    if (!findings || !(error instanceof BuildFailure) || error.code !== "size-budget-exceeded") throw error;
-    return { ...findings, result: error.result, exitCode: error.exitCode };
-  }
-}
-
-/** No output may replace an input or the other output, but for a report that replaces an earlier one. */
-function checkOutputs(file: string | undefined, { html, save, diff }: SizeFlags): void {
-  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
-  const binaries = [file, diff].filter((path) => path && !isSavedReport(path));
-  for (const [flag, output, taken] of [
-    ["--html", html, [file, diff, save]],
-    ["--save", save, binaries],
-  ] as const) {
-    if (output && taken.some((path) => path && real(path) === real(output)))
-      throw misuse(`${flag} would overwrite ${output}.`, "Give it a file of its own.");
-  }
-}
-
-function misuse(message: string, hint: string): UsageError {
-  return new UsageError({ code: "size-usage", message, hint });
+/** The flags that were given, as they are typed. The parser fills in `cache`. */
+function spell({ cache, ...flags }: BuildFlags & Pick<SizeFlags, "why">): string[] {
+  const given = Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : name));
+  return [...(cache ? [] : ["noCache"]), ...given].map(
+    (name) => `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`,
+  );
 }

@@ -1,8 +1,17 @@
-import type { TargetDiff } from "../../plugins/size/diff.ts";
-import type { SizeReport, TargetSize } from "../../plugins/size/report.ts";
-import { diffHeadline, diffTables, sizeHeadline, sizeTables, type Table } from "../../plugins/size/tables.ts";
-import type { Import, Why } from "../../plugins/size/why.ts";
-import { printable, tradeOff } from "../../plugins/size/wording.ts";
+import {
+  diffHeadline,
+  diffTables,
+  type Import,
+  printable,
+  type SizeReport,
+  sizeHeadline,
+  sizeTables,
+  type Table,
+  type TargetDiff,
+  type TargetSize,
+  tradeOff,
+  type Why,
+} from "../../plugins/size/index.ts";
 import { type Colors, colorsFor, showBytes } from "./text.ts";
 
 const COLUMN = 9;

@@ -1,7 +1,11 @@
 import * as z from "zod/mini";
-import { type Diagnostic, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Diagnostic, definePlugin, type Plugin, parseOptions, type RunTool, Stage } from "../../api.ts";
 import { checkBuild, chooseFormat } from "./checks.ts";
+import type { CompressRequest } from "./file.ts";
+import type { CompressResult, LibrarySize } from "./report.ts";
 import { compressLibrary } from "./step.ts";
+
+export type { CompressRequest, CompressResult, LibrarySize };
 
 /** Room for the loader's load commands, so that adding them moves no code. */
 const HEADER_ROOM = "0x4000";
@@ -47,4 +51,10 @@ export function compress(options?: Record<string, never>): Plugin {
       });
     },
   });
+}
+
+/** Compresses the data of a library built anywhere. Needs a linker for its format, and no Dart SDK. */
+export async function compressFile(request: CompressRequest, run: RunTool): Promise<CompressResult> {
+  // A build whose step is cached needs none of that code.
+  return (await import("./file.ts")).compressFile(request, run);
 }

@@ -1,6 +1,5 @@
 import {
   type Build,
-  compressFile,
   findLinker,
   type HashedFile,
   type Library,
@@ -33,6 +32,7 @@ export async function compressLibrary(
       "the loader": build.file(resourcePath("compress/loader.c")),
     },
     async run(step) {
+      const { compressFile } = await import("./file.ts");
       const input = step.stage(library, "library");
       const request = { input, output: input, workDir: step.dir, systemLoader: true, env: build.options.env };
       const {

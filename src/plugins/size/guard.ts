@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { Build, Hooks } from "../../api.ts";
+import { type Build, type Hooks, Stage } from "../../api.ts";
 import { type Baseline, budgetsFor, checkBudget, checkNames, unchecked } from "./budgets.ts";
-import { MEASURE_STAGE, measureBuilds, prepareToMeasure } from "./measure-build.ts";
+import { measureBuilds, prepareToMeasure } from "./measure-build.ts";
 import type { SizeOptions } from "./options.ts";
 import { readReport } from "./read-report.ts";
 import { renderReport } from "./report.ts";
@@ -15,7 +15,7 @@ export function guard(hooks: Hooks, { budgets = [], baseline: baselineFile, save
       build.report(unchecked(budget, `the build stops at the ${until}`));
   });
 
-  hooks.combine.tapPromise({ name: "size", stage: MEASURE_STAGE }, async (bundles, builds) => {
+  hooks.combine.tapPromise({ name: "size", stage: Stage.judge }, async (bundles, builds) => {
     const [first] = builds as [Build];
     const place = (path: string): string => resolve(first.options.baseDir, path);
     const report = await measureBuilds(bundles, builds);

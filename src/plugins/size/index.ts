@@ -1,6 +1,13 @@
 import { definePlugin, type Plugin } from "../../api.ts";
+import type { SizeAnswer, SizeHost, SizeRequest } from "./command.ts";
 import { parseSizeOptions, type SizeBudget, type SizeOptions } from "./options.ts";
 
+export type { TargetDiff } from "./diff.ts";
+export { renderMarkdown } from "./markdown.ts";
+export type { SizeReport, TargetSize } from "./report.ts";
+export { diffHeadline, diffTables, sizeHeadline, sizeTables, type Table } from "./tables.ts";
+export type { Import, Why } from "./why.ts";
+export { printable, tradeOff } from "./wording.ts";
 export type { SizeBudget, SizeOptions };
 
 /** Measures what a release build ships, and fails it if that is over a budget. */
@@ -13,4 +20,9 @@ export function size(options?: SizeOptions): Plugin {
       if (mode === "release") (await import("./guard.ts")).guard(hooks, settings);
     },
   });
+}
+
+/** What `dart-build size` does, up to the printing. */
+export async function reportSize(request: SizeRequest, host: SizeHost): Promise<SizeAnswer> {
+  return (await import("./command.ts")).reportSize(request, host);
 }

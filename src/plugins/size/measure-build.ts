@@ -5,12 +5,6 @@ import type { BinarySize } from "./binary.ts";
 import { sumUp } from "./files.ts";
 import { createReport, type SizeReport, type TargetSize } from "./report.ts";
 
-/**
- * The stage of `combine` at which to measure: after signing and every other tap. Unlike `verify`, that hook
- * sees all targets at once, without the symbols and maps that are emitted beside it.
- */
-export const MEASURE_STAGE: number = Stage.finish * 10;
-
 interface Entry {
   readonly path: string;
   readonly file: HashedFile;
@@ -26,7 +20,7 @@ export function prepareToMeasure(hooks: Hooks, name: string): void {
   hooks.run.tap(name, (build) => {
     build.wantsSizeProfile ||= !build.options.until;
   });
-  hooks.compileKernel.tap({ name, stage: Stage.optimize - 1 }, (kernel, build) => {
+  hooks.compileKernel.tap({ name, stage: Stage.inspect }, (kernel, build) => {
     unshaken.set(build, kernel);
   });
 }
@@ -36,6 +30,7 @@ export function unshakenKernel(build: Build): Kernel | undefined {
   return unshaken.get(build) ?? build.kernel;
 }
 
+/** For `combine`. Unlike `verify`, that hook sees all targets at once, without the symbols emitted beside them. */
 export async function measureBuilds(
   bundles: readonly Bundle[],
   builds: readonly Build[],

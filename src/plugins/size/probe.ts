@@ -1,5 +1,5 @@
-import { definePlugin, type Kernel, type Plugin, UsageError } from "../../api.ts";
-import { MEASURE_STAGE, measureBuilds, prepareToMeasure, unshakenKernel } from "./measure-build.ts";
+import { definePlugin, type Kernel, type Plugin, Stage, UsageError } from "../../api.ts";
+import { measureBuilds, prepareToMeasure, unshakenKernel } from "./measure-build.ts";
 import type { SizeReport, TargetSize } from "./report.ts";
 import type { Why } from "./why.ts";
 
@@ -23,7 +23,7 @@ export function probe(query: string | undefined, deliver: (findings: Findings) =
           throw needsWholeBuild("A snapshot has no imports for --why to follow.", "from-snapshot");
       });
       prepareToMeasure(hooks, name);
-      hooks.combine.tapPromise({ name, stage: MEASURE_STAGE - 1 }, async (bundles, builds) => {
+      hooks.combine.tapPromise({ name, stage: Stage.measure }, async (bundles, builds) => {
         const report = await measureBuilds(bundles, builds);
         if (query === undefined) return deliver({ report });
         const { explain } = await import("./why.ts");

@@ -6,7 +6,7 @@ import { compile, throughDriver } from "./compile.ts";
 import type { Linker, LinkRequest, LinkTarget, SymbolTools } from "./linker.ts";
 import { type Environment, findLlvm, findOnPath } from "./programs.ts";
 
-export const LIB_SYSTEM = "/usr/lib/libSystem.B.dylib";
+const LIB_SYSTEM = "/usr/lib/libSystem.B.dylib";
 
 /** The oldest that a supported Flutter builds for. */
 const DEFAULT_MIN_OS = { ios: "13.0", macos: "10.15" };

@@ -26,11 +26,10 @@ export interface LinkRequest {
   readonly rpaths?: readonly string[];
   /** ELF: the largest page size that the library must load with. */
   readonly pageSize?: number;
-  /** @internal */
   readonly exact?: ExactLink;
 }
 
-/** @internal A link whose every detail is the caller's: no SDK, and no default of the compiler driver's. */
+/** A link whose every detail is the caller's: no SDK, and no default of the compiler driver's. */
 export interface ExactLink {
   readonly compilerArgs: readonly string[];
   readonly linkerArgs: readonly string[];

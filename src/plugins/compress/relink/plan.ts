@@ -1,8 +1,16 @@
-import { type Binary, contentsOf, type Section, sectionAt } from "../binary/binary.ts";
-import { alignUp, View } from "../binary/view.ts";
-import { BLOB_ALIGNMENT, type Blob } from "../blobs.ts";
-import { damaged, type Snapshot } from "../snapshot.ts";
-import { MAX_DATA_SIZE } from "./payload.ts";
+import {
+  alignUp,
+  type Binary,
+  BLOB_ALIGNMENT,
+  type Blob,
+  contentsOf,
+  damagedSnapshot,
+  MAX_DATA_SIZE,
+  type Section,
+  type Snapshot,
+  sectionAt,
+  View,
+} from "../../../snapshot/index.ts";
 import { cannotRelink, checkOnlySnapshot } from "./refusals.ts";
 
 /** A section of the input, with its address known. */
@@ -51,7 +59,7 @@ export function planRelink(snapshot: Snapshot): Plan {
   checkOnlySnapshot(snapshot);
   const { binary, blobs } = snapshot;
   const misaligned = blobs.find((blob) => blob.address % BLOB_ALIGNMENT !== 0);
-  if (misaligned) throw damaged(`${misaligned.symbol} is not aligned to ${BLOB_ALIGNMENT} bytes`);
+  if (misaligned) throw damagedSnapshot(`${misaligned.symbol} is not aligned to ${BLOB_ALIGNMENT} bytes`);
   const images = blobs.filter((blob) => blob.kind === "instructions");
   const code = soleSection(
     binary,

@@ -1,6 +1,5 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
-import { asBuffer } from "../binary/view.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { BuildError } from "../../../api.ts";
+import { asBuffer, type Snapshot } from "../../../snapshot/index.ts";
 
 export const BUILD_ID_SYMBOL = "_kDartSnapshotBuildId";
 

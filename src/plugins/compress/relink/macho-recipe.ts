@@ -1,12 +1,16 @@
-import type { Binary } from "../binary/binary.ts";
-import { LC, LoadCommands, readMachO } from "../binary/macho.ts";
-import type { View } from "../binary/view.ts";
+import {
+  type Binary,
+  LC,
+  LoadCommands,
+  PAYLOAD_SECTIONS,
+  readMachO,
+  type View,
+} from "../../../snapshot/index.ts";
 import { codePadding, restoreCodeAddress } from "./macho-placement.ts";
 import { carryMachOSymbols } from "./macho-symbols.ts";
-import { PAYLOAD_SECTIONS } from "./payload.ts";
+import { applyMoves, blobSymbols, bytesOf, findMoves, LOADER, mislinked, type Recipe } from "./moves.ts";
 import { LARGEST_PAGE, type Loaded, type Plan } from "./plan.ts";
 import { cannotRelink } from "./refusals.ts";
-import { applyMoves, blobSymbols, bytesOf, findMoves, LOADER, mislinked, type Recipe } from "./relink.ts";
 
 const BSS_SECTION = "__DATA,__dart_bss";
 const S_ATTR_DEBUG = 0x02000000;

@@ -1,8 +1,16 @@
-import type { Binary } from "../binary/binary.ts";
-import { ELF_LAYOUTS, type ElfSection, readElfSections, SHF_ALLOC, SHT } from "../binary/elf.ts";
-import { alignUp, corrupt, View } from "../binary/view.ts";
+import {
+  alignUp,
+  type Binary,
+  corruptBinary,
+  ELF_LAYOUTS,
+  type ElfSection,
+  readElfSections,
+  SHF_ALLOC,
+  SHT,
+  View,
+} from "../../../snapshot/index.ts";
+import type { Moves } from "./moves.ts";
 import type { Plan } from "./plan.ts";
-import type { Moves } from "./relink.ts";
 
 const SHN_LORESERVE = 0xff00;
 
@@ -41,7 +49,7 @@ export function carryElfSymbols(plan: Plan, linked: Binary, moves: Moves): Uint8
     unloaded.push(table, copy(strings));
   }
   if (unloaded.reduce((sum, { bytes }) => sum + bytes.length, 0) > input.size)
-    throw corrupt("its sections overlap");
+    throw corruptBinary("its sections overlap");
 
   const allNames = [...loaded, ...unloaded, { name: ".shstrtab" }].map(({ name }) => `${name}\0`);
   const names = copy(after[file.u16(layout.header.shstrndx)] as ElfSection);

@@ -1,9 +1,14 @@
-import { contentsOf } from "../binary/binary.ts";
-import { type LoadCommands, NLIST, readMachO, readSection } from "../binary/macho.ts";
-import type { View } from "../binary/view.ts";
-import { BLOB_ALIGNMENT } from "../blobs.ts";
+import {
+  BLOB_ALIGNMENT,
+  contentsOf,
+  type LoadCommands,
+  NLIST,
+  readMachO,
+  readSection,
+  type View,
+} from "../../../snapshot/index.ts";
+import { mislinked, moveOf } from "./moves.ts";
 import type { Plan } from "./plan.ts";
-import { mislinked, moveOf } from "./relink.ts";
 
 // A dSYM fits only while the code keeps its address, and a Mach-O linker cannot be told one: lld starts
 // the code after the load commands, and Apple's slides it up until the segment ends on a page.

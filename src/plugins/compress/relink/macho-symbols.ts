@@ -1,7 +1,6 @@
-import { LC, LoadCommands, NLIST, readMachO, readSection } from "../binary/macho.ts";
-import { alignUp, View } from "../binary/view.ts";
+import { alignUp, LC, LoadCommands, NLIST, readMachO, readSection, View } from "../../../snapshot/index.ts";
+import { type Moves, mislinked } from "./moves.ts";
 import { LARGEST_PAGE, type Plan } from "./plan.ts";
-import { type Moves, mislinked } from "./relink.ts";
 
 const INDIRECT_SYMBOL_SPECIAL = 0xc0000000;
 const N_ENSYM = 0x4e;

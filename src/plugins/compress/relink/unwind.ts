@@ -1,4 +1,4 @@
-import { corrupt, type View } from "../binary/view.ts";
+import { corruptBinary, type View } from "../../../snapshot/index.ts";
 import { cannotRelink } from "./refusals.ts";
 
 // Unwind tables point at code by distance. These functions correct a table, in place, for a move.
@@ -17,7 +17,7 @@ export function moveEhFrame(frames: View, by: number): void {
       continue;
     }
     const encoding = encodings.get(at + 4 - record.u32(0));
-    if (encoding === undefined) throw corrupt("an unwind record has no common entry");
+    if (encoding === undefined) throw corruptBinary("an unwind record has no common entry");
     if (encoding === PC_RELATIVE.INT32) add32(record, 4, by);
     else record.setWord(4, record.signedWord(4) + by);
   }
@@ -47,7 +47,7 @@ export function moveCompactUnwind(info: View, by: number): void {
     // The other kind of page counts from the start of its range.
     const page = range.u32(4);
     if (page === 0 || info.u32(page) !== REGULAR_PAGE) continue;
-    if (page < pagesEnd) throw corrupt("its unwind pages overlap");
+    if (page < pagesEnd) throw corruptBinary("its unwind pages overlap");
     const [start, size] = [page + info.u16(page + 4), info.u16(page + 6) * 8];
     for (const entry of info.part(start, size, "an unwind page").entries(8)) add32(entry, 0, by);
     pagesEnd = start + size;

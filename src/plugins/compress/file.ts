@@ -1,12 +1,12 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { MissingToolError } from "../../diagnostics/diagnostic.ts";
-import { planRelink } from "../../snapshot/compression/plan.ts";
-import { checkLoader, checkNotFlutterLinux } from "../../snapshot/compression/refusals.ts";
-import { joinUniversal, readSnapshotFile, type SnapshotFile } from "../../snapshot/index.ts";
-import { about } from "../../snapshot/load.ts";
-import type { RunTool } from "../process.ts";
+import { findLinker, findOnPath, MissingToolError, type RunTool } from "../../api.ts";
+import { aboutFile, joinUniversal, readSnapshotFile, type SnapshotFile } from "../../snapshot/index.ts";
+import { locate, replace } from "./library-files.ts";
+import { compressSnapshot, linkTargetOf } from "./relink/link.ts";
+import { planRelink } from "./relink/plan.ts";
+import { checkLoader, checkNotFlutterLinux } from "./relink/refusals.ts";
 import {
   type CompressResult,
   movedCode,
@@ -16,11 +16,7 @@ import {
   sizeOf,
   summarize,
   unsignedSize,
-} from "./compress-report.ts";
-import { compressSnapshot, linkTargetOf } from "./compress-snapshot.ts";
-import { findLinker } from "./find.ts";
-import { locate, replace } from "./library-files.ts";
-import { type Environment, findOnPath } from "./programs.ts";
+} from "./report.ts";
 
 export interface CompressRequest {
   /** A library, or a `.framework` folder. */
@@ -34,12 +30,12 @@ export interface CompressRequest {
   /** Where the tools run. By default, a temporary folder. */
   readonly workDir?: string;
   /** Where to look for tools. By default, this process's environment. */
-  readonly env?: Environment;
+  readonly env?: Readonly<Record<string, string | undefined>>;
 }
 
-export async function compress(request: CompressRequest, run: RunTool): Promise<CompressResult> {
+export async function compressFile(request: CompressRequest, run: RunTool): Promise<CompressResult> {
   const paths = await locate(request.input, request.output);
-  return about(request.input, async () => {
+  return aboutFile(request.input, async () => {
     const input = readSnapshotFile(await readFile(paths.library));
     for (const snapshot of input.snapshots) {
       checkLoader(snapshot);

@@ -1,10 +1,15 @@
-import { findBuildIdNote, readElf, readElfSections, SHT } from "../binary/elf.ts";
-import { View } from "../binary/view.ts";
+import {
+  findBuildIdNote,
+  PAYLOAD_SECTIONS,
+  readElf,
+  readElfSections,
+  SHT,
+  View,
+} from "../../../snapshot/index.ts";
 import { carryElfSymbols } from "./elf-symbols.ts";
-import { PAYLOAD_SECTIONS } from "./payload.ts";
+import { applyMoves, blobSymbols, bytesOf, findMoves, LOADER, mislinked, type Recipe } from "./moves.ts";
 import { LARGEST_PAGE, type Plan } from "./plan.ts";
 import { BUILD_ID_SYMBOL } from "./refusals.ts";
-import { applyMoves, blobSymbols, bytesOf, findMoves, LOADER, mislinked, type Recipe } from "./relink.ts";
 
 /** More than the ELF header, the dynamic tables and the loader's constants need. */
 const TABLES_SIZE = 4096;

@@ -1,21 +1,12 @@
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import { elfRecipe } from "../../snapshot/compression/elf-recipe.ts";
-import { machORecipe } from "../../snapshot/compression/macho-recipe.ts";
-import { writePayload } from "../../snapshot/compression/payload.ts";
-import type { Plan } from "../../snapshot/compression/plan.ts";
-import { cannotRelink } from "../../snapshot/compression/refusals.ts";
-import { checkRelinked } from "../../snapshot/compression/relink.ts";
-import type { Snapshot } from "../../snapshot/index.ts";
-import type { RunTool } from "../process.ts";
-import { LIB_SYSTEM } from "./apple.ts";
-import { type ExactLink, isApple, type Linker, type LinkTarget } from "./linker.ts";
-
-const LOADER_SOURCE = join(
-  dirname(createRequire(import.meta.url).resolve("dart-build/package.json")),
-  "resources/compress/loader.c",
-);
+import { join } from "node:path";
+import { type ExactLink, type Linker, type LinkTarget, type RunTool, resourcePath } from "../../../api.ts";
+import { type Snapshot, writePayload } from "../../../snapshot/index.ts";
+import { elfRecipe } from "./elf-recipe.ts";
+import { machORecipe } from "./macho-recipe.ts";
+import { checkRelinked } from "./moves.ts";
+import type { Plan } from "./plan.ts";
+import { cannotRelink } from "./refusals.ts";
 
 /** The loader calls nothing but what it declares, and adds no unwind table beside the snapshot's. */
 const LOADER_FLAGS = [
@@ -50,7 +41,7 @@ export async function compressSnapshot(
   const recipe = snapshot.format === "elf" ? elfRecipe(plan, payload) : machORecipe(plan, payload);
   await mkdir(workDir, { recursive: true });
   await Promise.all([
-    copyFile(LOADER_SOURCE, join(workDir, "loader.c")),
+    copyFile(resourcePath("compress/loader.c"), join(workDir, "loader.c")),
     ...Object.entries(recipe.files).map(([name, contents]) => writeFile(join(workDir, name), contents)),
   ]);
   const output = join(workDir, "linked");
@@ -72,9 +63,9 @@ export async function compressSnapshot(
 function loaderImports({ os = "linux" }: Snapshot): ExactLink["imports"] {
   const zlib = ["uncompress"];
   const libc = ["abort", "close", "ftruncate", "mmap", "mprotect", "strlen", "write"];
-  if (isApple({ os })) {
+  if (os === "ios" || os === "macos") {
     return {
-      [LIB_SYSTEM]: [...libc, "confstr", "mkstemp", "mlock", "strlcat", "unlink"],
+      "/usr/lib/libSystem.B.dylib": [...libc, "confstr", "mkstemp", "mlock", "strlcat", "unlink"],
       "/usr/lib/libz.1.dylib": zlib,
     };
   }

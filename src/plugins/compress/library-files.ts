@@ -1,7 +1,6 @@
 import { cp, mkdir, mkdtemp, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve } from "node:path";
-import { BuildError, UsageError } from "../../diagnostics/diagnostic.ts";
-import { isInside } from "../../project/paths.ts";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { BuildError, UsageError } from "../../api.ts";
 import { binaryPath } from "../../snapshot/index.ts";
 
 /** Where a library or framework is read and written. These are real paths, with no symbolic link. */
@@ -23,15 +22,19 @@ export async function locate(inputPath: string, outputPath: string): Promise<Lib
   if (library === input) {
     if (existing && !existing.isFile())
       throw refuse("it is not a regular file", "Give the path of the file to write.");
-  } else if (!isInside(input, library)) {
+  } else if (!contains(input, library)) {
     throw refuse("the framework's binary is a link to a file outside it", "Pass that file instead.");
   } else if (output !== input && !output.endsWith(".framework")) {
     // This also keeps a slip from replacing a folder of the user's.
     throw refuse("the input is a framework", "Give a path that ends in .framework.");
-  } else if (output !== input && (isInside(input, output) || isInside(output, input))) {
+  } else if (output !== input && (contains(input, output) || contains(output, input))) {
     throw refuse("one framework would be inside the other", "Give a path elsewhere.");
   }
   return { input, library, output };
+}
+
+function contains(folder: string, path: string): boolean {
+  return path.startsWith(join(folder, sep));
 }
 
 /**

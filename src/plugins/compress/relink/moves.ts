@@ -1,8 +1,12 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
-import { type Binary, contentsOf } from "../binary/binary.ts";
-import { asBuffer, type View } from "../binary/view.ts";
-import type { Blob } from "../blobs.ts";
-import { readSnapshotFile } from "../snapshot.ts";
+import { BuildError } from "../../../api.ts";
+import {
+  asBuffer,
+  type Binary,
+  type Blob,
+  contentsOf,
+  readSnapshotFile,
+  type View,
+} from "../../../snapshot/index.ts";
 import { imageFields, type Loaded, type Plan } from "./plan.ts";
 import { moveArmIndex, moveCompactUnwind, moveEhFrame, moveEhFrameIndex } from "./unwind.ts";
 

@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { deflateRaw } from "node:zlib";
 import prettyBytes from "pretty-bytes";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../../api.ts";
 import type { Snapshot, SnapshotFile } from "../../snapshot/index.ts";
 
 /** Of the library alone, also when it is in a framework. */
