@@ -1,0 +1,78 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { join, relative } from "node:path";
+import { execaSync } from "execa";
+import { API, ModuleKind, ScriptTarget, SymbolFlags } from "typescript/sync";
+import { root } from "../constants.ts";
+import { Describer } from "./describe.ts";
+import type { Export, Surface } from "./surface.ts";
+
+/** The declaration file of each entry point, from the folder of declarations. */
+export function entryPoints(): Record<string, string> {
+  const { name, exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  return Object.fromEntries(
+    Object.entries<{ types?: string }>(exports).flatMap(([path, { types }]) =>
+      types ? [[name + path.slice(1), relative("dist/types", types)]] : [],
+    ),
+  );
+}
+
+/** Reads the declarations that the source builds to, and leaves `dist/` alone. */
+export function currentSurface(): Surface {
+  // Inside the checkout, so that the declarations' imports resolve.
+  const cache = join(root, "node_modules/.cache");
+  mkdirSync(cache, { recursive: true });
+  const folder = mkdtempSync(join(cache, "api-"));
+  try {
+    execaSync("tsc", ["--noCheck", "--outDir", folder], { cwd: root, preferLocal: true });
+    return readSurface(folder, entryPoints());
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export function readSurface(folder: string, entries: Record<string, string>): Surface {
+  const api = new API({ cwd: root });
+  try {
+    const program = api.createProgram(
+      Object.values(entries).map((file) => join(folder, file)),
+      {
+        strict: true,
+        module: ModuleKind.NodeNext,
+        target: ScriptTarget.ES2023,
+        types: ["node"],
+        typeRoots: [join(root, "node_modules/@types")],
+      },
+    );
+    const { checker } = program.getProject();
+    const describer = new Describer(checker, (file) => file.startsWith(api.getCanonicalFileName(folder)));
+    const exported = Object.entries(entries).flatMap(([entry, file]) => {
+      const module = checker.getSymbolOfSourceFile(join(folder, file));
+      if (!module) throw new Error(`${file} is not a module.`);
+      return checker
+        .getExportsOfModule(module)
+        .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+        .map((alias) => {
+          const symbol = alias.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(alias) : alias;
+          const type = symbol.flags & SymbolFlags.Type ? checker.getDeclaredTypeOfSymbol(symbol) : undefined;
+          return { entry, alias, symbol, type };
+        });
+    });
+    for (const { entry, alias, type } of exported)
+      if (type) describer.name(type, [...entry.split("/").slice(1), alias.name].join("."));
+
+    const exports: Record<string, Record<string, Export>> = {};
+    for (const { entry, alias, symbol, type } of exported) {
+      const isValue = (checker.getSymbolFlags(alias, true) & SymbolFlags.Value) !== 0;
+      const tags = [alias, symbol].flatMap((it) => checker.getJsDocTagsOfSymbol(it));
+      exports[entry] ??= {};
+      exports[entry][alias.name] = {
+        ...(type && { type: describer.describe(type) }),
+        ...(isValue && { value: describer.describe(checker.getTypeOfSymbol(symbol)) }),
+        ...(tags.some(({ name }) => name === "deprecated") && { deprecated: true }),
+      };
+    }
+    return { exports, definitions: describer.definitions };
+  } finally {
+    api.close();
+  }
+}
