@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
+import { tethered } from "./tether.ts";
 
 /** A program, ready to be given its arguments. */
 export interface Tool {
@@ -44,37 +45,46 @@ export function commandLine({ command, launchArgs = [], script, args }: ToolCall
   return [command, ...launchArgs, ...(script === undefined ? [] : [scriptArgument(script)]), ...args];
 }
 
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /** Runs a tool to its end, with no shell in between. When `signal` fires, the tool is gone before this rejects. */
 export async function runTool(call: ToolCall, signal?: AbortSignal): Promise<ToolResult> {
   const { execa } = await import("execa");
   signal?.throwIfAborted();
   const ownGroup = call.spawnsChildren === true && process.platform !== "win32";
-  const child = execa(call.command, commandLine(call).slice(1), {
-    cwd: call.cwd,
-    env: call.env,
-    ...(call.input === undefined ? { stdin: "ignore" } : { input: call.input }),
-    detached: ownGroup,
-    reject: false,
-  });
-  // A tool only writes to its step's scratch folder, so there is nothing to let it finish.
-  const kill = (): void => {
-    try {
-      if (child.pid !== undefined) process.kill(ownGroup ? -child.pid : child.pid, "SIGKILL");
-    } catch {
-      // It ended by itself meanwhile.
-    }
-  };
-  const deadline = call.timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.ceil(call.timeoutMs));
-  for (const reason of [signal, deadline]) reason?.addEventListener("abort", kill);
+  const start = () =>
+    execa(call.command, commandLine(call).slice(1), {
+      cwd: call.cwd,
+      env: call.env,
+      ...(call.input === undefined ? { stdin: "ignore" } : { input: call.input }),
+      detached: ownGroup,
+      reject: false,
+      cancelSignal: signal,
+      timeout: call.timeoutMs === undefined ? undefined : Math.min(Math.max(call.timeoutMs, 1), MAX_TIMER_MS),
+      // A tool only writes to its step's scratch folder, so there is nothing to let it finish.
+      killSignal: "SIGKILL",
+    });
+  const child = tethered(start, { ownGroup });
+  // execa cancels through this method, which would reach only the tool itself.
+  if (ownGroup) child.kill = () => killGroup(child.pid);
   const ended = await child;
-  for (const reason of [signal, deadline]) reason?.removeEventListener("abort", kill);
   signal?.throwIfAborted();
 
   if (ended.exitCode === undefined && ended.signal === undefined) throw notStarted(call, ended.code);
   const { stdout, stderr, exitCode = -1 } = ended;
-  const result = { stdout, stderr, exitCode, ...(deadline?.aborted && { timedOut: true }) };
+  const result = { stdout, stderr, exitCode, ...(ended.timedOut && { timedOut: true }) };
   if (result.exitCode !== 0 && !call.allowFailure) throw toolFailed(call, result, ended.signal);
   return result;
+}
+
+function killGroup(leader: number | undefined): boolean {
+  try {
+    return leader !== undefined && process.kill(-leader, "SIGKILL");
+  } catch {
+    // All of them have ended meanwhile.
+    return false;
+  }
 }
 
 function notStarted(call: ToolCall, reason: string | undefined): BuildError {

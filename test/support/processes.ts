@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { vi } from "vitest";
 
-/** The running children of a process, each with its command line. */
+/** The running children of a process but for its watchdog, each with its command line. */
 export function childrenOf(pid: number) {
   return execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,args="], { encoding: "utf8" })
     .split("\n")
     .map((line) => /^\s*(\d+)\s+(\d+)\s+(.*)/.exec(line) ?? [])
-    .filter(([, , parent]) => Number(parent) === pid)
+    .filter(([, , parent, command]) => Number(parent) === pid && !command.endsWith("end-children.sh"))
     .map(([, child, , command]) => ({ pid: Number(child), command }));
 }
 
