@@ -32,8 +32,10 @@ export {
   UsageError,
 } from "./diagnostics/diagnostic.ts";
 export { suggest } from "./diagnostics/suggest.ts";
+export { withLock } from "./files/lock.ts";
 export { singleFileProgram } from "./output/program.ts";
 export type { Dependency } from "./project/dependencies.ts";
+export { letClockTick, updateFiles } from "./project/generated-files.ts";
 export type { NativeAsset } from "./project/native-assets.ts";
 export type { Package, PackageConfig } from "./project/package-config.ts";
 export type { Project } from "./project/project.ts";

@@ -26,6 +26,12 @@ export {
 } from "./plugins/compress/index.ts";
 export { flutter } from "./plugins/flutter/index.ts";
 export { type FrontendOptions, frontend } from "./plugins/frontend/index.ts";
+export {
+  type BuildRunnerOptions,
+  buildRunner,
+  type GenerateOptions,
+  generate,
+} from "./plugins/generate/index.ts";
 export { type InstrumentMatch, type InstrumentOptions, instrument } from "./plugins/instrument/index.ts";
 export { type PackageOptions, packaging } from "./plugins/package/index.ts";
 export { type ReplaceCallsOptions, replaceCalls } from "./plugins/replace-calls/index.ts";

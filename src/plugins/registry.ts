@@ -6,6 +6,8 @@ const inFlutterApps: BuiltIn["enabled"] = (_, project) => project.flutter;
 /** The built-in plugins. Each is loaded only by a build that uses it. */
 export const registry: Registry = {
   flutter: { enabled: inFlutterApps, load: async () => (await import("./flutter/index.ts")).flutter },
+  generate: { repeatable: true, load: async () => (await import("./generate/index.ts")).generate },
+  "build-runner": { repeatable: true, load: async () => (await import("./generate/index.ts")).buildRunner },
   frontend: { enabled: always, load: async () => (await import("./frontend/index.ts")).frontend },
   transforms: { enabled: always, load: async () => (await import("./transforms/index.ts")).transforms },
   "track-creation": {

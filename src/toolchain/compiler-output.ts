@@ -1,4 +1,5 @@
 import type { Diagnostic, Severity } from "../diagnostics/diagnostic.ts";
+import { explainMissingGenerated } from "./generated-sources.ts";
 
 export interface CompilerOutput {
   readonly diagnostics: Diagnostic[];
@@ -58,5 +59,5 @@ export function parseCompilerMessages(
       diagnostics.push({ ...(KINDS[kind] ?? ERROR), message, hint: advice || undefined, location });
     }
   }
-  return diagnostics;
+  return explainMissingGenerated(diagnostics);
 }

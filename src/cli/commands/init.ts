@@ -3,13 +3,15 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { findConfigFile } from "../../config/load.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
-import { findUp } from "../../project/paths.ts";
+import { isRecord } from "../../project/documents.ts";
+import { findUp, isFile } from "../../project/paths.ts";
+import { readYamlFile } from "../../project/yaml-file.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { showPath } from "../render/text.ts";
 
-/** It changes nothing until a line is switched on. */
-const TEMPLATE = `import { defineConfig } from "dart-build";
+/** Only what the project needs is switched on. */
+const template = (plugins: readonly string[]): string => `import { defineConfig } from "dart-build";
 
 // Every key is optional. Paths count from this file.
 export default defineConfig({
@@ -18,7 +20,7 @@ export default defineConfig({
   // defines: { API_URL: "https://api.example.com" },
   // obfuscate: true,
   // splitDebugInfo: "build/symbols",
-  plugins: [
+  plugins: [${plugins.map((name) => `\n    "${name}",`).join("")}
     // "compress",
     // ["replace-calls", { from: "dart:core#print", to: null }],
   ],
@@ -40,7 +42,15 @@ function init({ json }: OutputFlags): void {
     });
   }
   const file = join(dir, "dart-build.config.ts");
-  writeFileSync(file, TEMPLATE, { flag: "wx" });
-  if (json) printJson({ ok: true, file });
-  else process.stdout.write(`Wrote ${showPath(file)}. Build with: dart-build release\n`);
+  const plugins = usesBuildRunner(join(dir, "pubspec.yaml")) ? ["build-runner"] : [];
+  writeFileSync(file, template(plugins), { flag: "wx" });
+  const note = plugins.length > 0 ? ", which runs build_runner" : "";
+  if (json) printJson({ ok: true, file, plugins });
+  else process.stdout.write(`Wrote ${showPath(file)}${note}. Build with: dart-build release\n`);
+}
+
+function usesBuildRunner(pubspec: string): boolean {
+  if (!isFile(pubspec)) return false;
+  const { dependencies, dev_dependencies } = readYamlFile(pubspec).value;
+  return [dependencies, dev_dependencies].some((section) => isRecord(section) && "build_runner" in section);
 }

@@ -1,7 +1,14 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { type Build, BuildError, type FlutterSdk, type HashedFile, readYamlFile } from "../../api.ts";
-import { letClockTick, updateFiles } from "./generated-files.ts";
+import {
+  type Build,
+  BuildError,
+  type FlutterSdk,
+  type HashedFile,
+  letClockTick,
+  readYamlFile,
+  updateFiles,
+} from "../../api.ts";
 
 /** The paths in `l10n.yaml`. Flutter checks its other keys, and these if they are not text. */
 interface Settings {

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import type { Build } from "../../api.ts";
+import { type Build, updateFiles } from "../../api.ts";
 import type { DartPlugin } from "./dart-plugins.ts";
-import { updateFiles } from "./generated-files.ts";
 
 /** The engine reads a constant of this library, by name, to learn where the registrant is. */
 const REGISTRANT_HOOK = "package:flutter/src/dart_plugin_registrant.dart";
