@@ -1,6 +1,5 @@
-/** All that a plugin may import, built in or not. Everything here is kept working in later releases. */
+/** What a plugin may import, built in or not. Each name is in the manual, and keeps working in later releases. */
 
-export { parseByteSize } from "./config/byte-size.ts";
 export type {
   Bundle,
   BundleEntry,
@@ -31,7 +30,6 @@ export {
   type SourceLocation,
   UsageError,
 } from "./diagnostics/diagnostic.ts";
-export { suggest } from "./diagnostics/suggest.ts";
 export { withLock } from "./files/lock.ts";
 export { singleFileProgram } from "./output/program.ts";
 export type { Dependency } from "./project/dependencies.ts";
@@ -40,9 +38,7 @@ export type { NativeAsset } from "./project/native-assets.ts";
 export type { Package, PackageConfig } from "./project/package-config.ts";
 export type { Project } from "./project/project.ts";
 export type { Pubspec } from "./project/pubspec.ts";
-export { readText } from "./project/text.ts";
 export { readYamlFile, type YamlFile } from "./project/yaml-file.ts";
-export { targetNames } from "./targets/names.ts";
 export type {
   BundleLayout,
   Cpu,
@@ -54,13 +50,7 @@ export type {
   SnapshotSettings,
   Target,
 } from "./targets/target.ts";
-export { genSnapshotProblem, runtimeProblem } from "./targets/tools.ts";
-export { parseCompilerOutput } from "./toolchain/compiler-output.ts";
 export type { DartSdk, SdkTool } from "./toolchain/dart-sdk.ts";
 export type { FlutterSdk } from "./toolchain/flutter-sdk.ts";
-export { defineArgs, effectiveDefines, frontendArgs } from "./toolchain/frontend-args.ts";
-export { resourcePath } from "./toolchain/installation.ts";
 export * from "./toolchain/linker/index.ts";
-export { findOnPath } from "./toolchain/linker/programs.ts";
 export { type RunTool, type Tool, type ToolCall, type ToolResult, toolFailed } from "./toolchain/process.ts";
-export { VirtualRoot } from "./toolchain/virtual-root.ts";

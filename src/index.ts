@@ -4,6 +4,7 @@ import type { BuildResult } from "./core/result.ts";
 import { registry } from "./plugins/registry.ts";
 
 export * from "./api.ts";
+export * from "./compat.ts";
 export {
   type BuildOptions,
   type Config,
@@ -39,8 +40,12 @@ export { type SizeBudget, type SizeOptions, size } from "./plugins/size/index.ts
 export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";
 export { type TrackCreationOptions, trackCreation } from "./plugins/track-creation/index.ts";
 export {
+  // Not in compat.ts, which plugins import: every build would load the kernel library.
+  /** @deprecated Tap `transformKernel`. */
   KernelTransformer,
+  /** @deprecated It belongs to `KernelTransformer`. */
   type TransformReport,
+  /** @deprecated It belongs to `KernelTransformer`. */
   type TransformResult,
 } from "./plugins/transforms/transformer.ts";
 export { type TrialRun, type VmOptions, vm } from "./plugins/vm/index.ts";

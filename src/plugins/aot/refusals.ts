@@ -1,4 +1,5 @@
-import { type Build, genSnapshotProblem, MissingToolError, type Problem, UsageError } from "../../api.ts";
+import { type Build, MissingToolError, type Problem, UsageError } from "../../api.ts";
+import { genSnapshotProblem } from "../../compat.ts";
 import type { AotSettings } from "./options.ts";
 
 /** Stops a build that has no gen_snapshot, and says what can be done without one. A dry run only gets the problem. */

@@ -1,7 +1,8 @@
 import { en } from "zod/locales";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { BuildError, type Dependency, type Problem, suggest } from "../../api.ts";
+import { BuildError, type Dependency, type Problem } from "../../api.ts";
+import { suggest } from "../../compat.ts";
 
 const PLATFORMS = ["android", "ios", "linux", "macos", "web", "windows"] as const;
 

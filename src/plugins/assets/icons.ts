@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import * as z from "zod/mini";
-import { BuildError, type HashedFile, VirtualRoot } from "../../api.ts";
+import { BuildError, type HashedFile } from "../../api.ts";
+import { VirtualRoot } from "../../compat.ts";
 import type { FontFamily } from "./manifests.ts";
 import { type AppBuild, sdkFile } from "./sdk-files.ts";
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Build, type HashedFile, readText } from "../../api.ts";
+import type { Build, HashedFile } from "../../api.ts";
+import { readText } from "../../compat.ts";
 import { Disk } from "./disk.ts";
 import { GENERATED } from "./names.ts";
 

@@ -1,5 +1,6 @@
 import { basename, dirname, join, posix } from "node:path";
-import { BuildError, type Dependency, type SourceLocation, suggest } from "../../api.ts";
+import { BuildError, type Dependency, type SourceLocation } from "../../api.ts";
+import { suggest } from "../../compat.ts";
 import type { AssetEntry, Transformer, Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import { bundlePath, GENERATED } from "./names.ts";

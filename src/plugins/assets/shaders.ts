@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { BuildError, type HashedFile, type Os, readText, type ToolResult } from "../../api.ts";
+import { BuildError, type HashedFile, type Os, type ToolResult } from "../../api.ts";
+import { readText } from "../../compat.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 import { type AppBuild, sdkFile } from "./sdk-files.ts";

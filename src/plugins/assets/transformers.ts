@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, extname, join, relative, resolve } from "node:path";
-import { type Build, BuildError, type HashedFile, suggest } from "../../api.ts";
+import { type Build, BuildError, type HashedFile } from "../../api.ts";
+import { suggest } from "../../compat.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 

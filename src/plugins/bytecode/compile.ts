@@ -3,16 +3,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
   type Build,
-  defineArgs,
-  effectiveDefines,
   type HashedFile,
   type Kernel,
   MissingToolError,
   type StepContext,
   type Tool,
   toolFailed,
-  VirtualRoot,
 } from "../../api.ts";
+import { defineArgs, effectiveDefines, VirtualRoot } from "../../compat.ts";
 import type { BytecodeOptions } from "./index.ts";
 
 /** dart2bytecode reads the sources itself. The kernel holds their text, so it stands for them in the key. */

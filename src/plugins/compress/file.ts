@@ -1,7 +1,8 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findLinker, findOnPath, MissingToolError, type RunTool } from "../../api.ts";
+import { findLinker, MissingToolError, type RunTool } from "../../api.ts";
+import { findOnPath } from "../../compat.ts";
 import { aboutFile, joinUniversal, readSnapshotFile, type SnapshotFile } from "../../snapshot/index.ts";
 import { locate, replace } from "./library-files.ts";
 import { compressSnapshot, linkTargetOf } from "./relink/link.ts";

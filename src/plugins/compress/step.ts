@@ -1,11 +1,5 @@
-import {
-  type Build,
-  findLinker,
-  type HashedFile,
-  type Library,
-  type Linker,
-  resourcePath,
-} from "../../api.ts";
+import { type Build, findLinker, type HashedFile, type Library, type Linker } from "../../api.ts";
+import { resourcePath } from "../../compat.ts";
 
 export function linkerFor(build: Build): Promise<Linker> {
   const { os, cpu } = build.target;

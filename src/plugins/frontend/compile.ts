@@ -1,13 +1,5 @@
-import {
-  type Build,
-  effectiveDefines,
-  frontendArgs,
-  type HashedFile,
-  type Kernel,
-  parseCompilerOutput,
-  type StepContext,
-  toolFailed,
-} from "../../api.ts";
+import { type Build, type HashedFile, type Kernel, type StepContext, toolFailed } from "../../api.ts";
+import { effectiveDefines, frontendArgs, parseCompilerOutput } from "../../compat.ts";
 import { type SourceView, viewFor } from "./views.ts";
 
 const STATE = "previous.dill";

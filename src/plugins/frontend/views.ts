@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
-import { type Build, type StepContext, VirtualRoot } from "../../api.ts";
+import type { Build, StepContext } from "../../api.ts";
+import { VirtualRoot } from "../../compat.ts";
 
 /** How the compiler sees the user's files. */
 export interface SourceView {

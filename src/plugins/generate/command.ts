@@ -1,5 +1,6 @@
 import { delimiter, dirname, join, resolve } from "node:path";
-import { type Build, findOnPath, MissingToolError, type Package, type ToolCall } from "../../api.ts";
+import { type Build, MissingToolError, type Package, type ToolCall } from "../../api.ts";
+import { findOnPath } from "../../compat.ts";
 import { literal, stat } from "./globs.ts";
 
 export interface Command {

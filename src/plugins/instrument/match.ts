@@ -1,4 +1,5 @@
-import { BuildError, suggest } from "../../api.ts";
+import { BuildError } from "../../api.ts";
+import { suggest } from "../../compat.ts";
 import {
   type Constructor,
   constantValue,

@@ -1,13 +1,6 @@
 import * as z from "zod/mini";
-import {
-  type Build,
-  definePlugin,
-  MissingToolError,
-  type Plugin,
-  parseOptions,
-  runtimeProblem,
-  Stage,
-} from "../../api.ts";
+import { type Build, definePlugin, MissingToolError, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { runtimeProblem } from "../../compat.ts";
 import { buildOf, combineBundles } from "./combine.ts";
 import { packageDart } from "./dart.ts";
 import { debugLinkers } from "./debug-binary.ts";

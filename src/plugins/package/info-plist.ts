@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import plist, { type PlistObject } from "plist";
-import { BuildError, readText } from "../../api.ts";
+import { BuildError } from "../../api.ts";
+import { readText } from "../../compat.ts";
 import { readBinaries } from "../../snapshot/index.ts";
 
 /** The engine finds the framework by this identifier. */

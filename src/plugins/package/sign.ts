@@ -1,13 +1,7 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { join, posix } from "node:path";
-import {
-  type Build,
-  type Bundle,
-  type BundleEntry,
-  findOnPath,
-  MissingToolError,
-  type StepContext,
-} from "../../api.ts";
+import { type Build, type Bundle, type BundleEntry, MissingToolError, type StepContext } from "../../api.ts";
+import { findOnPath } from "../../compat.ts";
 
 const AD_HOC = "-";
 

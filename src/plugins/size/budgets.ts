@@ -1,4 +1,5 @@
-import { type Build, type Diagnostic, suggest, targetNames, UsageError } from "../../api.ts";
+import { type Build, type Diagnostic, UsageError } from "../../api.ts";
+import { suggest, targetNames } from "../../compat.ts";
 import { type ComparedPart, compareTargets } from "./diff.ts";
 import { type Limit, parseLimit, type SizeBudget } from "./options.ts";
 import { findParts, largest } from "./ranking.ts";

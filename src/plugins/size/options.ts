@@ -1,6 +1,7 @@
 import { normalize } from "node:path";
 import * as z from "zod/mini";
-import { parseByteSize, parseOptions } from "../../api.ts";
+import { parseOptions } from "../../api.ts";
+import { parseByteSize } from "../../compat.ts";
 
 export interface SizeBudget {
   /** Bytes, a size (`"4.5 MB"`, `"900 KiB"`), or growth over the baseline (`"+20 kB"`, `"+5%"`). */

@@ -1,7 +1,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { readText, UsageError } from "../../api.ts";
+import { UsageError } from "../../api.ts";
+import { readText } from "../../compat.ts";
 import { createReport, type Part, REPORT_FORMAT, REPORT_VERSION, type SizeReport, total } from "./report.ts";
 
 /** Just under the longest string that Node can parse. A report on 200,000 symbols takes 15 to 40 MB. */

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { type Build, BuildError, type Kernel, suggest } from "../../api.ts";
+import { type Build, BuildError, type Kernel } from "../../api.ts";
+import { suggest } from "../../compat.ts";
 import { type Library, type Program, readProgram } from "../../kernel/index.ts";
 import { placeLibrary } from "./profile/names.ts";
 import { findParts } from "./ranking.ts";

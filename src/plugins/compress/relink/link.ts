@@ -1,6 +1,7 @@
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type ExactLink, type Linker, type LinkTarget, type RunTool, resourcePath } from "../../../api.ts";
+import type { ExactLink, Linker, LinkTarget, RunTool } from "../../../api.ts";
+import { resourcePath } from "../../../compat.ts";
 import { type Snapshot, writePayload } from "../../../snapshot/index.ts";
 import { elfRecipe } from "./elf-recipe.ts";
 import { machORecipe } from "./macho-recipe.ts";
