@@ -73,6 +73,13 @@ const results = await Promise.all([
     format: "esm",
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
   }),
+  build({
+    ...forNode,
+    metafile: true,
+    entryPoints: { "lent/zod": "zod", "lent/zod-mini": "zod/mini" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+  }),
   build({ ...common, entryPoints: pages, format: "iife", target: "es2022", minify: true }),
 ]);
 const digest = createHash("sha256")

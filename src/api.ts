@@ -30,6 +30,7 @@ export {
   type SourceLocation,
   UsageError,
 } from "./diagnostics/diagnostic.ts";
+export type { StandardSchema } from "./diagnostics/standard-schema.ts";
 export { withLock } from "./files/lock.ts";
 export { singleFileProgram } from "./output/program.ts";
 export type { Dependency } from "./project/dependencies.ts";

@@ -22,7 +22,10 @@ const HANDLES = [
 ];
 
 /** Changes that the comparison cannot tell are safe. Each needs its reason, and a test of the released use. */
-const SAFE: readonly string[] = [];
+const SAFE: readonly string[] = [
+  // It takes any Standard Schema, which a Zod schema is.
+  "parseOptions(1): lost the case ZodMiniType<T, unknown, $ZodTypeInternals<T, unknown>>",
+];
 
 /** What `current` breaks of the last release. */
 export function brokenPromises(current: Surface): string[] {

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
-import type * as z from "zod/mini";
+import type { StandardSchema } from "../diagnostics/standard-schema.ts";
 import { validate } from "../diagnostics/validate.ts";
 import type { Sdks, Target } from "../targets/target.ts";
 import type { Hooks } from "./hooks.ts";
@@ -72,8 +72,8 @@ export function definingModule(plugin: Plugin): string | undefined {
   return (plugin as { [DEFINED_IN]?: string })[DEFINED_IN];
 }
 
-/** Checks a plugin's options against a zod schema; a slip gets the key and a suggestion. */
-export function parseOptions<T>(plugin: string, schema: z.ZodMiniType<T>, options: unknown): T {
+/** Checks a plugin's options against any synchronous Standard Schema, and returns the schema's output. */
+export function parseOptions<T>(plugin: string, schema: StandardSchema<T>, options: unknown): T {
   return validate(schema, options ?? {}, {
     code: "plugin-options-invalid",
     what: `Options of plugin "${plugin}"`,

@@ -2,25 +2,72 @@ import type * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
 import en from "zod/v4/locales/en.js";
 import { type Problem, UsageError } from "./diagnostic.ts";
+import type { StandardSchema } from "./standard-schema.ts";
 import { suggest } from "./suggest.ts";
 
 type Issue = z.core.$ZodIssue;
+type Outcome<T> = { readonly value: T } | Pick<Problem, "message" | "hint">;
 
-/** Checks what a person wrote against a schema. The error names the key and, for a slip, what was meant. */
+/** Checks what a person wrote against a schema. The error names the key and, with Zod, suggests a correction. */
 export function validate<T>(
-  schema: z.ZodMiniType<T>,
+  schema: StandardSchema<T>,
   value: unknown,
   subject: { code: string; what: string; file?: string },
 ): T {
-  const result = schema.safeParse(value, { error: en().localeError, reportInput: true });
-  if (result.success) return result.data;
-  const { message, hint } = explain(schema, mostSpecific(result.error.issues));
+  const outcome = isZod(schema) ? checkZod(schema, value) : checkStandard(schema, value);
+  if ("value" in outcome) return outcome.value;
   throw new UsageError({
     code: subject.code,
-    message: `${subject.what}: ${message}`,
-    hint,
+    message: `${subject.what}: ${outcome.message}`,
+    hint: outcome.hint,
     ...(subject.file && { location: { file: subject.file } }),
   });
+}
+
+/** True of Zod 4, and of a Zod so old that it is no Standard Schema. */
+function isZod<T>(schema: StandardSchema<T>): schema is StandardSchema<T> & z.ZodMiniType<T> {
+  const object = Object(schema);
+  return "safeParse" in object && ("_zod" in object || !("~standard" in object));
+}
+
+function checkZod<T>(schema: z.ZodMiniType<T>, value: unknown): Outcome<T> {
+  const result = schema.safeParse(value, { error: en().localeError, reportInput: true });
+  return result.success ? { value: result.data } : explain(schema, mostSpecific(result.error.issues));
+}
+
+function checkStandard<T>(schema: StandardSchema<T>, value: unknown): Outcome<T> {
+  if (!("~standard" in Object(schema))) {
+    return {
+      message: "the schema is not a Standard Schema.",
+      hint: 'Pass one such as z.strictObject({ ... }), with z from "zod".',
+    };
+  }
+  const result = schema["~standard"].validate(value);
+  if (result instanceof Promise) {
+    // Nothing awaits it, and an unhandled rejection would end the process.
+    result.catch(() => {});
+    return {
+      message: "the schema is asynchronous.",
+      hint: "Make the asynchronous check in the plugin's apply.",
+    };
+  }
+  if (!result.issues) return { value: result.value };
+  const { path = [], message = "" } = result.issues[0] ?? {};
+  return notValid(
+    Array.from(path, (segment) => (typeof segment === "object" ? segment.key : segment)),
+    message,
+  );
+}
+
+function nameOf(path: readonly PropertyKey[]): string {
+  return path.length > 0 ? `"${toDotPath(path)}"` : "the value";
+}
+
+function notValid(path: readonly PropertyKey[], reason: string): Pick<Problem, "message" | "hint"> {
+  return {
+    message: `${nameOf(path)} is not valid. ${reason.replace(/\.$/, "")}.`,
+    hint: `Correct ${nameOf(path)}, or remove it.`,
+  };
 }
 
 /** A misspelt key also shows as a missing one, and a union fails in every branch: pick the telling issue. */
@@ -43,14 +90,13 @@ function explain(schema: z.ZodMiniType, issue: Issue): Pick<Problem, "message" |
       hint: suggest(key, keysAt(schema, issue.path)),
     };
   }
-  const where = issue.path.length > 0 ? `"${toDotPath(issue.path)}"` : "the value";
   if (issue.code === "invalid_value") {
     return {
-      message: `${where} cannot be ${JSON.stringify(issue.input)}.`,
+      message: `${nameOf(issue.path)} cannot be ${JSON.stringify(issue.input)}.`,
       hint: suggest(String(issue.input), issue.values.map(String)),
     };
   }
-  return { message: `${where} is not valid. ${issue.message}.`, hint: `Correct ${where}, or remove it.` };
+  return notValid(issue.path, issue.message);
 }
 
 /** The keys that the object at `path` may have. */

@@ -21,3 +21,8 @@ export const ownCodeDirs: readonly string[] = [join(packageRoot, "dist"), join(p
 export function resourcePath(name: string): string {
   return join(packageRoot, "resources", name);
 }
+
+/** The path of a file that the bundler writes. */
+export function distPath(name: string): string {
+  return join(packageRoot, "dist", name);
+}
