@@ -11,11 +11,19 @@ export function corrupt(detail: string): BuildError {
 }
 
 export function unsupportedFormat(version: number, sdkHash: string): BuildError {
-  const known = supportedFormats.map((format) => `${format.version} (Dart ${format.dart})`).join(" and ");
+  const known = supportedFormats.map((format) => `${format.version} (Dart ${format.dart})`).join(", ");
   return new BuildError({
     code: "kernel-format-unsupported",
     message: `Kernel format ${version}, written by the Dart SDK with hash ${sdkHash}, is not supported.`,
     hint: `dart-build reads formats ${known}. Builds without kernel transforms work with any SDK.`,
+  });
+}
+
+export function unsupportedFeature(feature: string, owner: unknown): BuildError {
+  return new BuildError({
+    code: "kernel-format-unsupported",
+    message: `${owner ?? "The kernel"} was compiled with ${feature}, which is not supported.`,
+    hint: "Compile without it, or build without kernel transforms.",
   });
 }
 

@@ -6,10 +6,11 @@
 import { Class } from "../model/class.ts";
 import { FunctionNode } from "../model/function.ts";
 import { Constructor, Field, Procedure } from "../model/members.ts";
-import type { Format } from "../schema/formats.ts";
+import { type Format, storedSchema } from "../schema/layout.ts";
 import type { Constant, DartType, Expression, Shape, Statement } from "../schema/nodes.ts";
 import type { Decoder } from "./decoder.ts";
 import type { Encoder } from "./encoder.ts";
+import { Hidden } from "./hidden-source.ts";
 import { readerSource } from "./reader-source.ts";
 import { writerSource } from "./writer-source.ts";
 
@@ -34,11 +35,14 @@ export function codecFor(format: Format): Codec {
   let codec = compiled.get(format);
   if (!codec) {
     const classes = { Class, Field, Constructor, Procedure, FunctionNode };
-    const compile = (source: string): never =>
-      new Function("classes", `"use strict";\n${source}\nreturn { ${ENTRIES} };`)(classes) as never;
+    const hidden = new Hidden(storedSchema(format));
+    const compile = (source: string): never => {
+      const body = `"use strict";\n${hidden.preamble()}\n${source}\nreturn { ${ENTRIES} };`;
+      return new Function("classes", "bindings", body)(classes, hidden.bindings) as never;
+    };
     codec = {
-      read: compile(readerSource(format, Object.keys(classes))),
-      write: compile(writerSource(format)),
+      read: compile(readerSource(format, hidden, Object.keys(classes))),
+      write: compile(writerSource(format, hidden)),
     };
     compiled.set(format, codec);
   }

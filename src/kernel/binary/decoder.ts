@@ -1,4 +1,4 @@
-import { corrupt, tooDeep } from "../errors.ts";
+import { corrupt, tooDeep, unsupportedFeature } from "../errors.ts";
 import type { Class, ClassMembers } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { Reference } from "../model/reference.ts";
@@ -48,6 +48,15 @@ export class Decoder extends ByteReader {
   below(value: number, limit: number): number {
     if (value >= limit) throw this.#damaged(`an unknown flag or choice, ${value}`);
     return value;
+  }
+
+  /** @param otherwise What a file that has another value here uses, if it can be a valid one. */
+  fixed(value: number, otherwise: string | undefined): void {
+    const found = this.byte();
+    if (found === value) return;
+    throw otherwise
+      ? unsupportedFeature(otherwise, this.#owner)
+      : this.#damaged(`${found} in place of ${value}`);
   }
 
   offset(): number {
@@ -149,10 +158,6 @@ export class Decoder extends ByteReader {
     return items;
   }
 
-  restoreParameters({ positional, named }: FunctionNode): void {
-    this.variables = this.variables.concat(positional, named);
-  }
-
   trailer(kind: "Library" | "Class"): Trailer {
     return readTrailer(this.bytes, kind, this.at, this.#itemEnd);
   }
@@ -171,12 +176,12 @@ export class Decoder extends ByteReader {
     this.#lazyDepth = -1;
   }
 
-  /** Skips the body of a procedure, which is last in it, and leaves the means to decode it. */
-  deferBody(owner: FunctionNode): boolean {
+  /** Skips the body of a procedure, which ends `bytesAfter` before it does, and leaves the means to decode it. */
+  deferBody(owner: FunctionNode, bytesAfter: number): boolean {
     if (this.depth !== this.#lazyDepth) return false;
     this.#lazyDepth = -1;
     const { component, at } = this;
-    const end = this.#itemEnd;
+    const end = this.#itemEnd - bytesAfter;
     if (end <= at) throw this.#damaged("a procedure that is longer than its index says");
     const resume = this.#bookmark(end);
     const decode = (): Statement => {

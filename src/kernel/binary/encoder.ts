@@ -24,7 +24,8 @@ export interface EncoderOptions {
   /**
    * - `probe`: only to be compared with earlier bytes, so undecoded bodies are copied as they are;
    * - `reencoded`: undecoded bodies are decoded for this pass alone, and are garbage before they cost a collection;
-   * - `edited`: closures get the ids, unique in their member, that the VM tells them apart by.
+   * - `edited`: closures get the ids, unique in their member, that the VM tells them apart by, and
+   *   members get the flags that the format derives from their code.
    */
   readonly mode?: "probe" | "reencoded" | "edited" | undefined;
 }
@@ -61,6 +62,10 @@ export class Encoder extends ByteWriter {
     this.#mode = options.mode;
   }
 
+  get isEditing(): boolean {
+    return this.#mode === "edited";
+  }
+
   boolean(value: boolean): void {
     this.byte(value ? 1 : 0);
   }
@@ -72,7 +77,7 @@ export class Encoder extends ByteWriter {
   /** Returns the id that it wrote. */
   closureId(id = 0): number {
     let unique = id;
-    if (this.#mode === "edited") {
+    if (this.isEditing) {
       if (unique === 0 || this.#closureIds.has(unique)) unique = this.#closureIds.size + 1;
       while (this.#closureIds.has(unique)) unique++;
       this.#closureIds.add(unique);
@@ -172,10 +177,6 @@ export class Encoder extends ByteWriter {
     this.#slots.set(variable, { index: this.variables.push(variable) - 1, position });
   }
 
-  restoreParameters({ positional, named }: FunctionNode): void {
-    this.variables = this.variables.concat(positional, named);
-  }
-
   trailer(
     kind: "Library" | "Class",
     { classes, procedures }: Record<"classes" | "procedures", number[]>,
@@ -194,7 +195,7 @@ export class Encoder extends ByteWriter {
 
   /** Returns whether the function has a body that is not decoded yet, and has now been written. */
   pendingBody({ pendingBody: body }: FunctionNode): boolean {
-    if (this.#mode === "edited" || !body) return false;
+    if (this.isEditing || !body) return false;
     this.byte(1);
     if (this.#mode === "probe") this.raw(body.component.bytes.subarray(body.start, body.end));
     else this.component.codec.write.Statement(this, body.decode());

@@ -1,8 +1,9 @@
-import type { Field, NodeSpec } from "../schema/fields.ts";
+import type { Field, NodeOptions } from "../schema/fields.ts";
+import type { StoredField, StoredSpec } from "../schema/layout.ts";
 import { type Kind, kinds, schema } from "../schema/schema.ts";
 
 /** `body`, with the stack discipline of the node around it. The reader and the writer share it, as `io`. */
-export function scoped({ scopes = [], restarts = [], declares }: NodeSpec, body: string[]): string[] {
+export function scoped({ scopes = [], restarts = [], declares }: NodeOptions, body: string[]): string[] {
   return [
     ...scopes.map((stack) => `const ${stack}Length = io.${stack}.length;`),
     ...restarts.map((stack) => `const ${stack} = io.${stack}; if (${stack}.length) io.${stack} = [];`),
@@ -17,7 +18,7 @@ export function scoped({ scopes = [], restarts = [], declares }: NodeSpec, body:
 export function splitFields({
   fields,
   lazyFrom,
-}: NodeSpec): [now: [string, Field][], later: [string, Field][]] {
+}: StoredSpec): [now: [string, StoredField][], later: [string, StoredField][]] {
   const all = Object.entries(fields);
   const split = lazyFrom === undefined ? all.length : all.findIndex(([name]) => name === lazyFrom);
   return [all.slice(0, split), all.slice(split)];

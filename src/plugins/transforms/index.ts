@@ -9,6 +9,7 @@ import {
   parseOptions,
   Stage,
 } from "../../api.ts";
+import { checkPlatform } from "./platform-check.ts";
 import { KernelTransformer } from "./transformer.ts";
 
 /** Runs the `transformKernel` hook between the front end and the whole-program transformations. */
@@ -46,6 +47,7 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
       hint: "A plugin that replaces the front end must return its kernel before the whole-program transformations.",
     });
   }
+  await checkPlatform(kernel.platform, build);
   const keys = build.transforms.map(({ plugin, cacheKey }) => [plugin, cacheKey]);
   const cache = keys.every(([, key]) => key !== undefined) && !build.options.dumpKernel;
   const file = await build.step({

@@ -1,0 +1,132 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { build, definePlugin, type HashedFile, Stage } from "../../src/index.ts";
+import { Program, readProgram } from "../../src/kernel/index.ts";
+import { dartProject, runBuilt, testEnv } from "../support/cli.ts";
+import { tempDir } from "../support/files.ts";
+import { sdk } from "../support/sdks.ts";
+import { configure, fixture, outputOf } from "../transforms/support/projects.ts";
+import { convert } from "./support/convert.ts";
+
+beforeAll(() => {
+  for (const [name, value] of Object.entries(testEnv)) vi.stubEnv(name, value);
+});
+
+/** Hands the transforms the kernel and the platform in format 138, and the SDK their result in its own. */
+function through138(seen: Set<number>) {
+  const converted = (build, file, version: number) =>
+    build.step({
+      name: "convert",
+      inputs: { file, version },
+      run(step) {
+        writeFileSync(step.path("app.dill"), convert(readFileSync(file.path), version));
+        return step.output("app.dill");
+      },
+    });
+  let platform: HashedFile;
+  return definePlugin({
+    name: "through-138",
+    apply({ hooks }) {
+      hooks.compileKernel.tapPromise({ name: "there", stage: Stage.transform - 1 }, async (kernel, build) => {
+        platform = kernel.platform;
+        const file = await converted(build, kernel.file, 138);
+        return { ...kernel, file, platform: await converted(build, platform, 138) };
+      });
+      hooks.transformKernel.tap("look", (program) => void seen.add(program.components[0].formatVersion));
+      hooks.compileKernel.tapPromise({ name: "back", stage: Stage.transform + 1 }, async (kernel, build) => ({
+        ...kernel,
+        platform,
+        file: await converted(build, kernel.file, 130),
+      }));
+    },
+  });
+}
+
+const advice = { enter: "package:app/trace.dart#enter", exit: "package:app/trace.dart#exit" };
+const replace = (from: string, to: string) => [
+  "replace-calls",
+  { from: `package:app/code.dart#${from}`, to: `package:app/fakes.dart#${to}` },
+];
+
+const tracked = () =>
+  dartProject({
+    "lib/where.dart":
+      "class Where { const Where(this.line); final int line; }\nabstract class Placed { Where? get where; }",
+    "bin/app.dart": `import 'package:app/where.dart';
+class Node { Node(); Node.other() : this(); }
+class Leaf extends Node { Leaf() : super.other(); }
+void main() { for (final Object node in [Node(), Leaf()]) print(node is Placed ? node.where?.line : 0); }`,
+  });
+
+test.each([
+  [
+    "instrument",
+    "release",
+    () => fixture("instrument"),
+    [["instrument", { match: { library: ["lib/*", "!lib/log.dart"] }, ...advice }]],
+  ],
+  [
+    "replace-calls",
+    "debug",
+    () => fixture("replace-calls"),
+    [replace("Box", "box"), replace("pick", "pickLast"), replace("Logger.info", "info")],
+  ],
+  [
+    "track-creation",
+    "debug",
+    tracked,
+    [["track-creation", { base: "bin/app.dart#Node", interface: "lib/where.dart#Placed" }]],
+  ],
+])("%s: a %s build that is transformed in format 138 prints the same", async (_, mode, project, plugins) => {
+  const root = project();
+  const seen = new Set<number>();
+  const result = await build({ cwd: root, mode, offline: true, plugins: [...plugins, through138(seen)] });
+  const lines = String((await runBuilt(result)).stdout).split("\n");
+  expect([...seen]).toEqual([138]);
+  expect(lines).toEqual((await outputOf(configure(root, plugins), "debug")).lines);
+  expect(lines).not.toEqual((await outputOf(configure(root, []), "debug")).lines);
+});
+
+describe("the check of an SDK's platform file", () => {
+  const root = dartProject({ "bin/app.dart": "void main() {}" });
+  const buildWith = (edit: (platform: Buffer) => unknown) => {
+    const bytes = readFileSync(sdk.platform);
+    edit(bytes);
+    const path = join(tempDir({ "platform.dill": bytes }), "platform.dill");
+    const plugin = definePlugin({
+      name: "other-platform",
+      apply({ hooks }) {
+        hooks.compileKernel.tap({ name: "swap", stage: Stage.transform - 1 }, (kernel, build) => ({
+          ...kernel,
+          platform: build.file(path),
+        }));
+        hooks.transformKernel.tap("nothing", () => {});
+      },
+    });
+    return build({ cwd: root, mode: "debug", offline: true, until: "kernel", plugins: [plugin] }).catch(
+      ({ result }) => result.diagnostics.find(({ severity }) => severity === "error"),
+    );
+  };
+  const { start } = readProgram(readFileSync(sdk.platform)).procedure("dart:core#print").function.pendingBody;
+
+  test("refuses one with a node that it does not know", async () => {
+    expect(await buildWith((bytes) => bytes.writeUInt8(200, start))).toMatchObject({
+      code: "kernel-sdk-mismatch",
+      message: expect.stringMatching(/Dart 3\.12\.1.*platform\.dill.*dart:core#print.*tag 200/s),
+    });
+  });
+
+  test("refuses one that decodes but is written differently, and remembers the answer", async () => {
+    const write = vi.spyOn(Program.prototype, "write");
+    // The position of the variable in `object.toString()`, which only the VM goes by.
+    const misplace = (bytes: Buffer) => bytes[bytes.indexOf(224, start) + 6]++;
+    for (const _ of [1, 2]) {
+      expect(await buildWith(misplace)).toMatchObject({
+        code: "kernel-sdk-mismatch",
+        message: expect.stringContaining("gives other bytes"),
+      });
+    }
+    expect(write).toHaveBeenCalledTimes(1);
+  });
+});
