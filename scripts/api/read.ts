@@ -1,20 +1,10 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { join, relative } from "node:path";
-import { execaSync } from "execa";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { API, ModuleKind, ScriptTarget, SymbolFlags } from "typescript/sync";
 import { root } from "../constants.ts";
 import { Describer } from "./describe.ts";
+import { emitDeclarations, entryPoints } from "./emit.ts";
 import type { Export, Surface } from "./surface.ts";
-
-/** The declaration file of each entry point, from the folder of declarations. */
-export function entryPoints(): Record<string, string> {
-  const { name, exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  return Object.fromEntries(
-    Object.entries<{ types?: string }>(exports).flatMap(([path, { types }]) =>
-      types ? [[name + path.slice(1), relative("dist/types", types)]] : [],
-    ),
-  );
-}
 
 /** Reads the declarations that the source builds to, and leaves `dist/` alone. */
 export function currentSurface(): Surface {
@@ -23,7 +13,7 @@ export function currentSurface(): Surface {
   mkdirSync(cache, { recursive: true });
   const folder = mkdtempSync(join(cache, "api-"));
   try {
-    execaSync("tsc", ["--noCheck", "--outDir", folder], { cwd: root, preferLocal: true });
+    emitDeclarations(folder);
     return readSurface(folder, entryPoints());
   } finally {
     rmSync(folder, { recursive: true });

@@ -1,12 +1,14 @@
 /**
- * Rewrites the report of the public types, and fails if they break the last release.
+ * Rewrites the report of the public types and the table of hooks, and fails if the types break the last release.
  * `--release <folder>` makes the declarations in that folder the release to compare with.
  */
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { entryPoints } from "./emit.ts";
+import { HOOKS_PAGE, withHookTable } from "./hook-table.ts";
 import { printReport } from "./print.ts";
-import { currentSurface, entryPoints, readSurface } from "./read.ts";
+import { currentSurface, readSurface } from "./read.ts";
 import { brokenPromises, RELEASED, REPORT } from "./released.ts";
 
 const { release } = parseArgs({ options: { release: { type: "string" } } }).values;
@@ -17,6 +19,8 @@ if (release) {
   );
   writeFileSync(RELEASED, `${json}\n`);
 }
+
+writeFileSync(HOOKS_PAGE, withHookTable(readFileSync(HOOKS_PAGE, "utf8")));
 
 const surface = currentSurface();
 writeFileSync(REPORT, printReport(surface));

@@ -136,8 +136,10 @@ const configShape = {
   offline: flag,
 } satisfies Record<keyof Config, z.ZodMiniType>;
 
+/** @internal */
 export const ConfigSchema: z.ZodMiniType<Config> = z.strictObject(configShape);
 
+/** @internal */
 export const BuildOptionsSchema: z.ZodMiniType<BuildOptions> = z.strictObject({
   ...configShape,
   mode: z.optional(z.enum(MODES)),

@@ -46,19 +46,25 @@ export type Waterfall<Value, Rest extends unknown[]> = Hook<[Value, ...Rest], Va
 export interface Hooks {
   /** A target's build starts. The place to add sources and defines, and to refuse what cannot be built. */
   readonly run: Hook<[build: Build]>;
+  /** Compiles the sources to a kernel file. */
   readonly compileKernel: Waterfall<Kernel | undefined, [build: Build]>;
   /** Inside `compileKernel`, before TFA: edits the decoded program in place. */
   readonly transformKernel: Hook<[program: Program, build: Build]>;
   /** Inside `compileKernel`, after TFA: the native libraries that `kernel` will find. It starts with the option's. */
   readonly resolveNativeAssets: Waterfall<readonly NativeAsset[], [kernel: Kernel | undefined, build: Build]>;
+  /** Compiles the kernel to machine code. */
   readonly genSnapshot: Waterfall<Snapshot | undefined, [build: Build]>;
+  /** Links the snapshot into a library. */
   readonly assemble: Waterfall<Library | undefined, [build: Build]>;
+  /** Plans the target's output folder. */
   readonly package: Waterfall<Bundle | undefined, [build: Build]>;
   /** Runs once, with every target's bundle. */
   readonly combine: Waterfall<readonly Bundle[], [builds: readonly Build[]]>;
   /** Checks a target's files on disk, before they replace the previous output. */
   readonly verify: Hook<[output: Output, build: Build]>;
+  /** Runs once, when the outputs are in place. */
   readonly done: Hook<[outputs: readonly Output[], builds: readonly Build[]]>;
+  /** Runs once, in place of `done`, if the build fails. */
   readonly failed: Hook<[diagnostics: readonly Diagnostic[]]>;
   /** A tool is about to run, or its cached run is being checked. */
   readonly toolArgs: Waterfall<readonly string[], [tool: string, build: Build]>;
@@ -66,9 +72,11 @@ export interface Hooks {
 
 export type HookName = keyof Hooks;
 export type HookArgs<Name extends HookName> = Hooks[Name] extends Hook<infer Args, infer _> ? Args : never;
+/** @internal */
 export type TapableHook =
   AsyncSeriesHook<[unknown, unknown, unknown]> | AsyncSeriesWaterfallHook<[unknown, unknown, unknown]>;
 
+/** @internal */
 export function createHooks(): Record<HookName, TapableHook> {
   const series = (): TapableHook => new AsyncSeriesHook(["a", "b", "c"]);
   const waterfall = (): TapableHook => new AsyncSeriesWaterfallHook(["a", "b", "c"]);
