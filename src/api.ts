@@ -20,6 +20,7 @@ export {
   type PluginHost,
   parseOptions,
 } from "./contract/plugin.ts";
+export { addLibraryOf } from "./contract/sources.ts";
 export type { Json, Step, StepContext } from "./contract/step.ts";
 export {
   BuildError,

@@ -30,6 +30,16 @@ export interface Plugin {
    * plugin only ever sees whole programs, and a change restarts the program instead of reloading it.
    */
   readonly incremental?: boolean;
+  /**
+   * Promises, beside a `cacheKey`, that what the plugin's transform does to a library depends only on that library
+   * and on the declarations, not the bodies, that it refers to or that the transform names. `program.eachLibrary`
+   * then skips the libraries that have not changed.
+   */
+  readonly perLibrary?: boolean | undefined;
+  /** Allows the names and patterns of the plugin's transform to match nothing. */
+  readonly optional?: boolean | undefined;
+  /** What this use of the plugin was told to do, for its line in the report. */
+  readonly rule?: string | undefined;
   apply(host: PluginHost): void | Promise<void>;
 }
 
