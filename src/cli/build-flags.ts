@@ -47,6 +47,10 @@ export function addBuildFlags(command: Command): Command {
     .addOption(spelledAlso("--dart-define <key=value>", "define"))
     .addOption(spelledAlso("--dart-define-from-file <file>", "defineFromFile"))
     .option("--flavor <name>", "the Flutter flavor")
+    .option("--build-name <x.y.z>", "a Flutter app's version (default: the pubspec's)")
+    .option("--build-number <number>", "its build number (default: the pubspec's)")
+    .option("--tree-shake-icons", "cut icon fonts down to the icons in use (default)")
+    .option("--no-tree-shake-icons", "keep them whole")
     .option("--compress", "compress the snapshot's data")
     .option("--no-compress", "do not, whatever the config says")
     .option("--obfuscate", "replace names with short ones")
@@ -62,6 +66,7 @@ export function addBuildFlags(command: Command): Command {
     .option("--remote-cache <url>", "a Bazel HTTP cache")
     .option("-j, --jobs <count>", "how many targets build at once", Number)
     .option("--offline", "resolve packages from the pub cache, and use no remote cache")
+    .option("--enforce-lockfile", "fail rather than change pubspec.lock")
     .option("--dry-run", "print each command and run none")
     .option("--explain", "say why each step ran")
     .option("--trace <file>", "write a timeline that Perfetto opens");

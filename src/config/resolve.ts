@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { RemoteCacheOptions, ResolvedOptions } from "../contract/options.ts";
+import { UsageError } from "../diagnostics/diagnostic.ts";
 import { validate } from "../diagnostics/validate.ts";
 import { checkDefine, readDefineFile } from "../project/defines.ts";
 import { hostOs } from "../targets/host.ts";
@@ -34,6 +35,7 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     layers.find((layer) => layer[key] !== undefined)?.[key];
   const maxSize = pick("cacheMaxSize") ?? "5 GB";
   const targets = pick("targets");
+  refuseEntryAsTarget(targets ?? []);
 
   const options: ResolvedOptions = {
     mode,
@@ -48,6 +50,9 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     defines: Object.fromEntries(layers.toReversed().flatMap(definesOf)),
     defineFiles: layers.flatMap((layer) => layer.defineFiles ?? []),
     flavor: pick("flavor"),
+    buildName: pick("buildName"),
+    buildNumber: pick("buildNumber")?.toString(),
+    treeShakeIcons: pick("treeShakeIcons"),
     nativeAssets: pick("nativeAssets"),
     compress: pick("compress"),
     obfuscate: pick("obfuscate"),
@@ -67,12 +72,24 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     remoteCache: remoteCacheOf(layers, env),
     jobs: pick("jobs") ?? availableParallelism(),
     offline: pick("offline") ?? false,
+    enforceLockfile: pick("enforceLockfile"),
     dryRun: given.dryRun ?? false,
     explain: given.explain ?? false,
     trace: given.trace && resolve(cwd, given.trace),
     dumpKernel: given.dumpKernel ?? false,
   };
   return { options, loaded };
+}
+
+/** In Flutter's tool, `-t` names the entry point. This is said first, since such an app may have no `lib/main.dart`. */
+function refuseEntryAsTarget(targets: readonly string[]): void {
+  const file = targets.find((name) => name.endsWith(".dart"));
+  if (file === undefined) return;
+  throw new UsageError({
+    code: "target-unknown",
+    message: `There is no target "${file}". Here a target is a platform, such as android-arm64.`,
+    hint: `Give the entry point without -t or --target, as in "dart-build release ${file}", or as "entry" in the config.`,
+  });
 }
 
 /** A named entry point brings its own project's config, wherever the command was typed. */

@@ -25,6 +25,11 @@ export interface Config {
   defines?: Readonly<Record<string, string | number | boolean>>;
   defineFiles?: readonly string[];
   flavor?: string;
+  /** A Flutter app's `FLUTTER_BUILD_NAME` and `FLUTTER_BUILD_NUMBER`. Default: from the pubspec's `version`. */
+  buildName?: string;
+  buildNumber?: string | number;
+  /** False keeps a Flutter app's icon fonts whole. */
+  treeShakeIcons?: boolean;
   plugins?: readonly PluginEntry[];
   nativeAssets?: NativeAssetsOption;
   compress?: boolean;
@@ -51,6 +56,8 @@ export interface Config {
   /** How many targets build at once. Default: the number of cores. */
   jobs?: number;
   offline?: boolean;
+  /** Fail rather than change `pubspec.lock`. */
+  enforceLockfile?: boolean;
 }
 
 export type ConfigExport = Config | ((context: { mode: Mode }) => Config | Promise<Config>);
@@ -107,6 +114,9 @@ const configShape = {
   ),
   defineFiles: texts,
   flavor: text,
+  buildName: text,
+  buildNumber: z.optional(z.union([z.string().check(z.minLength(1)), z.int().check(z.nonnegative())])),
+  treeShakeIcons: flag,
   plugins: z.optional(z.array(z.custom<PluginEntry>())),
   nativeAssets: z.optional(
     z.union([z.string(), z.record(z.string(), z.union([library, z.record(z.string(), library)]))]),
@@ -134,6 +144,7 @@ const configShape = {
   ),
   jobs: z.optional(z.int().check(z.positive())),
   offline: flag,
+  enforceLockfile: flag,
 } satisfies Record<keyof Config, z.ZodMiniType>;
 
 /** @internal */

@@ -26,6 +26,9 @@ export interface ResolvedOptions {
   readonly defines: Readonly<Defines>;
   readonly defineFiles: readonly string[];
   readonly flavor: string | undefined;
+  readonly buildName?: string | undefined;
+  readonly buildNumber?: string | undefined;
+  readonly treeShakeIcons?: boolean | undefined;
   readonly nativeAssets: NativeAssetsOption | undefined;
   readonly compress: boolean | undefined;
   readonly obfuscate: boolean | undefined;
@@ -45,6 +48,7 @@ export interface ResolvedOptions {
   readonly remoteCache: Readonly<Required<RemoteCacheOptions>> | undefined;
   readonly jobs: number;
   readonly offline: boolean;
+  readonly enforceLockfile?: boolean | undefined;
   readonly dryRun: boolean;
   readonly explain: boolean;
   readonly trace: string | undefined;

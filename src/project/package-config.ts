@@ -14,8 +14,21 @@ export interface Package {
   readonly languageVersion: string | undefined;
 }
 
+/** @internal Who wrote a package config, and for which SDKs. */
+export interface Origin {
+  readonly generator?: string;
+  readonly dartVersion?: unknown;
+  readonly flutterRoot?: string;
+  readonly flutterVersion?: unknown;
+  readonly pubCache?: string;
+}
+
 const ConfigFile = z.object({
   generator: z.optional(z.string()),
+  generatorVersion: z.optional(z.unknown()),
+  flutterRoot: z.optional(z.unknown()),
+  flutterVersion: z.optional(z.unknown()),
+  pubCache: z.optional(z.unknown()),
   packages: z.array(
     z.object({
       name: z.string().check(z.regex(/^(?!\.+$)[^/\\:]+$/)),
@@ -37,7 +50,7 @@ export class PackageConfig {
     readonly file: string | undefined,
     readonly all: readonly Package[],
     /** @internal */
-    readonly generator?: string,
+    readonly origin: Origin = {},
   ) {}
 
   get(name: string): Package | undefined {
@@ -81,13 +94,31 @@ export function packageConfigPath(project: Project): string {
 
 export function readPackageConfig(file: string): PackageConfig {
   if (!isFile(file)) return new PackageConfig(undefined, []);
-  const { packages, generator } = readJson(file, ConfigFile);
+  const { packages, generator, generatorVersion, flutterRoot, flutterVersion, pubCache } = readJson(
+    file,
+    ConfigFile,
+  );
   const all = packages.map(({ name, rootUri, packageUri = "", languageVersion }): Package => {
     const root = new URL(rootUri.replace(/\/?$/, "/"), pathToFileURL(file));
     const folderOf = (url: URL): string => resolve(fileURLToPath(url));
     return { name, root: folderOf(root), lib: folderOf(new URL(packageUri, root)), languageVersion };
   });
-  return new PackageConfig(file, all, generator);
+  return new PackageConfig(file, all, {
+    generator,
+    dartVersion: generatorVersion,
+    flutterRoot: pathOf(flutterRoot),
+    flutterVersion,
+    pubCache: pathOf(pubCache),
+  });
+}
+
+function pathOf(url: unknown): string | undefined {
+  try {
+    return resolve(fileURLToPath(url as string));
+  } catch {
+    // Absent, or written on another operating system.
+    return undefined;
+  }
 }
 
 function readJson<T>(file: string, schema: z.ZodMiniType<T>): T {

@@ -32,9 +32,9 @@ export function locateFlutter({ explicit, projectRoot, env }: FlutterSearch): Fl
   }
 
   // The command may be a version manager's shim, which leads to no SDK. Pub recorded the one that it ran.
-  const command = which.sync("flutter", { path: env.PATH ?? env.Path ?? "", nothrow: true });
+  const command = flutterCommand(env);
   const found =
-    at(command ? owningSdk(command) : undefined, "PATH") ??
+    onPath(env) ??
     at(folders.map(usedByPub).find(Boolean), ".dart_tool/package_config.json") ??
     at(command ? join(home, "snap", "flutter", "common", "flutter") : undefined, "the Flutter snap");
   if (found) return found;
@@ -91,7 +91,18 @@ function pinnedByFvm(folder: string, home: string, env: FlutterSearch["env"]): F
     const found = cache && at(resolve(folder, cache, "versions", pin.name), basename(pin.file));
     if (found) return found;
   }
+  // CI often installs the pinned version without FVM.
+  const equal = [link, onPath(env)].find((found) => found && meets(found.root, pin.name));
+  if (equal) return equal;
   throw notInstalled(pin, 'Run "fvm install" in the project');
+}
+
+/** FVM pins a version, perhaps as `3.44.0@beta`, or a channel, or a commit. */
+function meets(root: string, pinned: string): boolean {
+  const release = readJsonObject(join(root, "bin", "cache", "flutter.version.json")) ?? {};
+  const [name = "", channel = release.channel] = pinned.replace(/^v(?=\d)/, "").split("@");
+  const isCommit = /^[0-9a-f]{7,40}$/.test(name) && String(release.frameworkRevision).startsWith(name);
+  return channel === release.channel && (isCommit || name === release.frameworkVersion || name === channel);
 }
 
 function pinnedByPuro(folder: string, home: string, env: FlutterSearch["env"]): FlutterLocation | undefined {
@@ -143,8 +154,13 @@ function usedByPub(folder: string): string | undefined {
   }
 }
 
-function owningSdk(command: string): string {
-  return dirname(dirname(realpathSync(command)));
+function flutterCommand(env: FlutterSearch["env"]): string | undefined {
+  return which.sync("flutter", { path: env.PATH ?? env.Path ?? "", nothrow: true }) ?? undefined;
+}
+
+function onPath(env: FlutterSearch["env"]): FlutterLocation | undefined {
+  const command = flutterCommand(env);
+  return at(command && dirname(dirname(realpathSync(command))), "PATH");
 }
 
 function at(path: string | undefined, foundThrough: string): FlutterLocation | undefined {

@@ -95,10 +95,36 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
 async function compile(step: StepContext, call: ToolCall): Promise<void> {
   const result = await step.exec({ ...call, allowFailure: true });
   if (result.exitCode === 0) return;
+  const mismatch =
+    /Invalid kernel binary format version \(expected (\d+), found (\d+)\)|Invalid SDK hash/.exec(
+      result.stderr,
+    );
+  if (mismatch) throw await fromAnotherSdk(call, mismatch[1], mismatch[2]);
   if (!result.stderr.includes("Missing table selector metadata")) throw toolFailed(call, result);
   throw new BuildError({
     code: "snapshot-needs-tfa",
     message: "This SDK's gen_snapshot cannot compile a kernel that has not been through type flow analysis.",
     hint: 'Use the tfa option "typeFlow: false" only with --until kernel.',
+  });
+}
+
+/** Two SDKs may share a kernel format, and then only their hashes differ. */
+async function fromAnotherSdk(
+  { command }: ToolCall,
+  expected: string | undefined,
+  found: string | undefined,
+): Promise<BuildError> {
+  const { supportedFormats } = await import("../../kernel/index.ts");
+  const describe = (format: string | undefined): string => {
+    const dart = supportedFormats.find(({ version }) => String(version) === format)?.dart;
+    return dart ? `${format} (Dart ${dart})` : String(format);
+  };
+  const formats = expected
+    ? ` It reads kernel format ${describe(expected)}, and the kernel has ${describe(found)}.`
+    : "";
+  return new BuildError({
+    code: "gen-snapshot-mismatch",
+    message: `${command} is from another SDK than the one that compiled the kernel.${formats}`,
+    hint: 'Use a gen_snapshot of the SDK that builds the app, or build with that gen_snapshot\'s SDK. "dart-build doctor" shows what was found.',
   });
 }
