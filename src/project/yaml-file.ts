@@ -1,5 +1,6 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { isMap, isNode, isScalar } from "yaml";
 import { BuildError, type SourceLocation } from "../diagnostics/diagnostic.ts";
+import { parseYaml } from "./dart-yaml.ts";
 import { readText } from "./text.ts";
 
 /** A parsed YAML file that can still say where each of its values was written. */
@@ -11,12 +12,14 @@ export interface YamlFile {
   locate(...keys: readonly PropertyKey[]): SourceLocation;
 }
 
+/** How often one anchor may be used, counting the uses of what holds it. */
+const MAX_ALIASES = 10_000;
+
 /** Reads a YAML file whose top level is a map, as those of Dart and Flutter are. */
 export function readYamlFile(path: string): YamlFile {
   // To YAML and to Dart a lone carriage return ends a line, but not to this parser.
   const text = readText(path).replace(/\r(?!\n)/g, "\n");
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const { document, lineCounter } = parseYaml(text);
   const at = (offset: number): SourceLocation => {
     const { line, col } = lineCounter.linePos(offset);
     return { file: path, line, column: col };
@@ -40,7 +43,7 @@ export function readYamlFile(path: string): YamlFile {
     );
   let value: unknown;
   try {
-    value = document.toJS() ?? {};
+    value = document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
   } catch (cause) {
     // An alias with no anchor, or aliases that multiply past the library's limit.
     throw invalid(`This is not valid YAML: ${(cause as Error).message}`, 0);

@@ -1,3 +1,5 @@
+import { unescape as unescapeUri } from "node:querystring";
+import { isDeepStrictEqual } from "node:util";
 import { en } from "zod/locales";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
@@ -20,16 +22,20 @@ const detailedEntry = z.strictObject({
 });
 
 /** A bare string is a URI to Flutter, so `%20` in it is a space. Under `path` it is not. */
-const detailed = z.transform((entry) => (typeof entry === "string" ? { path: decodePath(entry) } : entry));
-const entries = z.nullish(z.array(z.pipe(detailed, detailedEntry)));
+const detailed = z.transform((entry) => {
+  if (typeof entry === "string") return { path: decodePath(entry) };
+  // Flutter passes over an empty map.
+  return isDeepStrictEqual(entry, {}) ? undefined : entry;
+});
+const entries = z.nullish(z.array(z.pipe(detailed, z.optional(detailedEntry))));
 
 const font = z.strictObject({
-  asset: z.pipe(text, z.transform(decodePath)),
+  asset: z.optional(z.pipe(text, z.transform(decodePath))),
   weight: z.optional(z.literal([100, 200, 300, 400, 500, 600, 700, 800, 900])),
   style: z.optional(z.enum(["normal", "italic"])),
 });
 
-const family = z.strictObject({ family: z.string(), fonts: z.array(font) });
+const family = z.strictObject({ family: z.nullish(z.string()), fonts: z.nullish(z.array(font)) });
 const component = z.strictObject({ name: z.string(), libraries: texts, assets: entries });
 
 const section = z.strictObject({
@@ -54,32 +60,43 @@ export type Declarations = z.output<typeof section>;
 export type Warn = (problem: Problem) => void;
 
 /**
- * The `flutter` section of a package's pubspec. A key that is unknown here may ask for something that would
- * then be missing: that stops the app's build, and is a warning in a dependency, which the user cannot edit.
+ * The `flutter` section of a package's pubspec. What Flutter refuses in an app stops the build. In a dependency,
+ * which the user cannot edit, it is a warning, and a wrong value leaves the package's assets out, as in Flutter.
  */
-export function readDeclarations({ pubspec, kind }: Dependency, warn: Warn): Declarations {
+export function readDeclarations({ name, pubspec, kind }: Dependency, warn: Warn): Declarations {
   const value = structuredClone(pubspec.value.flutter ?? {});
   const result = section.safeParse(value, { error: en().localeError });
   if (result.success) return result.data;
 
+  const wrong = result.error.issues.find(({ code }) => code !== "unrecognized_keys");
+  if (wrong) {
+    const path = ["flutter", ...wrong.path];
+    const problem = {
+      code: "assets-pubspec-invalid",
+      message: `${toDotPath(path)}: ${wrong.message.replace(/^Invalid \w+: /, "")}.`,
+      hint: "Check the value, and the indentation of the lines around it.",
+      location: pubspec.locate(...path),
+    };
+    if (kind === "app") throw new BuildError(problem);
+    warn({
+      ...problem,
+      hint: `As in Flutter, the assets and fonts of ${name} are left out. Try another version of it.`,
+    });
+    return {};
+  }
+
   for (const issue of result.error.issues) {
     const path = ["flutter", ...issue.path];
-    if (issue.code !== "unrecognized_keys") {
-      throw new BuildError({
-        code: "assets-pubspec-invalid",
-        message: `${toDotPath(path)}: ${issue.message.replace(/^Invalid \w+: /, "")}.`,
-        hint: "Check the value, and the indentation of the lines around it.",
-        location: pubspec.locate(...path),
-      });
-    }
-    for (const key of issue.keys) {
+    for (const key of issue.code === "unrecognized_keys" ? issue.keys : []) {
       const problem = {
         code: "assets-key-unknown",
         message: `dart-build does not know what "${key}" under ${toDotPath(path)} asks for.`,
         hint: suggest(key, keysAt(issue.path)),
         location: pubspec.locate(...path, key),
       };
-      if (kind === "app") throw new BuildError(problem);
+      // Flutter looks for unknown keys only at the top and in fonts.
+      if (kind === "app" && [undefined, "fonts"].includes(issue.path[0] as string))
+        throw new BuildError(problem);
       warn(problem);
       Reflect.deleteProperty(
         issue.path.reduce<object>((parent, step) => Reflect.get(parent, step), value),
@@ -102,11 +119,7 @@ function keysAt(path: readonly PropertyKey[]): string[] {
   return Object.keys((inLists[path.at(-2) ?? ""] ?? section).shape);
 }
 
+/** As Dart reads a URI: a backslash is a slash, and a stray percent sign is itself. */
 function decodePath(uri: string): string {
-  try {
-    return decodeURIComponent(uri);
-  } catch {
-    // Dart, too, reads a stray percent sign as itself.
-    return uri;
-  }
+  return unescapeUri(uri.replaceAll("\\", "/"));
 }

@@ -7,7 +7,7 @@ import type { FontFamily } from "./manifests.ts";
 import { type AppBuild, sdkFile } from "./sdk-files.ts";
 
 const ICON_LIBRARY = "package:flutter/src/widgets/icon_data.dart";
-const OFF = 'keep the fonts whole with plugins: [["assets", { "treeShakeIcons": false }]]';
+const OFF = "keep the fonts whole with --no-tree-shake-icons";
 
 const Findings = z.object({
   constantInstances: z.array(

@@ -1,5 +1,6 @@
+import { posix } from "node:path";
 import * as z from "zod/mini";
-import { type Build, BuildError, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
 import { buildContents, type Contents } from "./contents.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import { addNativeAssets } from "./native/index.ts";
@@ -8,13 +9,16 @@ import type { AppBuild } from "./sdk-files.ts";
 export interface AssetsOptions {
   /** Outside debug mode, cut each icon font down to the icons that the code uses. Default: true. */
   treeShakeIcons?: boolean;
-  /** Put the assets of Android's deferred components into the app itself, as `flutter build apk` does. Default: false. */
+  /**
+   * Android's deferred components go into the app itself, as with `flutter build apk`. True drops the warning
+   * about that, and false makes it an error.
+   */
   mergeDeferredComponents?: boolean;
 }
 
 const Options = z.strictObject({
   treeShakeIcons: z._default(z.boolean(), true),
-  mergeDeferredComponents: z._default(z.boolean(), false),
+  mergeDeferredComponents: z.optional(z.boolean()),
 });
 
 interface Job {
@@ -29,10 +33,17 @@ export function assets(options?: AssetsOptions): Plugin {
   return definePlugin({
     name: "assets",
     apply({ hooks }) {
-      const jobs = new Map<Build, Job>();
+      const jobs = new WeakMap<Build, Job>();
+      const running = new Set<Promise<Contents>>();
       const contentsOf = (job: Job): Promise<Contents> => {
-        job.contents ??= buildContents(job.app, job.inventory, treeShakeIcons);
-        return job.contents;
+        if (job.contents) return job.contents;
+        const shakeIcons = job.app.build.options.treeShakeIcons ?? treeShakeIcons;
+        const contents: Promise<Contents> = buildContents(job.app, job.inventory, shakeIcons).finally(() =>
+          running.delete(contents),
+        );
+        running.add(contents);
+        job.contents = contents;
+        return contents;
       };
 
       // Last in `run`: other plugins have written their assets, and a slip in a pubspec still costs no compile.
@@ -41,7 +52,8 @@ export function assets(options?: AssetsOptions): Plugin {
         if (!sdk || !build.target.layout || build.options.until) return;
         const app = { build, sdk };
         const inventory = await takeInventory(app);
-        if (!mergeDeferredComponents) refuseDeferredComponents(build, inventory);
+        if (!mergeDeferredComponents)
+          reportDeferredComponents(build, inventory, mergeDeferredComponents === false);
         jobs.set(build, { app, inventory });
       });
 
@@ -51,7 +63,7 @@ export function assets(options?: AssetsOptions): Plugin {
         if (job) contentsOf(job).catch(() => {});
       });
       hooks.failed.tapPromise("assets", async () => {
-        await Promise.allSettled([...jobs.values()].map(({ contents }) => contents));
+        await Promise.allSettled(running);
       });
 
       hooks.package.tapPromise({ name: "assets", stage: Stage.transform }, async (bundle, build) => {
@@ -59,7 +71,7 @@ export function assets(options?: AssetsOptions): Plugin {
         if (!job || !bundle) return bundle;
         const folder = build.target.layout?.assets;
         const files = [...(await contentsOf(job))].map(([path, file]) => ({
-          path: `${folder}/${path}`,
+          path: posix.normalize(`${folder}/${path}`),
           file,
         }));
         return { ...bundle, entries: [...bundle.entries, ...files] };
@@ -80,12 +92,16 @@ export function assets(options?: AssetsOptions): Plugin {
 }
 
 /** Flutter splits them off only in Android's app bundles. Everywhere else it merges them too. */
-function refuseDeferredComponents({ target, precompiled }: Build, { deferredComponents }: Inventory): void {
+function reportDeferredComponents(build: Build, { deferredComponents }: Inventory, refuse: boolean): void {
+  const { target, precompiled } = build;
   if (!deferredComponents || target.os !== "android" || !precompiled) return;
-  throw new BuildError({
+  build.report({
     code: "deferred-components-unsupported",
+    severity: refuse ? "error" : "warning",
     message: `dart-build cannot split off the deferred components: ${deferredComponents.names.join(", ")}.`,
-    hint: 'To ship them inside the app, set plugins: [["assets", { "mergeDeferredComponents": true }]].',
+    hint: refuse
+      ? 'To ship them inside the app, build with --no-deferred-components in Flutter, or leave "mergeDeferredComponents" unset.'
+      : 'They ship inside the app. To accept that, set plugins: [["assets", { "mergeDeferredComponents": true }]].',
     location: deferredComponents.location,
   });
 }

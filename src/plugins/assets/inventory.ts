@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { HashedFile } from "../../api.ts";
+import type { Warn } from "./declarations.ts";
 import { Disk } from "./disk.ts";
 import { assetManifest, fontManifest } from "./manifests.ts";
 import { GENERATED } from "./names.ts";
@@ -29,9 +30,8 @@ export function takeInventory({ build, sdk }: AppBuild): Promise<Inventory> {
       // A dry run before the first `pub get` has no packages to read.
       const dependencies = packages.file ? build.dependencies : [];
       const disk = new Disk((path) => build.track(path));
-      const { assets, ...plan } = planBundle(dependencies, sdk, selection, disk, (problem) =>
-        build.report({ ...problem, severity: "warning" }),
-      );
+      const warn: Warn = (problem) => build.report({ ...problem, severity: "warning" });
+      const { assets, ...plan } = planBundle(dependencies, sdk, selection, disk, warn, packages.all);
       const keep = (name: string, content: string | Uint8Array): HashedFile => {
         writeFileSync(step.path(name), content);
         return step.output(name);

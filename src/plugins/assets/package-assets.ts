@@ -1,5 +1,5 @@
 import { basename, dirname, join, posix } from "node:path";
-import { BuildError, type Dependency, type SourceLocation } from "../../api.ts";
+import { BuildError, type Dependency, type Problem, type SourceLocation } from "../../api.ts";
 import { suggest } from "../../compat.ts";
 import type { AssetEntry, Transformer, Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
@@ -28,13 +28,14 @@ export interface Selection {
 
 export interface Surroundings {
   readonly disk: Disk;
-  readonly packages: ReadonlyMap<string, Dependency>;
+  /** The folder of each resolved package. */
+  readonly packages: ReadonlyMap<string, string>;
   readonly selection: Selection;
   readonly warn: Warn;
 }
 
 /** Keys and indexes below `flutter` in the pubspec. */
-type Place = readonly PropertyKey[];
+export type Place = readonly PropertyKey[];
 
 const GENERATED_NAMES: ReadonlySet<string> = new Set(Object.values(GENERATED));
 
@@ -65,41 +66,67 @@ export class PackageAssets {
     const isFolder = kind === "plain" && path.endsWith("/");
     const paths = isFolder ? this.#filesIn(path, selected, place) : [path];
     for (const each of paths) this.#checkOverlap(each, entry, kind, place);
-    return selected
-      ? paths.map((each) => this.#withVariants(each, kind, entry.transformers ?? [], place))
-      : [];
+    if (!selected) return [];
+    const assets = paths.map((each) => this.#withVariants(each, kind, entry.transformers ?? [], place));
+    return this.#ships(path, place) ? assets : [];
   }
 
-  font(declared: string, place: Place): AssetFile {
-    const { key, source } = this.#resolve(this.#normalize(declared, place), place);
+  font(declared: string, place: Place): AssetFile | undefined {
+    const path = this.#normalize(declared, place);
+    const { key, source } = this.#resolve(path, place);
     if (!this.#around.disk.isFile(source)) throw this.#missing(declared, source, place);
     this.#checkName(key, place);
-    return { key, source, kind: "font", transformers: [] };
+    return this.#ships(path, place) ? { key, source, kind: "font", transformers: [] } : undefined;
+  }
+
+  /**
+   * Flutter copies an app's `../a.png` to the folder above `flutter_assets`. Only in Apple's framework is that
+   * part of the app. A dependency's would let it put any file of this machine into the app.
+   */
+  #ships(path: string, place: Place): boolean {
+    if (!path.startsWith("../")) return true;
+    const { platform } = this.#around.selection;
+    const ships =
+      this.#owner.kind === "app" && ["ios", "macos"].includes(platform) && !path.startsWith("../../");
+    const outcome = ships ? "so only an iOS or macOS app can load it" : "and is left out";
+    this.#around.warn(
+      this.#outside(`The asset "${path}" is outside the folder of its pubspec, ${outcome}.`, place),
+    );
+    return ships;
   }
 
   #normalize(declared: string, place: Place): string {
     const path = posix.normalize(declared);
-    if (!/^(\/|\.\.(\/|$)|[a-z][a-z\d+.-]*:[\\/])/i.test(path)) return path;
-    throw new BuildError({
-      code: "asset-outside-package",
-      message: `The asset "${declared}" is not a path inside the folder of its pubspec.`,
-      hint: "Move or link it into the package, or make its folder a package and depend on that.",
-      location: this.#locate(place),
-    });
+    if (!/^(\/|[a-z][a-z\d+.-]*:[\\/])/i.test(path)) return path;
+    throw new BuildError(
+      this.#outside(`The asset "${declared}" is not a path inside the folder of its pubspec.`, place),
+    );
   }
 
+  #outside(message: string, place: Place): Problem {
+    return {
+      code: "asset-outside-package",
+      message,
+      hint: "Move or link it into the package, or make its folder a package and depend on that.",
+      location: this.#locate(place),
+    };
+  }
+
+  /** Like Flutter, goes on without a folder that is absent. */
   #filesIn(folder: string, selected: boolean, place: Place): string[] {
-    const { disk } = this.#around;
+    const { disk, packages, warn } = this.#around;
     const names = disk.files(disk.locate(this.#owner.root, folder.slice(0, -1)));
     if (!names && selected) {
-      const problem = {
+      const [first, name = ""] = folder.split("/");
+      const isAnothers = first === "packages" && packages.has(name);
+      warn({
         code: "asset-folder-missing",
-        message: `${this.#owner.name} declares the asset folder "${folder}", which does not exist.`,
-        hint: "Create it or remove the entry. Git and pub keep no empty folders.",
+        message: `${this.#owner.name} declares the asset folder "${folder}", which ${isAnothers ? "is left out" : "does not exist"}.`,
+        hint: isAnothers
+          ? `Flutter takes single files from the lib folder of ${name}, and no folders. List each file.`
+          : "Create it or remove the entry. Git and pub keep no empty folders.",
         location: this.#locate(place),
-      };
-      if (this.#owner.kind === "app") throw new BuildError(problem);
-      this.#around.warn(problem);
+      });
     }
     return [...(names ?? [])].map((name) => posix.join(folder, name));
   }
@@ -144,7 +171,7 @@ export class PackageAssets {
     const [first, name = "", ...rest] = path.split("/");
     if (first !== "packages" || disk.isFile(own)) return { key: this.qualify(path), source: own };
     const other = this.#around.packages.get(name);
-    if (other) return { key: path, source: disk.locate(join(other.root, "lib"), rest.join("/")) };
+    if (other) return { key: path, source: disk.locate(join(other, "lib"), rest.join("/")) };
     throw new BuildError({
       code: "asset-package-unknown",
       message: `The asset "${path}" is in the package "${name}", which is not a dependency.`,

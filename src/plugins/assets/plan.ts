@@ -10,7 +10,14 @@ import {
 import { type Declarations, readDeclarations, type Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import type { FontFamily } from "./manifests.ts";
-import { type Asset, type AssetFile, PackageAssets, type Selection } from "./package-assets.ts";
+import {
+  type Asset,
+  type AssetFile,
+  type AssetKind,
+  PackageAssets,
+  type Place,
+  type Selection,
+} from "./package-assets.ts";
 
 /** Everything that the pubspecs ask for, found on disk. No file has been read or processed yet. */
 export interface BundlePlan {
@@ -36,8 +43,9 @@ export function planBundle(
   selection: Selection,
   disk: Disk,
   warn: Warn,
+  resolved: readonly { name: string; root: string }[] = dependencies,
 ): BundlePlan {
-  const packages = new Map(dependencies.map((each) => [each.name, each]));
+  const packages = new Map(resolved.map(({ name, root }) => [name, root]));
   const assets: Asset[][] = [];
   const fonts: FontFamily[] = [];
   const licenses: string[] = [];
@@ -55,13 +63,13 @@ export function planBundle(
 
     const resolver = new PackageAssets(owner, { disk, packages, selection, warn });
     assets.push(declaredAssets(resolver, declared, owner.kind === "app"));
-    for (const [index, { family, fonts: faces }] of (declared.fonts ?? []).entries()) {
-      const resolved = faces.map(({ asset, ...style }, face) => {
-        const file = resolver.font(asset, ["fonts", index, "fonts", face, "asset"]);
-        assets.push([{ key: file.key, files: [file] }]);
-        return { ...style, key: file.key };
+    for (const { family, faces } of completeFonts(owner, declared, warn)) {
+      const found = faces.flatMap(({ asset, place, ...style }) => {
+        const file = resolver.font(asset, place);
+        if (file) assets.push([{ key: file.key, files: [file] }]);
+        return file ? { ...style, key: file.key } : [];
       });
-      if (resolved.length > 0) fonts.push({ family: resolver.qualify(family), fonts: resolved });
+      if (found.length > 0) fonts.push({ family: resolver.qualify(family), fonts: found });
     }
     licenses.push(...declaredLicenses(owner, declared, disk));
   }
@@ -78,16 +86,44 @@ export function planBundle(
 }
 
 function declaredAssets(resolver: PackageAssets, declared: Declarations, isApp: boolean): Asset[] {
+  const expand = (entries: Declarations["assets"], kind: AssetKind, ...place: Place): Asset[] =>
+    (entries ?? []).flatMap((entry, index) => (entry ? resolver.expand(entry, kind, [...place, index]) : []));
   const components = (isApp && declared["deferred-components"]) || [];
   return [
-    (declared.assets ?? []).flatMap((entry, index) => resolver.expand(entry, "plain", ["assets", index])),
-    (declared.shaders ?? []).flatMap((entry, index) => resolver.expand(entry, "shader", ["shaders", index])),
-    components.flatMap(({ assets }, component) =>
-      (assets ?? []).flatMap((entry, index) =>
-        resolver.expand(entry, "plain", ["deferred-components", component, "assets", index]),
-      ),
+    ...expand(declared.assets, "plain", "assets"),
+    ...expand(declared.shaders, "shader", "shaders"),
+    ...components.flatMap(({ assets }, index) =>
+      expand(assets, "plain", "deferred-components", index, "assets"),
     ),
-  ].flat();
+  ];
+}
+
+type Face = Omit<FontFamily["fonts"][number], "key"> & { readonly asset: string; readonly place: Place };
+
+/** Like Flutter, warns of a family or a face that lacks a key, and goes on without it. */
+function completeFonts(
+  { pubspec }: Dependency,
+  declared: Declarations,
+  warn: Warn,
+): { family: string; faces: Face[] }[] {
+  const skip = (what: string, key: string, place: Place): never[] => {
+    warn({
+      code: "font-incomplete",
+      message: `${what} has no "${key}", and is left out.`,
+      hint: "Check the dashes and the indentation of the lines around it.",
+      location: pubspec.locate("flutter", ...place),
+    });
+    return [];
+  };
+  return (declared.fonts ?? []).flatMap(({ family, fonts }, index) => {
+    if (typeof family !== "string") return skip("A font", "family", ["fonts", index]);
+    if (!fonts) return skip(`The font family "${family}"`, "fonts", ["fonts", index]);
+    const faces = fonts.flatMap(({ asset, ...style }, face) => {
+      const place = ["fonts", index, "fonts", face, "asset"];
+      return asset === undefined ? skip(`A face of "${family}"`, "asset", place) : { ...style, asset, place };
+    });
+    return { family, faces };
+  });
 }
 
 function declaredLicenses({ name, root, pubspec }: Dependency, declared: Declarations, disk: Disk): string[] {

@@ -15,7 +15,7 @@ const platformSchema = z.object({
   dartPluginClass: z.optional(
     z.string().check(z.regex(/^[A-Za-z_$][\w$]*$/, "expected the name of a class")),
   ),
-  dartFileName: z.optional(z.string()),
+  dartFileName: z.nullish(z.string()),
   default_package: z.optional(z.string()),
 });
 

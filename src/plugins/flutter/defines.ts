@@ -19,13 +19,16 @@ const FEATURES = [
 /** `section` is the pubspec's `flutter` map. */
 export function addFlutterDefines(build: Build, sdk: FlutterSdk, section: Section): void {
   const { defines, options } = build;
-  for (const [name, value] of Object.entries(reservedDefines(sdk, section, options.env))) {
+  const reserved = { ...reservedDefines(sdk, section, options.env), ...appVersionDefines(build, sdk) };
+  for (const [name, value] of Object.entries(reserved)) {
     // Xcode and Gradle pass these back in, so the right value is no fault.
     if (defines[name] !== undefined && defines[name] !== value) {
       throw new UsageError({
         code: "define-reserved",
         message: `${name} is set by Flutter, and cannot be defined as "${defines[name]}".`,
-        hint: "Give your define another name. The app reads Flutter's own through FlutterVersion.",
+        hint: name.startsWith("FLUTTER_BUILD_")
+          ? "Set it with --build-name or --build-number, or as the pubspec's version."
+          : "Give your define another name. The app reads Flutter's own through FlutterVersion.",
       });
     }
     if (value !== undefined) defines[name] = value;
@@ -61,6 +64,19 @@ function reservedDefines(
     FLUTTER_DART_VERSION: release.dartSdkVersion,
     FLUTTER_ENABLED_FEATURE_FLAGS: (!isReleased && enabledFeatures(section, env).join(",")) || undefined,
   };
+}
+
+/** Flutter 3.47 and later tell the app its version. Before that the names are free, and only the flags set them. */
+function appVersionDefines({ options, project }: Build, sdk: FlutterSdk): Record<string, string | undefined> {
+  const [major = 0, minor = 0] = sdk.version.split(".").map(Number);
+  const isReserved = (major - 3 || minor - 47) >= 0;
+  const version = project.pubspec?.document.version;
+  const [name, number] = isReserved && typeof version === "string" ? version.split("+") : [];
+  const defines = {
+    FLUTTER_BUILD_NAME: options.buildName ?? name,
+    FLUTTER_BUILD_NUMBER: options.buildNumber ?? number,
+  };
+  return Object.fromEntries(Object.entries(defines).filter(([, value]) => isReserved || value !== undefined));
 }
 
 /** The pubspec decides first, then `flutter config`, then the environment. */
