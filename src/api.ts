@@ -52,6 +52,7 @@ export type {
   SnapshotSettings,
   Target,
 } from "./targets/target.ts";
+export { type CTools, findCTools } from "./toolchain/c-tools.ts";
 export type { DartSdk, SdkTool } from "./toolchain/dart-sdk.ts";
 export type { FlutterSdk } from "./toolchain/flutter-sdk.ts";
 export * from "./toolchain/linker/index.ts";

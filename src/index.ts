@@ -34,6 +34,7 @@ export {
   generate,
 } from "./plugins/generate/index.ts";
 export { type InstrumentMatch, type InstrumentOptions, instrument } from "./plugins/instrument/index.ts";
+export { type NativeAssetsOptions, nativeAssets } from "./plugins/native-assets/index.ts";
 export { type PackageOptions, packaging } from "./plugins/package/index.ts";
 export { type ReplaceCallsOptions, replaceCalls } from "./plugins/replace-calls/index.ts";
 export { type SizeBudget, type SizeOptions, size } from "./plugins/size/index.ts";

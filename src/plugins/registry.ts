@@ -20,7 +20,7 @@ export const registry: Registry = {
     load: async () => (await import("./replace-calls/index.ts")).replaceCalls,
   },
   "native-assets": {
-    enabled: ({ nativeAssets }) => nativeAssets !== undefined || undefined,
+    enabled: always,
     load: async () => (await import("./native-assets/index.ts")).nativeAssets,
   },
   tfa: { enabled: always, load: async () => (await import("./tfa/index.ts")).tfa },

@@ -1,6 +1,6 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
-import { BuildError, UsageError } from "../diagnostics/diagnostic.ts";
+import { UsageError } from "../diagnostics/diagnostic.ts";
 import { validate } from "../diagnostics/validate.ts";
 import type { Package } from "./package-config.ts";
 import { isFile } from "./paths.ts";
@@ -14,8 +14,8 @@ export type NativeAsset = { readonly id: string } & (
 );
 
 /**
- * Prebuilt hook output: the path of a `native_assets.yaml`, or a library for each asset id, by target name
- * if need be. A package's name with `null` says that its hook builds nothing for this app.
+ * Libraries to use in place of their packages' hooks: the path of a `native_assets.yaml`, or a library for each
+ * asset id, by target name if need be. A package's name with `null` skips its hooks.
  */
 export type NativeAssetsOption = string | Record<string, string | null | Record<string, string | null>>;
 
@@ -38,24 +38,13 @@ const MappingFile = z.object({
   ),
 });
 
-/** The native assets for `target`. Refuses a build in which a package's hook would be left out. */
+/** The native assets that the option gives `target`. */
 export function resolveNativeAssets(
   option: NativeAssetsOption | undefined,
-  packages: readonly Package[],
+  _packages: readonly Package[],
   target: Platform,
 ): NativeAsset[] {
   const given = typeof option === "string" ? fromFile(option, target) : fromConfig(option ?? {}, target);
-  const covered = new Set([...given.keys()].map((id) => id.replace(/^package:|\/.*/g, "")));
-  const missing = packages
-    .filter(({ name, root }) => !covered.has(name) && isFile(join(root, "hook", "build.dart")))
-    .map(({ name }) => name);
-  if (missing.length > 0) {
-    throw new BuildError({
-      code: "native-assets-missing",
-      message: `The build hook (hook/build.dart) of ${missing.join(", ")} makes native code, and none was given for ${target.name}.`,
-      hint: `dart-build does not run hooks. Give it their output with the "nativeAssets" option: { "package:${missing[0]}/${missing[0]}.dart": "path/to/library" }.`,
-    });
-  }
   const assets = [...given.values()].filter((asset) => asset !== null);
   for (const asset of assets) if (asset.link === "bundled") requireFile(asset.path);
   return assets;
@@ -91,6 +80,6 @@ function requireFile(path: string): void {
   throw new UsageError({
     code: "native-assets-invalid",
     message: `The "nativeAssets" option leads to ${path}, which is not a file.`,
-    hint: "Build the package's hook first, or correct the path.",
+    hint: "Correct the path, or take the entry out to have the package's hook run.",
   });
 }

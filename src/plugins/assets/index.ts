@@ -3,7 +3,6 @@ import * as z from "zod/mini";
 import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
 import { buildContents, type Contents } from "./contents.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
-import { addNativeAssets } from "./native/index.ts";
 import type { AppBuild } from "./sdk-files.ts";
 
 export interface AssetsOptions {
@@ -27,7 +26,7 @@ interface Job {
   contents?: Promise<Contents>;
 }
 
-/** Builds a Flutter app's `flutter_assets`, and ships its prebuilt native libraries. */
+/** Builds a Flutter app's `flutter_assets`. */
 export function assets(options?: AssetsOptions): Plugin {
   const { treeShakeIcons, mergeDeferredComponents } = parseOptions("assets", Options, options);
   return definePlugin({
@@ -76,17 +75,6 @@ export function assets(options?: AssetsOptions): Plugin {
         }));
         return { ...bundle, entries: [...bundle.entries, ...files] };
       });
-
-      hooks.combine.tapPromise({ name: "assets", stage: Stage.transform }, (bundles, builds) =>
-        Promise.all(
-          bundles.map((bundle) =>
-            addNativeAssets(
-              bundle,
-              builds.filter((build) => jobs.has(build) && build.target.name in bundle.artifacts),
-            ),
-          ),
-        ),
-      );
     },
   });
 }

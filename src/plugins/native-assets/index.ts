@@ -1,67 +1,86 @@
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
-import { type Build, definePlugin, type Kernel, type NativeAsset, type Plugin, Stage } from "../../api.ts";
+import * as z from "zod/mini";
+import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { findHooks } from "./hooks/find.ts";
+import type { HookRunner, Runners } from "./hooks/runner.ts";
+import { addMapping, withManifest } from "./mapping.ts";
 
-/** Ships prebuilt native libraries in `lib/` beside a plain Dart program, and tells its VM where they are. */
-export function nativeAssets(): Plugin {
-  const applies = (build: Build): boolean =>
-    build.target.embedder === "dart" && build.nativeAssets.length > 0;
+export interface NativeAssetsOptions {
+  /** How long one hook may run. Default: 1800. */
+  timeoutSeconds?: number;
+  /** The oldest Android API level to build for. Default: the app's `minSdk`, or else 24. */
+  androidApi?: number;
+}
+
+const Options = z.strictObject({
+  timeoutSeconds: z._default(z.number().check(z.positive()), 1800),
+  androidApi: z.optional(z.int().check(z.positive())),
+});
+
+export type Settings = z.infer<typeof Options>;
+
+/** Runs the packages' build and link hooks, ships their libraries, and tells the VM where they are. */
+export function nativeAssets(options?: NativeAssetsOptions): Plugin {
+  const settings = parseOptions("native-assets", Options, options);
+  const at = (stage: number): { name: string; stage: number } => ({ name: "native-assets", stage });
   return definePlugin({
     name: "native-assets",
-    apply({ hooks }) {
-      hooks.compileKernel.tapPromise(
-        { name: "native-assets", stage: Stage.optimize - 1 },
-        async (kernel, build) => (kernel && applies(build) ? addMapping(kernel, build) : kernel),
-      );
-      hooks.package.tap({ name: "native-assets", stage: Stage.transform }, (_, build) => {
-        if (!applies(build)) return;
-        for (const asset of build.nativeAssets) {
-          if (asset.link === "bundled") build.emit(shippedPath(asset.path), build.file(asset.path));
-        }
+    incremental: true,
+    apply({ hooks, options: { jobs } }) {
+      const running = new WeakMap<Build, HookRunner>();
+      let runners: Runners | undefined;
+
+      // Last in `run`, since a generator may write what a hook reads. The hooks go on beside the front end.
+      hooks.run.tapPromise(at(Stage.finish), async (build) => {
+        // Flutter's kernel and snapshot do not depend on the hooks.
+        if (build.sdks.flutter && build.options.until) return;
+        const found = findHooks(build);
+        if (found.length === 0) return;
+        const { Runners } = await import("./hooks/runner.ts");
+        runners ??= new Runners(settings, jobs);
+        const runner = runners.start(found, build);
+        running.set(build, runner);
+        await runner.assetsWritten();
       });
+      hooks.failed.tapPromise("native-assets", async () => runners?.settled());
+
+      hooks.resolveNativeAssets.tapPromise(at(Stage.produce), async (given, kernel, build) => {
+        const made = (await running.get(build)?.finish(kernel)) ?? [];
+        return [...given, ...made.filter(({ id }) => !given.some((asset) => asset.id === id))];
+      });
+
+      // After TFA, so that a change of the mapping does not cost another.
+      hooks.compileKernel.tapPromise(at(Stage.default), async (kernel, build) => {
+        if (!kernel) return kernel;
+        const assets = await build.resolveNativeAssets(kernel);
+        if (kernel.delta) return kernel;
+        const hooked = running.get(build)?.packages ?? [];
+        if (assets.length > 0 || hooked.length > 0)
+          await (await import("./ids.ts")).compareIds(kernel, hooked, build);
+        return assets.length === 0 || build.sdks.flutter ? kernel : addMapping(kernel, build);
+      });
+
+      hooks.package.tapPromise(at(Stage.transform), async (_, build) => {
+        if (build.target.layout || !shipsLibraries(build)) return;
+        const entries = await (await import("./ship/index.ts")).besideProgram(build);
+        for (const { path, file } of entries) build.emit(path, file);
+      });
+
+      // Targets that share a bundle share its manifest and its frameworks.
+      hooks.combine.tapPromise(at(Stage.transform), (bundles, all) =>
+        Promise.all(
+          bundles.map(async (bundle) => {
+            const builds = all.filter(({ target }) => target.layout && target.name in bundle.artifacts);
+            const libraries = builds.some(shipsLibraries)
+              ? await (await import("./ship/index.ts")).inApp(builds)
+              : [];
+            return withManifest({ ...bundle, entries: [...bundle.entries, ...libraries] }, builds);
+          }),
+        ),
+      );
     },
   });
 }
 
-function shippedPath(library: string): string {
-  return `lib/${basename(library)}`;
-}
-
-function lookup(asset: NativeAsset): string[] {
-  if (asset.link === "bundled") return ["relative", shippedPath(asset.path)];
-  return asset.link === "system" ? ["system", asset.name] : [asset.link];
-}
-
-/** The VM reads the mapping from a small library of its own, which gen_kernel makes from JSON. */
-async function addMapping(kernel: Kernel, build: Build): Promise<Kernel> {
-  const tool = build.sdks.dart.genKernel;
-  const assets = Object.fromEntries(build.nativeAssets.map((asset) => [asset.id, lookup(asset)]));
-  const mapping = {
-    "format-version": [1, 0, 0],
-    "native-assets": { [`${build.target.os}_${build.target.cpu}`]: assets },
-  };
-  const file = await build.step({
-    name: "native-assets",
-    supportsDryRun: true,
-    inputs: {
-      gen_kernel: tool.files.map((path) => build.file(path)),
-      "the kernel": kernel.file,
-      "the native assets": mapping,
-    },
-    async run(step) {
-      writeFileSync(step.path("mapping.yaml"), JSON.stringify(mapping));
-      const args = [
-        "--platform",
-        kernel.platform.path,
-        "--native-assets",
-        step.path("mapping.yaml"),
-        "--output",
-        step.path("mapping.dill"),
-      ];
-      await step.exec({ ...tool, args });
-      appendFileSync(step.stage(kernel.file, "app.dill"), readFileSync(step.output("mapping.dill").path));
-      return step.output("app.dill");
-    },
-  });
-  return { ...kernel, file };
+function shipsLibraries({ nativeAssets }: Build): boolean {
+  return nativeAssets.some(({ link }) => link === "bundled");
 }

@@ -5,9 +5,9 @@ import plist from "plist";
 import { beforeAll, describe, expect, test } from "vitest";
 import { joinUniversal } from "../../src/snapshot/index.ts";
 import { findLlvm } from "../../src/toolchain/linker/programs.ts";
+import { flutterApp, MAIN } from "../assets/app.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { has } from "../support/needs.ts";
-import { flutterApp, MAIN } from "./app.ts";
 
 describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("prebuilt native assets", () => {
   const built = tempDir({

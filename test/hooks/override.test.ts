@@ -5,9 +5,9 @@ import { writeTree } from "../support/files.ts";
 import { printed, printing } from "../support/programs.ts";
 import { appWithHook } from "./hook-app.ts";
 
-test("a package with a build hook is refused, by name, without its library", async () => {
-  const { error, exitCode } = await cliJson(appWithHook(), ["release", "--offline"]);
-  expect([exitCode, error.code]).toEqual([1, "native-assets-missing"]);
+test("without an override the hook runs, and one that writes nothing is refused by name", async () => {
+  const { error, exitCode } = await cliJson(appWithHook(), ["debug", "--offline"]);
+  expect([exitCode, error.code]).toEqual([1, "build-hook-output-invalid"]);
   expect(error.message).toContain("of adder");
   expect(error.hint).toContain('"nativeAssets"');
 });
@@ -20,7 +20,7 @@ test("a library that is not there is refused", async () => {
   expect(error.message).toContain(join(app, "gone.so"));
 });
 
-test("null says that a hook builds nothing for this app", async () => {
+test("null skips a package's hook", async () => {
   const app = appWithHook();
   writeTree(app, {
     "dart-build.config.yaml": "nativeAssets: { adder: null }",
@@ -29,8 +29,9 @@ test("null says that a hook builds nothing for this app", async () => {
   expect(await printed(app, ["debug", "--offline"])).toBe("1");
 });
 
-test("the hook of a development dependency does not count", async () => {
+test("the hook of a dev dependency runs only if the program imports it", async () => {
   const app = appWithHook("dev_dependencies");
+  expect((await cliJson(app, ["debug", "--offline"])).error.message).toContain("hook of adder");
   writeTree(app, { "bin/app.dart": printing("1") });
   expect(await printed(app, ["debug", "--offline"])).toBe("1");
 });

@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Build, Package } from "../../../api.ts";
+
+/** A package's `hook/build.dart` or `hook/link.dart`. */
+export interface PackageHook {
+  readonly kind: "build" | "link";
+  readonly package: Package;
+  readonly script: string;
+}
+
+/** The hooks of every resolved package, whether or not the app needs it. Debug builds link nothing. */
+export function findHooks(build: Build): PackageHook[] {
+  const kinds = linkingEnabled(build) ? (["build", "link"] as const) : (["build"] as const);
+  return build.packages.all.flatMap((owner) =>
+    kinds.flatMap((kind) => {
+      const script = join(owner.root, "hook", `${kind}.dart`);
+      if (releaseOf(owner) === undefined) build.track(script);
+      return existsSync(script) ? [{ kind, package: owner, script }] : [];
+    }),
+  );
+}
+
+export function linkingEnabled({ mode }: Build): boolean {
+  return mode !== "debug";
+}
+
+const IN_PUB_CACHE = /\/(hosted\/[^/]+\/\w+-\d+\.\d+\.\d+[^/]*|git\/[^/]+-[0-9a-f]{40}(?:\/.*)?)$/;
+
+/** The version or commit of a package in the pub cache, whose files never change. */
+export function releaseOf({ root }: Package): string | undefined {
+  return IN_PUB_CACHE.exec(root.replaceAll("\\", "/"))?.[1];
+}
+
+/** Such as "The build hook of sqlite3". */
+export function titleOf(hook: PackageHook): string {
+  return `The ${hook.kind} hook of ${hook.package.name}`;
+}

@@ -1,0 +1,35 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Build, StepContext } from "../../../api.ts";
+
+/** Adds what a tool has read to the step's key. A file that was only looked for counts as absent. */
+export function dependOn(paths: readonly string[], step: StepContext, build: Build): void {
+  step.discovered(paths.filter(existsSync));
+  for (const path of paths) build.track(path);
+}
+
+const NATIVE_SOURCE =
+  /\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|m|mm|s|asm|rs|go|zig|swift|cmake)$|^(CMakeLists\.txt|Makefile|Cargo\.(toml|lock))$/i;
+const NOT_SOURCES = /^(\..*|build|target|node_modules|Pods|ephemeral)$/;
+/** A package's tests, and the host projects of a Flutter app. */
+const NOT_AT_THE_TOP = /^(test|android|ios|macos|linux|windows|web)$/;
+
+/**
+ * A package's native sources, and the subfolders that hold them. Hooks often leave headers out of their
+ * dependencies, and another checkout must not get a library that was built from other ones.
+ */
+export function nativeSourcesIn(root: string, folder = root): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  const isTop = folder === root;
+  if (!isTop && entries.some(({ name }) => name === "pubspec.yaml")) return [];
+  const files = entries.filter((entry) => !entry.isDirectory() && NATIVE_SOURCE.test(entry.name));
+  const folders = entries.filter(
+    (entry) =>
+      entry.isDirectory() && !NOT_SOURCES.test(entry.name) && !(isTop && NOT_AT_THE_TOP.test(entry.name)),
+  );
+  return [
+    ...(files.length > 0 && !isTop ? [folder] : []),
+    ...files.map(({ name }) => join(folder, name)),
+    ...folders.flatMap(({ name }) => nativeSourcesIn(root, join(folder, name))),
+  ];
+}

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import type { LimitFunction } from "p-limit";
+import { type Build, withLock } from "../../../api.ts";
+import type { Settings } from "../index.ts";
+import { findToolchain, type Toolchain } from "./c-toolchain.ts";
+import { linkingEnabled, type PackageHook } from "./find.ts";
+import { PackageGraph } from "./graph.ts";
+import { Places } from "./places.ts";
+
+/** What the hooks of one target share in one pass: their folders, the package graph and the C toolchain. */
+export class Workshop {
+  /** Kept between builds, for what hooks download or compile in part. */
+  readonly root: string;
+  readonly graph: PackageGraph;
+  readonly places: Places;
+  #toolchain: Promise<Toolchain> | undefined;
+  #holders = 0;
+  #lock: { readonly taken: Promise<unknown>; release(): Promise<void> } | undefined;
+
+  constructor(
+    readonly build: Build,
+    readonly settings: Settings,
+    readonly limit: LimitFunction,
+  ) {
+    const variant = `${build.target.name}-${linkingEnabled(build) ? "linked" : "debug"}`;
+    this.root = join(build.project.root, ".dart_tool", "dart_build", "hooks", variant);
+    this.graph = new PackageGraph(build);
+    this.places = new Places(this.root, build);
+  }
+
+  folderOf(hook: PackageHook): string {
+    return join(this.root, hook.package.name, hook.kind);
+  }
+
+  toolchain(): Promise<Toolchain> {
+    this.#toolchain ??= findToolchain(this.build);
+    return this.#toolchain;
+  }
+
+  /** Keeps other builds out of the folders. This build's hooks share the lock, since they read each other's. */
+  async exclusively<T>(action: () => Promise<T>): Promise<T> {
+    if (this.build.options.dryRun) return action();
+    this.#lock ??= takeLock(`${this.root}.lock`, this.build.signal);
+    const lock = this.#lock;
+    this.#holders++;
+    try {
+      await lock.taken;
+      return await action();
+    } finally {
+      if (--this.#holders === 0) {
+        this.#lock = undefined;
+        await lock.release();
+      }
+    }
+  }
+}
+
+function takeLock(path: string, signal: AbortSignal): { taken: Promise<unknown>; release(): Promise<void> } {
+  let letGo = (): void => undefined;
+  let held: Promise<void>;
+  const taken = new Promise<void>((resolve, reject) => {
+    const hold = (): Promise<void> =>
+      new Promise((done) => {
+        letGo = done;
+        resolve();
+      });
+    held = withLock(path, signal, hold).catch(reject);
+  });
+  return {
+    taken,
+    release() {
+      letGo();
+      return held;
+    },
+  };
+}

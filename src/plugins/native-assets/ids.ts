@@ -1,0 +1,111 @@
+import { readFileSync } from "node:fs";
+import type { Build, Diagnostic, Kernel, SourceLocation } from "../../api.ts";
+import { type Library, librariesOf } from "./libraries.ts";
+
+/** A `@Native` function or variable. */
+interface Native {
+  readonly id: string;
+  readonly symbol: string;
+  readonly location: SourceLocation | undefined;
+}
+
+const packageOf = (id: string): string => /^package:([^/]+)\//.exec(id)?.[1] ?? "";
+
+/**
+ * Reports `@Native` functions whose library is there under another id. An id without an asset is no fault by
+ * itself: the VM then looks in the process, and many packages have code for only some systems.
+ */
+export async function compareIds(kernel: Kernel, hooked: readonly string[], build: Build): Promise<void> {
+  if (build.options.dryRun) return;
+  const ids = build.nativeAssets.map(({ id }) => id);
+  const libraries = librariesOf(build);
+  await build.step({
+    name: "native asset ids",
+    quiet: true,
+    inputs: {
+      "the kernel": kernel.file,
+      "the assets": ids.map((id) => [id, libraries.get(id)?.file]),
+      "the hooks": [hooked, build.target.name],
+    },
+    async run() {
+      const owners = [...new Set([...ids.map(packageOf), ...hooked])];
+      const natives = await readNatives(kernel, owners, build);
+      const unused = ids.filter((id) => !natives.some((native) => native.id === id));
+      const strays = natives.filter(({ id }) => !ids.includes(id));
+      const exporters = strays.length > 0 ? await exportersOf(libraries, build) : new Map<string, string>();
+      for (const id of new Set(strays.map((native) => native.id))) {
+        const own = strays.filter((native) => native.id === id);
+        const exported = own.find(({ symbol }) => exporters.has(symbol));
+        const { symbol, location } = exported ?? (own[0] as Native);
+        const owner = packageOf(id);
+        const other = exporters.get(symbol) ?? unused.find((each) => packageOf(each) === owner);
+        const report = (severity: Diagnostic["severity"], more: string, hint: string): void =>
+          build.report({
+            code: "native-assets-missing",
+            severity,
+            message: `The @Native "${symbol}" is looked up in the asset ${id}, which ${build.target.name} does not have. ${more}`,
+            hint,
+            location,
+          });
+
+        if (other === undefined) {
+          // Only a tree-shaken program shows that the function can be called on this system.
+          if (kernel.state === "optimized" && hooked.includes(owner) && !ids.map(packageOf).includes(owner))
+            report(
+              "warning",
+              `The hooks of ${owner} made none.`,
+              "Check that the package supports this target.",
+            );
+        } else if (hooked.includes(packageOf(other))) {
+          report(
+            "warning",
+            `A hook made ${other}.`,
+            "The hook must use that id, or the code name its assetId.",
+          );
+        } else {
+          const severity = exported && unused.includes(other) ? "error" : "warning";
+          report(severity, `It has ${other}.`, `In the "nativeAssets" option, use the id "${id}".`);
+        }
+      }
+    },
+  });
+}
+
+/** Those of the packages that own assets. Decoding every library would slow each rebuild of a large app. */
+async function readNatives(kernel: Kernel, owners: readonly string[], build: Build): Promise<Native[]> {
+  const { readProgram, splitComponents, supportedFormats, constantValue } = await import(
+    "../../kernel/index.ts"
+  );
+  const bytes = readFileSync(kernel.file.path);
+  const readable = splitComponents(bytes).every(({ formatVersion }) =>
+    supportedFormats.some(({ version }) => version === formatVersion),
+  );
+  if (!readable) return [];
+  // An id that names no package may be meant for any.
+  const known = owners.every((name) => build.packages.get(name));
+  const members = readProgram(bytes)
+    .libraries(known ? owners.map((name) => `package:${name}/**`) : "**")
+    .flatMap((library) => library.members);
+  return members.flatMap((member) =>
+    member.annotations.flatMap((annotation): Native[] => {
+      if (!("constant" in annotation)) return [];
+      const { name, options } = Object(constantValue(annotation.constant));
+      if (name !== "cfe:ffi:native-marker" || typeof options?.assetId !== "string") return [];
+      const file = build.packages.toPath(member.library.uri);
+      const place = member.fileUri === member.library.fileUri ? member.location : undefined;
+      const location = file === undefined ? undefined : { file, line: place?.line, column: place?.column };
+      return [{ id: options.assetId, symbol: options.symbol, location }];
+    }),
+  );
+}
+
+/** For each symbol, the id of a library that exports it. */
+async function exportersOf(libraries: Map<string, Library>, { target }: Build): Promise<Map<string, string>> {
+  const { readLibrary } = await import("./binary.ts");
+  return new Map(
+    [...libraries].flatMap(([id, { file }]) => {
+      const { format, exports } = readLibrary(file.path, target);
+      return exports.map(({ name }) => [format === "macho" ? name.replace(/^_/, "") : name, id] as const);
+    }),
+  );
+}

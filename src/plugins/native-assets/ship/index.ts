@@ -1,0 +1,87 @@
+import { writeFileSync } from "node:fs";
+import { type Build, type BundleEntry, type HashedFile, MissingToolError } from "../../../api.ts";
+import { findOnPath } from "../../../compat.ts";
+import { type Library, librariesOf } from "../libraries.ts";
+
+/** A plain Dart program's libraries, in `lib/`. */
+export async function besideProgram(build: Build): Promise<{ path: string; file: HashedFile }[]> {
+  const libraries = distinctLibraries(build);
+  const names = await checkLibraries(libraries, build);
+  const relinked = build.target.os === "macos" ? await findEachOther(libraries, names, build) : {};
+  return libraries.map(({ name, file }) => ({ path: `lib/${name}`, file: relinked[name] ?? file }));
+}
+
+/** The libraries of the targets that share a bundle, each in the form in which its system loads it. */
+export async function inApp(builds: readonly Build[]): Promise<BundleEntry[]> {
+  const [first] = builds as [Build];
+  const libraries = builds.flatMap(distinctLibraries);
+  const names = await checkLibraries(libraries, first);
+  if (first.target.container === "macho")
+    return (await import("./frameworks.ts")).makeFrameworks(libraries, names, first);
+  return libraries.map(({ build, name, file }) => ({
+    path: `${build.target.layout?.nativeLibraries}/${name}`,
+    file,
+  }));
+}
+
+function distinctLibraries(build: Build): Library[] {
+  return [...new Set(librariesOf(build).values())];
+}
+
+/** For each name by which one library may load another, the name that the other is shipped under. */
+export type ShippedNames = readonly (readonly [installName: string, shipped: string])[];
+
+/** Checks that each library is for its target. */
+function checkLibraries(libraries: readonly Library[], first: Build): Promise<ShippedNames> {
+  return first.step({
+    name: "native libraries",
+    supportsDryRun: true,
+    inputs: { "the libraries": libraries.map(({ build, name, file }) => [build.target.name, name, file]) },
+    async run() {
+      const { readLibrary } = await import("../binary.ts");
+      return libraries.flatMap(({ build, name, file }) => {
+        const installName = readLibrary(file.path, build.target).name;
+        return installName === undefined ? [] : [[installName, name] as const];
+      });
+    },
+  });
+}
+
+/** On macOS, a library that loads another is changed to look in its own folder, and is then signed again. */
+function findEachOther(
+  libraries: readonly Library[],
+  names: ShippedNames,
+  build: Build,
+): Promise<Record<string, HashedFile>> {
+  return build.step({
+    name: "install names",
+    quiet: true,
+    supportsDryRun: true,
+    inputs: { "the libraries": libraries.map(({ name, file }) => [name, file]) },
+    async run(step) {
+      const { readLibrary } = await import("../binary.ts");
+      const { renameLibraries } = await import("./install-names.ts");
+      const newNames = new Map(names.map(([old, name]) => [old, `@loader_path/${name}`]));
+      const changed: Record<string, HashedFile> = {};
+      for (const { name, file } of libraries) {
+        const binary = readLibrary(file.path, build.target);
+        if (!binary.libraries.some((old) => newNames.has(old))) continue;
+        writeFileSync(step.path(name), renameLibraries(binary, name, `@rpath/${name}`, newNames));
+        const args = ["--force", "--sign", "-", step.path(name)];
+        await step.exec({ tool: "codesign", command: requireCodesign(name, build), args });
+        changed[name] = step.output(name);
+      }
+      return changed;
+    },
+  });
+}
+
+function requireCodesign(library: string, { options }: Build): string {
+  const program = findOnPath("codesign", options.env);
+  if (program) return program;
+  throw new MissingToolError({
+    code: "codesign-missing",
+    message: `${library} must be signed again, and Apple's codesign was not found.`,
+    hint: "Put /usr/bin on PATH.",
+  });
+}
