@@ -1,4 +1,8 @@
 import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
+import { fileSystemProblem } from "../files/faults.ts";
+import { isInside } from "../project/paths.ts";
+import { ownCodeDirs } from "../toolchain/installation.ts";
+import { definingModule, type LoadedPlugin } from "./plugin.ts";
 import { currentScope } from "./scope.ts";
 
 export class InterruptedError extends BuildError {
@@ -28,16 +32,6 @@ export function withDiagnostic(error: BuildError, diagnostic: Diagnostic): Build
   return Object.assign(error, { diagnostic });
 }
 
-const FILE_SYSTEM_HINTS: Record<string, string> = {
-  ENOSPC: 'Free some disk space. "dart-build cache prune" may help.',
-  EDQUOT: 'Free some disk space. "dart-build cache prune" may help.',
-  EACCES: "Check the permissions of that path.",
-  EPERM: "Check the permissions of that path, and that no program has it open.",
-  EROFS: "Choose a folder that can be written to.",
-  ENOTDIR: "A part of that path is a file where a folder is needed.",
-  EEXIST: "A part of that path is a file where a folder is needed.",
-};
-
 /** Turns whatever was thrown into a coded error that says who threw it. */
 export function toBuildError(cause: unknown): BuildError {
   const error = isBuildError(cause) ? cause : explain(cause);
@@ -46,9 +40,9 @@ export function toBuildError(cause: unknown): BuildError {
 
 function explain(cause: unknown): BuildError {
   const message = cause instanceof Error ? cause.message : String(cause);
-  const hint = FILE_SYSTEM_HINTS[(cause as NodeJS.ErrnoException | undefined)?.code ?? ""];
-  if (hint) return new BuildError({ code: "file-system-error", message, hint, cause });
   const { plugin, hook } = currentScope();
+  const problem = fileSystemProblem(cause);
+  if (problem && !isPluginsMistake(cause, plugin)) return new BuildError(problem);
   const stackHint = "Run again with --verbose to see the stack.";
   if (!plugin)
     return new BuildError({
@@ -63,4 +57,11 @@ function explain(cause: unknown): BuildError {
     hint: stackHint,
     cause,
   });
+}
+
+/** When a user's plugin opens a folder or a missing file, it has most likely got the path wrong. */
+function isPluginsMistake(cause: unknown, loaded: LoadedPlugin | undefined): boolean {
+  if (!loaded || !["ENOENT", "EISDIR"].includes((cause as NodeJS.ErrnoException).code ?? "")) return false;
+  const module = definingModule(loaded.plugin);
+  return !module || !ownCodeDirs.some((dir) => isInside(dir, module));
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { constants, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { copyFile, mkdir, rename, rm } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 
-function temporaryName(path: string): string {
-  return `${path}.${randomBytes(6).toString("hex")}.tmp`;
+/** A free name beside `path`. It is short, since the name in `path` may be as long as a name can be. */
+export function temporaryName(path: string): string {
+  return join(dirname(path), `dart-build-${randomBytes(6).toString("hex")}.tmp`);
 }
 
 /** Readers see the old file or the new one, never a part. */

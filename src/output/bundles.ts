@@ -1,7 +1,7 @@
 import type { Bundle, BundleEntry, HashedFile } from "../contract/artifacts.ts";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import { isSafeRelative } from "../project/paths.ts";
-import { MANIFEST } from "./manifest.ts";
+import { MANIFEST, OWNED } from "./manifest.ts";
 
 /** The bundle of a build that stops early, with `--until`. */
 export function singleFileBundle(target: string, path: string, file: HashedFile): Bundle {
@@ -14,11 +14,15 @@ export function completeBundle(bundle: Bundle, emitted: readonly BundleEntry[]):
   for (const entry of [...bundle.entries, ...emitted]) {
     const twin = entries.get(entry.path);
     if (!isSafeRelative(entry.path)) throw invalid(`"${entry.path}" is not a path inside the output folder.`);
-    if (entry.path === MANIFEST || (twin && contentOf(twin) !== contentOf(entry))) {
+    if (entry.path === MANIFEST || entry.path === OWNED || (twin && contentOf(twin) !== contentOf(entry))) {
       throw invalid(`Two different files are both meant to be ${bundle.directory}/${entry.path}.`);
     }
     entries.set(entry.path, twin ?? entry);
   }
+  const folder = [...entries.keys()]
+    .flatMap(parentsOf)
+    .find((path) => entries.has(path) || path === MANIFEST);
+  if (folder) throw invalid(`${bundle.directory}/${folder} is meant to be both a file and a folder.`);
   if (!isSafeRelative(bundle.directory))
     throw invalid(`"${bundle.directory}" is not a folder inside the output.`);
   for (const artifact of Object.values(bundle.artifacts)) {
@@ -27,6 +31,11 @@ export function completeBundle(bundle: Bundle, emitted: readonly BundleEntry[]):
     throw invalid(`The bundle's main output, ${artifact}, is not among its files.`);
   }
   return { ...bundle, entries: [...entries.values()] };
+}
+
+/** `a` and `a/b` for `a/b/c`. */
+export function parentsOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 function contentOf(entry: BundleEntry): string {

@@ -6,6 +6,8 @@ import type { Build } from "../contract/build.ts";
 import { isSafeRelative } from "../project/paths.ts";
 
 export const MANIFEST = "manifest.json";
+/** Lists the files of dart-build's that the manifest does not, such as all of them while they are being replaced. */
+export const OWNED = ".dart-build-files.json";
 const MANIFEST_VERSION = 1;
 
 const path = z.string().check(z.refine(isSafeRelative));
@@ -57,10 +59,17 @@ export function renderManifest(
   return `${JSON.stringify(manifest, null, 2)}\n`;
 }
 
-/** The manifest in `dir`, if dart-build wrote one there. */
-export function readManifest(dir: string): { text: string; files: ManifestFile[] } | undefined {
+export function renderOwned(files: readonly ManifestFile[]): string {
+  return `${JSON.stringify({ version: MANIFEST_VERSION, generator: "dart-build", files })}\n`;
+}
+
+/** The manifest in `dir`, or the list called `name`, if dart-build wrote one there. */
+export function readManifest(
+  dir: string,
+  name = MANIFEST,
+): { text: string; files: ManifestFile[] } | undefined {
   try {
-    const text = readFileSync(join(dir, MANIFEST), "utf8");
+    const text = readFileSync(join(dir, name), "utf8");
     return { text, files: OwnershipSchema.parse(JSON.parse(text)).files };
   } catch {
     return undefined;

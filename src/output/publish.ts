@@ -1,40 +1,25 @@
 import { isAbsolute, join } from "node:path";
-import type { FileDigests } from "../cache/file-digests.ts";
-import type { Bundle, HashedFile, Output } from "../contract/artifacts.ts";
-import type { Build } from "../contract/build.ts";
-import type { ResolvedOptions } from "../contract/options.ts";
-import { copyAtomically } from "../files/atomic.ts";
+import type { Bundle, Output } from "../contract/artifacts.ts";
 import { withLock } from "../files/lock.ts";
+import { createScratch, removeScratch } from "../files/scratch.ts";
+import { Transaction } from "../files/transaction.ts";
 import { completeBundle } from "./bundles.ts";
-import { OutputFolder } from "./folder.ts";
+import { OutputFolder, STAGING } from "./folder.ts";
 import { renderManifest } from "./manifest.ts";
+import type { Publisher } from "./publisher.ts";
+import { SideFiles } from "./side-files.ts";
+
+export type { Publisher };
 
 type ToolVersions = Readonly<Record<string, string | undefined>>;
 
-interface EmittingBuild extends Build {
-  readonly emitted: readonly { readonly path: string; readonly file: HashedFile }[];
-}
-
-/** What publishing needs of a pass. */
-export interface Publisher {
-  readonly options: ResolvedOptions;
-  readonly out: string;
-  readonly builds: readonly EmittingBuild[];
-  readonly digests: FileDigests;
-  readonly signal: AbortSignal;
-  /** Every file and folder that the pass has read. */
-  readonly inputs: ReadonlySet<string>;
-  buildOf(target: string): EmittingBuild;
-  call(hook: "verify", output: Output, build: Build): Promise<unknown>;
-}
-
-/** Writes the bundles beside the output, has them verified, and only then lets them replace it. */
+/** Writes the bundles beside the output, has them verified, and only then lets them replace it, all or none. */
 export async function publish(
   pass: Publisher,
   bundles: readonly Bundle[],
   tools: ToolVersions,
 ): Promise<Output[]> {
-  const { builds, out } = pass;
+  const { builds } = pass;
   const emissions = (): number => builds.reduce((count, build) => count + build.emitted.length, 0);
   let folders = bundles.map((bundle) => planFolder(pass, bundle, tools));
   if (pass.options.dryRun) return folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
@@ -48,20 +33,35 @@ export async function publish(
       folders = bundles.map((bundle) => planFolder(pass, bundle, tools));
       for (const folder of folders) folder.stage();
     }
-    for (const { path, file } of builds.flatMap((build) => build.emitted)) {
-      if (isAbsolute(path) && pass.digests.ofPath(path) !== file.digest)
-        await copyAtomically(file.path, path);
-    }
+    const outputs = folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
     const changed = folders.filter((folder) => folder.changed);
-    if (changed.length > 0) {
-      await withLock(join(out, ".dart-build.lock"), pass.signal, () => {
-        for (const folder of changed) folder.checkOwnership();
-        for (const folder of changed) folder.commit();
-      });
-    }
-    return folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
+    const sideFiles = new SideFiles(pass, outputs);
+    if (changed.length > 0 || sideFiles.changed) await commit(pass, changed, sideFiles);
+    return outputs;
   } finally {
     for (const folder of folders) folder.discard();
+  }
+}
+
+async function commit(
+  pass: Publisher,
+  folders: readonly OutputFolder[],
+  sideFiles: SideFiles,
+): Promise<void> {
+  const scratch = createScratch(pass.out, STAGING);
+  try {
+    sideFiles.stage(scratch);
+    await withLock(join(pass.out, ".dart-build.lock"), pass.signal, () => {
+      const replacements = folders.map((folder) => folder.planReplacement());
+      Transaction.run(scratch, (transaction) => {
+        for (const replacement of replacements) replacement.begin(transaction);
+        sideFiles.commit(transaction);
+        for (const replacement of replacements) replacement.finish(transaction);
+      });
+      for (const replacement of replacements) replacement.tidy();
+    });
+  } finally {
+    removeScratch(scratch);
   }
 }
 
@@ -69,7 +69,7 @@ function planFolder(pass: Publisher, planned: Bundle, tools: ToolVersions): Outp
   const builds = Object.keys(planned.artifacts).map((target) => pass.buildOf(target));
   const emitted = builds.flatMap((build) => build.emitted).filter(({ path }) => !isAbsolute(path));
   const bundle = completeBundle(planned, emitted);
-  return new OutputFolder(pass.out, bundle, renderManifest(bundle, builds, tools), pass.digests);
+  return new OutputFolder(pass, bundle, renderManifest(bundle, builds, tools));
 }
 
 function outputsOf(bundle: Bundle, directory: string): Output[] {

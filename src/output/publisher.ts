@@ -1,0 +1,21 @@
+import type { FileDigests } from "../cache/file-digests.ts";
+import type { HashedFile, Output } from "../contract/artifacts.ts";
+import type { Build } from "../contract/build.ts";
+import type { ResolvedOptions } from "../contract/options.ts";
+
+interface EmittingBuild extends Build {
+  readonly emitted: readonly { readonly path: string; readonly file: HashedFile }[];
+}
+
+/** What publishing needs of a pass. */
+export interface Publisher {
+  readonly options: ResolvedOptions;
+  readonly out: string;
+  readonly builds: readonly EmittingBuild[];
+  readonly digests: FileDigests;
+  readonly signal: AbortSignal;
+  /** Every file and folder that the pass has read. */
+  readonly inputs: ReadonlySet<string>;
+  buildOf(target: string): EmittingBuild;
+  call(hook: "verify", output: Output, build: Build): Promise<unknown>;
+}

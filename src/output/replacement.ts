@@ -1,0 +1,115 @@
+import { readdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { BuildError } from "../diagnostics/diagnostic.ts";
+import { linkStatus, sameFileFinder, status } from "../files/status.ts";
+import type { Transaction } from "../files/transaction.ts";
+import { parentsOf } from "./bundles.ts";
+import { MANIFEST, type ManifestFile, OWNED, readManifest, renderOwned } from "./manifest.ts";
+
+interface Plan {
+  readonly dir: string;
+  /** Holds the new files and their manifest. */
+  readonly staging: string;
+  readonly files: readonly ManifestFile[];
+  readonly inputs: ReadonlySet<string>;
+  /** Whether `dir` has this very file. */
+  holds(file: ManifestFile): boolean;
+}
+
+/**
+ * Puts new files in an output folder. Only those that dart-build wrote there are replaced or removed.
+ * The manifest goes first and comes back last, so a folder that has one is whole, even after a kill.
+ */
+export class Replacement {
+  readonly #previous: readonly ManifestFile[];
+  /** The previous build's files that this one lacks, unless the user has edited them. */
+  readonly #stale: ReadonlySet<string>;
+  /** Those of them that stay, because this build read them. */
+  readonly #spared: readonly ManifestFile[];
+
+  /** Changes nothing, and throws if something is in the way. */
+  constructor(private readonly plan: Plan) {
+    const { dir, files, holds } = plan;
+    this.#previous = [MANIFEST, OWNED].flatMap((name) => {
+      const list = readManifest(dir, name);
+      if (!list && linkStatus(join(dir, name))) throw this.#foreign(name);
+      return list?.files ?? [];
+    });
+    const inputAt = sameFileFinder(plan.inputs);
+    const isInput = ({ path }: ManifestFile): boolean => inputAt(join(dir, path)) !== undefined;
+    const wanted = new Set(files.map(({ path }) => path));
+    const unwanted = this.#previous.filter((file) => !wanted.has(file.path) && holds(file));
+    this.#spared = unwanted.filter(isInput);
+    this.#stale = new Set(unwanted.filter((file) => !isInput(file)).map(({ path }) => path));
+
+    for (const folder of new Set(["", ...files.flatMap(({ path }) => parentsOf(path))])) {
+      if (this.#remains(folder) && !status(join(dir, folder))?.isDirectory()) throw this.#foreign(folder);
+    }
+    const owned = new Set(this.#previous.map(({ path }) => path));
+    for (const file of files.filter(({ path }) => this.#remains(path))) {
+      if (linkStatus(join(dir, file.path))?.isDirectory()) this.#checkEmptied(file.path);
+      else if (isInput(file) && !holds(file))
+        throw conflict(join(dir, file.path), "is an input of this build");
+      else if (!owned.has(file.path) && !holds(file)) throw this.#foreign(file.path);
+    }
+  }
+
+  begin(transaction: Transaction): void {
+    const { dir, staging, files } = this.plan;
+    this.#listOwned(transaction, [...this.#previous, ...files]);
+    transaction.remove(join(dir, MANIFEST));
+    for (const path of this.#stale) transaction.remove(join(dir, path));
+    for (const { path } of files) transaction.put(join(staging, path), join(dir, path));
+  }
+
+  finish(transaction: Transaction): void {
+    const { dir, staging } = this.plan;
+    transaction.put(join(staging, MANIFEST), join(dir, MANIFEST));
+    if (this.#spared.length > 0) this.#listOwned(transaction, this.#spared);
+    else transaction.remove(join(dir, OWNED));
+  }
+
+  /** Removes the folders that the stale files have left empty. */
+  tidy(): void {
+    for (const folder of [...new Set([...this.#stale].flatMap(parentsOf))].sort().reverse()) {
+      try {
+        rmdirSync(join(this.plan.dir, folder));
+      } catch {
+        // It still holds something.
+      }
+    }
+  }
+
+  #listOwned(transaction: Transaction, files: readonly ManifestFile[]): void {
+    const staged = join(this.plan.staging, OWNED);
+    writeFileSync(staged, renderOwned(files));
+    transaction.put(staged, join(this.plan.dir, OWNED));
+  }
+
+  /** Whether something is still at `path` once the stale files are gone. */
+  #remains(path: string): boolean {
+    const goes = [path, ...parentsOf(path)].some((part) => this.#stale.has(part));
+    return !goes && linkStatus(join(this.plan.dir, path)) !== undefined;
+  }
+
+  /** A file may take the place of a folder that holds only stale files. */
+  #checkEmptied(folder: string): void {
+    for (const entry of readdirSync(join(this.plan.dir, folder), { withFileTypes: true })) {
+      const path = `${folder}/${entry.name}`;
+      if (entry.isDirectory()) this.#checkEmptied(path);
+      else if (!this.#stale.has(path)) throw this.#foreign(path);
+    }
+  }
+
+  #foreign(path: string): BuildError {
+    return conflict(join(this.plan.dir, path), "was not written by dart-build");
+  }
+}
+
+function conflict(path: string, what: string): BuildError {
+  return new BuildError({
+    code: "output-conflict",
+    message: `${path} ${what}, and the build would replace it.`,
+    hint: "Move it away, or choose another folder with --out.",
+  });
+}

@@ -1,0 +1,94 @@
+import { writeFileSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { digestOf } from "../cache/digest.ts";
+import type { Output } from "../contract/artifacts.ts";
+import { status } from "../files/status.ts";
+import type { Transaction } from "../files/transaction.ts";
+import { DEPFILE, renderPortableDepfile } from "./depfile.ts";
+import { checkDestination, headOf, type OutputKind } from "./destination.ts";
+import type { Publisher } from "./publisher.ts";
+import { stageFile } from "./staging.ts";
+
+const ELF_OR_MACH_O = ["\x7fELF", "\xcf\xfa\xed\xfe"];
+const SYMBOLS: OutputKind = {
+  name: "debug information",
+  matches: (head) => ELF_OR_MACH_O.includes(head.slice(0, 4)),
+};
+const NAME_MAP: OutputKind = { name: "a name map", matches: (head) => /^\s*\[\s*["\]]/.test(head) };
+
+interface SideFile {
+  readonly path: string;
+  /** Undefined for a plugin's own file, which may replace anything. */
+  readonly kind: OutputKind | undefined;
+  readonly digest: string;
+  write(staged: string): void;
+}
+
+/** The files that a build writes outside its output folders: the depfile, and those emitted by absolute path. */
+export class SideFiles {
+  readonly #outdated: readonly SideFile[];
+  readonly #staleMaps: readonly string[];
+  #staged: readonly { readonly file: SideFile; readonly staged: string }[] = [];
+
+  constructor(
+    private readonly pass: Publisher,
+    outputs: readonly Output[],
+  ) {
+    const emitted = emittedFiles(pass);
+    const files = [...emitted.values(), ...depfileOf(pass, outputs)];
+    this.#outdated = files.filter(({ path, digest }) => pass.digests.ofPath(path) !== digest);
+    for (const file of this.#outdated) this.#destination(file);
+    // With a map from another build, a stack trace would be decoded to the wrong names.
+    this.#staleMaps = files
+      .filter(({ kind }) => kind === SYMBOLS)
+      .map(({ path }) => path.replace(/\.symbols$/, ".obfuscation.json"))
+      .filter((map) => !emitted.has(map) && status(map)?.isFile() && NAME_MAP.matches(headOf(map), map));
+  }
+
+  get changed(): boolean {
+    return this.#outdated.length + this.#staleMaps.length > 0;
+  }
+
+  stage(dir: string): void {
+    this.#staged = this.#outdated.map((file, index) => ({ file, staged: join(dir, `side-${index}`) }));
+    for (const { file, staged } of this.#staged) file.write(staged);
+  }
+
+  /** Each place is checked again, since this very build may have put another file there. */
+  commit(transaction: Transaction): void {
+    for (const map of this.#staleMaps) transaction.remove(map);
+    for (const { file, staged } of this.#staged) transaction.put(staged, this.#destination(file));
+  }
+
+  #destination({ path, kind }: SideFile): string {
+    if (kind) return checkDestination(path, kind, this.pass.inputs);
+    // A folder is never replaced, whoever asks.
+    if (status(path)?.isDirectory()) checkDestination(path, { name: "a file", matches: () => false });
+    return path;
+  }
+}
+
+function emittedFiles({ builds, inputs }: Publisher): Map<string, SideFile> {
+  const files = new Map<string, SideFile>();
+  for (const { emitted, library, snapshot } of builds) {
+    const { debugInfo, obfuscationMap } = library ?? snapshot ?? {};
+    for (const { path, file } of emitted.filter(({ path }) => isAbsolute(path))) {
+      const { digest } = file;
+      const kind =
+        digest === debugInfo?.digest ? SYMBOLS : digest === obfuscationMap?.digest ? NAME_MAP : undefined;
+      files.set(path, { path, kind, digest, write: (staged) => stageFile(file, staged, inputs) });
+    }
+  }
+  return files;
+}
+
+function depfileOf(
+  { options: { depfile: path }, inputs }: Publisher,
+  outputs: readonly Output[],
+): SideFile[] {
+  if (!path) return [];
+  const artifacts = [...new Set(outputs.map(({ artifact }) => artifact))];
+  // Make and Ninja would run every time for an input that does not exist.
+  const text = renderPortableDepfile(artifacts, [...inputs].filter(status).sort());
+  return [{ path, kind: DEPFILE, digest: digestOf(text), write: (staged) => writeFileSync(staged, text) }];
+}
