@@ -1,12 +1,51 @@
+import { basename, extname } from "node:path";
 import { cosmiconfig } from "cosmiconfig";
-import { readYamlFile } from "../project/yaml-file.ts";
+import { metaSearchPlaces } from "cosmiconfig/dist/defaults.js";
+import { type Document, isAlias, isMap, isScalar } from "yaml";
+import { UsageError } from "../diagnostics/diagnostic.ts";
+import { isRecord } from "../project/documents.ts";
+import { encodingProblem } from "../project/text.ts";
+import { readYamlDocument } from "../project/yaml-file.ts";
+
+const NAME = "dart-build";
+
+// cosmiconfig would look for settings of its own in the current folder, and parse or run other tools' files there.
+metaSearchPlaces.length = 0;
 
 /** The config in a JSON or YAML file, or under the key in a `package.json`. JSON is YAML, so one reader does. */
 export async function readDataConfig(file: string): Promise<unknown> {
-  const data = (path: string): unknown => readYamlFile(path).value;
-  const explorer = cosmiconfig("dart-build", {
-    cache: false,
-    loaders: { ".json": data, ".yaml": data, ".yml": data, noExt: data },
-  });
-  return (await explorer.load(file))?.config;
+  const loaders = { ".json": load, ".yaml": load, ".yml": load, noExt: load, default: load };
+  return (await cosmiconfig(NAME, { cache: false, loaders }).load(file))?.config;
+}
+
+function load(path: string): unknown {
+  const { file, document } = readYamlDocument(path);
+  const isPackage = basename(path, extname(path)) === "package";
+  const config = isPackage ? file.value[NAME] : file.value;
+  if (!isRecord(config)) return file.value;
+  if (isRecord(config.defines))
+    restoreSpelling(
+      config.defines,
+      document.getIn(isPackage ? [NAME, "defines"] : ["defines"], true),
+      document,
+    );
+  const problem = encodingProblem(path, [JSON.stringify(config)]);
+  if (problem) throw new UsageError({ code: "config-invalid", ...problem });
+  return file.value;
+}
+
+/** A define is text, so one that looks like a number stays as it was written: `1.10` is not `1.1`. */
+function restoreSpelling(defines: Record<string, unknown>, node: unknown, document: Document): void {
+  const resolve = (item: unknown): unknown => (isAlias(item) ? item.resolve(document) : item);
+  const spelling = (item: unknown): string | undefined =>
+    isScalar(item) && typeof item.value === "number" ? item.source : undefined;
+  const map = resolve(node);
+  for (const pair of isMap(map) ? map.items : []) {
+    const key = resolve(pair.key);
+    const parsed = String(isScalar(key) && key.value);
+    if (!Object.hasOwn(defines, parsed)) continue;
+    const value = spelling(resolve(pair.value)) ?? defines[parsed];
+    if (spelling(key) !== undefined) delete defines[parsed];
+    defines[spelling(key) ?? parsed] = value;
+  }
 }

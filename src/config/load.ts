@@ -4,7 +4,7 @@ import { isBuildError } from "../contract/failure.ts";
 import { UsageError } from "../diagnostics/diagnostic.ts";
 import { validate } from "../diagnostics/validate.ts";
 import { ancestors, isFile } from "../project/paths.ts";
-import { readText } from "../project/text.ts";
+import { encodingProblem, readText } from "../project/text.ts";
 import type { Mode } from "../targets/target.ts";
 import type { UserModules } from "./modules.ts";
 import { type Config, ConfigSchema } from "./schema.ts";
@@ -18,7 +18,10 @@ export interface LoadedConfig {
   readonly config: Config;
 }
 
-/** The nearest config, from `start` up to the root of the repository. */
+/**
+ * The nearest config, from `start` up to the root of the repository. cosmiconfig's search will not do: it passes
+ * over a config that it may not read, takes the first of two, and ends in the user's global config folder.
+ */
 export function findConfigFile(start: string): string | undefined {
   for (const dir of ancestors(start)) {
     const files = CONFIG_FILES.map((name) => join(dir, name)).filter(isFile);
@@ -57,10 +60,10 @@ export async function loadConfig(file: string, mode: Mode, modules: UserModules)
   try {
     const exported = await readConfig(file, modules);
     const value: unknown = typeof exported === "function" ? await exported({ mode }) : exported;
-    return {
-      file,
-      config: validate(ConfigSchema, value ?? {}, { code: "config-invalid", what: "Config", file }),
-    };
+    const config = validate(ConfigSchema, value ?? {}, { code: "config-invalid", what: "Config", file });
+    const problem = encodingProblem(file, [config, config.defines ?? {}].flatMap(Object.entries).flat(2));
+    if (problem) throw new UsageError({ code: "config-invalid", ...problem });
+    return { file, config };
   } catch (cause) {
     if (isBuildError(cause)) throw new UsageError({ location: { file }, ...cause.diagnostic });
     throw new UsageError({
@@ -74,6 +77,6 @@ export async function loadConfig(file: string, mode: Mode, modules: UserModules)
 }
 
 async function readConfig(file: string, modules: UserModules): Promise<unknown> {
-  if (/\.[cm]?[jt]s$/.test(file)) return modules.load(file);
+  if (/\.[cm]?[jt]s$/i.test(file)) return modules.load(file);
   return (await import("./data-file.ts")).readDataConfig(file);
 }

@@ -8,6 +8,10 @@ export function temporaryName(path: string): string {
   return join(dirname(path), `dart-build-${randomBytes(6).toString("hex")}.tmp`);
 }
 
+export function isTemporaryName(name: string): boolean {
+  return /^dart-build-[\da-f]{12}\.tmp$/.test(name);
+}
+
 /** Readers see the old file or the new one, never a part. */
 export function writeAtomically(path: string, content: string | Uint8Array): void {
   const temporary = temporaryName(path);

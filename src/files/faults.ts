@@ -1,6 +1,7 @@
 import type { Problem } from "../diagnostics/diagnostic.ts";
 
-const FREE_SPACE = 'Free some space there. "dart-build cache prune" may help, and TMPDIR moves the scratch files.';
+const FREE_SPACE =
+  'Free some space there. "dart-build cache prune" may help, and TMPDIR moves the scratch files.';
 const IN_THE_WAY = "Move it away, or choose another path.";
 const MORE_FILES = 'Raise the limit with "ulimit -n", or lower --jobs.';
 

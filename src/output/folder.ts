@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Bundle } from "../contract/artifacts.ts";
 import { createScratch, removeScratch } from "../files/scratch.ts";
 import { linkStatus } from "../files/status.ts";
-import { MANIFEST, type ManifestFile, manifestFiles, readManifest } from "./manifest.ts";
+import { MANIFEST, type ManifestFile, manifestFiles, OWNED, readManifest } from "./manifest.ts";
 import type { Publisher } from "./publisher.ts";
 import { Replacement } from "./replacement.ts";
 import { stageFile } from "./staging.ts";
@@ -31,8 +31,7 @@ export class OutputFolder {
 
   /** Gives a folder that holds the bundle: the output itself if it is up to date, and otherwise a new one. */
   stage(): string {
-    if (readManifest(this.dir)?.text === this.manifest && this.#files.every((file) => this.#holds(file)))
-      return this.dir;
+    if (this.#isCurrent()) return this.dir;
     const staging = createScratch(this.pass.out, STAGING);
     this.#staging = staging;
     for (const entry of this.bundle.entries) {
@@ -62,6 +61,11 @@ export class OutputFolder {
 
   discard(): void {
     if (this.#staging) removeScratch(this.#staging);
+  }
+
+  #isCurrent(): boolean {
+    if (readManifest(this.dir)?.text !== this.manifest || linkStatus(join(this.dir, OWNED))) return false;
+    return this.#files.every((file) => this.#holds(file));
   }
 
   #holds(file: ManifestFile): boolean {

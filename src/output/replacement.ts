@@ -1,6 +1,7 @@
 import { readdirSync, rmdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { BuildError } from "../diagnostics/diagnostic.ts";
+import { isTemporaryName } from "../files/atomic.ts";
 import { linkStatus, sameFileFinder, status } from "../files/status.ts";
 import type { Transaction } from "../files/transaction.ts";
 import { parentsOf } from "./bundles.ts";
@@ -40,9 +41,12 @@ export class Replacement {
     const wanted = new Set(files.map(({ path }) => path));
     const unwanted = this.#previous.filter((file) => !wanted.has(file.path) && holds(file));
     this.#spared = unwanted.filter(isInput);
-    this.#stale = new Set(unwanted.filter((file) => !isInput(file)).map(({ path }) => path));
+    this.#stale = new Set([
+      ...unwanted.filter((file) => !isInput(file)).map(({ path }) => path),
+      ...this.#litter(),
+    ]);
 
-    for (const folder of new Set(["", ...files.flatMap(({ path }) => parentsOf(path))])) {
+    for (const folder of foldersOf(files)) {
       if (this.#remains(folder) && !status(join(dir, folder))?.isDirectory()) throw this.#foreign(folder);
     }
     const owned = new Set(this.#previous.map(({ path }) => path));
@@ -86,6 +90,15 @@ export class Replacement {
     transaction.put(staged, join(this.plan.dir, OWNED));
   }
 
+  /** The temporary files of a build that was killed while it moved files between file systems. */
+  #litter(): string[] {
+    return foldersOf(this.#previous).flatMap((folder) => {
+      const dir = join(this.plan.dir, folder);
+      const names = status(dir)?.isDirectory() ? readdirSync(dir) : [];
+      return names.filter(isTemporaryName).map((name) => posix.join(folder, name));
+    });
+  }
+
   /** Whether something is still at `path` once the stale files are gone. */
   #remains(path: string): boolean {
     const goes = [path, ...parentsOf(path)].some((part) => this.#stale.has(part));
@@ -104,6 +117,11 @@ export class Replacement {
   #foreign(path: string): BuildError {
     return conflict(join(this.plan.dir, path), "was not written by dart-build");
   }
+}
+
+/** Each folder comes before those inside it. The first is the output folder itself. */
+function foldersOf(files: readonly ManifestFile[]): string[] {
+  return [...new Set(["", ...files.flatMap(({ path }) => parentsOf(path))])];
 }
 
 function conflict(path: string, what: string): BuildError {

@@ -1,6 +1,6 @@
 import { UsageError } from "../diagnostics/diagnostic.ts";
 import { isFile } from "./paths.ts";
-import { readText } from "./text.ts";
+import { encodingProblem, notUtf8, readText } from "./text.ts";
 
 /** Values for `String.fromEnvironment` and its kin. */
 export type Defines = Record<string, string>;
@@ -20,7 +20,7 @@ export function parseDefine(text: string): [key: string, value: string] {
 const MAX_DEFINE_BYTES = 130_000;
 
 /** A define reaches the compiler as one argument. Its value stays out of the message: it may be a secret. */
-export function checkDefine(key: string, value: string): void {
+export function checkDefine(key: string, value: string | number | boolean): void {
   const text = `${key}=${value}`;
   const invalid = (problem: string, hint: string): UsageError =>
     new UsageError({
@@ -29,6 +29,10 @@ export function checkDefine(key: string, value: string): void {
       hint,
     });
   if (text.includes("\0")) throw invalid("has a NUL character", "Remove it, or encode the value as base64.");
+  if (/\p{Surrogate}/u.test(text))
+    throw invalid("has half of a surrogate pair", "Write the whole character.");
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
+    throw invalid("is a number that JavaScript rounds", "Put it in quotes.");
   if (Buffer.byteLength(text) > MAX_DEFINE_BYTES)
     throw invalid(`has over ${MAX_DEFINE_BYTES} bytes`, "Put the text in a Dart file or an asset.");
 }
@@ -43,7 +47,13 @@ export function readDefineFile(file: string): Defines {
     });
   }
   const text = readText(file);
-  return text.trimStart().startsWith("{") ? fromJson(text, file) : fromDotenv(text, file);
+  const code = "define-file-invalid";
+  // UTF-16 with no byte-order mark has a zero byte beside each of its first letters.
+  if (text.slice(0, 2).includes("\0")) throw new UsageError({ code, ...notUtf8(file) });
+  const defines = text.trimStart().startsWith("{") ? fromJson(text, file) : fromDotenv(text, file);
+  const problem = encodingProblem(file, Object.entries(defines).flat());
+  if (problem) throw new UsageError({ code, ...problem });
+  return defines;
 }
 
 const JSON_STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;

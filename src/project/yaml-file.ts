@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar } from "yaml";
+import { type Document, isMap, isNode, isScalar } from "yaml";
 import { BuildError, type SourceLocation } from "../diagnostics/diagnostic.ts";
 import { parseYaml } from "./dart-yaml.ts";
 import { readText } from "./text.ts";
@@ -17,6 +17,11 @@ const MAX_ALIASES = 10_000;
 
 /** Reads a YAML file whose top level is a map, as those of Dart and Flutter are. */
 export function readYamlFile(path: string): YamlFile {
+  return readYamlDocument(path).file;
+}
+
+/** The same, with the syntax tree, which knows how each value was spelled. */
+export function readYamlDocument(path: string): { file: YamlFile; document: Document } {
   // To YAML and to Dart a lone carriage return ends a line, but not to this parser.
   const text = readText(path).replace(/\r(?!\n)/g, "\n");
   const { document, lineCounter } = parseYaml(text);
@@ -24,7 +29,7 @@ export function readYamlFile(path: string): YamlFile {
     const { line, col } = lineCounter.linePos(offset);
     return { file: path, line, column: col };
   };
-  const isJson = path.endsWith(".json");
+  const isJson = /\.json$/i.test(path);
   const invalid = (message: string, offset: number): BuildError =>
     new BuildError({
       code: "yaml-invalid",
@@ -59,5 +64,6 @@ export function readYamlFile(path: string): YamlFile {
       : document.getIn(keys, true);
     return isNode(node) && node.range ? node.range[0] : offsetOf(keys.slice(0, -1));
   };
-  return { path, value: value as YamlFile["value"], locate: (...keys) => at(offsetOf(keys)) };
+  const file: YamlFile = { path, value: value as YamlFile["value"], locate: (...keys) => at(offsetOf(keys)) };
+  return { file, document };
 }

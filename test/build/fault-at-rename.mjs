@@ -9,7 +9,12 @@ let left = Number(FAULT_AT);
 fs.renameSync = (from, to) => {
   if (fs.realpathSync(dirname(to)).startsWith(FAULT_UNDER) && left-- === 0) {
     if (FAULT === "SIGKILL") process.kill(process.pid, FAULT);
-    throw Object.assign(new Error(`${FAULT}: rename`), { code: FAULT, syscall: "rename", path: from, dest: to });
+    throw Object.assign(new Error(`${FAULT}: rename`), {
+      code: FAULT,
+      syscall: "rename",
+      path: from,
+      dest: to,
+    });
   }
   renameSync(from, to);
 };

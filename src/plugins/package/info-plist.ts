@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { DOMParser, type Element, XMLSerializer } from "@xmldom/xmldom";
 import plist, { type PlistObject } from "plist";
 import { BuildError } from "../../api.ts";
 import { readText } from "../../compat.ts";
@@ -16,6 +17,8 @@ const KEYS: PlistObject = {
   CFBundleVersion: "1.0",
 };
 
+const MINIMUM_OS = "MinimumOSVersion";
+
 export function macosInfoPlist(): string {
   return `${plist.build(KEYS)}\n`;
 }
@@ -28,11 +31,39 @@ export function iosInfoPlist(
 ): string {
   // An arm64 simulator slice is raised to 14.0 by the linker, and comes last.
   const [first] = readBinaries(readFileSync(binary));
-  const keys = template ? readTemplate(template) : { ...KEYS, CFBundleSignature: "????" };
-  return `${plist.build({ ...keys, MinimumOSVersion: first?.apple?.minOS ?? usualMinOS ?? "" })}\n`;
+  const minOS = first?.apple?.minOS ?? usualMinOS ?? "";
+  if (template) return withMinimumOS(readTemplate(template), minOS);
+  return `${plist.build({ ...KEYS, CFBundleSignature: "????", [MINIMUM_OS]: minOS })}\n`;
 }
 
-function readTemplate(file: string): PlistObject {
+const PROLOG = `<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">`;
+
+/** Edits the XML itself. As JavaScript's values, `<real>1.0</real>` and long integers would come out changed. */
+function withMinimumOS(xml: string, minOS: string): string {
+  // The parser's own rule would also turn Unicode's line separators into line feeds.
+  const parser = new DOMParser({ normalizeLineEndings: (text) => text.replace(/\r\n?/g, "\n") });
+  const document = parser.parseFromString(xml, "text/xml");
+  const dict = document.getElementsByTagName("dict")[0] as Element;
+  const element = (name: string, textContent: string): Element =>
+    Object.assign(document.createElement(name), { textContent });
+  const items = [...dict.children];
+  const stated = items.filter((_, index) => index % 2 === 1 && items[index - 1]?.textContent === MINIMUM_OS);
+  for (const value of stated) dict.replaceChild(element("string", minOS), value);
+  if (stated.length === 0) {
+    for (const node of [element("key", MINIMUM_OS), element("string", minOS)]) {
+      dict.appendChild(document.createTextNode("  "));
+      dict.appendChild(node);
+      dict.appendChild(document.createTextNode("\n"));
+    }
+  }
+  const body = new XMLSerializer().serializeToString(document.documentElement as Element);
+  // Only a character reference can have given a carriage return, and only one keeps it.
+  return `${PROLOG}\n${body.replaceAll("\r", "&#13;")}\n`;
+}
+
+/** The template's text, if it is that of App.framework's property list. */
+function readTemplate(file: string): string {
   const invalid = (what: string, cause?: unknown): BuildError =>
     new BuildError({
       code: "info-plist-invalid",
@@ -41,12 +72,14 @@ function readTemplate(file: string): PlistObject {
       location: { file },
       cause,
     });
+  const xml = readText(file).trim();
   let keys: PlistObject;
   try {
-    keys = plist.parse(readText(file).trim()) as PlistObject;
+    keys = plist.parse(xml) as PlistObject;
   } catch (cause) {
     throw invalid(`cannot be read: ${(cause as Error).message}`, cause);
   }
   if (keys?.CFBundleExecutable !== "App") throw invalid('does not give "App" as its CFBundleExecutable');
-  return keys;
+  if (JSON.stringify(keys).includes("\uFFFD")) throw invalid("is not UTF-8");
+  return xml;
 }

@@ -13,7 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { built, cliJson, cliPath, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { configWith, digestsUnder, helloProject, sha256 } from "../support/programs.ts";
@@ -34,7 +34,9 @@ const project = () =>
       'import fs from "node:fs";',
     ),
   );
-const emitting = (files: Record<string, string>, env = {}) => ({ env: { EMIT: JSON.stringify(files), ...env } });
+const emitting = (files: Record<string, string>, env = {}) => ({
+  env: { EMIT: JSON.stringify(files), ...env },
+});
 const everything = (dir: string) => [readdirSync(dir, { recursive: true }).sort(), digestsUnder(dir)];
 
 const app = project();
@@ -69,9 +71,13 @@ describe("something in the way is found before anything changes", () => {
     mkdirSync(join(out, "linux-x64/app.dill/empty"), { recursive: true });
     await built(app, [...DEBUG, "-o", out], emitting({ a: "file a", "b/c/d": "d", "gone/e": "e" }));
     await built(app, [...DEBUG, "-o", out], emitting({ "a/x": "x", b: "file b" }));
-    expect(readdirSync(join(out, "linux-x64"), { recursive: true }).sort()).toEqual(
-      ["a", "a/x", "app.dill", "b", "manifest.json"],
-    );
+    expect(readdirSync(join(out, "linux-x64"), { recursive: true }).sort()).toEqual([
+      "a",
+      "a/x",
+      "app.dill",
+      "b",
+      "manifest.json",
+    ]);
   });
 });
 
@@ -95,8 +101,14 @@ describe.each([
         env: { ...testEnv, ...next.env, FAULT, FAULT_AT: `${at}`, FAULT_UNDER: real },
         reject: false,
       });
-    await built(app, args, old);
-    return { real, withFault, restore: () => built(app, args, old) };
+    async function restore() {
+      // A killed build's lock would be waited for, and a folder that is up to date is not looked into.
+      for (const name of [".dart-build.lock", "linux-x64/version.txt"])
+        rmSync(join(out, name), { recursive: true, force: true });
+      await built(app, args, old);
+    }
+    await restore();
+    return { real, withFault, restore };
   }
 
   test("is undone after a fault at any point", async () => {
@@ -108,9 +120,10 @@ describe.each([
       expect(everything(real), `fault ${at}`).toEqual(before);
     }
     expect(at).toBeGreaterThan(5);
-    expect(Object.keys(digestsUnder(real))).toEqual(
-      ["side.txt", ...["a", "app.dill", "c/d", "manifest.json", "version.txt"].map((name) => `target/${name}`)],
-    );
+    expect(Object.keys(digestsUnder(real))).toEqual([
+      "side.txt",
+      ...["a", "app.dill", "c/d", "manifest.json", "version.txt"].map((name) => `target/${name}`),
+    ]);
   });
 
   test("never leaves a manifest that is wrong, and the next build clears up after a kill", async () => {
@@ -144,7 +157,10 @@ describe("--split-debug-info", () => {
 
   test("keeps no name map from another build", async () => {
     await built(dir, release("--obfuscate"));
-    expect(readdirSync(join(dir, "symbols"))).toEqual(["app.linux-x64.obfuscation.json", "app.linux-x64.symbols"]);
+    expect(readdirSync(join(dir, "symbols"))).toEqual([
+      "app.linux-x64.obfuscation.json",
+      "app.linux-x64.symbols",
+    ]);
     await built(dir, release());
     expect(readdirSync(join(dir, "symbols"))).toEqual(["app.linux-x64.symbols"]);
   });
@@ -167,20 +183,32 @@ describe("--split-debug-info", () => {
 });
 
 describe.each(["--depfile"])("%s", (flag) => {
-  const dir = helloProject({ "empty.env": "", "notes.json": "{}", Makefile: "/all: x\n\ttrue\n", "lib/a.dart": "" });
+  const dir = helloProject({
+    "empty.env": "",
+    "notes.json": "{}",
+    Makefile: "/all: x\n\ttrue\n",
+    "lib/a.dart": "",
+  });
   symlinkSync("bin/app.dart", join(dir, "link"));
   execFileSync("mkfifo", [join(dir, "pipe")]);
+  beforeAll(() => built(dir, DEBUG));
 
-  test.each(["bin/app.dart", "lib/a.dart", "link", "pubspec.yaml", "empty.env", "notes.json", "Makefile", "bin", "pipe"])(
-    "does not replace %s",
-    async (name) => {
-      await built(dir, DEBUG);
-      const before = digestsUnder(dir);
-      const { error, exitCode } = await cliJson(dir, [...DEBUG, "--define-from-file", "empty.env", flag, name]);
-      expect([exitCode, error.code]).toEqual([2, "output-conflict"]);
-      expect(digestsUnder(dir)).toEqual(before);
-    },
-  );
+  test.each([
+    "bin/app.dart",
+    "lib/a.dart",
+    "link",
+    "pubspec.yaml",
+    "empty.env",
+    "notes.json",
+    "Makefile",
+    "bin",
+    "pipe",
+  ])("does not replace %s", async (name) => {
+    const before = digestsUnder(dir);
+    const { error, exitCode } = await cliJson(dir, [...DEBUG, "--define-from-file", "empty.env", flag, name]);
+    expect([exitCode, error.code]).toEqual([2, "output-conflict"]);
+    expect(digestsUnder(dir)).toEqual(before);
+  });
 
   test("replaces an empty file, and then its own, through a link", async () => {
     const file = join(tempDir({ made: "" }), "made");
