@@ -33,6 +33,7 @@ export {
 } from "./diagnostics/diagnostic.ts";
 export type { StandardSchema } from "./diagnostics/standard-schema.ts";
 export { withLock } from "./files/lock.ts";
+export { checkDestination, type OutputKind } from "./output/destination.ts";
 export { singleFileProgram } from "./output/program.ts";
 export type { Dependency } from "./project/dependencies.ts";
 export { letClockTick, updateFiles } from "./project/generated-files.ts";

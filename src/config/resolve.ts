@@ -140,11 +140,9 @@ function anchorStrings<T>(value: T, base: string): T {
 
 /** As in Flutter, later files win, and single defines beat all files. */
 function definesOf({ defineFiles = [], defines = {} }: Config): [string, string][] {
-  const entries = [...defineFiles.map(readDefineFile), defines]
-    .flatMap((source) => Object.entries(source))
-    .map(([key, value]): [string, string] => [key, String(value)]);
+  const entries = [...defineFiles.map(readDefineFile), defines].flatMap((source) => Object.entries(source));
   for (const [key, value] of entries) checkDefine(key, value);
-  return entries;
+  return entries.map(([key, value]) => [key, String(value)]);
 }
 
 /** The URL may come from one layer and the permission to upload from another. */

@@ -44,7 +44,7 @@ function verdicts({ input, output, folder = false }) {
   // A goal with "=" cannot be named on Make's command line.
   if (output.includes("="))
     writeTree(dir, {
-      Makefile: `include d.d\n%/out:\n\t@true\nOUT := ${join(dir, output).replace(/[ :]/g, "\\$&")}\nall: $(OUT)\n`,
+      Makefile: `include d.d\n%/out:\n\t@true\nOUT := ${join(dir, output).replace(/[ :]/g, "\\$&")}\nall: z $(OUT)\n`,
     });
   const before = ask();
   touch(input, 3000);

@@ -174,6 +174,21 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
       });
       expect(readdirSync(folder)).toEqual(["precious"]);
     });
+
+    test("replaces an earlier output, but no file of another kind", async () => {
+      const input = iosFramework();
+      const files = { "My.framework/notes.txt": "mine", "File.framework": "mine", "main.c": "mine" };
+      const dir = tempDir({ ...files, "App.framework/flutter_assets/old.png": "old" });
+      for (const [from, to] of [
+        [input, "My.framework"],
+        [input, "File.framework"],
+        [fileOf(elf), "main.c"],
+      ])
+        expect(await refusal(() => compress(from, join(dir, to)))).toMatchObject({ code: "output-conflict" });
+      for (const name of Object.keys(files)) expect(readFileSync(join(dir, name), "utf8")).toBe("mine");
+      for (const _ of [1, 2]) await compress(input, join(dir, "App.framework"));
+      expect(readdirSync(join(dir, "App.framework"))).toEqual(readdirSync(input));
+    });
   });
 
   test.each<[string, () => Promise<Uint8Array>, string, RegExp]>([

@@ -2,6 +2,7 @@ import { cp, mkdir, mkdtemp, readFile, realpath, rename, rm, stat, writeFile } f
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { BuildError, UsageError } from "../../api.ts";
 import { binaryPath } from "../../snapshot/index.ts";
+import { checkReplaceable } from "./destination.ts";
 
 /** Where a library or framework is read and written. These are real paths, with no symbolic link. */
 export interface LibraryPaths {
@@ -30,6 +31,7 @@ export async function locate(inputPath: string, outputPath: string): Promise<Lib
   } else if (output !== input && (contains(input, output) || contains(output, input))) {
     throw refuse("one framework would be inside the other", "Give a path elsewhere.");
   }
+  if (existing && output !== input) checkReplaceable(output, library === input ? undefined : input);
   return { input, library, output };
 }
 

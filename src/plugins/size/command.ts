@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Plugin, UsageError } from "../../api.ts";
 import { diffReports, type TargetDiff } from "./diff.ts";
+import { checkDestinations } from "./kinds.ts";
 import { type Findings, probe } from "./probe.ts";
 import { isSavedReport, readReport } from "./read-report.ts";
 import { renderReport, type SizeReport } from "./report.ts";
@@ -31,11 +32,14 @@ export interface SizeAnswer extends Findings {
 export async function reportSize(request: SizeRequest, host: SizeHost): Promise<SizeAnswer> {
   const { file, html, diff } = request;
   checkOutputs(request);
+  checkDestinations(request);
   // The earlier report is read first, so that a wrong path costs no build and --save may replace the file.
   const earlier = diff === undefined ? undefined : await loadReport(diff);
   const isProject = file === undefined || file.endsWith(".dart");
   const findings = await (isProject ? fromBuild(request, host) : fromFile(file, request, host));
   const diffs = earlier && diffReports(earlier, findings.report);
+  // The build may have put a file there.
+  checkDestinations({ html });
   if (html) host.write(html, (await import("./page.ts")).renderPage(findings.report, earlier));
   return { ...findings, diffs };
 }

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type Build, type Hooks, Stage } from "../../api.ts";
 import { type Baseline, budgetsFor, checkBudget, checkNames, unchecked } from "./budgets.ts";
+import { checkDestinations } from "./kinds.ts";
 import { measureBuilds, prepareToMeasure } from "./measure-build.ts";
 import type { SizeOptions } from "./options.ts";
 import { readReport } from "./read-report.ts";
@@ -10,7 +11,11 @@ export function guard(hooks: Hooks, { budgets = [], baseline: baselineFile, save
   prepareToMeasure(hooks, "size");
   hooks.run.tap("size", (build) => {
     checkNames(budgets, build);
-    const { until } = build.options;
+    const { until, baseDir, defineFiles } = build.options;
+    checkDestinations(
+      { save: save && resolve(baseDir, save), html: html && resolve(baseDir, html) },
+      defineFiles,
+    );
     for (const budget of until ? budgetsFor(build.target.name, budgets) : [])
       build.report(unchecked(budget, `the build stops at the ${until}`));
   });
