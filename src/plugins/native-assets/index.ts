@@ -16,7 +16,7 @@ const Options = z.strictObject({
   androidApi: z.optional(z.int().check(z.positive())),
 });
 
-export type Settings = z.infer<typeof Options>;
+export type Settings = NativeAssetsOptions & { readonly timeoutSeconds: number };
 
 /** Runs the packages' build and link hooks, ships their libraries, and tells the VM where they are. */
 export function nativeAssets(options?: NativeAssetsOptions): Plugin {
