@@ -46,12 +46,23 @@ export function checksumOf(file: HashedFile): number | undefined {
 }
 
 /** Finds accidental damage many times faster than a digest would. */
-export function isIntact({ path, size }: HashedFile, expected: number | undefined): boolean {
+export function isIntact(file: HashedFile, expected: number | undefined): boolean {
   let checksum = 0;
-  const read = readChunks(path, (bytes) => {
+  const size = readChunks(file.path, (bytes) => {
     checksum = crc32(bytes, checksum);
   });
-  return read === size && checksum === expected;
+  const intact = size === file.size && checksum === expected;
+  if (intact) checksums.set(file, checksum);
+  return intact;
+}
+
+/** Whether an artifact still has the contents that were hashed. A plugin may have written over it. */
+export function isAsHashed(file: HashedFile): boolean {
+  try {
+    return checksums.has(file) ? isIntact(file, checksums.get(file)) : checksumOf(file) !== undefined;
+  } catch {
+    return false;
+  }
 }
 
 /** A digest of plain data. The order of keys does not count, and a file counts by its contents alone. */

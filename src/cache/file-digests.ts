@@ -1,7 +1,8 @@
-import { readdirSync, type Stats, statSync } from "node:fs";
+import { readdirSync, type Stats } from "node:fs";
 import type { HashedFile } from "../contract/artifacts.ts";
+import { status } from "../files/status.ts";
 import { digestOf, hashFile } from "./digest.ts";
-import type { ProjectState } from "./project-state.ts";
+import { ProjectState } from "./project-state.ts";
 
 export const ABSENT = "absent";
 
@@ -10,14 +11,16 @@ const FRESH_MS = 2500;
 const MAX_REMEMBERED = 100_000;
 const STATE = "file-digests";
 
-type Remembered = [path: string, [status: string, digest: string]][];
+type Remembered = [path: string, [fingerprint: string, digest: string]][];
 
-/**
- * Digests of the user's and the SDK's files, remembered by file status. The status includes the change time,
- * which no program can set back, so an edit that keeps the size and the modification time is still seen.
- */
+/** It has the change time, which no program can set back, so it shows an edit that keeps the size and the time. */
+export function fingerprint({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${dev}:${ino}:${size}:${mtimeMs}:${ctimeMs}`;
+}
+
+/** Digests of the user's and the SDK's files, remembered by their fingerprints. */
 export class FileDigests {
-  readonly #known: Map<string, [status: string, digest: string]>;
+  readonly #known: Map<string, [fingerprint: string, digest: string]>;
   #learned = false;
 
   constructor(private readonly state: ProjectState) {
@@ -25,17 +28,19 @@ export class FileDigests {
   }
 
   /** Undefined if there is no regular file at `path`. */
-  ofFile(path: string, stats = statusOf(path)): HashedFile | undefined {
+  ofFile(path: string, stats: Stats | undefined = status(path)): HashedFile | undefined {
     if (!stats?.isFile()) return undefined;
-    const status = `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}`;
-    const [knownStatus, digest] = this.#known.get(path) ?? [];
-    if (digest && knownStatus === status) return { kind: "file", path, digest, size: stats.size };
+    const before = fingerprint(stats);
+    const [known, digest] = this.#known.get(path) ?? [];
+    if (digest && known === before) return { kind: "file", path, digest, size: stats.size };
 
     const settled = Date.now() - stats.ctimeMs > FRESH_MS;
     const file = hashFile(path);
     this.#known.delete(path);
-    if (settled) {
-      this.#known.set(path, [status, file.digest]);
+    // If another file took its place meanwhile, the digest may be of that one.
+    const after = settled ? status(path) : undefined;
+    if (after && fingerprint(after) === before) {
+      this.#known.set(path, [before, file.digest]);
       this.#learned = true;
     }
     return file;
@@ -43,7 +48,7 @@ export class FileDigests {
 
   /** A digest of a file's contents or a folder's listing, or `ABSENT`. */
   ofPath(path: string): string {
-    const stats = statusOf(path);
+    const stats = status(path);
     try {
       if (!stats?.isDirectory()) return (stats && this.ofFile(path, stats)?.digest) ?? ABSENT;
       const names = readdirSync(path, { withFileTypes: true }).map(
@@ -60,10 +65,7 @@ export class FileDigests {
   }
 }
 
-function statusOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+/** As `FileDigests.ofPath`, with no memory. */
+export function digestPath(path: string): string {
+  return new FileDigests(new ProjectState(undefined, "")).ofPath(path);
 }

@@ -1,10 +1,11 @@
-import { constants, copyFileSync, linkSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { constants, copyFileSync, linkSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { HashedFile } from "../contract/artifacts.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { copyAtomically, writeAtomically } from "../files/atomic.ts";
 import { checksumOf, isIntact } from "./digest.ts";
+import { markUsed } from "./last-use.ts";
 import { seal, unseal } from "./sealed.ts";
 import { CACHE_FORMAT, type Store } from "./store.ts";
 
@@ -97,15 +98,5 @@ function linkOrCopy(source: string, path: string): void {
     linkSync(source, path);
   } catch {
     copyFileSync(source, path, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-  }
-}
-
-/** Eviction goes by modification time, since many systems do not keep access times. */
-export function markUsed(path: string): void {
-  const now = new Date();
-  try {
-    utimesSync(path, now, now);
-  } catch {
-    // A read-only cache still gives hits.
   }
 }

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../files/atomic.ts";
 import { digestOf } from "./digest.ts";
-import { cacheRoot, markUsed } from "./local-store.ts";
+import { markUsed } from "./last-use.ts";
+import { cacheRoot } from "./local-store.ts";
 import { seal, unseal } from "./sealed.ts";
 
 /** What one checkout remembers between builds. All of it only saves time, so losing it is never an error. */

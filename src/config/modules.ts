@@ -1,101 +1,192 @@
-import { readFileSync } from "node:fs";
-import { createRequire, isBuiltin } from "node:module";
-import { join } from "node:path";
+import nodeModule, { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
-import type { Jiti } from "jiti";
-import { digestOf } from "../cache/digest.ts";
+import { digestPath } from "../cache/file-digests.ts";
+import { currentScope } from "../contract/scope.ts";
 import { isFile, isInside } from "../project/paths.ts";
 import { ownCodeDirs } from "../toolchain/installation.ts";
-import { userCacheDir } from "../toolchain/user-cache.ts";
+import { jitiFor } from "./loader/compile.ts";
+import { type ModuleNode, type Moment, reachable } from "./loader/graph.ts";
+import { asNamespace } from "./loader/interop.ts";
+import { signpostsOf } from "./loader/signposts.ts";
+import { type Linker, UserModule } from "./loader/user-module.ts";
 
 const nodeRequire = createRequire(import.meta.url);
 
 /** Dart projects have no `node_modules`, so these names stand for the running dart-build. */
-const OWN_MODULES: Record<string, () => Promise<unknown>> = {
-  "dart-build": () => import("../index.ts"),
-  "dart-build/kernel": () => import("../kernel/index.ts"),
-  "dart-build/snapshot": () => import("../snapshot/index.ts"),
-};
+const OWN_MODULES = new Map<string, () => Promise<object>>([
+  ["dart-build", () => import("../index.ts")],
+  ["dart-build/kernel", () => import("../kernel/index.ts")],
+  ["dart-build/snapshot", () => import("../snapshot/index.ts")],
+]);
 
-/** Too eager on purpose: a match in a comment only adds a file to a key. */
-const SPECIFIER = /\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]/g;
+/** Where a value is from: a module of the user's, or something of Node's or dart-build's that a name describes. */
+export type Origin = UserModule | string;
 
-interface ModuleRecord {
-  readonly digest: string;
-  readonly imports: readonly string[];
+interface Request {
+  readonly how: "import" | "require";
+  readonly specifier: string;
+  readonly importer: UserModule;
+  /** The file that the specifier counts from. */
+  readonly from: string;
 }
 
 export function isOwnModule(file: string): boolean {
   return ownCodeDirs.some((dir) => isInside(dir, file));
 }
 
-/** Loads the user's config and plugins, afresh for each build, and knows which files they are made of. */
+/**
+ * Runs the user's config and plugins, and records each import as it happens, in any form and at any time. An
+ * instance evaluates each module once, and shares none with another: to load edited code, make a new one.
+ */
 export class UserModules {
-  readonly #records = new Map<string, ModuleRecord>();
-  readonly #provided: Record<string, unknown> = {};
-  readonly #wanted = new Set<string>();
-  #instance: Jiti | undefined;
+  /** Grows with each new import. */
+  revision = 0;
+  readonly #modules = new Map<string, UserModule>();
+  readonly #files = new Set<string>();
+  readonly #own = new Map<string, object>();
+  readonly #origins = new WeakMap<object, Origin>();
 
-  get #jiti(): Jiti {
-    const { createJiti } = nodeRequire("jiti") as typeof import("jiti");
-    this.#instance ??= createJiti(import.meta.url, {
-      moduleCache: false,
-      // The default is the shared temporary folder, where another user could replace the code.
-      fsCache: join(userCacheDir(), "modules"),
-      virtualModules: this.#provided,
-    });
-    return this.#instance;
-  }
-
-  /** Every file that has been loaded or digested. */
+  /** Every file that has been imported. It grows when a hook or a step imports another. */
   get files(): string[] {
-    return [...this.#records.keys()];
+    return [...this.#files].filter((file) => !isOwnModule(file));
   }
 
   resolve(specifier: string, importer: string): string | undefined {
-    const url = this.#jiti.esmResolve(specifier, { parentURL: importer, try: true });
+    const url = jitiFor(importer).esmResolve(specifier, { try: true });
     const file = url?.startsWith("file:") ? fileURLToPath(url) : undefined;
     return file && isFile(file) ? file : undefined;
   }
 
   /** The module's default export, or all its exports if it has none. */
   async load(file: string): Promise<unknown> {
-    // Digesting first ties the keys to the code that runs, even if a file is edited during the build.
-    for (const module of this.#graph([file])) delete nodeRequire.cache[module];
-    for (const name of this.#wanted) this.#provided[name] ??= await OWN_MODULES[name]?.();
+    const loaded = this.#read(file);
+    await this.#evaluate(loaded);
+    const { exports } = loaded.module;
+    return exports?.default ?? exports;
+  }
+
+  get(file: string): ModuleNode | undefined {
+    return this.#modules.get(file);
+  }
+
+  /** Known for a module's exports and its `module` object, and for what Node and dart-build export. */
+  originOf(value: unknown): Origin | undefined {
+    return this.#origins.get(value as object);
+  }
+
+  #read(file: string): UserModule {
+    this.#files.add(file);
+    const module = this.#modules.get(file) ?? new UserModule(file);
+    this.#modules.set(file, module);
+    this.#note(module.module, module);
+    return module;
+  }
+
+  async #evaluate(module: UserModule, importer?: UserModule): Promise<void> {
+    if (!module.started && module.mayRequire) {
+      // `require` cannot wait for these.
+      for (const name of OWN_MODULES.keys()) await this.#loadOwn(name);
+    }
+    if (!module.started) module.run(this.#linker(module), true);
+    // In a cycle, the module is waiting for its importer.
+    const waiting = importer && !importer.module.loaded && !module.module.loaded;
+    if (!(waiting && reachable([module]).has(importer))) await module.evaluation;
+  }
+
+  #linker(importer: UserModule, from: string = importer.file): Linker {
+    return {
+      import: async (nameOrUrl) => {
+        const specifier = String(nameOrUrl);
+        if (specifier.startsWith("data:")) return import(specifier);
+        await this.#loadOwn(specifier);
+        const outside = this.#outside(specifier, importer);
+        if (outside) return this.#namespace(outside);
+        const module = this.#find({ how: "import", specifier, importer, from });
+        await this.#evaluate(module, importer);
+        return this.#namespace(this.#note(module.module.exports, module));
+      },
+      require: (specifier) => {
+        const outside = this.#outside(specifier, importer);
+        if (outside) return outside;
+        const module = this.#find({ how: "require", specifier, importer, from });
+        if (!module.started) module.run(this.#linker(module), false);
+        return this.#note(module.module.exports, module);
+      },
+      namespace: (exports) => this.#namespace(exports),
+    };
+  }
+
+  #find(request: Request): UserModule {
+    const { how, importer, from } = request;
+    const specifier = request.specifier.startsWith("file:")
+      ? fileURLToPath(request.specifier)
+      : request.specifier;
+    let module: UserModule | undefined;
     try {
-      // Unlike `import`, this also reloads plain JavaScript modules and gives them the names above.
-      const exports = this.#jiti(file) as { default?: unknown };
-      return exports.default ?? exports;
-    } catch (error) {
-      if (!/await is only valid/.test(String(error))) throw error;
-      return this.#jiti.import(file, { default: true });
+      module = this.#read(importer.locate(specifier, how, from));
+      return module;
+    } finally {
+      this.#record({ ...request, specifier }, module);
     }
   }
 
-  /** A digest of these modules and all that they import. It does not depend on where they are. */
-  digest(files: readonly string[]): string {
-    return digestOf([...this.#graph(files)].map((file) => this.#read(file).digest).join());
+  #record({ how, specifier, importer, from }: Request, module: UserModule | undefined): void {
+    const moment: Moment = !importer.module.loaded ? "evaluation" : currentScope().step ? "step" : "later";
+    const key = `${how} ${specifier} ${module?.file}`;
+    const known = importer.imports.get(key);
+    if (known && (known.moment !== "step" || moment === "step")) return;
+    const paths = moment === "evaluation" && module ? [] : signpostsOf(specifier, from);
+    // A watcher must also see a missing module appear.
+    for (const path of paths)
+      if (isFile(path) || (!module && specifier.startsWith("."))) this.#files.add(path);
+    const signposts = new Map(paths.map((path) => [path, digestPath(path)]));
+    importer.imports.set(key, { module, moment, signposts });
+    this.revision++;
   }
 
-  #graph(roots: readonly string[]): Set<string> {
-    const reached = new Set(roots);
-    for (const file of reached) for (const imported of this.#read(file).imports) reached.add(imported);
-    return reached;
+  async #loadOwn(name: string): Promise<void> {
+    const exports = this.#own.has(name) ? undefined : await OWN_MODULES.get(name)?.();
+    if (exports) this.#own.set(name, this.#noteExports({ ...exports }, name));
   }
 
-  #read(file: string): ModuleRecord {
-    const known = this.#records.get(file);
-    if (known) return known;
-    const bytes = readFileSync(file);
-    const source = /\.[cm]?[jt]sx?$/.test(file) ? bytes.toString() : "";
-    const imports: string[] = [];
-    for (const [, specifier = ""] of source.matchAll(SPECIFIER)) {
-      if (Object.hasOwn(OWN_MODULES, specifier)) this.#wanted.add(specifier);
-      else if (!isBuiltin(specifier)) imports.push(this.resolve(specifier, file) ?? "");
-    }
-    const record = { digest: digestOf(bytes), imports: imports.filter((path) => path && !isOwnModule(path)) };
-    this.#records.set(file, record);
-    return record;
+  /** The exports of one of Node's or dart-build's own modules. */
+  #outside(specifier: string, importer: UserModule): object | undefined {
+    if (!isBuiltin(specifier)) return this.#own.get(specifier);
+    const name = specifier.replace(/^(?:node:)?/, "node:");
+    const exports = this.#noteExports(nodeRequire(name), name);
+    if (exports !== nodeModule) return exports;
+    const createRecordedRequire = (path: string | URL): unknown => {
+      const from = String(path).startsWith("file:") ? fileURLToPath(path) : String(path);
+      return this.#note(Object.assign(this.#linker(importer, from).require, createRequire(path)), "require");
+    };
+    this.#note(createRecordedRequire, "createRequire");
+    const recorded: object = new Proxy(exports, {
+      get: (target, key) =>
+        key === "createRequire"
+          ? createRecordedRequire
+          : key === "Module"
+            ? recorded
+            : Reflect.get(target, key),
+    });
+    return this.#note(recorded, name);
+  }
+
+  #namespace(exports: unknown): unknown {
+    const [namespace, origin] = [asNamespace(exports), this.originOf(exports)];
+    return origin ? this.#note(namespace, origin) : namespace;
+  }
+
+  /** The first origin stays, since a module may pass on another's exports. */
+  #note<T>(value: T, origin: Origin): T {
+    if (Object(value) === value && !this.originOf(value)) this.#origins.set(value as object, origin);
+    return value;
+  }
+
+  #noteExports(exports: object, name: string): object {
+    if (this.originOf(exports)) return exports;
+    this.#note(exports, name);
+    for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(exports)))
+      if (typeof value === "function") this.#note(value, `${name} ${key}`);
+    return exports;
   }
 }

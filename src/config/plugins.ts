@@ -1,14 +1,13 @@
 import { join } from "node:path";
-import { digestData } from "../cache/digest.ts";
 import { isBuildError } from "../contract/failure.ts";
 import type { ResolvedOptions } from "../contract/options.ts";
-import { definingModule, type LoadedPlugin, type Plugin, type PluginFactory } from "../contract/plugin.ts";
+import type { LoadedPlugin, Plugin, PluginFactory } from "../contract/plugin.ts";
 import { UsageError } from "../diagnostics/diagnostic.ts";
 import { suggest } from "../diagnostics/suggest.ts";
 import { isRecord } from "../project/documents.ts";
-import { isFile } from "../project/paths.ts";
 import type { Project } from "../project/project.ts";
-import { isOwnModule, type UserModules } from "./modules.ts";
+import { type Instance, identify } from "./identity/index.ts";
+import type { UserModules } from "./modules.ts";
 import type { Settings } from "./resolve.ts";
 import type { PluginEntry } from "./schema.ts";
 
@@ -41,8 +40,8 @@ export async function loadPlugins(
 ): Promise<LoadedPlugin[]> {
   const inOptions: Context = { registry, modules, file: undefined, baseDir: options.cwd };
   const inConfig: Context = { ...inOptions, file: loaded?.file, baseDir: options.baseDir };
-  const stages = new Map<string, LoadedPlugin | false>();
-  const others: LoadedPlugin[] = [];
+  const stages = new Map<string, Instance | false>();
+  const others: Instance[] = [];
   const listed = loaded?.config.plugins ?? [];
   const add = async (entry: PluginEntry, index: number, context: Context): Promise<void> => {
     if (!entry) return;
@@ -60,7 +59,10 @@ export async function loadPlugins(
     if (enabled === false) return false;
     return stages.get(name) ?? (enabled === true && (await loadEntry(name, name, inOptions))[1]);
   });
-  return [...(await Promise.all(builtIns)).filter((plugin) => plugin !== false), ...others];
+  return identify(
+    [...(await Promise.all(builtIns)).filter((plugin) => plugin !== false), ...others],
+    modules,
+  );
 }
 
 /** Options that `build()` gives a built-in go over the config's, unless the config replaced it or switched it off. */
@@ -80,7 +82,7 @@ async function loadEntry(
   entry: Exclude<PluginEntry, false | null | undefined>,
   key: string,
   context: Context,
-): Promise<[string, LoadedPlugin | false]> {
+): Promise<[string, Instance | false]> {
   const location = context.file ? { file: context.file } : undefined;
   const [source, options] = Array.isArray(entry) ? entry : [entry];
   try {
@@ -89,8 +91,14 @@ async function loadEntry(
       typeof source === "string"
         ? await importPlugin(source, context)
         : { exported: source, module: undefined };
-    const plugin = await instantiate(exported, options);
-    return [plugin.name, { plugin, identity: identityOf(plugin, module, options, context) }];
+    const optional = isRecord(options) && options.optional === true;
+    // A third party's plugin may have an option of that name itself.
+    const passed =
+      typeof exported === "function" && (module || typeof source !== "string")
+        ? options
+        : withoutOptional(options);
+    const plugin = await instantiate(exported, passed);
+    return [plugin.name, { plugin, options: passed, optional, file: module ?? context.file }];
   } catch (cause) {
     const problem = isBuildError(cause)
       ? cause.diagnostic
@@ -102,6 +110,12 @@ async function loadEntry(
         };
     throw new UsageError({ location, ...problem, message: `${key}: ${problem.message}` });
   }
+}
+
+function withoutOptional(options: unknown): unknown {
+  if (!isRecord(options) || typeof options.optional !== "boolean") return options;
+  const { optional: _, ...rest } = options;
+  return Object.keys(rest).length > 0 ? rest : undefined;
 }
 
 function builtInName(name: string, registry: Registry): string {
@@ -148,26 +162,4 @@ async function instantiate(exported: unknown, options: unknown): Promise<Plugin>
     message: `Plugin "${plugin.name}" takes no options.`,
     hint: "List it by its name alone, or make its module export a function from options to the plugin.",
   });
-}
-
-/** dart-build's own plugins are covered by the digest of its code, and put their options in their keys. */
-function identityOf(
-  plugin: Plugin,
-  module: string | undefined,
-  options: unknown,
-  { modules, file }: Context,
-): LoadedPlugin["identity"] {
-  const defined = definingModule(plugin);
-  if (defined && isOwnModule(defined)) return () => "built-in";
-  // A plugin value may close over anything in the config that made it.
-  const files = [module ?? file, defined].filter((path) => path !== undefined && isFile(path)) as string[];
-  const code = files.length > 0 ? modules.digest(files) : undefined;
-  return () => {
-    try {
-      return code && digestData([code, options, String(plugin.apply)]);
-    } catch {
-      // Options that hold a function cannot be compared, so the plugin's work is not cached.
-      return undefined;
-    }
-  };
 }

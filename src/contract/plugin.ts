@@ -49,12 +49,18 @@ export type PluginFactory<Options = never> = (options: Options) => Plugin;
 /** A plugin as the builder holds it. */
 export interface LoadedPlugin {
   readonly plugin: Plugin;
-  /** A digest of its code and options, or undefined if its code cannot be found. */
+  /** Whether it was listed with `optional: true`. */
+  readonly optional?: boolean;
+  /** A digest of its code and the values that it holds, if they can be known. A hook's import changes it. */
   identity(): string | undefined;
+  /** Why it has no identity. */
+  readonly doubt?: () => string | undefined;
+  /** The digest, by path, of what it has imported since it was loaded. */
+  lateImports?(): ReadonlyMap<string, string>;
 }
 
 /** Registered globally, so that a plugin made with another copy of dart-build is understood too. */
-const DEFINED_IN = Symbol.for("dart-build.definedIn");
+export const DEFINED_IN: unique symbol = Symbol.for("dart-build.definedIn");
 
 /** Gives a plugin its type, and notes the module that it is written in, so that editing it invalidates its work. */
 export function definePlugin(plugin: Plugin): Plugin {

@@ -14,6 +14,8 @@ export interface StepRecorder {
   readonly name: string;
   track(path: string): void;
   record(effect: Effect): void;
+  /** Another plugin's tap runs as part of the step, as a transform does. */
+  involve(plugin: LoadedPlugin, hook: string | undefined): void;
 }
 
 /** Who is running. It lets one shared `build` object know which plugin and step a call comes from. */
@@ -30,5 +32,8 @@ export function currentScope(): Scope {
 }
 
 export function inScope<T>(scope: Scope, action: () => T): T {
-  return storage.run({ ...currentScope(), ...scope }, action);
+  const outer = currentScope();
+  // A key holds what `toolArgs` returns, so the code behind that does not matter.
+  if (scope.plugin && scope.hook !== "toolArgs") outer.step?.involve(scope.plugin, scope.hook);
+  return storage.run({ ...outer, ...scope }, action);
 }

@@ -12,12 +12,17 @@ export interface Step<T> {
    * their contents. `--explain` uses the names. Targets whose inputs are equal share one run.
    */
   readonly inputs?: Readonly<Record<string, unknown>>;
-  /** False runs it every time. */
-  readonly cache?: boolean;
+  /** False runs it every time. So does `"previous"`, but the result is kept on this machine for `step.previous()`. */
+  readonly cache?: boolean | "previous";
   /** Leaves it out of the progress and the report, as befits a question to a tool. */
   readonly quiet?: boolean;
   /** Whether `run` copes with a dry run, where tools print nothing and outputs are empty. If not, its tap is skipped. */
   readonly supportsDryRun?: boolean;
+  /**
+   * Names of `inputs` that may differ for `step.previous()`. It then gives a result only if the files that that run
+   * tracked are unchanged, and they count as tracked by this run too.
+   */
+  readonly evolving?: readonly string[];
   run(step: StepContext): T | Promise<T>;
 }
 

@@ -1,4 +1,5 @@
 import { isHashedFile } from "../../contract/artifacts.ts";
+import type { LoadedPlugin } from "../../contract/plugin.ts";
 import { isRecord } from "../../project/documents.ts";
 import { digestData } from "../digest.ts";
 import type { Answers } from "./observations.ts";
@@ -36,6 +37,18 @@ export function explainRun(previous: Answers | undefined, current: Answers): str
   return changes.slice(0, NAMED).join(", ") + more;
 }
 
-function readable(name: string): string {
+/** The plugins whose code ran in a step, each with the hook that it ran in. */
+export type Involved = Map<LoadedPlugin, string | undefined>;
+
+/** Why a step has no key. */
+export function whyNotCached(plugins: Involved): string {
+  const reasons = [...plugins].flatMap(([{ plugin, doubt }, hook]) => {
+    const keyless = hook === "transformKernel" && plugin.cacheKey === undefined;
+    return keyless ? `plugin "${plugin.name}" has no cacheKey` : (doubt?.() ?? []);
+  });
+  return reasons.length > 0 ? `it is not cached, because ${reasons.join(", and ")}` : "it is never cached";
+}
+
+export function readable(name: string): string {
   return name.replace(/^<<project>>\//, "").replace(/^<<([^>]+)>>/, "$1");
 }

@@ -1,9 +1,10 @@
-import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
+import { type HashedFile, isHashedFile } from "../../contract/artifacts.ts";
 import { isFile } from "../../project/paths.ts";
-import { digestData } from "../digest.ts";
-import { ABSENT, type FileDigests } from "../file-digests.ts";
+import { digestData, isAsHashed } from "../digest.ts";
+import type { FileDigests } from "../file-digests.ts";
+import { FileGuard } from "./file-guard.ts";
 import type { PortablePaths } from "./portable.ts";
 
 /** What a step turned out to depend on: the paths that it read and the tools that it called. All is portable. */
@@ -38,6 +39,15 @@ function callName(tool: string, index: number): string {
   return `the arguments of ${tool}${index > 0 ? ` (call ${index + 1})` : ""}`;
 }
 
+/** The files that a plugin's added arguments name. */
+function namedFiles(before: readonly string[], after: readonly string[], portable: PortablePaths): string[] {
+  const own = new Set(before);
+  return after
+    .filter((arg) => !own.has(arg))
+    .map((arg) => arg.replace(/^-[^=]*=/, ""))
+    .filter((path) => isAbsolute(path) && !portable.isScratch(path) && isFile(path));
+}
+
 /** An argument that a plugin added counts to the letter, and so does a file that it names. */
 function digestCall(
   before: readonly string[],
@@ -45,29 +55,35 @@ function digestCall(
   { digests, portable }: Surroundings,
 ): string {
   const own = new Set(before);
-  const named = after
-    .filter((arg) => !own.has(arg))
-    .map((arg) => arg.replace(/^-[^=]*=/, ""))
-    .filter((path) => isAbsolute(path) && !portable.isScratch(path) && isFile(path));
   return digestData([
     after.map((arg) => (own.has(arg) ? portable.encode(arg) : arg)),
-    named.map((path) => digests.ofPath(path)),
+    namedFiles(before, after, portable).map((path) => digests.ofPath(path)),
   ]);
 }
 
-/** Collects the questions and answers of a step as it runs. */
+function filesIn(data: unknown): HashedFile[] {
+  if (isHashedFile(data)) return [data];
+  return typeof data === "object" && data !== null ? Object.values(data).flatMap(filesIn) : [];
+}
+
+/** Collects the questions and answers of a step as it runs, and tells whether the answers held all along. */
 export class Observations {
   readonly #paths = new Map<string, string>();
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
-  readonly #startedAt: number;
-  #unknowable = false;
+  readonly #guard: FileGuard;
+  /** Each tells, after the step, whether a path had the contents that are in the key. */
+  readonly #checks: [path: string, holds: () => boolean][] = [];
 
   constructor(
     private readonly around: Surroundings,
     scratchDir: string,
+    inputs: unknown,
   ) {
-    // File times come from a coarser clock than `Date.now()`, so the start is read from that clock too.
-    this.#startedAt = statSync(scratchDir).ctimeMs;
+    this.#guard = new FileGuard(scratchDir, around.portable.projectRoot);
+    for (const file of new Set(filesIn(inputs))) {
+      if (around.portable.isScratch(file.path)) this.#checks.push([file.path, () => isAsHashed(file)]);
+      else this.#watch(file.path, file.digest);
+    }
   }
 
   get paths(): string[] {
@@ -76,24 +92,28 @@ export class Observations {
 
   /** Before the step reads `path`. */
   willRead(path: string): void {
-    if (!this.#paths.has(path) && !this.around.portable.isScratch(path)) {
-      this.#paths.set(path, this.around.digests.ofPath(path));
-    }
+    if (!this.#paths.has(path) && !this.around.portable.isScratch(path))
+      this.#paths.set(path, this.#watch(path));
   }
 
   /** After a tool has read `path`: only its status can tell whether the tool saw what is there now. */
   didRead(path: string): void {
     if (this.around.portable.isScratch(path)) return;
-    this.willRead(path);
-    const changedAt = statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Number.POSITIVE_INFINITY;
-    // Some file systems round times down to one or two seconds.
-    const rounding = changedAt % 1000 === 0 ? 2000 : 0;
-    if (changedAt + rounding >= this.#startedAt || this.#paths.get(path) === ABSENT) this.#unknowable = true;
+    if (!this.#paths.has(path)) this.#paths.set(path, this.around.digests.ofPath(path));
+    this.#checks.push([path, () => this.#guard.isUntouched(path)]);
+  }
+
+  /** For a file that was read at another time, when it had this digest. */
+  hasRead(path: string, digest: string): void {
+    if (this.around.portable.isScratch(path)) return;
+    if (!this.#paths.has(path)) this.#paths.set(path, digest);
+    this.#checks.push([path, () => this.around.digests.ofPath(path) === digest]);
   }
 
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {
     const { portable } = this.around;
     const changed = await this.around.toolArgs(tool, args);
+    for (const path of namedFiles(args, changed, portable)) this.#watch(path);
     this.#calls.push({
       tool,
       args: args.map((arg) => portable.encode(arg)),
@@ -102,10 +122,18 @@ export class Observations {
     return changed;
   }
 
-  /** Whether all that was read is still as the step saw it. */
-  get stable(): boolean {
+  /** After the step: a path that may not have had the contents that are in the key, if there is one. */
+  findChanged(): string | undefined {
+    return this.#checks.find(([, holds]) => !holds())?.[0];
+  }
+
+  /** Gives the digest that `path` must keep. */
+  #watch(path: string, expected?: string): string {
     const { digests } = this.around;
-    return !this.#unknowable && [...this.#paths].every(([path, digest]) => digests.ofPath(path) === digest);
+    this.#guard.watch(path);
+    const digest = expected ?? digests.ofPath(path);
+    this.#checks.push([path, () => digests.ofPath(path) === digest && this.#guard.isUnchanged(path)]);
+    return digest;
   }
 
   finish(): { questions: Questions; answers: Answers } {

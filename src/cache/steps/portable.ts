@@ -15,11 +15,15 @@ export class PortablePaths {
     for (const [name, folder] of this.#roots) if (!this.#names.has(folder)) this.#names.set(folder, name);
   }
 
+  get projectRoot(): string {
+    return this.#roots.get("project") as string;
+  }
+
   /** For a path that was read. One outside every root counts from the project, as a relative import does. */
   encodePath(path: string): string {
     const named = this.encode(path);
     if (named.startsWith("<<")) return named.replaceAll(sep, "/");
-    return `<<project>>/${posixRelative(this.#roots.get("project") as string, path)}`;
+    return `<<project>>/${posixRelative(this.projectRoot, path)}`;
   }
 
   decodePath(name: string): string {

@@ -1,17 +1,17 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type HashedFile, isHashedFile } from "../../contract/artifacts.ts";
 import type { BuildEvent, StepReport } from "../../contract/events.ts";
+import type { LoadedPlugin } from "../../contract/plugin.ts";
 import { currentScope, type Effect, inScope } from "../../contract/scope.ts";
 import { SKIPPED_IN_DRY_RUN, type Step } from "../../contract/step.ts";
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import type { Timeline } from "../../diagnostics/timeline.ts";
-import { codeDigest } from "../../toolchain/installation.ts";
 import { commandLine, runTool, type ToolCall, type ToolResult } from "../../toolchain/process.ts";
 import { digestData } from "../digest.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
-import { digestInputs, explainRun } from "./explain.ts";
+import { explainRun, type Involved, readable, whyNotCached } from "./explain.ts";
+import { keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, Observations, type Surroundings } from "./observations.ts";
 import type { Run, StepCache } from "./step-cache.ts";
 
@@ -47,21 +47,14 @@ export class StepRunner {
   async run<T>(step: Step<T>, owner: StepOwner): Promise<T> {
     this.setting.signal.throwIfAborted();
     if (this.setting.dryRun && !step.supportsDryRun) throw SKIPPED_IN_DRY_RUN;
-    const { plugin } = currentScope();
-    const identity = plugin ? plugin.identity() : "core";
-    const declared = {
-      "dart-build": codeDigest,
-      "the plugin's code or options": `${plugin?.plugin.name}:${identity}`,
-      ...digestInputs(step.inputs ?? {}),
-    };
-    const key = digestData([step.name, declared]);
-    const cacheable = step.cache !== false && identity !== undefined;
+    const key = keyOf(step, currentScope().plugin);
+    const shared = key.use === "result";
 
-    const twin = cacheable ? this.#runs.get(key) : undefined;
+    const twin = shared ? this.#runs.get(key.digest) : undefined;
     let run = twin && (await this.#share(await twin, owner));
     if (!run) {
-      const started = this.#report(step, owner, () => this.#obtain(step, owner, key, declared, cacheable));
-      if (cacheable) this.#runs.set(key, started);
+      const started = this.#report(step, owner, () => this.#obtain(step, owner, key));
+      if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
@@ -114,52 +107,63 @@ export class StepRunner {
     }
   }
 
-  async #obtain(
-    step: Step<unknown>,
-    owner: StepOwner,
-    key: string,
-    declared: Answers,
-    cacheable: boolean,
-  ): Promise<Run & Partial<StepReport>> {
-    const { state, explain } = this.setting;
-    const cache = cacheable ? this.setting.cache : undefined;
-    const dir = this.#scratchDir(step.name, key);
-    const hit = await cache?.restore(key, dir, owner);
-    const previous = async (): Promise<unknown> => cache?.latest(key, join(dir, ".previous"), owner);
-    const { run, storable } = hit
-      ? { run: hit, storable: false }
-      : await this.#execute(step, owner, dir, previous);
-    if (storable) cache?.save(key, dir, run, owner);
-    if (!cache)
-      return {
-        ...run,
-        reason: explain ? (cacheable ? "the cache is off" : "it is never cached") : undefined,
-      };
-    if (step.quiet) return run;
-    if (hit || storable) cache.noteLatest(key, run);
+  async #obtain(step: Step<unknown>, owner: StepOwner, key: StepKey): Promise<Run & Partial<StepReport>> {
+    const { cache, explain } = this.setting;
+    const dir = this.#scratchDir(step.name, key.digest);
+    const hit = key.use === "result" ? await cache?.restore(key.digest, dir, owner) : undefined;
+    if (hit) {
+      if (!step.quiet) this.#remember(step, owner, key, hit);
+      if (!step.quiet || step.evolving) cache?.noteLatest(key.lineage, key.digest, hit);
+      return hit;
+    }
 
-    const record = digestData([
-      "last run",
-      owner.target,
-      owner.mode,
-      currentScope().plugin?.plugin.name,
-      step.name,
-    ]);
-    const current = { ...declared, ...run.answers };
-    const reason = explain && !hit ? explainRun(state.read<Answers>(record), current) : undefined;
+    const usable = key.use === "nothing" ? undefined : cache;
+    const previous = async (): Promise<Run | undefined> =>
+      usable?.latest(key.lineage, join(dir, ".previous"), owner);
+    const { run, plugins, observations } = await this.#execute(step, owner, dir, previous);
+    const obstacle = usable && obstacleToStoring(plugins, observations, owner);
+    if (usable && !obstacle) {
+      if (key.use === "result") usable.save(key.digest, dir, run, owner);
+      else usable.keep(key.digest, dir, run, owner);
+      if (!step.quiet || step.evolving) usable.noteLatest(key.lineage, key.digest, run);
+    }
+    if (!cache || key.use !== "result") {
+      const reason = key.use === "result" ? "the cache is off" : whyNotCached(plugins);
+      return { ...run, reason: explain ? reason : undefined };
+    }
+    const reason = step.quiet ? undefined : this.#remember(step, owner, key, run);
+    return {
+      ...run,
+      reason: reason && obstacle ? `${reason}; it was not stored, because ${obstacle}` : reason,
+    };
+  }
+
+  /** Notes what the step depended on. With `explain`, says how that differs from the time before. */
+  #remember(step: Step<unknown>, { target, mode }: StepOwner, key: StepKey, run: Run): string | undefined {
+    const { state, explain } = this.setting;
+    const record = digestData(["last run", target, mode, currentScope().plugin?.plugin.name, step.name]);
+    const current = { ...key.declared, ...run.answers };
+    const reason = explain ? explainRun(state.read<Answers>(record), current) : undefined;
     state.write(record, current);
-    return { ...run, reason };
+    return reason;
   }
 
   async #execute(
     step: Step<unknown>,
     owner: StepOwner,
     dir: string,
-    previous: () => Promise<unknown>,
-  ): Promise<{ run: Run; storable: boolean }> {
+    latest: () => Promise<Run | undefined>,
+  ): Promise<{ run: Run; plugins: Involved; observations: Observations }> {
     const { dryRun, signal } = this.setting;
     mkdirSync(dir, { recursive: true });
-    const observations = new Observations(owner, dir);
+    const observations = new Observations(owner, dir, step.inputs);
+    const previous = async (): Promise<unknown> => {
+      const { questions, answers, outcome } = (await latest()) ?? {};
+      // What the earlier result was made from, the new one is made from too.
+      for (const name of questions?.paths ?? [])
+        observations.hasRead(owner.portable.decodePath(name), answers?.[name] as string);
+      return outcome?.value;
+    };
     const context = createStepContext({
       name: step.name,
       dir,
@@ -170,8 +174,11 @@ export class StepRunner {
       runTool: (call) => this.#runTool(call, step.name, owner.target),
     });
     const effects: Effect[] = [];
+    const { plugin, hook } = currentScope();
+    const plugins: Involved = new Map(plugin && [[plugin, hook]]);
     const recorder = {
       name: step.name,
+      involve: (other: LoadedPlugin, hook: string | undefined) => void plugins.set(other, hook),
       track: (path: string) => observations.willRead(path),
       record: (effect: Effect) => void effects.push(effect),
     };
@@ -182,11 +189,9 @@ export class StepRunner {
       );
       const [failure] = last < 0 ? [] : effects.splice(last, 1);
       if (failure?.type === "report") throw new BuildError(failure.diagnostic);
-      const run = { ...observations.finish(), outcome: { value, effects } };
-      return {
-        run,
-        storable: observations.stable && filesIn(step.inputs).every((file) => isUnchanged(file, owner)),
-      };
+      for (const [path, digest] of [...plugins.keys()].flatMap((each) => [...(each.lateImports?.() ?? [])]))
+        observations.hasRead(path, digest);
+      return { run: { ...observations.finish(), outcome: { value, effects } }, plugins, observations };
     } catch (error) {
       // The user needs a failed step's messages, and a watcher needs its inputs.
       for (const path of observations.paths) owner.track(path);
@@ -215,11 +220,13 @@ export class StepRunner {
   }
 }
 
-function filesIn(data: unknown): HashedFile[] {
-  if (isHashedFile(data)) return [data];
-  return typeof data === "object" && data !== null ? Object.values(data).flatMap(filesIn) : [];
-}
-
-function isUnchanged(file: HashedFile, { portable, digests }: Surroundings): boolean {
-  return portable.isScratch(file.path) || digests.ofPath(file.path) === file.digest;
+/** Why a result that has just been made may not be what its key says. */
+function obstacleToStoring(
+  plugins: Involved,
+  observations: Observations,
+  { portable }: StepOwner,
+): string | undefined {
+  const doubt = [...plugins.keys()].map((plugin) => plugin.doubt?.()).find(Boolean);
+  const changed = doubt ? undefined : observations.findChanged();
+  return doubt ?? (changed && `${readable(portable.encodePath(changed))} changed while it ran`);
 }

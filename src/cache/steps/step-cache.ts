@@ -26,9 +26,16 @@ export interface Run {
 
 interface Latest {
   readonly result: string;
-  readonly calls: Questions["calls"];
-  /** Of the answers to `calls`. */
+  readonly questions: Questions;
+  /** Of the answers. */
   readonly digest: string;
+}
+
+/** The runs of a step that can start from one another. */
+export interface Lineage {
+  readonly key: string;
+  /** Whether they must also have read the same files. */
+  readonly sameReads: boolean;
 }
 
 /**
@@ -72,23 +79,30 @@ export class StepCache {
     return undefined;
   }
 
-  noteLatest(key: string, { questions: { calls, paths }, answers }: Run): void {
-    const read = new Set(paths);
-    const callAnswers = Object.entries(answers).filter(([name]) => !read.has(name));
+  noteLatest(lineage: Lineage, key: string, run: Run): void {
+    const read = new Set(lineage.sameReads ? [] : run.questions.paths);
+    const answers = Object.entries(run.answers).filter(([name]) => !read.has(name));
     const latest: Latest = {
-      result: resultKey(key, answers),
-      calls,
-      digest: digestData(Object.fromEntries(callAnswers)),
+      result: resultKey(key, run.answers),
+      questions: { ...run.questions, paths: run.questions.paths.filter((name) => !read.has(name)) },
+      digest: digestData(Object.fromEntries(answers)),
     };
-    this.state.write(`latest-${key}`, latest);
+    this.state.write(`latest-${lineage.key}`, latest);
   }
 
-  /** The value of this checkout's latest run under `key`, unless its tools would now get other arguments. */
-  async latest(key: string, dir: string, around: Surroundings): Promise<unknown> {
-    const latest = this.state.read<Latest>(`latest-${key}`);
-    if (!latest || digestData(await answer({ paths: [], calls: latest.calls }, around)) !== latest.digest)
-      return undefined;
-    return (await restoreResult(this.local, latest.result, dir, around))?.outcome.value;
+  /** This checkout's latest run of the lineage, unless its questions now have other answers. */
+  async latest(lineage: Lineage, dir: string, around: Surroundings): Promise<Run | undefined> {
+    const latest = this.state.read<Latest>(`latest-${lineage.key}`);
+    const answers = latest && (await answer(latest.questions, around));
+    if (!latest || !answers || digestData(answers) !== latest.digest) return undefined;
+    const found = await restoreResult(this.local, latest.result, dir, around);
+    return found && { questions: latest.questions, answers, outcome: found.outcome };
+  }
+
+  /** Keeps a result on this machine, where only `latest` finds it. */
+  keep(key: string, dir: string, run: Run, around: Surroundings): void {
+    const { stored, files } = encodeOutcome(run.outcome, dir, around.portable);
+    if (this.local.writable) this.#writes.push(this.local.write(resultKey(key, run.answers), stored, files));
   }
 
   /** Stores in the background, while the next step runs. */

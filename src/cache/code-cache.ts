@@ -1,0 +1,74 @@
+import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { writeAtomically } from "../files/atomic.ts";
+import { userCacheDir } from "../toolchain/user-cache.ts";
+import { markUsed } from "./last-use.ts";
+
+const MAX_BYTES = 32 * 1024 * 1024;
+const CHECKSUM_BYTES = 4;
+
+/** A small file still takes a whole block. */
+const onDisk = (size: number): number => Math.max(size, 4096);
+
+/**
+ * Compiled JavaScript, in the user's own cache folder, where no other user can replace it. It only saves time:
+ * a damaged file reads as missing, and a failure to write is ignored.
+ */
+export class CodeCache {
+  /** Unknown until the first write, so a run that only reads never lists the folder. */
+  #bytes = Number.POSITIVE_INFINITY;
+
+  constructor(private readonly folder: "startup" | "modules") {}
+
+  get #dir(): string {
+    return join(userCacheDir(), this.folder);
+  }
+
+  read(name: string): Buffer | undefined {
+    try {
+      const path = join(this.#dir, name);
+      const bytes = readFileSync(path);
+      const code = bytes.subarray(0, -CHECKSUM_BYTES);
+      if (checksumOf(name, code) !== bytes.readUInt32LE(code.length)) return undefined;
+      markUsed(path);
+      return code;
+    } catch {
+      return undefined;
+    }
+  }
+
+  write(name: string, code: Uint8Array): void {
+    const checksum = Buffer.alloc(CHECKSUM_BYTES);
+    checksum.writeUInt32LE(checksumOf(name, code));
+    const size = onDisk(code.length + CHECKSUM_BYTES);
+    if (size > MAX_BYTES) return;
+    try {
+      if (this.#bytes + size > MAX_BYTES) this.#bytes = prune(this.#dir, MAX_BYTES * 0.75 - size);
+      writeAtomically(join(this.#dir, name), Buffer.concat([code, checksum]));
+      this.#bytes += size;
+    } catch {
+      // The disk is full, or the folder is not writable.
+    }
+  }
+}
+
+/** It covers the name too, so that a misplaced file counts as damaged. */
+function checksumOf(name: string, code: Uint8Array): number {
+  return crc32(code, crc32(name));
+}
+
+/** Removes the least recently used files until at most `maxBytes` are left, and gives how many are. */
+function prune(dir: string, maxBytes: number): number {
+  const names = lstatSync(dir, { throwIfNoEntry: false }) ? readdirSync(dir) : [];
+  const files = names.flatMap((name) => {
+    const stats = lstatSync(join(dir, name), { throwIfNoEntry: false });
+    return stats?.isFile() ? [{ name, size: onDisk(stats.size), usedAt: stats.mtimeMs }] : [];
+  });
+  let kept = 0;
+  for (const { name, size } of files.sort((a, b) => b.usedAt - a.usedAt)) {
+    if (kept + size <= maxBytes) kept += size;
+    else rmSync(join(dir, name), { force: true });
+  }
+  return kept;
+}

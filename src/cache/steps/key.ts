@@ -1,0 +1,40 @@
+import type { LoadedPlugin } from "../../contract/plugin.ts";
+import type { Step } from "../../contract/step.ts";
+import { codeDigest } from "../../toolchain/installation.ts";
+import { digestData } from "../digest.ts";
+import { digestInputs } from "./explain.ts";
+import type { Answers } from "./observations.ts";
+import type { Lineage } from "./step-cache.ts";
+
+/** What is known of a step before it runs. */
+export interface StepKey {
+  readonly declared: Answers;
+  readonly digest: string;
+  readonly lineage: Lineage;
+  /** What the cache may give it: its result, only the previous one to start from, or nothing. */
+  readonly use: "result" | "previous" | "nothing";
+}
+
+export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined): StepKey {
+  const { name, inputs = {}, evolving, cache } = step;
+  const identity = plugin ? plugin.identity() : "core";
+  const declare = (some: typeof inputs): Answers => ({
+    // So no release is served what another stored, rightly or wrongly.
+    "dart-build": codeDigest,
+    "the plugin's code or options": `${plugin?.plugin.name}:${identity}`,
+    ...digestInputs(some),
+  });
+  const declared = declare(inputs);
+  const digest = digestData([name, declared, cache === "previous"]);
+  const fixed =
+    evolving && Object.fromEntries(Object.entries(inputs).filter(([input]) => !evolving.includes(input)));
+  return {
+    declared,
+    digest,
+    lineage: {
+      key: fixed ? digestData([name, declare(fixed), evolving]) : digest,
+      sameReads: fixed !== undefined,
+    },
+    use: cache === false || identity === undefined ? "nothing" : cache === "previous" ? cache : "result",
+  };
+}
