@@ -7,7 +7,12 @@ const SDKS: Record<string, string> = {
   iphonesimulator: "iPhoneSimulator",
   macosx: "MacOSX",
 };
-const LLVM: Record<string, string> = { dsymutil: "dsymutil", strip: "llvm-strip", lipo: "llvm-lipo" };
+const LLVM: Record<string, string> = {
+  ar: "llvm-ar",
+  dsymutil: "dsymutil",
+  strip: "llvm-strip",
+  lipo: "llvm-lipo",
+};
 
 /** Answers for Xcode, and hands the work to LLVM's real tools, which reject what they do not know. */
 export function main(call: Call) {
