@@ -16,6 +16,7 @@ export type { BuildEvent, StepReport } from "./contract/events.ts";
 export type { RemoteCacheOptions } from "./contract/options.ts";
 export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
+export { type AroundOptions, around } from "./plugins/around/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
 export { type BytecodeOptions, bytecode } from "./plugins/bytecode/index.ts";
 export {
@@ -33,6 +34,7 @@ export {
   type GenerateOptions,
   generate,
 } from "./plugins/generate/index.ts";
+export { type HideStringsOptions, hideStrings } from "./plugins/hide-strings/index.ts";
 export { type InstrumentMatch, type InstrumentOptions, instrument } from "./plugins/instrument/index.ts";
 export { type NativeAssetsOptions, nativeAssets } from "./plugins/native-assets/index.ts";
 export { type PackageOptions, packaging } from "./plugins/package/index.ts";

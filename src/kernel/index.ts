@@ -6,12 +6,15 @@ export type { ConstantLike } from "./builders/constants.ts";
 export type { ClassSpec, ConstructorSpec, FieldSpec, ProcedureSpec } from "./builders/declarations.ts";
 export type { FunctionSpec } from "./builders/functions.ts";
 export type { Value } from "./builders/values.ts";
+export { pragmasOf } from "./model/annotations.ts";
 export type { Class } from "./model/class.ts";
+export { constantKey, constantParts, mapConstantParts } from "./model/constant-parts.ts";
 export { constantsEqual, constantValue } from "./model/constant-values.ts";
 export type { FunctionNode } from "./model/function.ts";
 export { type Globs, globMatcher } from "./model/glob.ts";
 export type { Library } from "./model/library.ts";
 export type { Constructor, Field, Procedure } from "./model/members.ts";
+export type { Miss } from "./model/misses.ts";
 export {
   type ComponentInfo,
   Program,
@@ -20,8 +23,16 @@ export {
   type WriteOptions,
 } from "./model/program.ts";
 export type { Reference } from "./model/reference.ts";
+export type { FunctionMatch } from "./model/select.ts";
 export type { Location, Source } from "./model/source.ts";
-export { acceptsNull, functionTypeOf, isSubtype, substitute } from "./model/type-algebra.ts";
+export {
+  acceptsNull,
+  asInstanceOf,
+  functionTypeOf,
+  isSubtype,
+  substitute,
+  upperBound,
+} from "./model/type-algebra.ts";
 export { print } from "./print/printer.ts";
 export { supportedFormats } from "./schema/formats.ts";
 export type {

@@ -15,6 +15,11 @@ export const registry: Registry = {
     load: async () => (await import("./track-creation/index.ts")).trackCreation,
   },
   instrument: { repeatable: true, load: async () => (await import("./instrument/index.ts")).instrument },
+  around: { repeatable: true, load: async () => (await import("./around/index.ts")).around },
+  "hide-strings": {
+    repeatable: true,
+    load: async () => (await import("./hide-strings/index.ts")).hideStrings,
+  },
   "replace-calls": {
     repeatable: true,
     load: async () => (await import("./replace-calls/index.ts")).replaceCalls,

@@ -26,6 +26,13 @@ describe("in the VM and compiled", () => {
       { from: code("trace"), to: null },
       { from: code("secret"), to: null, dropArguments: true },
       { from: code("Logger.debug"), to: null, dropArguments: true },
+      { from: code("Repo.load"), to: fake("load") },
+      { from: code("Repo.pair"), to: fake("pair") },
+      { from: [code("debugPrint"), code("onLog")], to: null, dropArguments: true },
+      { from: code("Button.onTap"), to: fake("tapped") },
+      { from: code("Panel"), to: fake("panel") },
+      { from: code("indent"), to: fake("indented") },
+      { from: code("Dog.speak"), to: fake("bark") },
     );
     output = byName((await outputOfBoth(dir)).lines);
     executable = readFileSync((await built(dir, ["release"])).artifact);
@@ -49,6 +56,15 @@ describe("in the VM and compiled", () => {
     ["a const object that holds a tear-off stays one object", "const object", "true"],
     ["a removed call's arguments still run", "kept arguments", "2"],
     ["dropArguments leaves only the receiver", "dropped arguments", "1"],
+    [
+      "methods of a generic class, with its type arguments",
+      "generic class",
+      "2 6 inner (1, ) [int, int, String, int, String]",
+    ],
+    ["variables and fields that hold functions", "variable", "0 101"],
+    ["the original's named defaults, also through a tear-off", "defaults", "true false true"],
+    ["its positional defaults", "positional defaults", ">..a >-.a >..a"],
+    ["an inherited method, only on the class that is named", "inherited", "woof sound"],
   ])("%s", (_, name, value) => {
     expect(output[name]).toBe(value);
   });
@@ -62,6 +78,7 @@ describe("in the VM and compiled", () => {
 
 test.each([
   [{ from: code("price"), to: fake("takesText") }, "transform-signature", "Give it the type int Function()."],
+  [{ from: code("Repo.load"), to: fake("onlyInts") }, "transform-signature", "T Function<T"],
   [{ from: code("price"), to: null }, "transform-signature", "it returns int"],
   [{ from: code("Box.of"), to: fake("box") }, "transform-signature", `Replace ${code("Box.new")} instead`],
   [{ from: code("effects"), to: null }, "transform-signature", "has no calls"],

@@ -1,5 +1,6 @@
 import { suggest } from "../../diagnostics/suggest.ts";
 import { misuse } from "../errors.ts";
+import { classBehind } from "../model/lookup.ts";
 import type { Field, Procedure } from "../model/members.ts";
 import { asInstanceOf, DYNAMIC, functionTypeOf, instantiate, substitute } from "../model/type-algebra.ts";
 import type {
@@ -71,7 +72,7 @@ export class CallBuilder extends ValueBuilder {
   ): Node<"StaticInvocation" | "ConstructorInvocation"> {
     const found =
       typeof target === "string"
-        ? this.program.find(target)
+        ? classBehind(this.program.index.lookUp(target, "derived"))
         : target.kind === "Reference"
           ? target.declaration
           : target;
@@ -96,7 +97,7 @@ export class CallBuilder extends ValueBuilder {
       return this.node("VariableSet", { variable: target, value: this.value(value) });
     }
     const setter =
-      (typeof target === "string" && (this.program.find(`${target}=`) as Member | undefined)) || target;
+      (typeof target === "string" && (this.program.index.find(`${target}=`) as Member | undefined)) || target;
     return this.node("StaticSet", {
       target: setterOf(toMember(this.program, setter)),
       value: this.value(value),
@@ -205,7 +206,7 @@ export class CallBuilder extends ValueBuilder {
     if (
       "nullability" in type &&
       type.nullability === "nullable" &&
-      !this.program.find(`dart:core#Object.${name}`)
+      !this.program.index.find(`dart:core#Object.${name}`)
     ) {
       throw misuse(
         `"${name}" is used on a ${owner.name} that may be null.`,

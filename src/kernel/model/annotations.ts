@@ -1,6 +1,7 @@
 import { misuse } from "../errors.ts";
 import type { Constant, Expression } from "../schema/nodes.ts";
-import { constantsEqual } from "./constant-values.ts";
+import { constantsEqual, constantValue } from "./constant-values.ts";
+import { classBehind } from "./lookup.ts";
 import type { Program } from "./program.ts";
 
 /** The constant that an expression is, if it is one. */
@@ -13,7 +14,9 @@ export function findAnnotation(
   annotations: readonly Expression[],
   path: string,
 ): Constant | undefined {
-  const target = annotations.length > 0 ? program.find(path) : undefined;
+  program.journal.questions?.ask(path, "expected");
+  const named = annotations.length > 0 ? program.index.find(path) : undefined;
+  const target = classBehind(named) ?? named;
   if (!target) return undefined;
   const values = annotations.flatMap((annotation) => constantOf(annotation) ?? []);
   if (target.kind === "Class") {
@@ -23,4 +26,13 @@ export function findAnnotation(
   const wanted = target.kind === "Field" && target.isConst ? constantOf(target.initializer) : undefined;
   if (!wanted) throw misuse(`${path} cannot be an annotation.`, "Name a class or a const variable.");
   return values.find((value) => constantsEqual(value, wanted));
+}
+
+/** The names of a declaration's `@pragma` annotations, such as `vm:entry-point`. */
+export function pragmasOf({ annotations }: { readonly annotations: readonly Expression[] }): string[] {
+  return annotations.flatMap((annotation) => {
+    const constant = constantOf(annotation);
+    if (constant?.kind !== "InstanceConstant" || String(constant.class) !== "dart:core#pragma") return [];
+    return (constantValue(constant) as { name: string }).name;
+  });
 }

@@ -9,6 +9,7 @@ import {
 } from "../builders/declarations.ts";
 import type { InterfaceType, Member } from "../schema/nodes.ts";
 import { type DeclaredBase, declared } from "./declared.ts";
+import { classBehind } from "./lookup.ts";
 import type { Constructor, Field, Procedure } from "./members.ts";
 import type { Reference } from "./reference.ts";
 
@@ -153,7 +154,8 @@ export class Class extends ClassBase {
   }
 
   #named(other: Class | Reference | string): Class {
-    if (typeof other === "string") return this.reference.program.find(other) as Class;
+    if (typeof other === "string")
+      return classBehind(this.reference.program.index.lookUp(other, "expected")) as Class;
     return (other.kind === "Reference" ? other.declaration : other) as Class;
   }
 }

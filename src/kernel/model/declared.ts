@@ -21,6 +21,12 @@ export abstract class Declared {
     return this.reference.program.location(this.fileUri, this.offset);
   }
 
+  /** A name for it that is the same on every machine and in every mode, such as `bin/app.dart#Cart.add`. */
+  get path(): string {
+    const { uri, path = uri } = this.library;
+    return `${uri.startsWith("package:") ? uri : path}#${this.reference.qualifiedName}`;
+  }
+
   /** The same as `reference.is`. */
   is(libraryUri: string, qualifiedName?: string): boolean {
     return this.reference.is(libraryUri, qualifiedName);

@@ -79,7 +79,7 @@ export class Library extends (LazyLibrary as unknown as new () => Shape<"Library
 
   /** Something that it declares or exports, such as `print`, `List` or `List.filled`. */
   find(qualifiedName: string): Declaration | undefined {
-    return this.reference.program.find(`${this.uri}#${qualifiedName}`);
+    return this.reference.program.index.lookUp(`${this.uri}#${qualifiedName}`, "derived");
   }
 
   /**

@@ -1,7 +1,9 @@
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { suggest } from "../../diagnostics/suggest.ts";
-import type { Declaration, Member } from "../schema/nodes.ts";
+import type { Declaration, InterfaceType, Member } from "../schema/nodes.ts";
+import type { Class } from "./class.ts";
 import type { Library } from "./library.ts";
+import type { Need } from "./misses.ts";
 import type { Program } from "./program.ts";
 import type { Reference } from "./reference.ts";
 
@@ -31,11 +33,26 @@ export function referencesOf(declaration: Declaration): Reference[] {
   return [declaration.reference, declaration.getter, ...(declaration.setter ? [declaration.setter] : [])];
 }
 
+/** The class that a declaration is, or that it is a type alias of. */
+export function classBehind(declaration: Declaration | undefined): Class | undefined {
+  const isAlias = declaration?.kind === "Typedef" && declaration.type.kind === "InterfaceType";
+  const found = isAlias ? (declaration.type as InterfaceType).class.declaration : declaration;
+  return found?.kind === "Class" ? found : undefined;
+}
+
+/** What a path means where `Reference.is` is asked about it. */
+interface Meaning {
+  readonly path: string;
+  /** The name under which it is declared. */
+  readonly reference: Reference | undefined;
+}
+
 /** Finds declarations by reference and by path, indexing one class or library at a time. */
 export class DeclarationIndex {
   readonly #byReference = new Map<Reference, Declaration>();
   readonly #indexed = new Set<Declaration>();
   readonly #byPath = new Map<string, Declaration>();
+  readonly #meanings = new Map<string, Map<string | undefined, Meaning>>();
 
   constructor(readonly program: Program) {}
 
@@ -43,7 +60,7 @@ export class DeclarationIndex {
     const known = this.#byReference.get(reference);
     if (known) return known;
     const { owner } = reference;
-    if (!owner) return this.program.findLibrary(reference.name);
+    if (!owner) return this.program.libraryAt(reference.name);
     const container = this.resolve(owner);
     if (!container || this.#indexed.has(container)) return undefined;
     this.#indexed.add(container);
@@ -60,24 +77,55 @@ export class DeclarationIndex {
     this.#byReference.clear();
     this.#indexed.clear();
     this.#byPath.clear();
+    this.#meanings.clear();
+  }
+
+  /** Like `find`, on behalf of a transform. */
+  lookUp(path: string, need: Need): Declaration | undefined {
+    this.program.journal.questions?.ask(path, need);
+    return this.find(path);
   }
 
   find(path: string): Declaration | undefined {
     let found = this.#byPath.get(path);
     if (!found) {
       const [uri, name] = splitPath(path);
-      const library = this.program.findLibrary(uri);
+      const library = this.program.libraryAt(uri);
       found = library && name !== undefined ? findIn(library, name) : library;
       if (found) this.#byPath.set(path, found);
     }
     return found;
   }
 
+  /** Like `find`, and also an instance member that the class inherits. */
+  findAsCaller(path: string): Declaration | undefined {
+    const [, ownerPath, member] = /^([^#]*#[^.]+)\.(.+)$/s.exec(path) ?? [];
+    const found = this.find(path);
+    if (found || !ownerPath) return found;
+    return classBehind(this.find(ownerPath))?.findInstanceMember(member as string)?.origin;
+  }
+
+  /** The reference that a caller means by a name. Visitors ask at every node, so no string is built twice. */
+  meaningOf(uriOrPath: string, name: string | undefined): Reference | undefined {
+    const names = this.#meanings.get(uriOrPath) ?? new Map<string | undefined, Meaning>();
+    let meaning = names.get(name);
+    if (!meaning) {
+      const path = name === undefined ? uriOrPath : `${uriOrPath}#${name}`;
+      const named = this.findAsCaller(path);
+      const found = classBehind(named) ?? named;
+      const reference = found?.kind === "Field" && path.endsWith("=") ? found.setter : found?.reference;
+      meaning = { path, reference: reference ?? undefined };
+      this.#meanings.set(uriOrPath, names.set(name, meaning));
+    }
+    this.program.journal.questions?.ask(meaning.path, "expected");
+    return meaning.reference;
+  }
+
   /** The error for a path that names nothing, or nothing of the kind that is `wanted`. */
   notFound(path: string, wanted: string): BuildError {
     const [uri, name] = splitPath(path);
-    const library = this.program.findLibrary(uri);
-    const found = this.find(path);
+    const library = this.program.libraryAt(uri);
+    const found = this.findAsCaller(path);
     let hint = `It is a ${found?.kind}.`;
     if (!library) {
       const nearest = suggest(
@@ -91,11 +139,7 @@ export class DeclarationIndex {
       hint = `Put a name after the library, as in "${uri}#name".`;
     } else if (!found) {
       const owner = findIn(library, name.split(".")[0] as string);
-      const scope = ownDeclarations(owner?.kind === "Class" ? owner : library);
-      hint = suggest(
-        name,
-        scope.map(({ reference }) => reference.qualifiedName),
-      );
+      hint = suggest(name, new Set(owner?.kind === "Class" ? namesInClass(owner) : namesInLibrary(library)));
     }
     return new BuildError({
       code: "kernel-not-found",
@@ -105,7 +149,18 @@ export class DeclarationIndex {
   }
 }
 
-function splitPath(path: string): [uri: string, name?: string] {
+function namesInClass(owner: Class): string[] {
+  const inherited = owner.ancestors.flatMap(({ fields, procedures }) => [...fields, ...procedures]);
+  const members = [...owner.members, ...inherited.filter(({ isStatic }) => !isStatic)];
+  return members.map(({ reference }) => `${owner.name}.${reference.memberName}`);
+}
+
+function namesInLibrary(library: Library): string[] {
+  const own = ownDeclarations(library).map(({ reference }) => reference);
+  return [...own, ...library.additionalExports].map(({ qualifiedName }) => qualifiedName);
+}
+
+export function splitPath(path: string): [uri: string, name?: string] {
   const hash = path.indexOf("#");
   return hash < 0 ? [path] : [path.slice(0, hash), path.slice(hash + 1)];
 }
@@ -120,6 +175,8 @@ function findIn(library: Library, name: string): Declaration | undefined {
   const own = candidates.find(named(name));
   if (own) return own;
   const owner = member === undefined ? undefined : candidates.find(named(head));
+  const aliased = owner?.kind === "Typedef" && classBehind(owner);
+  if (aliased) return aliased.findMember(member as string);
   if (owner) return (ownDeclarations(owner) as Member[]).find(named(name));
   const exported = library.additionalExports.find((reference) => reference.qualifiedName === head);
   const from = exported?.library.declaration;

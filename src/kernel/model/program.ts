@@ -1,3 +1,4 @@
+import type { SourceLocation } from "../../diagnostics/diagnostic.ts";
 import { Component } from "../binary/component.ts";
 import { type ComponentHeader, splitComponents } from "../binary/container.ts";
 import { LibrarySlot } from "../binary/library-slot.ts";
@@ -5,17 +6,20 @@ import { writeComponent } from "../binary/write-component.ts";
 import { Builder } from "../builders/builder.ts";
 import { emptyLibrary } from "../builders/declarations.ts";
 import { misuse } from "../errors.ts";
+import { Journal } from "../reuse/journal.ts";
 import type { Constant, Declaration, Expression, Member, Node } from "../schema/nodes.ts";
 import type { Inspector, Visitor } from "../traverse/visitor.ts";
 import { walk } from "../traverse/walk.ts";
 import { EditChecker } from "../verify/edits.ts";
 import { findAnnotation } from "./annotations.ts";
 import type { Class } from "./class.ts";
-import { type Globs, globMatcher } from "./glob.ts";
+import { type Globs, globMatcher, positive } from "./glob.ts";
 import { Library, type LibraryRole } from "./library.ts";
-import { DeclarationIndex } from "./lookup.ts";
+import { classBehind, DeclarationIndex } from "./lookup.ts";
 import type { Field, Procedure } from "./members.ts";
+import { libraryHint, type Miss, missError } from "./misses.ts";
 import { Reference } from "./reference.ts";
+import { eachFunction, type FunctionMatch, type FunctionWork } from "./select.ts";
 import type { Location, Source } from "./source.ts";
 
 export interface ReadOptions {
@@ -55,6 +59,9 @@ interface Part {
 /** `./bin/app.dart` is `bin/app.dart`. */
 const bare = (path: string): string => path.replace(/^(!?)\.\//, "$1");
 
+const writtenIn = ({ members }: Library, wanted: ReadonlySet<Library>): Member[] =>
+  members.filter(({ origin }) => wanted.has(origin.library));
+
 /** Reads a kernel file's tables. A library is decoded when it is first used, and a body when it is. */
 export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Program {
   return new Program(bytes, options);
@@ -68,12 +75,16 @@ export class Program {
    * path: the URIs of those outside `lib` differ between machines, and between debug and release.
    */
   projectUri: string | undefined;
+  /** @internal Finds a source's file. A build sets it. */
+  fileOf: ((source: Source) => string | undefined) | undefined;
   /** Makes nodes. A visitor is handed one that also knows where it is. */
   readonly builder: Builder = new Builder(this);
   /** @internal */
   readonly root: Reference = new Reference(this, undefined, "");
   /** @internal */
   readonly index: DeclarationIndex = new DeclarationIndex(this);
+  /** @internal */
+  readonly journal: Journal = new Journal();
   readonly #edits: EditChecker;
   readonly #parts: Part[];
   /** Later ones win. */
@@ -81,7 +92,6 @@ export class Program {
   readonly #libraries = new Map<string, Library>();
   #sources: Map<string, Source> | undefined;
   #unreadPlatform: ReadOptions["platform"];
-  #changeCount = 0;
 
   /** @internal */
   constructor(bytes: Uint8Array, { platform, earlier = [] }: ReadOptions) {
@@ -116,13 +126,13 @@ export class Program {
 
   /** The libraries that can be edited, or those whose URI or path matches, such as `package:app/**` or `bin/*`. */
   libraries(globs: Globs = "**"): Library[] {
-    return this.#matching(globs).filter(({ isEditable }) => isEditable);
+    return this.#matching(globs, false).filter(({ isEditable }) => isEditable);
   }
 
   /** Also the platform's, and those that a hot reload did not change. */
   allLibraries(globs: Globs = "**"): Library[] {
     this.#readPlatform();
-    return this.#matching(globs);
+    return this.#matching(globs, true);
   }
 
   /**
@@ -130,29 +140,58 @@ export class Program {
    * mixins; those count as the mixin's, wherever they are.
    */
   members(globs: Globs = "**"): Member[] {
-    const wanted = new Set(this.#matching(globs).filter(({ role }) => role !== "platform"));
-    const mixinFiles = ({ isEditable, slot }: Library): string[] =>
-      isEditable ? slot.contents.classes.map(({ fileUri }) => fileUri) : slot.storedFileUris();
-    const files = new Set([...wanted].flatMap(mixinFiles));
-    return this.libraries()
-      .filter((library) => wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri)))
-      .flatMap(({ members }) => members)
-      .filter(({ origin }) => wanted.has(origin.library));
+    const { holders, wanted } = this.scopeOf(globs);
+    return holders.flatMap((library) => writtenIn(library, wanted));
+  }
+
+  /**
+   * Calls `work` for each of `libraries(globs)`, and gives what it returned. For a plugin that is `perLibrary`, a
+   * library that has not changed since the last build is skipped, and its result, which must be JSON, is recalled.
+   */
+  eachLibrary<Note>(globs: Globs, work: (library: Library) => Note): Note[] {
+    return this.journal.each(this.libraries(globs), work);
+  }
+
+  /** Like `eachLibrary`, for each of `members(globs)`. Results that are undefined are left out. */
+  eachMember<Note>(globs: Globs, work: (member: Member) => Note | undefined): Note[] {
+    const { holders, wanted } = this.scopeOf(globs);
+    const notesOf = (library: Library): Note[] =>
+      writtenIn(library, wanted)
+        .map((member) => work(member))
+        .filter((note) => note !== undefined);
+    return this.journal.each(holders, notesOf).flat();
+  }
+
+  /**
+   * Like `eachMember`, once for each function with a body that a person wrote and a match selects. A match that
+   * selects none is an error, and a glob in it that matches none is a warning.
+   */
+  eachFunction(match: FunctionMatch | readonly FunctionMatch[], work: FunctionWork): void {
+    eachFunction(this, [match].flat(), work);
+  }
+
+  /**
+   * Reports something that the transform was told to look for, and did not find. Does nothing if the plugin is
+   * `optional`, or in a hot reload, which sees only part of the program.
+   */
+  unmatched(miss: Miss): void {
+    if (this.isIncremental || this.journal.isOptional) return;
+    if (miss.severity === "error") throw missError(miss);
+    this.journal.questions?.misses.push(miss);
   }
 
   /** By its URI, or its path in the project. */
   findLibrary(uri: string): Library | undefined {
-    if (!uri.includes(":")) return [...this.#libraries.values()].find(({ path }) => path === bare(uri));
-    if (!this.#libraries.has(uri)) this.#readPlatform();
-    return this.#libraries.get(uri);
+    this.journal.questions?.ask(uri, "probed");
+    return this.libraryAt(uri);
   }
 
   /** What a path such as `dart:core#List.filled` names. Follows exports. */
   find(path: string): Declaration | undefined {
-    return this.index.find(path);
+    return this.index.lookUp(path, "probed");
   }
 
-  /** This and the next four are like `find`, but throw an error that suggests a near name. */
+  /** This and the next four are like `find`, but find inherited members too, or throw an error with a near name. */
   library(uri: string): Library {
     return this.#require(uri, "library", ["Library"]);
   }
@@ -227,14 +266,20 @@ export class Program {
     return this.source(fileUri)?.location(offset);
   }
 
+  /** A location for a diagnostic: with the file's path, where the kernel has a URI that may be virtual. */
+  onDisk(location: SourceLocation): SourceLocation {
+    const source = this.source(location.file);
+    return { ...location, file: (source && this.fileOf?.(source)) ?? location.file };
+  }
+
   /** How many places have been changed: each node that a visitor replaced, and each `countChange`. */
   get changeCount(): number {
-    return this.#changeCount;
+    return this.journal.places;
   }
 
   /** Counts an edit that was made by assigning to a node, for the build's report. */
   countChange(): void {
-    this.#changeCount++;
+    this.journal.places++;
   }
 
   /** Checks what was edited since the last call and returns those libraries, or throws the faults found. */
@@ -264,6 +309,23 @@ export class Program {
   }
 
   /** @internal */
+  libraryAt(uri: string): Library | undefined {
+    if (!uri.includes(":")) return [...this.#libraries.values()].find(({ path }) => path === bare(uri));
+    if (!this.#libraries.has(uri)) this.#readPlatform();
+    return this.#libraries.get(uri);
+  }
+
+  /** @internal The libraries that match, and the editable ones that may hold their members or copies of them. */
+  scopeOf(globs: Globs): { wanted: ReadonlySet<Library>; holders: Library[] } {
+    const wanted = new Set(this.#matching(globs, false));
+    const others = this.libraries().filter((library) => !wanted.has(library));
+    const files = new Set(others.length > 0 ? [...wanted].flatMap(({ slot }) => slot.storedFileUris()) : []);
+    const holds = (library: Library): boolean =>
+      wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri));
+    return { wanted, holders: this.libraries().filter(holds) };
+  }
+
+  /** @internal */
   resolve(reference: Reference): Declaration | undefined {
     return this.index.resolve(reference);
   }
@@ -290,13 +352,25 @@ export class Program {
     }
   }
 
-  #matching(globs: Globs): Library[] {
-    const matches = globMatcher([globs].flat().map(bare));
-    return [...this.#libraries.values()].filter(({ uri, path }) => matches(path ? [uri, path] : uri));
+  #matching(globs: Globs, withPlatform: boolean): Library[] {
+    const all = [...this.#libraries.values()].filter(({ role }) => withPlatform || role !== "platform");
+    if (globs === "**") return all;
+    const test = (items: readonly string[]): ((library: Library) => boolean) => {
+      const matches = globMatcher(items.map(bare));
+      return ({ uri, path }) => matches(path ? [uri, path] : uri);
+    };
+    const items = [globs].flat();
+    for (const glob of this.journal.questions ? items : []) {
+      if (all.some(test([positive(glob)]))) continue;
+      this.unmatched({ message: `"${glob}" matches no library.`, hint: libraryHint(positive(glob), all) });
+    }
+    return all.filter(test(items));
   }
 
   #require<T extends Declaration>(path: string, wanted: string, kinds: readonly T["kind"][]): T {
-    const found = this.find(path);
+    this.journal.questions?.ask(path, "derived");
+    const named = this.index.findAsCaller(path);
+    const found = classBehind(named) ?? named;
     if (found && kinds.includes(found.kind)) return found as T;
     throw this.index.notFound(path, wanted);
   }

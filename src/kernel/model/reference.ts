@@ -70,11 +70,18 @@ export class Reference {
     return this.program.resolve(this);
   }
 
-  /** `is("dart:core", "print")` or `is("dart:core#print")`. The URI is that of the declaring library. */
+  /**
+   * `is("dart:core", "print")` or `is("dart:core#print")`. The name is read as a caller would: through exports,
+   * type aliases and inheritance. A class's copy of a mixin's member is that member too.
+   */
   is(libraryUri: string, qualifiedName?: string): boolean {
-    const uri = this.libraryUri;
-    if (qualifiedName === undefined) return libraryUri.startsWith(uri) && libraryUri === this.toString();
-    return uri === libraryUri && this.qualifiedName === qualifiedName;
+    const meant = this.program.index.meaningOf(libraryUri, qualifiedName);
+    if (meant === this || this.#isSpelled(libraryUri, qualifiedName)) return true;
+    if (meant?.name !== this.name || meant.memberName !== this.memberName) return false;
+    // A field and its getter are two references with one name.
+    if (meant.owner === this.owner) return this.owner !== undefined;
+    const { declaration } = this;
+    return !!declaration && "origin" in declaration && declaration.origin === meant.declaration;
   }
 
   /** As in `dart:core#List.filled`. */
@@ -112,6 +119,13 @@ export class Reference {
   /** @internal The same name in another tree. */
   within(root: Reference): Reference {
     return this.parent ? this.parent.within(root).child(this.name) : root;
+  }
+
+  /** This needs no declaration, which a program without the platform may lack. */
+  #isSpelled(libraryUri: string, qualifiedName: string | undefined): boolean {
+    const uri = this.libraryUri;
+    if (qualifiedName === undefined) return libraryUri.startsWith(uri) && libraryUri === this.toString();
+    return uri === libraryUri && this.qualifiedName === qualifiedName;
   }
 
   #group(): Reference | undefined {

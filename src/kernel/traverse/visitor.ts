@@ -27,7 +27,7 @@ export interface Context {
   readonly ancestors: readonly Node[];
   /** The URI of the file that the node's offset is in. */
   readonly fileUri: string | undefined;
-  /** Where the node is in the source; for one without an offset, where the nearest around it is. */
+  /** Where the node is in the source, or a statement starts; for one that has no place, where the nearest around it is. */
   readonly location: Location | undefined;
 }
 

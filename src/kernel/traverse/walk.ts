@@ -10,6 +10,7 @@ import type { Location } from "../model/source.ts";
 import type { Member, Node, Statement } from "../schema/nodes.ts";
 import { categories, isCategory, isValueKind, kinds, kindsOf, MAX_DEPTH } from "../schema/schema.ts";
 import { type ChildSlot, childSlots, layerOf } from "./children.ts";
+import { offsetOf } from "./offset.ts";
 import type { Context, Visitor } from "./visitor.ts";
 
 type Result = Node | readonly Node[];
@@ -203,12 +204,19 @@ class Walker implements Context {
 
   #call(callback: Callback, node: Node): unknown {
     this.#node = node;
-    return callback(node, this.#builder.placed(this.#offset(), this.class), this);
+    try {
+      return callback(node, this.#builder.placed(this.#offset(), this.class), this);
+    } catch (error) {
+      this.#builder.program.journal.noteThrow(error, node.kind, this);
+      throw error;
+    }
   }
 
   #offset(): number {
-    const placed = this.#innermost((node) => "offset" in node && node.offset >= 0);
-    return (placed as { offset: number } | undefined)?.offset ?? this.#builder.offset;
+    let offset = offsetOf(this.#node);
+    for (let level = this.ancestors.length - 1; offset < 0 && level >= 0; level--)
+      offset = offsetOf(this.ancestors[level] as Node);
+    return offset < 0 ? this.#builder.offset : offset;
   }
 
   #innermost(test: (node: Node) => boolean): Node | undefined {

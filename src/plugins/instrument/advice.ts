@@ -9,7 +9,7 @@ import {
 } from "../../kernel/index.ts";
 
 /** What all uses of this plugin in a program share. */
-export const RUNTIME = "dart-build:instrument";
+const RUNTIME = "dart-build:instrument";
 
 /**
  * A `bool Function(String)` that calls the advice, unless advice is running already: whatever advice calls may be

@@ -1,18 +1,8 @@
-import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions } from "../../api.ts";
+import { addLibraryOf, definePlugin, type Plugin, parseOptions } from "../../api.ts";
+import type { FunctionMatch } from "../../kernel/index.ts";
 
-/** Selects the functions that meet all that it says. Names are globs, and one that starts with `!` excludes. */
-export type InstrumentMatch = {
-  /** URIs such as `package:app/**`, or paths in the project such as `bin/*`. */
-  library?: string | readonly string[] | undefined;
-  /** A class, mixin, enum, extension or extension type. */
-  class?: string | readonly string[] | undefined;
-  /** As Dart spells it: `add`, `length=`, `+`, or `new` for an unnamed constructor. */
-  member?: string | readonly string[] | undefined;
-  /** A class or constant that the function, or what declares it, is annotated with. */
-  annotation?: string | undefined;
-};
+export type InstrumentMatch = FunctionMatch;
 
 export type InstrumentOptions = {
   match: InstrumentMatch | readonly InstrumentMatch[];
@@ -20,6 +10,8 @@ export type InstrumentOptions = {
   enter?: string | undefined;
   /** One to call last, also after a throw. */
   exit?: string | undefined;
+  /** Whether `match` may match nothing. Default: false. */
+  optional?: boolean | undefined;
 };
 
 const path = z.optional(
@@ -33,7 +25,12 @@ const Match = z
   .strictObject({ library: globs, class: globs, member: globs, annotation: path })
   .check(z.refine(({ library, annotation }) => library ?? annotation, 'Give "library" or "annotation"'));
 const Options = z
-  .strictObject({ match: z.union([Match, z.array(Match).check(z.minLength(1))]), enter: path, exit: path })
+  .strictObject({
+    match: z.union([Match, z.array(Match).check(z.minLength(1))]),
+    enter: path,
+    exit: path,
+    optional: z.optional(z.boolean()),
+  })
   .check(z.refine(({ enter, exit }) => enter ?? exit, 'Give "enter", "exit" or both'));
 
 /** Calls functions of yours at the start and the end of other functions. */
@@ -42,14 +39,11 @@ export function instrument(options: InstrumentOptions): Plugin {
   return definePlugin({
     name: "instrument",
     cacheKey: JSON.stringify(settings),
+    perLibrary: true,
+    optional: settings.optional,
+    rule: `${JSON.stringify(settings.match)} calls ${[settings.enter, settings.exit].filter(Boolean).join(" and ")}`,
     apply({ hooks }) {
-      hooks.run.tap("instrument", (build) => {
-        for (const advice of [settings.enter, settings.exit]) {
-          const library = advice?.split("#")[0];
-          if (!library || library.startsWith("dart:")) continue;
-          build.addSource(library.startsWith("package:") ? library : resolve(build.project.root, library));
-        }
-      });
+      hooks.run.tap("instrument", (build) => addLibraryOf(build, settings.enter, settings.exit));
       hooks.transformKernel.tapPromise("instrument", async (program) => {
         (await import("./transform.ts")).instrumentProgram(program, settings);
       });

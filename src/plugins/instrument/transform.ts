@@ -1,21 +1,19 @@
 import type { Builder, FunctionNode, Program, Statement } from "../../kernel/index.ts";
-import { findAdvice, guardedAdvice, RUNTIME } from "./advice.ts";
+import { findAdvice, guardedAdvice } from "./advice.ts";
 import type { InstrumentOptions } from "./index.ts";
-import { type Advisable, select } from "./match.ts";
 
 export function instrumentProgram(program: Program, options: InstrumentOptions): void {
   const [enter, exit] = [options.enter, options.exit].map((path) =>
     path ? findAdvice(program, path) : undefined,
   );
-  const members = new Set([options.match].flat().flatMap((match) => select(program, match)));
   const begin = guardedAdvice(program, enter);
   const end = exit && guardedAdvice(program, exit);
 
-  for (const member of members) {
+  program.eachFunction(options.match, (member) => {
     const { function: node } = member;
-    if (member === enter || member === exit || member.library.uri === RUNTIME || !node.body) continue;
+    if (member === enter || member === exit || !node.body) return;
     const b = program.builder.at(member);
-    const name = nameOf(member.origin);
+    const name = member.origin.path;
     if (end) {
       const isAdvised = b.variable("", b.types.bool, b.call(begin, [name]));
       const body = node.asyncMarker === "async" ? awaitingResult(b, node, node.body) : node.body;
@@ -24,12 +22,7 @@ export function instrumentProgram(program: Program, options: InstrumentOptions):
       node.body = b.block([b.call(begin, [name]), node.body]);
     }
     program.countChange();
-  }
-}
-
-/** A URI that is not a package's differs between machines and modes; the path does not. */
-function nameOf({ library: { uri, path }, reference }: Advisable): string {
-  return `${uri.startsWith("package:") ? uri : (path ?? uri)}#${reference.qualifiedName}`;
+  });
 }
 
 /**

@@ -1,13 +1,29 @@
-import { type Constant, type Context, constantsEqual, type Location, type Node } from "../../kernel/index.ts";
-import type { Tracking } from "./tracking.ts";
+import {
+  type Constant,
+  type Context,
+  constantKey,
+  constantParts,
+  type Library,
+  type Location,
+  mapConstantParts,
+  type Node,
+} from "../../kernel/index.ts";
+import type { Root, Tracking } from "./tracking.ts";
 
 type Use = Node<"ConstantExpression" | "FileUriConstantExpression">;
 
+/** A place where a value gets a name, or is a default. */
+export type Naming = {
+  /** Of the value without locations. */
+  readonly key: string;
+  readonly name: string;
+  readonly location: Location | undefined;
+  /** Whether it only refers to another declaration. */
+  readonly isAlias: boolean;
+};
+
 /** A value that has a name, or is a default. Every use of it must stay the same object. */
 interface Declared {
-  /** The value without locations. */
-  readonly plain: Constant;
-  readonly value: Constant;
   /** Where the value is written out. Until that is found, where another declaration refers to it. */
   location: Location | undefined;
   isAlias: boolean;
@@ -29,10 +45,8 @@ export class ConstantLocator {
   readonly #tracking: Tracking;
   readonly #holdsTracked = new Map<Constant, boolean>();
   readonly #plain = new Map<Constant, Constant>();
-  readonly #shapes = new Map<Constant, number>();
-  readonly #shapeIds = new Map<string, number>();
-  readonly #declared = new Map<number, Declared[]>();
-  #hasScanned = false;
+  readonly #declared = new Map<string, Declared>();
+  #namings: readonly Naming[] | undefined;
 
   constructor(tracking: Tracking) {
     this.#tracking = tracking;
@@ -40,48 +54,65 @@ export class ConstantLocator {
 
   holdsTracked(constant: Constant): boolean {
     return memo(this.#holdsTracked, constant, () => {
-      return this.#isTracked(constant) || partsOf(constant).some((part) => this.holdsTracked(part));
+      return this.#isTracked(constant) || constantParts(constant).some((part) => this.holdsTracked(part));
     });
+  }
+
+  /** The values with tracked objects that a library names. */
+  survey(library: Library): Naming[] {
+    const namings: Naming[] = [];
+    const note = (use: Use, _: unknown, at: Context): void => {
+      const naming = this.#naming(use, at);
+      if (naming) namings.push(naming);
+    };
+    library.visit({ ConstantExpression: note, FileUriConstantExpression: note });
+    return namings;
+  }
+
+  /** Takes what `survey` found in all libraries, before the first `locate`. */
+  learn(namings: readonly Naming[]): void {
+    this.#namings = namings;
   }
 
   locate(use: Use, at: Context): Constant {
     if (this.#hasLocations(use.constant)) return use.constant;
-    this.#scan();
+    this.#index();
     const declared = this.#find(use.constant);
     if (declared && (nameOf(at) !== undefined || !this.#isWrittenOut(use, declared, at)))
-      return this.#valueOf(declared);
+      return this.#valueOf(declared, use.constant);
     return this.#stamp(use.constant, at.location, new Map());
   }
 
+  #naming(use: Use, at: Context): Naming | undefined {
+    const name = this.holdsTracked(use.constant) ? nameOf(at) : undefined;
+    if (name === undefined) return undefined;
+    const isAlias = use.offset < 0 || this.#sourceAt(use, at, ALIAS) !== undefined;
+    return { key: constantKey(this.#withoutLocations(use.constant)), name, location: at.location, isAlias };
+  }
+
   /** Libraries that are running already come first, so that their constants keep the locations that they have. */
-  #scan(): void {
-    if (this.#hasScanned) return;
-    this.#hasScanned = true;
-    const { program } = this.#tracking;
-    const running = program.allLibraries("!dart:**").filter(({ isEditable }) => !isEditable);
-    const note = (use: Use, _: unknown, at: Context): void => {
-      const { constant: value } = use;
-      const name = nameOf(at);
-      if (name === undefined || !this.holdsTracked(value)) return;
-      let declared = this.#find(value);
-      if (!declared) {
-        const plain = this.#withoutLocations(value);
-        declared = { plain, value, location: at.location, isAlias: true, names: new Set() };
-        memo(this.#declared, this.#shapeOf(plain), () => []).push(declared);
-      }
+  #index(): void {
+    if (!this.#namings) return;
+    const add = ({ key, name, location, isAlias }: Naming): Declared => {
+      const declared = memo(this.#declared, key, () => ({ location, isAlias, names: new Set<string>() }));
       declared.names.add(name);
-      if (declared.isAlias && use.offset >= 0 && !this.#sourceAt(use, at, ALIAS))
-        Object.assign(declared, { location: at.location, isAlias: false });
+      if (declared.isAlias && !isAlias) Object.assign(declared, { location, isAlias });
+      return declared;
     };
-    for (const library of running) {
-      // Their bodies declare nothing that another library can use, and are not worth decoding.
+    const { program } = this.#tracking;
+    const running = program.isIncremental ? program.allLibraries("!dart:**") : [];
+    for (const library of running.filter(({ isEditable }) => !isEditable)) {
       library.visit({
-        ConstantExpression: note,
+        ConstantExpression: (use, _, at) => {
+          const naming = this.#naming(use, at);
+          if (naming && this.#hasLocations(use.constant)) add(naming).located ??= use.constant;
+        },
+        // Their bodies declare nothing that another library can use, and are not worth decoding.
         Procedure: { enter: () => false },
       });
     }
-    for (const library of program.libraries())
-      library.visit({ ConstantExpression: note, FileUriConstantExpression: note });
+    for (const naming of this.#namings) add(naming);
+    this.#namings = undefined;
   }
 
   /** Whether the source has a constructor call here that happens to equal a declared value. */
@@ -96,34 +127,27 @@ export class ConstantLocator {
     return source && pattern.exec(source.text)?.[0];
   }
 
-  #valueOf(declared: Declared): Constant {
-    const { value, location } = declared;
-    declared.located ??= this.#hasLocations(value) ? value : this.#stamp(value, location, new Map());
+  #valueOf(declared: Declared, plain: Constant): Constant {
+    declared.located ??= this.#stamp(plain, declared.location, new Map());
     return declared.located;
   }
 
   #stamp(constant: Constant, location: Location | undefined, done: Map<Constant, Constant>): Constant {
-    const { field } = this.#tracking;
-    const stamped = mapParts(constant, (part) => {
+    const stamped = mapConstantParts(constant, (part) => {
       if (!this.holdsTracked(part)) return part;
       return memo(done, part, () => {
         const declared = this.#find(part);
-        return declared ? this.#valueOf(declared) : this.#stamp(part, location, done);
+        return declared ? this.#valueOf(declared, part) : this.#stamp(part, location, done);
       });
     });
     if (!this.#isTracked(stamped)) return stamped;
-    const value = this.#tracking.constant(location, stamped.class.name);
-    return {
-      ...stamped,
-      fields: [...stamped.fields, { kind: "ConstantField", field: field.reference, value }],
-    };
+    const { marker, field } = this.#tracking.rootOf(stamped.class) as Root;
+    const value = marker.constant(location, stamped.class.name);
+    return { ...stamped, fields: [...stamped.fields, { kind: "ConstantField", field, value }] };
   }
 
   #find(constant: Constant): Declared | undefined {
-    const plain = this.#withoutLocations(constant);
-    return this.#declared
-      .get(this.#shapeOf(plain))
-      ?.find((declared) => constantsEqual(declared.plain, plain));
+    return this.#declared.get(constantKey(this.#withoutLocations(constant)));
   }
 
   /** True after the compiler's own tracker, and in libraries that are running already. */
@@ -134,24 +158,16 @@ export class ConstantLocator {
   #withoutLocations(constant: Constant): Constant {
     if (!this.holdsTracked(constant)) return constant;
     return memo(this.#plain, constant, () => {
-      const plain = mapParts(constant, (part) => this.#withoutLocations(part));
+      const plain = mapConstantParts(constant, (part) => this.#withoutLocations(part));
       if (!this.#isTracked(plain)) return plain;
-      const fields = plain.fields.filter(({ field }) => field !== this.#tracking.field.reference);
+      const root = this.#tracking.rootOf(plain.class) as Root;
+      const fields = plain.fields.filter(({ field }) => field !== root.field);
       return fields.length < plain.fields.length ? { ...plain, fields } : plain;
     });
   }
 
-  /** A number that equal constants share, and few others do. */
-  #shapeOf(constant: Constant): number {
-    return memo(this.#shapes, constant, () => {
-      const own = "value" in constant ? constant.value : "class" in constant ? constant.class : "";
-      const parts = partsOf(constant).map((part) => this.#shapeOf(part));
-      return memo(this.#shapeIds, `${constant.kind} ${parts.sort()} ${own}`, () => this.#shapeIds.size);
-    });
-  }
-
   #isTracked(constant: Constant): constant is Node<"InstanceConstant"> {
-    return constant.kind === "InstanceConstant" && this.#tracking.isTracked(constant.class);
+    return constant.kind === "InstanceConstant" && this.#tracking.rootOf(constant.class) !== undefined;
   }
 }
 
@@ -174,46 +190,4 @@ function memo<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value
   const value = known.get(key) ?? compute();
   known.set(key, value);
   return value;
-}
-
-function partsOf(constant: Constant): Constant[] {
-  const parts: Constant[] = [];
-  mapParts(constant, (part) => {
-    parts.push(part);
-    return part;
-  });
-  return parts;
-}
-
-/** The constant with `change` applied to those that it holds; the same object if none changed. */
-function mapParts(constant: Constant, change: (part: Constant) => Constant): Constant {
-  let isChanged = false;
-  const next = (part: Constant): Constant => {
-    const changed = change(part);
-    isChanged ||= changed !== part;
-    return changed;
-  };
-  const inside = <Entry extends { value: Constant }>(entry: Entry): Entry => ({
-    ...entry,
-    value: next(entry.value),
-  });
-  const copy = ((): Constant => {
-    switch (constant.kind) {
-      case "InstanceConstant":
-        return { ...constant, fields: constant.fields.map(inside) };
-      case "ListConstant":
-      case "SetConstant":
-        return { ...constant, elements: constant.elements.map(next) };
-      case "MapConstant":
-        return {
-          ...constant,
-          entries: constant.entries.map((entry) => inside({ ...entry, key: next(entry.key) })),
-        };
-      case "RecordConstant":
-        return { ...constant, positional: constant.positional.map(next), named: constant.named.map(inside) };
-      default:
-        return constant;
-    }
-  })();
-  return isChanged ? copy : constant;
 }

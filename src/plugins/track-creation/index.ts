@@ -1,9 +1,8 @@
-import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions } from "../../api.ts";
+import { addLibraryOf, definePlugin, type Plugin, parseOptions } from "../../api.ts";
 
 export type TrackCreationOptions = {
-  /** The class that is tracked, with its subclasses. Default: Flutter's `Widget`. */
+  /** The class that is tracked, with its subclasses. Default: Flutter's `Widget`, and classes with the tracker's pragma. */
   base?: string | undefined;
   /**
    * An abstract class that `base` is made to implement. Its one getter returns a nullable class with the fields
@@ -12,12 +11,19 @@ export type TrackCreationOptions = {
   interface?: string | undefined;
   /** The annotation of extension methods that count as factories. Default: Flutter's `widgetFactory`. */
   factory?: string | undefined;
+  /** Whether the program may have nothing to track. Default: false. */
+  optional?: boolean | undefined;
 };
 
 const path = z.optional(
   z.string().check(z.regex(/^[^#]+#./, 'Expected a library and a name, as in "package:app/node.dart#Node"')),
 );
-const Options = z.strictObject({ base: path, interface: path, factory: path });
+const Options = z.strictObject({
+  base: path,
+  interface: path,
+  factory: path,
+  optional: z.optional(z.boolean()),
+});
 
 /** Records in each instance of a class where in the source it was made, as `--track-widget-creation` does. */
 export function trackCreation(options?: TrackCreationOptions): Plugin {
@@ -25,12 +31,11 @@ export function trackCreation(options?: TrackCreationOptions): Plugin {
   return definePlugin({
     name: "track-creation",
     cacheKey: JSON.stringify(settings),
+    perLibrary: true,
+    optional: settings.optional,
+    rule: `subclasses of ${settings.base ?? "Widget, and of classes with the pragma"}`,
     apply({ hooks }) {
-      hooks.run.tap("track-creation", (build) => {
-        const library = settings.interface?.split("#")[0];
-        if (!library || library.startsWith("dart:")) return;
-        build.addSource(library.startsWith("package:") ? library : resolve(build.project.root, library));
-      });
+      hooks.run.tap("track-creation", (build) => addLibraryOf(build, settings.interface));
       hooks.transformKernel.tapPromise("track-creation", async (program) => {
         (await import("./transform.ts")).trackProgram(program, settings);
       });

@@ -1,147 +1,108 @@
-import { BuildError } from "../../api.ts";
-import type {
-  Class,
-  Constant,
-  DartType,
-  Field,
-  FunctionNode,
-  Library,
-  Location,
-  Member,
-  Procedure,
-  Program,
-  Reference,
-  Variable,
+import {
+  type Class,
+  type Library,
+  type Procedure,
+  type Program,
+  pragmasOf,
+  type Reference,
 } from "../../kernel/index.ts";
 import type { TrackCreationOptions } from "./index.ts";
+import { Marker } from "./marker.ts";
 
 const WIDGETS = "package:flutter/src/widgets";
-const FLUTTER = {
-  base: `${WIDGETS}/framework.dart#Widget`,
-  interface: `${WIDGETS}/widget_inspector.dart#_HasCreationLocation`,
-  factory: `${WIDGETS}/widget_inspector.dart#_WidgetFactory`,
-};
+const INSPECTOR = `${WIDGETS}/widget_inspector.dart`;
 
-/** The name that Flutter's tracker uses, so that code which it has transformed already is recognised. */
-export const PARAMETER = "$creationLocationd_0dea112b090073317d4";
+/** Newer frameworks mark their base classes with it, and read locations through `dart:developer`. */
+const PRAGMA = "track-creation-locations";
 
-export function parameterOf({ named }: FunctionNode): Variable | undefined {
-  return named.find(({ name }) => name === PARAMETER);
-}
-
-function refusal(problem: string, hint: string): BuildError {
-  return new BuildError({ code: "transform-signature", message: `track-creation: ${problem}.`, hint });
-}
-
-/** The classes that the options name, checked. */
-export class Tracking {
+/** The topmost tracked class of a hierarchy. */
+export interface Root {
   readonly base: Class;
-  readonly interface: Class;
-  readonly factoryAnnotation: string;
-  readonly locationType: DartType;
+  readonly marker: Marker;
   /** The field of `base` that holds the location. */
-  readonly field: Field;
-  readonly #getter: Procedure;
-  readonly #locationClass: Class;
-  readonly #tracked = new Map<Reference, boolean>();
+  readonly field: Reference;
+}
 
-  constructor(
+/** Which classes are tracked, and through which interface. */
+export class Tracking {
+  readonly #roots = new Map<Reference, Root | undefined>();
+
+  /**
+   * @param base The class that is tracked by its name.
+   * @param marker Its interface, and that of extension methods that count as factories.
+   * @param pragmaMarker The interface of the classes with the pragma, if those are tracked.
+   */
+  private constructor(
     readonly program: Program,
-    options: TrackCreationOptions,
-  ) {
-    const missing = (["base", "interface"] as const).filter(
-      (key) => !options[key] && !program.find(FLUTTER[key]),
-    );
-    if (missing.length > 0) {
-      throw new BuildError({
-        code: "transform-no-match",
-        message: "track-creation: the program does not import Flutter's widgets.",
-        hint: `To track a class of your own, set ${missing.map((key) => `"${key}"`).join(" and ")}.`,
+    readonly base: Class | undefined,
+    readonly marker: Marker,
+    readonly pragmaMarker: Marker | undefined,
+    readonly factoryAnnotation: string | undefined,
+  ) {}
+
+  /** Undefined if the program has nothing to track, and may. */
+  static of(program: Program, options: TrackCreationOptions): Tracking | undefined {
+    const known = (uri: string, name: string): Class | undefined => {
+      const found = program.findLibrary(uri)?.find(name);
+      return found?.kind === "Class" ? found : undefined;
+    };
+    if (options.optional && options.base && !program.find(options.base)) return undefined;
+    const base = options.base ? program.class(options.base) : known(`${WIDGETS}/framework.dart`, "Widget");
+    const markerOf = (declaration: Class | undefined): Marker | undefined =>
+      declaration && new Marker(declaration);
+    const given = markerOf(options.interface ? program.class(options.interface) : undefined);
+    const general = given ?? markerOf(known("dart:developer", "_HasCreationLocation"));
+    const ofBase = base && (given ?? markerOf(known(INSPECTOR, "_HasCreationLocation")) ?? general);
+    const marker = ofBase ?? general;
+    if (!marker) {
+      program.unmatched({
+        severity: "error",
+        message: "The program does not import Flutter's widgets.",
+        hint: `To track a class of your own, set ${options.base ? "" : '"base" and '}"interface".`,
       });
+      return undefined;
     }
-    this.base = program.class(options.base ?? FLUTTER.base);
-    this.interface = program.class(options.interface ?? FLUTTER.interface);
-    this.factoryAnnotation = options.factory ?? FLUTTER.factory;
-    if (options.factory && !program.find(options.factory)) program.member(options.factory);
-
-    const [getter, ...others] = [...this.interface.fields, ...this.interface.procedures].filter(
-      ({ isStatic }) => !isStatic,
-    );
-    const isGetter = getter?.kind === "Procedure" && getter.procedureKind === "getter";
-    const type = isGetter ? getter.function.returnType : undefined;
-    if (!isGetter || others.length > 0 || type?.kind !== "InterfaceType" || type.nullability !== "nullable") {
-      throw refusal(
-        `${this.interface} must declare one getter of a nullable class, and nothing else`,
-        `Write: abstract class ${this.interface.name} { Location? get location; }`,
-      );
-    }
-    this.#getter = getter;
-    this.#locationClass = type.class.declaration as Class;
-    this.locationType = type;
-    this.field = this.#findField() ?? this.#addField();
+    if (options.factory && !options.optional && !program.find(options.factory))
+      program.member(options.factory);
+    const factory = options.factory ?? known(INSPECTOR, "_WidgetFactory")?.toString();
+    const tracking = new Tracking(program, base, marker, options.base ? undefined : general, factory);
+    if (base) tracking.rootOf(base.reference);
+    return tracking;
   }
 
-  /** Through `extends` alone: a class that only implements the base has no constructor of it to call. */
-  isTracked(reference: Reference): boolean {
-    let isTracked = this.#tracked.get(reference);
-    if (isTracked === undefined) {
-      const owner = reference.libraryUri.startsWith("dart:") ? undefined : reference.declaration;
-      isTracked = owner?.kind === "Class" && owner.isSubclassOf(this.base);
-      this.#tracked.set(reference, isTracked);
-    }
-    return isTracked;
+  isFactory(method: Procedure): boolean {
+    return this.factoryAnnotation !== undefined && method.annotation(this.factoryAnnotation) !== undefined;
   }
 
-  /** A class that implements the base, as a mock does, is promised to have the getter too. Its answer is null. */
+  /**
+   * Through `extends` alone: a class that only implements the base has no constructor of it to call.
+   * The first question about a hierarchy gives its root the field.
+   */
+  rootOf(reference: Reference): Root | undefined {
+    if (!this.#roots.has(reference)) this.#roots.set(reference, this.#findRoot(reference));
+    return this.#roots.get(reference);
+  }
+
+  /** A class that implements a root, as a mock does, is promised to have the getter too. Its answer is null. */
   completeImplementers({ classes }: Library): void {
-    const { name, library } = this.#getter;
-    for (const owner of classes) {
-      if (owner.isAbstract || !owner.isSubtypeOf(this.base)) continue;
-      if (owner.superclasses.some((parent) => this.#declaredIn(parent))) continue;
-      const returns = this.locationType;
-      owner.addProcedure({ name, privateTo: library, procedureKind: "getter", returns, body: () => null });
+    for (const owner of classes.filter(({ isAbstract }) => !isAbstract)) {
+      const markers = new Set(owner.ancestors.map(({ reference }) => this.rootOf(reference)?.marker));
+      for (const marker of markers) marker?.completeImplementer(owner);
     }
   }
 
-  /** The Dart object for a place. No constructor runs: the fields that the class has are filled in by name. */
-  constant(location: Location | undefined, name: string): Constant {
-    const { constants } = this.program.builder;
-    if (!location) return constants.of(null);
-    const values = Object.entries({
-      file: location.file,
-      line: location.line,
-      column: location.column,
-      name,
+  #findRoot(reference: Reference): Root | undefined {
+    const rootAt = (base: Class, marker: Marker): Root => ({
+      base,
+      marker,
+      field: marker.fieldIn(base).reference,
     });
-    const known = values.filter(([key]) => this.#locationClass.findInstanceMember(key)?.kind === "Field");
-    return constants.instance(this.#locationClass, Object.fromEntries(known));
-  }
-
-  /** It is there already if the compiler's own tracker has run, or a hot reload left the base class alone. */
-  #findField(): Field | undefined {
-    const { name } = this.#getter;
-    const own = this.#declaredIn(this.base);
-    if (!own) return undefined;
-    if (own.kind === "Field" && this.base.isSubtypeOf(this.interface) && !own.initializer) {
-      const isSetBy = ({ function: node }: { function: FunctionNode }): boolean =>
-        !node.canTakeNamed || !!parameterOf(node);
-      if (this.base.constructors.every(isSetBy)) return own;
-    }
-    throw refusal(
-      `${this.base} has a member "${name}" of its own`,
-      `Rename it, or the getter of ${this.interface}.`,
-    );
-  }
-
-  #declaredIn({ members }: Class): Member | undefined {
-    const { name, nameLibrary } = this.#getter;
-    return members.find((member) => member.name === name && member.nameLibrary === nameLibrary);
-  }
-
-  #addField(): Field {
-    const { name, library } = this.#getter;
-    const field = this.base.addField({ name, privateTo: library, type: this.locationType, isFinal: true });
-    this.base.interfaces.push(this.program.builder.types.of(this.interface));
-    return field;
+    if (reference === this.base?.reference) return rootAt(this.base, this.marker);
+    const owner = reference.libraryUri.startsWith("dart:") ? undefined : reference.declaration;
+    if (owner?.kind !== "Class") return undefined;
+    const inherited = owner.supertype ? this.rootOf(owner.supertype.class) : undefined;
+    if (inherited || !this.pragmaMarker || !pragmasOf(owner).includes(PRAGMA)) return inherited;
+    // A class that the named one extends would give that one a second location.
+    return this.base?.isSubclassOf(owner) ? undefined : rootAt(owner, this.pragmaMarker);
   }
 }

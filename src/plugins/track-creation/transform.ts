@@ -1,4 +1,3 @@
-import { BuildError } from "../../api.ts";
 import type {
   Builder,
   Constructor,
@@ -11,31 +10,48 @@ import type {
   Reference,
   Variable,
 } from "../../kernel/index.ts";
+import { isSubtype } from "../../kernel/index.ts";
 import { ConstantLocator } from "./constants.ts";
 import type { TrackCreationOptions } from "./index.ts";
-import { PARAMETER, parameterOf, Tracking } from "./tracking.ts";
+import { type Marker, PARAMETER, parameterOf } from "./marker.ts";
+import { type Root, Tracking } from "./tracking.ts";
 
 type Call = Node<"ConstructorInvocation" | "StaticInvocation">;
 
 export function trackProgram(program: Program, options: TrackCreationOptions): void {
-  const tracking = new Tracking(program, options);
-  const libraries = program.libraries();
-  // Every function has its parameter before any call looks for it.
-  const constructors = libraries.flatMap((library) => addParameters(tracking, library));
-  for (const member of constructors) passOn(tracking, member);
-
-  for (const library of libraries) tracking.completeImplementers(library);
-
+  const tracking = Tracking.of(program, options);
+  if (!tracking) return;
   const constants = new ConstantLocator(tracking);
+  // Every function has its parameter before any call looks for it.
+  const constructors = new Map<Library, Constructor[]>();
+  program.eachLibrary("**", (library) => void constructors.set(library, addParameters(tracking, library)));
+  const namings = program.eachLibrary("**", (library) => {
+    for (const member of constructors.get(library) ?? []) passOn(tracking, member);
+    tracking.completeImplementers(library);
+    return constants.survey(library);
+  });
+  constants.learn(namings.flat());
+  const creations = program.eachLibrary("**", (library) => locateCreations(tracking, constants, library));
+  if (creations.some((count) => count > 0)) return;
+  program.unmatched({
+    severity: "error",
+    message: `The program makes no ${tracking.base?.name ?? "object of a class with the pragma"} that can be tracked.`,
+    hint: "A subclass must extend it, and a constructor with optional positional parameters cannot be tracked.",
+  });
+}
+
+/** Returns how many there are. */
+function locateCreations(tracking: Tracking, constants: ConstantLocator, library: Library): number {
   let creations = 0;
   const call = (node: Call, b: Builder, at: Context): Expression | undefined => {
-    if (!takesLocation(node.target, tracking)) return undefined;
+    const marker = markerTakenBy(node.target, tracking);
+    if (!marker) return undefined;
     creations++;
     if (node.arguments.named.some(({ name }) => name === PARAMETER)) return undefined;
     const { owner, name } = node.target;
     const location =
-      callersLocation(node.target, at) ??
-      tracking.constant(at.location, owner === node.target.library ? name : (owner?.name ?? ""));
+      callersLocation(node.target, marker, at) ??
+      marker.constant(at.location, owner === node.target.library ? name : (owner?.name ?? ""));
     return { ...node, arguments: b.arguments(node.arguments, { named: { [PARAMETER]: location } }) };
   };
   const constant = (
@@ -48,27 +64,20 @@ export function trackProgram(program: Program, options: TrackCreationOptions): v
     const located = constants.locate(node, at);
     return located === node.constant ? undefined : { ...node, constant: located };
   };
-  for (const library of libraries) {
-    library.transform({
-      ConstructorInvocation: call,
-      StaticInvocation: call,
-      ConstantExpression: constant,
-      FileUriConstantExpression: constant,
-    });
-  }
-  if (creations > 0 || program.isIncremental) return;
-  throw new BuildError({
-    code: "transform-no-match",
-    message: `track-creation: the program makes no ${tracking.base.name} that can be tracked.`,
-    hint: "A subclass must extend it, and a constructor with optional positional parameters cannot be tracked.",
+  library.transform({
+    ConstructorInvocation: call,
+    StaticInvocation: call,
+    ConstantExpression: constant,
+    FileUriConstantExpression: constant,
   });
+  return creations;
 }
 
 /** Returns the generative constructors that got the parameter. */
 function addParameters(tracking: Tracking, library: Library): Constructor[] {
-  const add = ({ function: node }: { function: FunctionNode }): boolean => {
+  const add = ({ function: node }: { function: FunctionNode }, marker: Marker): boolean => {
     if (!node.canTakeNamed || parameterOf(node)) return false;
-    node.addParameter(PARAMETER, tracking.locationType);
+    node.addParameter(PARAMETER, marker.locationType);
     return true;
   };
   const methods = library.extensions
@@ -78,43 +87,50 @@ function addParameters(tracking: Tracking, library: Library): Constructor[] {
     );
   for (const reference of methods) {
     const method = reference?.declaration;
-    if (method?.kind === "Procedure" && method.annotation(tracking.factoryAnnotation)) add(method);
+    if (method?.kind === "Procedure" && tracking.isFactory(method)) add(method, tracking.marker);
   }
-  const classes = library.classes.filter(({ reference }) => tracking.isTracked(reference));
-  for (const procedure of classes.flatMap(({ procedures }) => procedures))
-    if (procedure.procedureKind === "factory") add(procedure);
-  return classes.flatMap(({ constructors }) => constructors).filter(add);
+  return library.classes.flatMap((owner) => {
+    const { marker } = tracking.rootOf(owner.reference) ?? {};
+    if (!marker) return [];
+    for (const procedure of owner.procedures)
+      if (procedure.procedureKind === "factory") add(procedure, marker);
+    return owner.constructors.filter((member) => add(member, marker));
+  });
 }
 
 /** Hands the location up the chain of `this(...)` and `super(...)` calls, to the base class's field. */
 function passOn(tracking: Tracking, member: Constructor): void {
   const b = tracking.program.builder.at(member);
   const location = parameterOf(member.function) as Variable;
+  const { base, field, marker } = tracking.rootOf(member.enclosingClass.reference) as Root;
   for (const initializer of member.initializers) {
-    if ("arguments" in initializer && takesLocation(initializer.target, tracking))
+    if ("arguments" in initializer && markerTakenBy(initializer.target, tracking) === marker)
       initializer.arguments = b.arguments(initializer.arguments, { named: { [PARAMETER]: location } });
   }
   const redirects = member.initializers.some(({ kind }) => kind === "RedirectingInitializer");
-  if (member.enclosingClass !== tracking.base || redirects) return;
-  member.initializers.unshift(
-    b.node("FieldInitializer", { field: tracking.field.reference, value: b.value(location) }),
-  );
+  if (member.enclosingClass !== base || redirects) return;
+  member.initializers.unshift(b.node("FieldInitializer", { field, value: b.value(location) }));
 }
 
-function takesLocation(target: Reference, tracking: Tracking): boolean {
+/** Which kind of location a function takes, if any. */
+function markerTakenBy(target: Reference, tracking: Tracking): Marker | undefined {
   const { owner, library, className } = target;
-  if (!owner || library.name.startsWith("dart:")) return false;
-  if (owner === library ? className === undefined : !tracking.isTracked(owner)) return false;
+  if (!owner || library.name.startsWith("dart:")) return undefined;
+  const marker =
+    owner === library ? className !== undefined && tracking.marker : tracking.rootOf(owner)?.marker;
+  if (!marker) return undefined;
   const member = target.declaration;
-  return (member?.kind === "Constructor" || member?.kind === "Procedure") && !!parameterOf(member.function);
+  const isFunction = member?.kind === "Constructor" || member?.kind === "Procedure";
+  return isFunction && parameterOf(member.function) ? marker : undefined;
 }
 
 /** What a factory makes on its caller's behalf is recorded as made by that caller. */
-function callersLocation(target: Reference, { member }: Context): Variable | undefined {
+function callersLocation(target: Reference, marker: Marker, { member }: Context): Variable | undefined {
   if (member?.kind !== "Procedure") return undefined;
   const made = target.owner?.declaration;
   const isOwnProduct =
     member.isExtensionMember ||
     (made?.kind === "Class" && member.enclosingClass && made.isSubclassOf(member.enclosingClass));
-  return isOwnProduct ? parameterOf(member.function) : undefined;
+  const parameter = isOwnProduct ? parameterOf(member.function) : undefined;
+  return parameter && isSubtype(parameter.type, marker.locationType) ? parameter : undefined;
 }

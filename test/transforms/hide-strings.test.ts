@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { beforeAll, expect, test } from "vitest";
+import { built, cliJson, runBuilt } from "../support/cli.ts";
+import { configure, fixture } from "./support/projects.ts";
+
+const dir = fixture("hide-strings");
+const defines = ["-DTOKEN=hidden-define", "-DLEAKED=left-define"];
+const hiding = (options: object) =>
+  configure(dir, [["hide-strings", { library: "lib/secrets.dart", ...options }]]);
+const printed = async (report: unknown) => (await runBuilt(report, [], { reject: true } as object)).stdout;
+
+let expected: unknown;
+let release: Awaited<ReturnType<typeof built>>;
+beforeAll(async () => {
+  expected = await printed(await built(configure(dir, []), ["debug", ...defines]));
+  release = await built(hiding({ forbid: ["hidden-"] }), ["release", ...defines]);
+});
+
+test("the program means the same, compiled and in the VM", async () => {
+  expect(expected).toContain("Bearer hidden-const, hidden-define");
+  expect(await printed(release)).toBe(expected);
+  expect(await printed(await built(dir, ["debug", ...defines]))).toBe(expected);
+});
+
+test("the executable has the strings that were reported, those of other libraries, and no more", () => {
+  const bytes = readFileSync(release.artifact);
+  const plain = ["left-define", "left-in-enum", "left-in-object", "left-shared-list", "plain-outside"];
+  expect(plain.filter((text) => bytes.includes(text))).toEqual(plain);
+  expect(bytes.includes("hidden-") || bytes.includes(Buffer.from("hidden-", "utf16le"))).toBe(false);
+
+  const warnings = release.diagnostics.filter(({ code }) => code === "string-not-hidden");
+  expect(warnings.map(({ message }) => message).sort()).toEqual([
+    '"left-in-enum" is not hidden, because it is in a const Plan.',
+    '"left-in-object" is not hidden, because it is in a const Config.',
+    '"left-shared-list" is not hidden, because it is in a const collection that has to stay constant elsewhere.',
+    "The value of the define LEAKED is not hidden, because it is in a const Config.",
+  ]);
+  expect(warnings[0].location).toMatchObject({ file: `${dir}/bin/app.dart`, line: expect.any(Number) });
+});
+
+test("a forbidden text that is still there fails the build", async () => {
+  const { error, exitCode } = await cliJson(hiding({ forbid: ["hidden-", "in-object"] }), [
+    "release",
+    ...defines,
+  ]);
+  expect({ exitCode, ...error }).toMatchObject({
+    exitCode: 1,
+    code: "string-forbidden",
+    message: expect.stringContaining('"in-object" is forbidden'),
+  });
+});
