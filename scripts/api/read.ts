@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { API, ModuleKind, ScriptTarget, SymbolFlags } from "typescript/sync";
+import { API, ModuleKind, type Program, ScriptTarget, SymbolFlags } from "typescript/sync";
 import { root } from "../constants.ts";
 import { Describer } from "./describe.ts";
 import { emitDeclarations, entryPoints } from "./emit.ts";
@@ -8,10 +9,7 @@ import type { Export, Surface } from "./surface.ts";
 
 /** Reads the declarations that the source builds to, and leaves `dist/` alone. */
 export function currentSurface(): Surface {
-  // Inside the checkout, so that the declarations' imports resolve.
-  const cache = join(root, "node_modules/.cache");
-  mkdirSync(cache, { recursive: true });
-  const folder = mkdtempSync(join(cache, "api-"));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "dart-build-api-")));
   try {
     emitDeclarations(folder);
     return readSurface(folder, entryPoints());
@@ -20,18 +18,23 @@ export function currentSurface(): Surface {
   }
 }
 
+/** A program of these files, checked as a strict user's would be. */
+export function strictProgram(api: API, files: readonly string[]): Program {
+  return api.createProgram(files, {
+    strict: true,
+    module: ModuleKind.NodeNext,
+    target: ScriptTarget.ES2023,
+    types: ["node"],
+    typeRoots: [join(root, "node_modules/@types")],
+  });
+}
+
 export function readSurface(folder: string, entries: Record<string, string>): Surface {
   const api = new API({ cwd: root });
   try {
-    const program = api.createProgram(
+    const program = strictProgram(
+      api,
       Object.values(entries).map((file) => join(folder, file)),
-      {
-        strict: true,
-        module: ModuleKind.NodeNext,
-        target: ScriptTarget.ES2023,
-        types: ["node"],
-        typeRoots: [join(root, "node_modules/@types")],
-      },
     );
     const { checker } = program.getProject();
     const describer = new Describer(checker, (file) => file.startsWith(api.getCanonicalFileName(folder)));

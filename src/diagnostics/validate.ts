@@ -8,6 +8,11 @@ import { suggest } from "./suggest.ts";
 type Issue = z.core.$ZodIssue;
 type Outcome<T> = { readonly value: T } | Pick<Problem, "message" | "hint">;
 
+const ASYNCHRONOUS = {
+  message: "the schema is asynchronous.",
+  hint: "Make the asynchronous check in the plugin's apply.",
+};
+
 /** Checks what a person wrote against a schema. The error names the key and, with Zod, suggests a correction. */
 export function validate<T>(
   schema: StandardSchema<T>,
@@ -31,8 +36,14 @@ function isZod<T>(schema: StandardSchema<T>): schema is StandardSchema<T> & z.Zo
 }
 
 function checkZod<T>(schema: z.ZodMiniType<T>, value: unknown): Outcome<T> {
-  const result = schema.safeParse(value, { error: en().localeError, reportInput: true });
-  return result.success ? { value: result.data } : explain(schema, mostSpecific(result.error.issues));
+  try {
+    const result = schema.safeParse(value, { error: en().localeError, reportInput: true });
+    return result.success ? { value: result.data } : explain(schema, mostSpecific(result.error.issues));
+  } catch (error) {
+    // By its message, since the schema may come from another copy of Zod.
+    if (String(error).includes("Promise during synchronous parse")) return ASYNCHRONOUS;
+    throw error;
+  }
 }
 
 function checkStandard<T>(schema: StandardSchema<T>, value: unknown): Outcome<T> {
@@ -46,10 +57,7 @@ function checkStandard<T>(schema: StandardSchema<T>, value: unknown): Outcome<T>
   if (result instanceof Promise) {
     // Nothing awaits it, and an unhandled rejection would end the process.
     result.catch(() => {});
-    return {
-      message: "the schema is asynchronous.",
-      hint: "Make the asynchronous check in the plugin's apply.",
-    };
+    return ASYNCHRONOUS;
   }
   if (!result.issues) return { value: result.value };
   const { path = [], message = "" } = result.issues[0] ?? {};

@@ -1,17 +1,52 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { API } from "typescript/sync";
 import { beforeAll, describe, expect, test } from "vitest";
 import { breakingChanges } from "../../scripts/api/compare.ts";
+import { emitDeclarations, entryPoints, reachableDeclarations } from "../../scripts/api/emit.ts";
 import { printReport } from "../../scripts/api/print.ts";
-import { currentSurface, readSurface } from "../../scripts/api/read.ts";
+import { readSurface, strictProgram } from "../../scripts/api/read.ts";
 import { brokenPromises, REPORT } from "../../scripts/api/released.ts";
 import type { Surface } from "../../scripts/api/surface.ts";
-import { tempDir } from "../support/files.ts";
+import { root } from "../../scripts/constants.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { filesUnder } from "../support/programs.ts";
 
 describe("today's types", () => {
+  // As in a user's project: no package but dart-build is installed.
+  const home = tempDir({ "package.json": '{ "type": "module" }' });
   let surface: Surface;
   beforeAll(() => {
-    surface = currentSurface();
+    const installed = writeTree(join(home, "node_modules/dart-build"), {
+      "package.json": readFileSync(join(root, "package.json")),
+    });
+    emitDeclarations(join(installed, "dist/types"));
+    surface = readSurface(join(installed, "dist/types"), entryPoints());
   });
+
+  const exported = (surface: Surface) =>
+    Object.entries(surface.exports).flatMap(([entry, names]) =>
+      Object.entries(names).map(([name, it]) => ({ entry, name, ...it })),
+    );
+
+  /** What an editor shows for a file of the user's. */
+  function edit(source: string) {
+    const file = join(writeTree(home, { "use.ts": source }), "use.ts");
+    const api = new API({ cwd: home });
+    try {
+      const program = strictProgram(api, [file]);
+      const ours = program.getSourceFileNames().filter((name) => name.startsWith(home));
+      return {
+        errors: program.getSemanticDiagnostics(ours).map(({ text }) => text),
+        struckOut: program
+          .getSuggestionDiagnostics(file)
+          .flatMap(({ reportsDeprecated, pos, end }) => (reportsDeprecated ? source.slice(pos, end) : [])),
+      };
+    } finally {
+      api.close();
+    }
+  }
 
   test("keep all that was released", () => {
     expect(brokenPromises(surface)).toEqual([]);
@@ -19,6 +54,49 @@ describe("today's types", () => {
 
   test('are those of the report, which "npm run api" rewrites', () => {
     expect(printReport(surface)).toBe(readFileSync(REPORT, "utf8"));
+  });
+
+  test("are true of the bundle: it has each value", async () => {
+    for (const entry of Object.keys(surface.exports)) {
+      const file = createRequire(import.meta.url).resolve(entry);
+      const values = exported(surface).filter((it) => it.entry === entry && it.value);
+      expect(Object.keys(createRequire(import.meta.url)(file)).sort()).toEqual(
+        values.map(({ name }) => name).sort(),
+      );
+    }
+  });
+
+  test("are each named in the manual, unless deprecated", () => {
+    const pages = filesUnder(join(root, "docs")).filter((path) => path.endsWith(".md"));
+    const prose = pages.map((page) => readFileSync(page, "utf8").replace(/^```.*?^```/gms, "")).join("\n");
+    const named = new Set(prose.match(/`[^`]+`/g).flatMap((code) => code.match(/\w+/g) ?? []));
+    const missing = exported(surface).filter(({ name, deprecated }) => !deprecated && !named.has(name));
+    expect(missing.map(({ entry, name }) => `${entry}: ${name}`)).toEqual([]);
+  });
+
+  test("need no other package, and strike out just the deprecated names in an editor", () => {
+    const all = exported(surface);
+    const { errors, struckOut } = edit(
+      all.map(({ entry, name }, index) => `import type { ${name} as _${index} } from "${entry}";`).join("\n"),
+    );
+    expect(errors).toEqual([]);
+    expect(struckOut.map((text) => text.split(" ")[0])).toEqual(
+      all.filter(({ deprecated }) => deprecated).map(({ name }) => name),
+    );
+    expect(edit('import { suggest } from "dart-build"; suggest("a", []);').struckOut).toEqual([
+      "suggest",
+      "suggest",
+    ]);
+  });
+
+  test("infer the options from a released Zod schema, and from another Standard Schema", () => {
+    const from = (path: string) => JSON.stringify(join(root, "node_modules", path));
+    const { errors } = edit(`import { parseOptions } from "dart-build";
+import type * as z from ${from("zod/mini/index.js")};
+import * as v from ${from("valibot/dist/index.mjs")};
+export const generic = <T>(schema: z.ZodMiniType<T>): T => parseOptions("a", schema, {});
+export const wrong: string = parseOptions("a", v.object({ level: v.optional(v.number(), 1) }), {}).level;`);
+    expect(errors).toEqual(["Type 'number' is not assignable to type 'string'."]);
   });
 
   test("would break the release without an export, an option or a field of a kernel node", () => {
@@ -32,6 +110,14 @@ describe("today's types", () => {
       "suggest: dart-build no longer exports the value",
     ]);
   });
+});
+
+test("a declaration that imports a bundled package is refused", () => {
+  const folder = tempDir({
+    "index.d.ts": 'export * from "./a.ts";',
+    "a.d.ts": 'export type A = import("zod").ZodType;',
+  });
+  expect(() => reachableDeclarations(folder, ["index.d.ts"])).toThrow('a.d.ts ships, and imports "zod"');
 });
 
 describe("a change to a small package", () => {

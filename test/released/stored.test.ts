@@ -1,0 +1,132 @@
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { FileDigests } from "../../src/cache/file-digests.ts";
+import { LocalStore } from "../../src/cache/local-store.ts";
+import { ProjectState } from "../../src/cache/project-state.ts";
+import { PortablePaths } from "../../src/cache/steps/portable.ts";
+import { StepCache } from "../../src/cache/steps/step-cache.ts";
+import { loadSnapshotFile } from "../../src/snapshot/index.ts";
+import { built, cliJson } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+
+const fixture = (name: string) => join(import.meta.dirname, "fixtures", name);
+const readJson = (path: string) => JSON.parse(readFileSync(path, "utf8"));
+function copyOf(name: string) {
+  const dir = tempDir();
+  cpSync(fixture(name), dir, { recursive: true });
+  return dir;
+}
+
+const SCRIPT = "#!/bin/sh\necho hello\n";
+const NOTE = "A note.\n";
+
+describe("a released output folder", () => {
+  function releasedBuild() {
+    const project = copyOf("project");
+    const out = writeTree(join(project, "build/debug/linux-x64"), {
+      "manifest.json": readFileSync(fixture("manifest.json")),
+      greet: SCRIPT,
+      "notes/released.txt": NOTE,
+    });
+    symlinkSync("greet", join(out, "hello"));
+    return { project, out };
+  }
+
+  test("is known as dart-build's own, and loses only the files that its manifest lists", async () => {
+    const { project, out } = releasedBuild();
+    writeTree(out, { "mine.txt": "Keep me." });
+    await built(project, ["debug", "--offline"], { env: { NOTES: "today.txt" } });
+    expect(readdirSync(out).sort()).toEqual(["greet", "hello", "manifest.json", "mine.txt", "today.txt"]);
+  });
+
+  test("has no field in its manifest that the same build lacks today", async () => {
+    const { project, out } = releasedBuild();
+    await built(project, ["debug", "--offline"]);
+    expect(readJson(join(out, "manifest.json"))).toMatchObject({
+      ...readJson(fixture("manifest.json")),
+      tools: { "dart-build": expect.any(String), dart: expect.any(String) },
+    });
+  });
+});
+
+describe("a released size report", () => {
+  const program = gunzipSync(readFileSync(fixture("program-size.json.gz")));
+  const dir = tempDir({
+    "program.json": program,
+    "library.json": readFileSync(fixture("library-size.json")),
+  });
+
+  test.each(["program.json", "library.json"])("%s opens whole", async (name) => {
+    expect(await cliJson(dir, ["size", name])).toMatchObject({ ...readJson(join(dir, name)), exitCode: 0 });
+  });
+
+  test("shows no change against today's measure of the same file", async () => {
+    const { diff } = await cliJson(dir, ["size", fixture("compressed.so"), "--diff", "library.json"]);
+    expect(diff).toMatchObject([{ bytes: { before: 6952, after: 6952 }, sections: [], symbols: [] }]);
+  });
+});
+
+describe("a released compressed library", () => {
+  test("inflates to the data of its source", async () => {
+    const { snapshots } = await loadSnapshotFile(fixture("compressed.so"));
+    expect(snapshots).toMatchObject([
+      {
+        cpu: "x64",
+        buildId: "8525192cce14807d",
+        header: { hash: "0123456789abcdef".repeat(2) },
+        compression: { version: 1, inflatedSize: 131584, deflatedSize: 520 },
+      },
+    ]);
+    const data = snapshots[0].blobs.find(({ symbol }) => symbol === "_kDartIsolateSnapshotData");
+    const [, line] = /#define LINE "(.*)\\n"/.exec(readFileSync(fixture("library.c"), "utf8"));
+    expect(Buffer.from(data.bytes.subarray(256)).toString()).toBe(`${line}\n`.repeat(1024));
+  });
+
+  test("is not compressed twice", async () => {
+    const original = readFileSync(fixture("compressed.so"));
+    const dir = tempDir({ "app.so": original });
+    expect(await cliJson(dir, ["compress", "app.so"])).toMatchObject({
+      exitCode: 0,
+      status: "already-compressed",
+    });
+    expect(readFileSync(join(dir, "app.so")).equals(original)).toBe(true);
+  });
+});
+
+describe("a released cache", () => {
+  const KEY = "6a05cf0b3a1ec3053eecfb17a758132e093bcfb1884a8a2d7580fbbf4edad1ed";
+
+  test("gives back a step's value, files and effects under its key", async () => {
+    const state = new ProjectState(undefined, fixture("project"));
+    const store = new LocalStore(copyOf("cache"), (warning) => expect.fail(warning.message));
+    const run = await new StepCache(store, state, Promise.resolve(undefined)).restore(KEY, tempDir(), {
+      digests: new FileDigests(state),
+      portable: new PortablePaths([["project", fixture("project")]]),
+      toolArgs: async (_, args) => args,
+    });
+    const { value, effects } = run.outcome;
+    expect(value.lines).toBe(2);
+    expect(effects).toMatchObject([
+      { type: "report", diagnostic: { code: "greeted", severity: "warning", message: "Hello." } },
+      { type: "describe", key: "greeting", value: { language: "en" } },
+      { type: "emit", path: "notes/released.txt" },
+    ]);
+    expect([value.script, effects[2].file].map(({ path }) => readFileSync(path, "utf8"))).toEqual([
+      SCRIPT,
+      NOTE,
+    ]);
+  });
+
+  test("is a miss for a build, since keys hold dart-build's code, and can be cleaned", async () => {
+    const [project, cache] = [copyOf("project"), copyOf("cache")];
+    const entry = join(cache, "dart-build-v1/entries/6a", KEY);
+    const report = await built(project, ["debug", "--offline", "--cache-dir", cache]);
+    expect(report.ran).toContain("greet");
+    expect(report.diagnostics.map(({ code }) => code)).toEqual(["greeted"]);
+    expect(existsSync(entry)).toBe(true);
+    await cliJson(project, ["cache", "clean", "--cache-dir", cache]);
+    expect(existsSync(entry)).toBe(false);
+  });
+});
