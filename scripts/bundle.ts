@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { type BuildOptions, build, type Metafile } from "esbuild";
+import { join } from "node:path";
+import { type BuildOptions, build } from "esbuild";
 import { constants, root } from "./constants.ts";
+import { notices } from "./notices.ts";
 
 const dist = join(root, "dist");
 
@@ -10,22 +11,6 @@ const dist = join(root, "dist");
 const pages = readdirSync(join(root, "src/plugins"))
   .map((name) => ({ in: join(root, "src/plugins", name, "browser/main.ts"), out: `browser/${name}` }))
   .filter((entry) => existsSync(entry.in));
-
-/** The bundle holds other people's code, so it carries their licences. */
-function notices(metafiles: Metafile[]): string {
-  const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
-  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
-  const texts = [...folders].sort().map((folder) => {
-    const dir = resolve(root, folder);
-    const { name, version, license } = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
-    const files = readdirSync(dir).filter((file) => /^licen[cs]e/i.test(file));
-    return [
-      `${name} ${version} (${license})`,
-      ...files.map((file) => readFileSync(join(dir, file), "utf8")),
-    ].join("\n\n");
-  });
-  return texts.join(`\n${"-".repeat(80)}\n\n`);
-}
 
 rmSync(dist, { recursive: true, force: true });
 const common = {
@@ -73,6 +58,7 @@ const results = await Promise.all([
     format: "esm",
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
   }),
+  // See src/config/lent-modules.ts.
   build({
     ...forNode,
     metafile: true,

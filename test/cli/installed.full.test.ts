@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
@@ -30,7 +30,10 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
   async function installAndBuild(spec: string) {
     const home = tempDir({ "package.json": '{ "type": "module" }' });
     await execa("npm", ["install", ...NPM, spec], { cwd: home });
-    const app = helloProject(configWith(`hooks.transformKernel.tap("mine", () => {});`));
+    const body = `parseOptions("mine", z.object({}), {}); hooks.transformKernel.tap("mine", () => {});`;
+    const app = helloProject(
+      configWith(body, 'import { parseOptions } from "dart-build"; import * as z from "zod";'),
+    );
     const args = ["run", "--release", "--offline"];
     const { stdout } = await execa(join(home, "node_modules/.bin/dart-build"), args, {
       cwd: app,
@@ -44,7 +47,9 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
     await installAndBuild(`git+${pathToFileURL(source)}`);
   });
 
-  test("from npm pack, with its types", { timeout: 900_000 }, async () => {
+  test("from npm pack, with its types and licences, and no package that is bundled", {
+    timeout: 900_000,
+  }, async () => {
     await execa("npm", ["ci", "--ignore-scripts", ...NPM], { cwd: source });
     await execa("npm", ["pack"], { cwd: source });
     const home = await installAndBuild(
@@ -53,6 +58,12 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
         readdirSync(source).find((name) => name.endsWith(".tgz")),
       ),
     );
+
+    const installed = readdirSync(join(home, "node_modules")).filter((name) => !name.startsWith("."));
+    expect(installed).toEqual(["dart-build", "jiti"]);
+    const notices = readFileSync(join(home, "node_modules/dart-build/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+    for (const name of ["commander", "d3-hierarchy", "tapable", "zod"])
+      expect(notices).toMatch(new RegExp(`^${name} [\\d.]+ \\(.*\\)\\n\\n[^]{0,100}Copyright`, "m"));
 
     writeTree(home, {
       "use.ts": `import { build, defineConfig } from "dart-build";

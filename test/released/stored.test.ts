@@ -37,7 +37,7 @@ describe("a released output folder", () => {
   test("is known as dart-build's own, and loses only the files that its manifest lists", async () => {
     const { project, out } = releasedBuild();
     writeTree(out, { "mine.txt": "Keep me." });
-    await built(project, ["debug", "--offline"], { env: { NOTES: "today.txt" } });
+    await built(project, ["debug", "--offline", "--no-cache"], { env: { NOTES: "today.txt" } });
     expect(readdirSync(out).sort()).toEqual(["greet", "hello", "manifest.json", "mine.txt", "today.txt"]);
   });
 
@@ -87,11 +87,11 @@ describe("a released compressed library", () => {
   test("is not compressed twice", async () => {
     const original = readFileSync(fixture("compressed.so"));
     const dir = tempDir({ "app.so": original });
-    expect(await cliJson(dir, ["compress", "app.so"])).toMatchObject({
+    expect(await cliJson(dir, ["compress", "app.so", "-o", "again.so"])).toMatchObject({
       exitCode: 0,
       status: "already-compressed",
     });
-    expect(readFileSync(join(dir, "app.so")).equals(original)).toBe(true);
+    expect(readFileSync(join(dir, "again.so")).equals(original)).toBe(true);
   });
 });
 
