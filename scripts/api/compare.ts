@@ -1,6 +1,7 @@
 import { printCase, printUnion } from "./print.ts";
 import {
   type Case,
+  type Foreign,
   isForeign,
   isReference,
   isShape,
@@ -172,7 +173,7 @@ function closest(old: Named, candidates: readonly Named[], use: Use): Case | und
 function likeness(old: Case, now: Case, use: Use): number {
   if (isVariable(old) && isVariable(now)) return old.variable === now.variable ? 2 : 1;
   if (isForeign(old) && isForeign(now)) {
-    if (old.foreign === now.foreign) return printCase(old) === printCase(now) ? 3 : 2;
+    if (old.foreign === now.foreign) return 2 + similarArguments(old, now, use);
     const pairs = { written: `${old.foreign} ${now.foreign}`, read: `${now.foreign} ${old.foreign}` };
     return Number((use === "named" ? Object.values(pairs) : [pairs[use]]).some((it) => WIDER.includes(it)));
   }
@@ -180,6 +181,13 @@ function likeness(old: Case, now: Case, use: Use): number {
   const shared = Object.keys(old.members).filter((key) => Object.hasOwn(now.members, key));
   if (shared.some((key) => areOtherTags(old.members[key] ?? [], now.members[key] ?? []))) return 0;
   return 1 + shared.length;
+}
+
+function similarArguments(old: Foreign, now: Foreign, use: Use): number {
+  return old.args.filter((before, index) => {
+    const after = now.args[index] ?? [];
+    return printUnion(before) === printUnion(after) || likeness(before[0] ?? "", after[0] ?? "", use) > 0;
+  }).length;
 }
 
 /** Whether both hold only strings, and none in common: the mark of two cases of a tagged union. */

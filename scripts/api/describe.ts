@@ -83,6 +83,8 @@ export class Describer {
     const isObject = (it: Type) => it.isObjectType();
     if (isObject(type) || (type.isIntersectionType() && type.getTypes().every(isObject)))
       return [this.#shape(type)];
+    if (type.isIntersectionType())
+      return [{ foreign: "&", args: type.getTypes().map((it) => this.describe(it)) }];
     return [this.#text(type)];
   }
 

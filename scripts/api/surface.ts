@@ -22,7 +22,7 @@ export interface Reference {
   readonly ref: string;
 }
 
-/** A type of the language or of another package, such as `Promise<T>`. */
+/** A type of the language or of another package, such as `Promise<T>`. An intersection is `&<T, U>`. */
 export interface Foreign {
   readonly foreign: string;
   readonly args: readonly Union[];

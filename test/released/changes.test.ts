@@ -14,6 +14,7 @@ export interface Options { mode?: Mode; tags?: readonly string[]; on?: (event: E
 export interface Result { readonly size: number; inner: Inner; files: string[] }
 export declare class Tool { run(name: string): void; private secret; }
 export declare function build(options: Options): Promise<Result>;
+export declare function define<T>(config: T & (Options | ((context: { mode: Mode }) => Options))): T;
 export {};`;
 
   const BREAKING = [
@@ -40,12 +41,14 @@ export {};`;
     ["depth: number", "depth: string", "Inner.depth: lost the case number"],
     ["name: string", 'name: "a"', "Tool.run(0): lost the case string"],
     ["name: string", "name: string, cwd: string", "Tool.run(1): is new and required (string)"],
+    ["{ mode: Mode }", "{}", "define(0)(0).mode: was removed"],
     ["run(", "private run(", "Tool.run: was removed"],
     ["(event: Event)", "()", "Options.on(0): was removed"],
   ];
   const ADDING = [
     ["export {}", "export declare const version: string"],
     ["mode?:", "out?: string; mode?:"],
+    ["{ mode: Mode }", "{ mode: Mode; flavor: string }"],
     ["inner:", "ms: number; inner:"],
     ['"release"', '"release" | "profile"'],
     ["name: string", "name: string | URL, cwd?: string"],
