@@ -24,6 +24,7 @@ export function strictProgram(api: API, files: readonly string[]): Program {
     strict: true,
     module: ModuleKind.NodeNext,
     target: ScriptTarget.ES2023,
+    lib: ["es2023"],
     types: ["node"],
     typeRoots: [join(root, "node_modules/@types")],
   });
