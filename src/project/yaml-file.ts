@@ -20,7 +20,10 @@ export function readYamlFile(path: string): YamlFile {
   return readYamlDocument(path).file;
 }
 
-/** The same, with the syntax tree, which knows how each value was spelled. */
+/**
+ * The same, with the syntax tree, which knows how each value was spelled.
+ * @internal
+ */
 export function readYamlDocument(path: string): { file: YamlFile; document: Document } {
   // To YAML and to Dart a lone carriage return ends a line, but not to this parser.
   const text = readText(path).replace(/\r(?!\n)/g, "\n");
