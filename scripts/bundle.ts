@@ -28,7 +28,8 @@ const forNode: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  external: ["jiti", "typescript"],
+  // undici is large and only a proxy needs it, while every start reads the whole bundle.
+  external: ["jiti", "typescript", "undici"],
   define: constants(),
 };
 

@@ -3,7 +3,7 @@ import { status } from "../files/status.ts";
 import type { OutputKind } from "./destination.ts";
 
 /** One line that starts with an absolute path. A pubspec's `name: app` would also pass for a rule. */
-const OWN_RULE = /^(\^ )?(\/[^/*\s]|[A-Za-z]:\\|\\\\)[^\n]*:[^\n]*\n?$/;
+const OWN_RULE = /^(\/[^/*\s]|[A-Za-z]:\\|\\\\)[^\n]*:[^\n]*\n?$/;
 
 export const DEPFILE: OutputKind = {
   name: "a depfile",
@@ -18,14 +18,12 @@ export function renderDepfile(outputs: readonly string[], inputs: readonly strin
 
 /** A rule for any reader. It refuses the paths that are syntax to Make, and have no escape that Ninja reads. */
 export function renderPortableDepfile(outputs: readonly string[], inputs: readonly string[]): string {
-  const targets = outputs.map((path) => asWord(path, /[;%\t\v\f]/));
+  const targets = outputs.map((path) => asWord(path, /[;=%\t\v\f]/));
   const sources = inputs.map((path) => asWord(path, /[;|\v\f]/));
-  // Make takes a "=" in the first word on either side of the colon for an assignment.
+  // Make takes a "=" in the first word after the colon for an assignment, but not in a later one.
   const first = sources.find((path) => !path.includes("="));
   if (first === undefined && sources[0]) throw unnameable(sources[0], 'a "=", as every other input has');
-  const rule = renderDepfile(targets, [...new Set([first ?? [], sources].flat())]);
-  // To Make, this is one more target, which nothing asks for. Ninja skips it.
-  return targets[0]?.includes("=") ? `^ ${rule}` : rule;
+  return renderDepfile(targets, [...new Set([first ?? [], sources].flat())]);
 }
 
 /** Make reads `a(b)` as a member of an archive, and a final backslash or space as part of the separator. */

@@ -38,14 +38,9 @@ function verdicts({ input, output, folder = false }) {
     "build.ninja": `rule r\n command=true\n depfile=d.d\n generator=1\nbuild ${join(dir, output).replace(/[ :$]/g, "$$$&")}: r\n`,
   });
   const ask = () => ({
-    make: spawnSync("make", ["-qr", ...(output.includes("=") ? ["all"] : [])], { cwd: dir }).status,
+    make: spawnSync("make", ["-qr"], { cwd: dir }).status,
     ninja: Number(!spawnSync("ninja", ["-n"], { cwd: dir }).stdout.includes("no work")),
   });
-  // A goal with "=" cannot be named on Make's command line.
-  if (output.includes("="))
-    writeTree(dir, {
-      Makefile: `include d.d\n%/out:\n\t@true\nOUT := ${join(dir, output).replace(/[ :]/g, "\\$&")}\nall: z $(OUT)\n`,
-    });
   const before = ask();
   touch(input, 3000);
   const after = ask();
@@ -55,7 +50,7 @@ function verdicts({ input, output, folder = false }) {
 describe.runIf(has("make", "ninja"))("Make and Ninja read a path rightly, or it is refused, in", () => {
   test.each([
     ["an input's folder", [";", "|"]],
-    ["the output's folder", ["\t", "%", ";"]],
+    ["the output's folder", ["\t", "%", ";", "=", ":=", " = "]],
     ["the end of an input", [" ", "\t", ";", "\\", "|", "\\ ", " = ", "(x)"]],
     ["the end of a folder that is an input", [";", "|"]],
   ])("%s", (place, refused) => {

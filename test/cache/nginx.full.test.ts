@@ -28,7 +28,7 @@ describe.runIf(has("nginx"))("nginx, set up as the manual says", () => {
   beforeAll(async () => {
     const port = await freePort();
     url = `http://127.0.0.1:${port}/dart-build`;
-    const [, location] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, "docs/caching.md"), "utf8"));
+    const [, location] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, "docs/remote-cache.md"), "utf8"));
     const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
       (kind) => `${kind}_temp_path ${home}/${kind};`,
     );

@@ -60,7 +60,7 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
     );
 
     const installed = readdirSync(join(home, "node_modules")).filter((name) => !name.startsWith("."));
-    expect(installed).toEqual(["dart-build", "jiti"]);
+    expect(installed).toEqual(["dart-build", "jiti", "undici"]);
     const notices = readFileSync(join(home, "node_modules/dart-build/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
     for (const name of ["commander", "d3-hierarchy", "tapable", "zod"])
       expect(notices).toMatch(new RegExp(`^${name} [\\d.]+ \\(.*\\)\\n\\n[^]{0,100}Copyright`, "m"));

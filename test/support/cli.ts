@@ -9,6 +9,8 @@ export const cliPath = join(root, "dist/cli.js");
 /** Each test file has a cache of its own. */
 export const cacheDir = tempDir();
 
+const PROXY_VARIABLES = Object.keys(process.env).filter((name) => /_proxy$/i.test(name));
+
 /** Nothing of the developer's own set-up leaks in, and pub has no server to turn to. */
 export const testEnv: Record<string, string | undefined> = {
   DART_SDK: sdk.root,
@@ -17,6 +19,8 @@ export const testEnv: Record<string, string | undefined> = {
   DART_BUILD_CACHE_MAX_SIZE: undefined,
   DART_BUILD_REMOTE_CACHE: undefined,
   DART_BUILD_REMOTE_CACHE_UPLOAD: undefined,
+  DART_BUILD_REMOTE_CACHE_S3_REGION: undefined,
+  ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, undefined])),
   DASH__SUPPRESS_ANALYTICS: "true",
   PUB_HOSTED_URL: "http://127.0.0.1:9",
   // Node reads them at every start, and no test uses TLS.

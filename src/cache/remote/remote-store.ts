@@ -3,6 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { HashedFile } from "../../contract/artifacts.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { reasonOf } from "../../toolchain/http.ts";
 import { digestOf, hashFile } from "../digest.ts";
 import { seal, unseal } from "../sealed.ts";
 import { BlobSchema, CACHE_FORMAT, type Store } from "../store.ts";
@@ -18,6 +19,7 @@ export class RemoteStore implements Store {
   readonly name = "remote";
   #readable = true;
   #warned = false;
+  readonly #sent = new Map<string, Promise<void>>();
 
   constructor(
     private readonly server: Server,
@@ -60,13 +62,21 @@ export class RemoteStore implements Store {
     try {
       await Promise.all([
         this.server.put(`cas/${own.digest.hash}`, new Blob([text])),
-        ...distinct.map(async ({ digest, path }) => this.server.put(`cas/${digest}`, await openAsBlob(path))),
+        ...distinct.map((file) => this.#sendOnce(file)),
       ]);
       await this.server.put(`ac/${key}`, new Blob([encodeActionResult([own, ...listed])]));
     } catch (error) {
       this.writable = false;
       this.#complain("takes no uploads", error);
     }
+  }
+
+  /** Steps often share a file, and Google Cloud Storage allows one write a second to each name. */
+  #sendOnce({ digest, path }: HashedFile): Promise<void> {
+    const sent =
+      this.#sent.get(digest) ?? openAsBlob(path).then((blob) => this.server.put(`cas/${digest}`, blob));
+    this.#sent.set(digest, sent);
+    return sent;
   }
 
   async #download<T>(action: () => Promise<T>): Promise<T | undefined> {
@@ -84,12 +94,11 @@ export class RemoteStore implements Store {
   #complain(consequence: string, error: unknown): void {
     if (this.#warned) return;
     this.#warned = true;
-    const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
     this.warn({
       code: "remote-cache-failed",
       severity: "warning",
-      message: `The remote cache at ${this.server.name} ${consequence} for the rest of this build: ${message || code}.`,
-      hint: "The build goes on without it. Check the URL, the credentials and the server, or raise timeoutSeconds.",
+      message: `The remote cache at ${this.server.name} ${consequence} for the rest of this build: ${reasonOf(error)}.`,
+      hint: "The build goes on without it. Check the URL, the credentials, the proxy and the server, or raise timeoutSeconds.",
     });
   }
 }

@@ -1,7 +1,11 @@
+import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
+import { type Fetch, fetcherFor } from "../../toolchain/http.ts";
 import { Allowance } from "./allowance.ts";
+import { type Credentials, credentialsFrom } from "./credentials.ts";
 
 const CONNECTIONS = 8;
+const MAX_ERROR_BYTES = 64 * 1024;
 
 /** The server answered, but with something else than what was asked for. */
 export class BadContent extends Error {}
@@ -9,20 +13,21 @@ export class BadContent extends Error {}
 /** An HTTP server that stores bodies by path. Downloads and uploads each have `timeoutSeconds`, in all. */
 export class Server {
   readonly #base: URL;
-  readonly #headers: Record<string, string>;
+  readonly #credentials: Credentials;
   readonly #downloads: Allowance;
   readonly #uploads: Allowance;
   readonly #limit = pLimit(CONNECTIONS);
+  #fetch: Promise<Fetch> | undefined;
 
   constructor(
     url: string,
     timeoutSeconds: number,
-    env: NodeJS.ProcessEnv,
+    private readonly env: NodeJS.ProcessEnv,
     private readonly signal: AbortSignal,
   ) {
     this.#base = new URL(url);
     this.#base.pathname = this.#base.pathname.replace(/\/*$/, "/");
-    this.#headers = authorization(env);
+    this.#credentials = credentialsFrom(env);
     this.#downloads = new Allowance(timeoutSeconds);
     this.#uploads = new Allowance(timeoutSeconds);
   }
@@ -38,45 +43,52 @@ export class Server {
     maxBytes: number,
     take: (body: AsyncIterable<Uint8Array>) => Promise<T>,
   ): Promise<T | undefined> {
-    return this.#request(this.#downloads, path, {}, async (response) => {
+    return this.#request(this.#downloads, path, { method: "GET" }, async (response) => {
       if (response.status === 200) return take(atMost(maxBytes, response));
-      await response.body?.cancel();
-      if (response.status !== 404) throw refusal(response);
+      const code = await bucketErrorCode(response);
+      // S3 tells only those who may list the bucket that a key is missing. Wrong keys get other codes.
+      const hidden = response.status === 403 && code === "AccessDenied" && this.#credentials.suitS3;
+      const missing = response.status === 404 && code !== "NoSuchBucket";
+      if (!missing && !hidden) throw refusal(response, code);
     });
   }
 
   /** Only a `Blob` can be sent again after a redirect. */
   put(path: string, body: Blob): Promise<void> {
     return this.#request(this.#uploads, path, { method: "PUT", body }, async (response) => {
+      if (!response.ok) throw refusal(response, await bucketErrorCode(response));
       await response.body?.cancel();
-      if (!response.ok) throw refusal(response);
     });
   }
 
-  /** `fetch` follows redirects, and drops the authorization header on one that leaves the origin. */
   #request<T>(
     allowance: Allowance,
     path: string,
-    init: RequestInit,
+    init: { method: string; body?: Blob },
     handle: (response: Response) => Promise<T>,
   ): Promise<T> {
     const signal = AbortSignal.any([this.signal, allowance.signal]);
-    const send = async (): Promise<T> =>
-      handle(await fetch(new URL(path, this.#base), { ...init, headers: this.#headers, signal }));
+    const url = new URL(path, this.#base);
+    const send = async (): Promise<T> => {
+      this.#fetch ??= fetcherFor(this.env);
+      const fetch = await this.#fetch;
+      return handle(
+        await fetch(url, { ...init, ...(await this.#credentials.authorize(init.method, url)), signal }),
+      );
+    };
     return allowance.during(() => this.#limit(send));
   }
 }
 
-function authorization(env: NodeJS.ProcessEnv): Record<string, string> {
-  const token = env.DART_BUILD_REMOTE_CACHE_TOKEN?.trim();
-  const { DART_BUILD_REMOTE_CACHE_USER: user, DART_BUILD_REMOTE_CACHE_PASSWORD: password = "" } = env;
-  // `fetch` would quote a header that it cannot send in its error, so none gets that far.
-  if (token) return { authorization: `Bearer ${token.replace(/[^!-~]/g, "")}` };
-  return user ? { authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` } : {};
+/** Uses up the body. Storage buckets name their errors there, in XML. */
+async function bucketErrorCode(response: Response): Promise<string | undefined> {
+  if (!response.headers.get("content-type")?.includes("xml")) return void (await response.body?.cancel());
+  return /<Code>([A-Za-z]{1,60})<\/Code>/.exec(await text(atMost(MAX_ERROR_BYTES, response)))?.[1];
 }
 
-function refusal({ status }: Response): Error {
-  return new Error(`it answered ${status}${status === 401 || status === 403 ? " (not authorised)" : ""}`);
+function refusal({ status }: Response, code: string | undefined): Error {
+  const reason = code ?? (status === 401 || status === 403 ? "not authorised" : undefined);
+  return new Error(`it answered ${status}${reason ? ` (${reason})` : ""}`);
 }
 
 async function* atMost(maxBytes: number, { body }: Response): AsyncIterable<Uint8Array> {

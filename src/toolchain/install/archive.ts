@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import yauzl from "yauzl";
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { hostCpu, hostOs } from "../../targets/host.ts";
+import { fetcherFor, reasonOf } from "../http.ts";
 
 const OFFICIAL_HOST = "https://storage.googleapis.com";
 
@@ -12,18 +13,25 @@ interface ArchiveRequest {
   readonly version: string;
   /** A server with the official one's layout. */
   readonly mirror: string | undefined;
+  readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
 }
 
 /** Downloads the SDK's archive to `dir`, checks it against its published checksum, and gives the unpacked SDK. */
 export async function unpackOfficialArchive(request: ArchiveRequest, dir: string): Promise<string> {
-  const { version, mirror = OFFICIAL_HOST, signal } = request;
+  const { version, mirror = OFFICIAL_HOST, env, signal } = request;
   const release = `${mirror.replace(/\/+$/, "")}/dart-archive/channels/stable/release/${version}`;
   const url = `${release}/sdk/dartsdk-${hostOs}-${hostCpu}-release.zip`;
   const archive = join(dir, "sdk.zip");
   try {
-    const [published] = (await (await get(`${url}.sha256sum`, signal)).text()).trim().split(/\s/);
-    await pipeline((await get(url, signal)).body ?? [], createWriteStream(archive), { signal });
+    const fetch = await fetcherFor(env);
+    const get = async (address: string): Promise<Response> => {
+      const response = await fetch(address, { signal });
+      if (response.ok) return response;
+      throw new Error(`the server answered ${response.status}`);
+    };
+    const [published] = (await (await get(`${url}.sha256sum`)).text()).trim().split(/\s/);
+    await pipeline((await get(url)).body ?? [], createWriteStream(archive), { signal });
     const hash = createHash("sha256");
     await pipeline(createReadStream(archive), hash);
     if (hash.digest("hex") !== published?.toLowerCase()) throw new Error("it does not match its checksum");
@@ -31,20 +39,13 @@ export async function unpackOfficialArchive(request: ArchiveRequest, dir: string
     return join(dir, "dart-sdk");
   } catch (cause) {
     signal.throwIfAborted();
-    const { message } = ((cause as Error).cause ?? cause) as Error;
     throw new BuildError({
       code: "sdk-install-failed",
-      message: `Dart ${version} could not be installed from ${url}: ${message}.`,
-      hint: "Check the version and the network, set DART_BUILD_SDK_MIRROR, or install Dart yourself and put it on PATH.",
+      message: `Dart ${version} could not be installed from ${url}: ${reasonOf(cause)}.`,
+      hint: "Check the version, the network and HTTPS_PROXY, set DART_BUILD_SDK_MIRROR, or install Dart yourself and put it on PATH.",
       cause,
     });
   }
-}
-
-async function get(url: string, signal: AbortSignal): Promise<Response> {
-  const response = await fetch(url, { signal });
-  if (response.ok) return response;
-  throw new Error(`the server answered ${response.status}`);
 }
 
 /** yauzl refuses a name that leads outside `dir`. */

@@ -60,7 +60,7 @@ async function obtain({ version, env, signal, onStart }: InstallRequest, scratch
   );
   if (mirror || !conda) {
     onStart("the official archive");
-    return unpackOfficialArchive({ version, mirror, signal }, scratch);
+    return unpackOfficialArchive({ version, mirror, env, signal }, scratch);
   }
 
   onStart("conda-forge");
