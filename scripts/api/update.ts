@@ -1,5 +1,6 @@
 /**
- * Rewrites the report of the public types and the table of hooks, and fails if the types break the last release.
+ * Rewrites the report of the public types and the table of hooks.
+ * Fails if the types break the last release, or if an export is in no page.
  * `--release <folder>` makes the declarations in that folder the release to compare with.
  */
 import { readFileSync, writeFileSync } from "node:fs";
@@ -7,6 +8,7 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { entryPoints } from "./emit.ts";
 import { HOOKS_PAGE, withHookTable } from "./hook-table.ts";
+import { undocumented } from "./manual.ts";
 import { printReport } from "./print.ts";
 import { currentSurface, readSurface } from "./read.ts";
 import { brokenPromises, RELEASED, REPORT } from "./released.ts";
@@ -24,8 +26,11 @@ writeFileSync(HOOKS_PAGE, withHookTable(readFileSync(HOOKS_PAGE, "utf8")));
 
 const surface = currentSurface();
 writeFileSync(REPORT, printReport(surface));
-const broken = brokenPromises(surface);
-if (broken.length > 0) {
-  console.error(["These changes break code written against the last release:", ...broken].join("\n  "));
+complain("These changes break code written against the last release:", brokenPromises(surface));
+complain("These exports need a row in docs/api.md, or a mention in another page:", undocumented(surface));
+
+function complain(heading: string, items: readonly string[]): void {
+  if (items.length === 0) return;
+  console.error([heading, ...items].join("\n  "));
   process.exitCode = 1;
 }

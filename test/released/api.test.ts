@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { API } from "typescript/sync";
 import { beforeAll, describe, expect, test } from "vitest";
 import { emitDeclarations, entryPoints, reachableDeclarations } from "../../scripts/api/emit.ts";
+import { undocumented } from "../../scripts/api/manual.ts";
 import { printReport } from "../../scripts/api/print.ts";
 import { readSurface, strictProgram } from "../../scripts/api/read.ts";
 import { brokenPromises, REPORT } from "../../scripts/api/released.ts";
 import type { Surface } from "../../scripts/api/surface.ts";
 import { root } from "../../scripts/constants.ts";
 import { tempDir, writeTree } from "../support/files.ts";
-import { filesUnder } from "../support/programs.ts";
 
 describe("today's types", () => {
   // As in a user's project: no package but dart-build is installed.
@@ -66,11 +66,9 @@ describe("today's types", () => {
   });
 
   test("are each named in the manual, unless deprecated", () => {
-    const pages = filesUnder(join(root, "docs")).filter((path) => path.endsWith(".md"));
-    const prose = pages.map((page) => readFileSync(page, "utf8").replace(/^```.*?^```/gms, "")).join("\n");
-    const named = new Set(prose.match(/`[^`]+`/g).flatMap((code) => code.match(/\w+/g) ?? []));
-    const missing = exported(surface).filter(({ name, deprecated }) => !deprecated && !named.has(name));
-    expect(missing.map(({ entry, name }) => `${entry}: ${name}`)).toEqual([]);
+    expect(undocumented(surface)).toEqual([]);
+    const exports = { lib: { brandNew: {}, longGone: { deprecated: true } } };
+    expect(undocumented({ exports, definitions: {} })).toEqual(["lib: brandNew"]);
   });
 
   test("need no other package, and strike out just the deprecated names in an editor", () => {
