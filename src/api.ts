@@ -21,6 +21,7 @@ export {
   parseOptions,
 } from "./contract/plugin.ts";
 export { addLibraryOf } from "./contract/sources.ts";
+export type { Resident, Verdict } from "./contract/resident.ts";
 export type { Json, Step, StepContext } from "./contract/step.ts";
 export {
   BuildError,

@@ -1,20 +1,12 @@
-import type { BuildOptions } from "./config/schema.ts";
-import { runBuild } from "./core/builder.ts";
-import type { BuildResult } from "./core/result.ts";
-import { registry } from "./plugins/registry.ts";
-
 export * from "./api.ts";
+export * from "./builds.ts";
 export * from "./compat.ts";
 export {
-  type BuildOptions,
   type Config,
   type ConfigExport,
   defineConfig,
-  type PluginEntry,
 } from "./config/schema.ts";
-export type { BuildEvent, StepReport } from "./contract/events.ts";
 export type { RemoteCacheOptions } from "./contract/options.ts";
-export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
 export { type AroundOptions, around } from "./plugins/around/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
@@ -52,8 +44,3 @@ export {
   type TransformResult,
 } from "./plugins/transforms/transformer.ts";
 export { type TrialRun, type VmOptions, vm } from "./plugins/vm/index.ts";
-
-/** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
-export function build(options: BuildOptions = {}): Promise<BuildResult> {
-  return runBuild(options, registry);
-}

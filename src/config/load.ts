@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { isBuildError } from "../contract/failure.ts";
 import { UsageError } from "../diagnostics/diagnostic.ts";
 import { validate } from "../diagnostics/validate.ts";
@@ -7,7 +7,7 @@ import { ancestors, isFile } from "../project/paths.ts";
 import { encodingProblem, readText } from "../project/text.ts";
 import type { Mode } from "../targets/target.ts";
 import type { UserModules } from "./modules.ts";
-import { type Config, ConfigSchema } from "./schema.ts";
+import { type BuildOptions, type Config, ConfigSchema } from "./schema.ts";
 
 export const CONFIG_FILES: readonly string[] = ["ts", "mts", "js", "mjs", "json", "yaml", "yml"].map(
   (extension) => `dart-build.config.${extension}`,
@@ -36,6 +36,11 @@ export function findConfigFile(start: string): string | undefined {
     if (files[0] || existsSync(join(dir, ".git"))) return files[0];
   }
   return undefined;
+}
+
+/** Where a config would be found if one were added. */
+export function possibleConfigs({ config, cwd = ".", project = "." }: BuildOptions): string[] {
+  return config === undefined ? CONFIG_FILES.map((name) => resolve(cwd, project, name)) : [];
 }
 
 function hasConfigKey(manifest: string): boolean {

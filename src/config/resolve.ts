@@ -77,6 +77,11 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     explain: given.explain ?? false,
     trace: given.trace && resolve(cwd, given.trace),
     dumpKernel: given.dumpKernel ?? false,
+    project: given.project && resolve(cwd, given.project),
+    pub: given.packageConfig === undefined && (given.pub ?? true),
+    packageConfig: given.packageConfig && resolve(cwd, given.packageConfig),
+    hot: given.hot ?? false,
+    hosted: given.hosted ?? false,
   };
   return { options, loaded };
 }
@@ -93,9 +98,9 @@ function refuseEntryAsTarget(targets: readonly string[]): void {
 }
 
 /** A named entry point brings its own project's config, wherever the command was typed. */
-function chooseConfigFile({ config, entry }: BuildOptions, cwd: string): string | undefined {
+function chooseConfigFile({ config, entry, project }: BuildOptions, cwd: string): string | undefined {
   if (config !== undefined) return config === false ? undefined : resolve(cwd, config);
-  return findConfigFile(entry ? dirname(resolve(cwd, entry)) : cwd);
+  return findConfigFile(resolve(cwd, project ?? (entry ? dirname(entry) : ".")));
 }
 
 function fromEnvironment(env: NodeJS.ProcessEnv): Config {

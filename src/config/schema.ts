@@ -78,6 +78,16 @@ export interface BuildOptions extends Config {
   trace?: string;
   /** Write the kernel as text before and after each transform. */
   dumpKernel?: boolean;
+  /** The package's folder, for an entry point that lies outside it. */
+  project?: string;
+  /** False takes the packages as they are, and never runs pub. */
+  pub?: boolean;
+  /** A `package_config.json` in place of the project's. Pub is then not run. */
+  packageConfig?: string;
+  /** Keeps the compiler running between a builder's passes, so that they can reload. For one target's debug kernel. */
+  hot?: boolean;
+  /** Another tool drives the build: a pass ends with its kernel, which the host's own plugin makes and takes. */
+  hosted?: boolean;
   signal?: AbortSignal;
   onEvent?: (event: BuildEvent) => void;
 }
@@ -161,6 +171,11 @@ export const BuildOptionsSchema: z.ZodMiniType<BuildOptions> = z.strictObject({
   explain: flag,
   trace: text,
   dumpKernel: flag,
+  project: text,
+  pub: flag,
+  packageConfig: text,
+  hot: flag,
+  hosted: flag,
   signal: z.optional(z.instanceof(AbortSignal)),
   onEvent: z.optional(z.custom<(event: BuildEvent) => void>((value) => typeof value === "function")),
 });

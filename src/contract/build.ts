@@ -1,3 +1,4 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Program } from "../kernel/index.ts";
 import type { Dependency } from "../project/dependencies.ts";
@@ -5,8 +6,10 @@ import type { NativeAsset } from "../project/native-assets.ts";
 import type { PackageConfig } from "../project/package-config.ts";
 import type { Project } from "../project/project.ts";
 import type { Format, Mode, Sdks, Target } from "../targets/target.ts";
+import type { ToolCall } from "../toolchain/process.ts";
 import type { HashedFile, Kernel, Library, Snapshot } from "./artifacts.ts";
 import type { ResolvedOptions } from "./options.ts";
+import type { Resident } from "./resident.ts";
 import type { Json, Step } from "./step.ts";
 
 /** One tap of `transformKernel`. */
@@ -17,7 +20,7 @@ export interface KernelTransform {
   run(program: Program, build: Build): Promise<void>;
 }
 
-/** The state of one target's build, and all that a plugin can do to it. */
+/** The state of one target in one pass, and all that a plugin can do to it. */
 export interface Build {
   readonly target: Target;
   readonly mode: Mode;
@@ -43,6 +46,10 @@ export interface Build {
   readonly transforms: readonly KernelTransform[];
   /** Fires when the build is interrupted, or another target has failed. */
   readonly signal: AbortSignal;
+  /** Whether a running program can take a delta from this pass. */
+  readonly reloading: boolean;
+  /** The inputs that have changed since the builder's last accepted pass, including what `run` has generated. */
+  readonly changed: readonly string[];
 
   /** The results of the hooks that have finished. */
   readonly kernel: Kernel | undefined;
@@ -55,6 +62,14 @@ export interface Build {
   resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]>;
   /** The Dart SDK's version, such as `3.12.1`. */
   dartVersion(): Promise<string>;
+  /** Keeps a value from pass to pass. `start` makes it, with a folder of its own, and again when `key`, which is plain data, changes. */
+  keep<T extends Resident>(name: string, key: unknown, start: (dir: string) => T | Promise<T>): Promise<T>;
+  /** Starts a tool that stays running, for `keep`. It must end when its input does. Pass its arguments through `toolArgs` first. */
+  spawn(call: ToolCall): ChildProcessWithoutNullStreams;
+  /** Calls the hook of that name, as `step.exec` does by itself. */
+  toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
+  /** In a pass that is `reloading`: builds the whole program instead, and tells the user why. */
+  requestRestart(reason: string): void;
   /** Digests a file, for a step's inputs or an artifact, and tracks it. */
   file(path: string): HashedFile;
   /**

@@ -2,6 +2,8 @@ import { AsyncSeriesHook, AsyncSeriesWaterfallHook } from "tapable";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Program } from "../kernel/index.ts";
 import type { NativeAsset } from "../project/native-assets.ts";
+import type { Project } from "../project/project.ts";
+import type { Target } from "../targets/target.ts";
 import type { Bundle, Kernel, Library, Output, Snapshot } from "./artifacts.ts";
 import type { Build } from "./build.ts";
 
@@ -44,6 +46,8 @@ export type Waterfall<Value, Rest extends unknown[]> = Hook<[Value, ...Rest], Va
 
 /** In the order in which they run. A waterfall's artifact is undefined until a tap has produced it. */
 export interface Hooks {
+  /** Once, after every plugin's `apply` and before `pub get`: the targets that can be named. Add yours. */
+  readonly targets: Waterfall<readonly Target[], [project: Project]>;
   /** A target's build starts. The place to add sources and defines, and to refuse what cannot be built. */
   readonly run: Hook<[build: Build]>;
   /** Compiles the sources to a kernel file. */
@@ -52,6 +56,8 @@ export interface Hooks {
   readonly transformKernel: Hook<[program: Program, build: Build]>;
   /** Inside `compileKernel`, after TFA: the native libraries that `kernel` will find. It starts with the option's. */
   readonly resolveNativeAssets: Waterfall<readonly NativeAsset[], [kernel: Kernel | undefined, build: Build]>;
+  /** Hands a delta to the running program. The pass ends here. */
+  readonly reload: Hook<[delta: Kernel, build: Build]>;
   /** Compiles the kernel to machine code. */
   readonly genSnapshot: Waterfall<Snapshot | undefined, [build: Build]>;
   /** Links the snapshot into a library. */
@@ -66,6 +72,8 @@ export interface Hooks {
   readonly done: Hook<[outputs: readonly Output[], builds: readonly Build[]]>;
   /** Runs once, in place of `done`, if the build fails. */
   readonly failed: Hook<[diagnostics: readonly Diagnostic[]]>;
+  /** The plugin will see no more passes. */
+  readonly close: Hook<[]>;
   /** A tool is about to run, or its cached run is being checked. */
   readonly toolArgs: Waterfall<readonly string[], [tool: string, build: Build]>;
 }
@@ -81,10 +89,12 @@ export function createHooks(): Record<HookName, TapableHook> {
   const series = (): TapableHook => new AsyncSeriesHook(["a", "b", "c"]);
   const waterfall = (): TapableHook => new AsyncSeriesWaterfallHook(["a", "b", "c"]);
   return {
+    targets: waterfall(),
     run: series(),
     compileKernel: waterfall(),
     transformKernel: series(),
     resolveNativeAssets: waterfall(),
+    reload: series(),
     genSnapshot: waterfall(),
     assemble: waterfall(),
     package: waterfall(),
@@ -92,6 +102,7 @@ export function createHooks(): Record<HookName, TapableHook> {
     verify: series(),
     done: series(),
     failed: series(),
+    close: series(),
     toolArgs: waterfall(),
   };
 }

@@ -53,4 +53,9 @@ export interface ResolvedOptions {
   readonly explain: boolean;
   readonly trace: string | undefined;
   readonly dumpKernel: boolean;
+  readonly project: string | undefined;
+  readonly pub: boolean;
+  readonly packageConfig: string | undefined;
+  readonly hot: boolean;
+  readonly hosted: boolean;
 }

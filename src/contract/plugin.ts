@@ -11,10 +11,13 @@ import type { Json } from "./step.ts";
 export interface PluginHost {
   readonly hooks: Hooks;
   readonly options: ResolvedOptions;
+  /** The built-in targets that were asked for. Those that plugins add are not known yet. */
   readonly targets: readonly Target[];
   readonly sdks: Sdks;
   /** Whether the mode and format that were asked for need machine code. */
   readonly precompiled: boolean;
+  /** Whether a plugin other than a built-in taps this hook. The answer is final from the `targets` hook on. */
+  isTapped(hook: keyof Hooks): boolean;
 }
 
 export interface Plugin {
@@ -26,8 +29,8 @@ export interface Plugin {
    */
   readonly cacheKey?: Json;
   /**
-   * Promises that the plugin's `compileKernel` taps cope with a kernel that is a `delta`. Without it, such a
-   * plugin only ever sees whole programs, and a change restarts the program instead of reloading it.
+   * Promises that the plugin can serve a hot reload: its `compileKernel` taps cope with a `delta`, and a change of
+   * a file that it tracks needs no restart. Without it, such a tap or such a change restarts the program.
    */
   readonly incremental?: boolean;
   /**

@@ -22,6 +22,8 @@ export interface StepRecorder {
 export interface Scope {
   readonly plugin?: LoadedPlugin;
   readonly hook?: string;
+  /** That of the running pass. */
+  readonly signal?: AbortSignal;
   readonly step?: StepRecorder;
 }
 

@@ -1,66 +1,195 @@
-import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { possibleConfigs } from "../config/load.ts";
 import type { Registry } from "../config/plugins.ts";
 import type { BuildOptions } from "../config/schema.ts";
-import type { Output } from "../contract/artifacts.ts";
 import { toBuildError } from "../contract/failure.ts";
-import { writeAtomically } from "../files/atomic.ts";
-import { renderDepfile } from "../output/depfile.ts";
-import { scriptArgument } from "../toolchain/process.ts";
-import { runGraph } from "./graph.ts";
-import { BuildFailure, type BuildResult, Journal, type TargetResult } from "./result.ts";
-import { Session } from "./session.ts";
+import type { Verdict } from "../contract/resident.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { Timeline } from "../diagnostics/timeline.ts";
+import { Changes } from "./changes.ts";
+import { runPass } from "./graph.ts";
+import { Residents } from "./residents.ts";
+import { BuildFailure, type BuildResult, Journal, type Outcome } from "./result.ts";
+import { interruptedBy } from "./settle.ts";
+import { Setup } from "./setup.ts";
 
-/** One whole build, with these built-ins. Whatever goes wrong, it rejects with a `BuildFailure` and leaves nothing running. */
-export async function runBuild(options: BuildOptions, registry: Registry): Promise<BuildResult> {
-  const journal = new Journal(options.onEvent);
-  try {
-    const session = await Session.open(options, registry, journal);
-    let targets: TargetResult[];
+/** What differs from pass to pass. Each option here beats the builder's own. */
+export interface BuildRequest extends Pick<BuildOptions, "entry" | "until" | "signal" | "onEvent"> {
+  /** Paths to take as changed. The builder also looks at every input by itself. */
+  changed?: readonly string[];
+  /** With the option `hot`: a program is running the last pass's kernel, so a delta will do if one can be made. */
+  reload?: boolean;
+  /** Loads the config and applies the plugins anew, even if none of their files has changed. */
+  fresh?: boolean;
+}
+
+/** A project's config, plugins and running tools, kept for any number of passes. */
+export interface Builder {
+  /** One pass through the graph. Passes take turns. Rejects with a `BuildFailure`. */
+  build(request?: BuildRequest): Promise<BuildResult>;
+  /** With the option `hosted`, says whether the program took the last kernel. Any other builder knows. */
+  settle(verdict: Verdict): Promise<void>;
+  /** Resolves if a tool that the builder keeps running dies. The next pass starts another. */
+  readonly broken: Promise<Error>;
+  /** Interrupts a running pass, calls the `close` hook and ends every tool. */
+  close(): Promise<void>;
+}
+
+export class ProjectBuilder implements Builder {
+  readonly broken: Promise<Error>;
+  readonly #changes = new Changes();
+  readonly #residents: Residents;
+  readonly #closing = new AbortController();
+  #setup: Setup | undefined;
+  /** The running program, if there is one, was built with another setup. */
+  #outdated = false;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  /** @param once Spares a builder that makes a single pass the work of following its inputs. */
+  constructor(
+    private readonly options: BuildOptions,
+    private readonly registry: Registry,
+    private readonly once = false,
+  ) {
+    let onBroken: (error: Error) => void;
+    this.broken = new Promise((resolve) => {
+      onBroken = resolve;
+    });
+    this.#residents = new Residents((error) => onBroken(error));
+  }
+
+  /** All that the passes have read, and where a config would be found. */
+  get inputs(): string[] {
+    return [...this.#changes.inputs, ...possibleConfigs(this.options)];
+  }
+
+  build(request: BuildRequest = {}): Promise<BuildResult> {
+    return this.#inTurn(() => this.#build(request));
+  }
+
+  settle(verdict: Verdict): Promise<void> {
+    return this.#inTurn(() => this.#settle(verdict));
+  }
+
+  close(): Promise<void> {
+    this.#closing.abort();
+    return this.#inTurn(() => this.#residents.close().finally(() => this.#closeSetup()));
+  }
+
+  #inTurn<T>(action: () => Promise<T>): Promise<T> {
+    const result = this.#turn.then(action);
+    this.#turn = result.catch(() => undefined);
+    return result;
+  }
+
+  async #build(request: BuildRequest): Promise<BuildResult> {
+    const startedAt = Date.now();
+    const journal = new Journal(request.onEvent ?? this.options.onEvent);
+    let outcome: Outcome | undefined;
     try {
-      targets = await complete(session);
+      const signals = [this.#closing.signal, this.options.signal, request.signal];
+      outcome = await interruptedBy(signals, (controller) => this.#attempt(request, journal, controller));
+      if (!this.options.hosted) await this.#settle("accept");
+      return journal.result(true, outcome);
     } catch (cause) {
-      await fail(session, journal, cause);
-      throw cause;
+      const error = toBuildError(cause);
+      // An interrupted tool may be half way through a request, so there is no state to go back to.
+      if (error.exitCode === 130) await this.#residents.close();
+      else if (!this.options.hosted) await this.#settle("reject");
+      throw journal.failure(error);
     } finally {
-      await session.close();
+      if (!this.once) {
+        this.#changes.follow(journal.inputs, startedAt, outcome !== undefined && !outcome.reloaded);
+        this.#setup?.follow(startedAt);
+      }
     }
-    return journal.result(true, targets);
-  } catch (cause) {
+  }
+
+  async #attempt(request: BuildRequest, journal: Journal, controller: AbortController): Promise<Outcome> {
+    const timeline = new Timeline();
+    const setup = await this.#setUp(request, journal, timeline);
+    const shared = { residents: this.#residents, changes: this.#changes, journal, timeline, controller };
+    const pass = (reloading: boolean): Promise<Outcome> =>
+      runPass({ ...shared, ...setup.forEntry(request.entry), setup, reloading });
+
+    this.#changes.look(request.changed?.map((path) => resolve(setup.options.cwd, path)));
+    if (!request.reload || !setup.options.hot) return pass(false);
+    let restartReason = this.#obstacleToReload(setup);
+    if (restartReason === undefined) {
+      const outcome = await pass(true);
+      if (outcome.restartReason === undefined) return outcome;
+      restartReason = outcome.restartReason;
+      await this.#settle("reject");
+    }
+    return { ...(await pass(false)), restartReason };
+  }
+
+  /** The setup in hand, unless its files have changed or it does not fit the request. */
+  async #setUp(request: BuildRequest, journal: Journal, timeline: Timeline): Promise<Setup> {
+    const { entry = this.options.entry, until = this.options.until } = request;
+    const options = { ...this.options, entry, until };
+    const changed = this.#setup?.takeChanges() ?? [];
+    if (changed.length > 0 && options.hosted) journal.report(changedTooLate(changed));
+    else if (changed.length > 0) {
+      this.#outdated = true;
+      await this.#residents.close();
+      await this.#closeSetup();
+    }
+    if (request.fresh || this.#setup?.fits(options) === false) await this.#closeSetup();
+    this.#setup ??= await Setup.open(options, this.registry, journal.inputs, timeline);
+    return this.#setup;
+  }
+
+  #obstacleToReload({ driver, options }: Setup): string | undefined {
+    if (this.#outdated) return "The config or the packages changed.";
+    const pinned = this.#changes.pinnedChange;
+    if (pinned) return `${relative(options.cwd, pinned)} changed, which a plugin had read.`;
+    const plugin = driver.tapping("compileKernel").find(({ incremental }) => !incremental);
+    return (
+      plugin &&
+      `Plugin "${plugin.name}" needs the whole program: it taps compileKernel and is not incremental.`
+    );
+  }
+
+  async #settle(verdict: Verdict): Promise<void> {
+    await this.#residents.settle(verdict);
+    if (verdict === "reject") return;
+    this.#changes.accept();
+    this.#outdated = false;
+  }
+
+  async #closeSetup(): Promise<void> {
+    const setup = this.#setup;
+    this.#setup = undefined;
+    await setup?.close();
+  }
+}
+
+/** One whole build. Whatever goes wrong, it rejects with a `BuildFailure` and leaves nothing running. */
+export async function buildOnce(options: BuildOptions, registry: Registry): Promise<BuildResult> {
+  const builder = new ProjectBuilder(options, registry, true);
+  const result = await builder.build().catch(async (failure) => {
+    await builder.close().catch(() => undefined);
+    throw failure;
+  });
+  await builder.close().catch((cause) => {
     const error = toBuildError(cause);
-    journal.report(error.diagnostic);
-    throw new BuildFailure(error, journal.result(false, []));
-  }
+    options.onEvent?.({ type: "diagnostic", diagnostic: error.diagnostic });
+    throw new BuildFailure(error, {
+      ...result,
+      ok: false,
+      diagnostics: [...result.diagnostics, error.diagnostic],
+    });
+  });
+  return result;
 }
 
-async function complete(session: Session): Promise<TargetResult[]> {
-  const { dryRun, depfile } = session.options;
-  const outputs = await runGraph(session);
-  if (!dryRun) {
-    const artifacts = [...new Set(outputs.map(({ artifact }) => artifact))];
-    // Make and Ninja would run every time for an input that does not exist.
-    if (depfile)
-      writeAtomically(depfile, renderDepfile(artifacts, [...session.inputs].filter(existsSync).sort()));
-    await session.call("done", outputs, session.builds);
-  }
-  return outputs.map((output) => describeOutput(session, output));
-}
-
-async function fail(session: Session, journal: Journal, cause: unknown): Promise<void> {
-  const error = toBuildError(cause);
-  session.abort(error);
-  journal.report(error.diagnostic);
-  await session.driver
-    .call("failed", [...journal.diagnostics])
-    .catch((another) => journal.report(toBuildError(another).diagnostic));
-}
-
-function describeOutput(session: Session, { target, directory, artifact, bundle }: Output): TargetResult {
-  const { format, details } = session.buildOf(target);
-  const main = bundle.artifacts[target];
-  const sizes = bundle.entries.map((entry) =>
-    "file" in entry && (entry.path === main || entry.path.startsWith(`${main}/`)) ? entry.file.size : 0,
-  );
-  const { launcher } = bundle;
-  const command = launcher && [...launcher, launcher.length > 0 ? scriptArgument(artifact) : artifact];
-  return { target, format, artifact, bytes: sizes.reduce((a, b) => a + b, 0), directory, command, details };
+/** A host cannot restart its program, which has the old plugins' work in it. */
+function changedTooLate(paths: readonly string[]): Diagnostic {
+  return {
+    code: "config-changed",
+    severity: "warning",
+    message: `${paths.map((path) => relative(".", path)).join(", ")} changed after the compiler started, and has no effect yet.`,
+    hint: "Stop the app and run it again. A hot restart is not enough.",
+  };
 }

@@ -1,35 +1,89 @@
+import { existsSync } from "node:fs";
 import pLimit from "p-limit";
-import type { Bundle, Output, Snapshot } from "../contract/artifacts.ts";
+import type { Bundle, Kernel, Output, Snapshot } from "../contract/artifacts.ts";
 import { toBuildError, withDiagnostic } from "../contract/failure.ts";
 import { UsageError } from "../diagnostics/diagnostic.ts";
+import { writeAtomically } from "../files/atomic.ts";
 import { singleFileBundle } from "../output/bundles.ts";
+import { renderDepfile } from "../output/depfile.ts";
 import { publish } from "../output/publish.ts";
 import { version } from "../toolchain/installation.ts";
-import type { Session } from "./session.ts";
+import { Pass, type PassSetting } from "./pass.ts";
+import { describeOutput, type Outcome } from "./result.ts";
 import type { TargetBuild } from "./target-build.ts";
 
-/** run → compileKernel → genSnapshot → assemble → package for each target; then combine → verify. */
-export async function runGraph(session: Session): Promise<Output[]> {
-  const { builds, options, sdks } = session;
+/** One pass through the graph. Every mode is one: a release, a watch, a hot reload, a request of a host. */
+export async function runPass(setting: PassSetting): Promise<Outcome> {
+  const pass = new Pass(setting);
+  try {
+    return await runGraph(pass);
+  } catch (cause) {
+    const { setup, journal } = setting;
+    const error = toBuildError(cause);
+    pass.abort(error);
+    journal.report(error.diagnostic);
+    await setup.driver
+      .call("failed", [...journal.diagnostics])
+      .catch((another) => journal.report(toBuildError(another).diagnostic));
+    throw error;
+  } finally {
+    await pass.close();
+  }
+}
+
+/** run → compileKernel, and then either reload, or genSnapshot → assemble → package → combine → verify → done. */
+async function runGraph(pass: Pass): Promise<Outcome> {
+  const { builds, options } = pass;
   const [first] = builds as [TargetBuild];
+  await pass.resolvePackages();
   // Every refusal comes before any work. One at a time, since taps may write the same generated files.
-  for (const build of builds) await forTarget(session, build, () => startBuild(session, build));
+  for (const build of builds) await forTarget(pass, build, () => startBuild(pass, build));
+  // What those taps generated must reach this pass's compiler.
+  pass.setting.changes.look();
+
+  if (options.hot || options.hosted) {
+    const kernel = await forTarget(pass, first, () => compile(pass, first));
+    if (kernel?.delta) return forTarget(pass, first, () => reload(pass, kernel, first));
+    if (options.hosted) return { targets: [] };
+  }
 
   const limit = pLimit(options.jobs);
   const [dart, ...packaged] = await Promise.all([
     options.dryRun ? undefined : first.dartVersion(),
-    ...builds.map((build) => limit(() => forTarget(session, build, () => buildTarget(session, build)))),
+    ...builds.map((build) => limit(() => forTarget(pass, build, () => buildTarget(pass, build)))),
   ]);
-  const bundles = options.until ? packaged : await session.call("combine", packaged, builds);
+  const bundles = options.until ? packaged : await pass.call("combine", packaged, builds);
   for (const { target } of builds) {
     if (!bundles.some(({ artifacts }) => target.name in artifacts))
       throw missingStage("combine", `bundle for ${target.name}`, "package");
   }
-  return publish(session, bundles, { "dart-build": version, dart, flutter: sdks.flutter?.version });
+  const tools = { "dart-build": version, dart, flutter: first.sdks.flutter?.version };
+  const outputs = await publish(pass, bundles, tools);
+  if (!options.dryRun) await finish(pass, outputs);
+  return { targets: outputs.map((output) => describeOutput(output, pass.buildOf(output.target))) };
+}
+
+async function compile(pass: Pass, build: TargetBuild): Promise<Kernel | undefined> {
+  build.kernel ??= await pass.call("compileKernel", undefined, build);
+  return build.kernel;
+}
+
+async function reload(pass: Pass, delta: Kernel, build: TargetBuild): Promise<Outcome> {
+  await build.resolveNativeAssets(delta);
+  if (pass.restartReason === undefined) await pass.call("reload", delta, build);
+  return { targets: [], reloaded: true, restartReason: pass.restartReason };
+}
+
+async function finish(pass: Pass, outputs: readonly Output[]): Promise<void> {
+  const { depfile } = pass.options;
+  const artifacts = [...new Set(outputs.map(({ artifact }) => artifact))];
+  // Make and Ninja would run every time for an input that does not exist.
+  if (depfile) writeAtomically(depfile, renderDepfile(artifacts, [...pass.inputs].filter(existsSync).sort()));
+  await pass.call("done", outputs, pass.builds);
 }
 
 /** Calls `run`, and makes the checks that no plugin may switch off. */
-export async function startBuild(session: Session, build: TargetBuild): Promise<void> {
+async function startBuild(pass: Pass, build: TargetBuild): Promise<void> {
   if (build.options.until === "snapshot" && !build.precompiled) {
     throw new UsageError({
       code: "option-invalid",
@@ -38,8 +92,9 @@ export async function startBuild(session: Session, build: TargetBuild): Promise<
     });
   }
   // Reading them refuses an app that would lack a package's native library.
-  for (const asset of build.nativeAssets) if (asset.link === "bundled") build.track(asset.path);
-  await session.call("run", build);
+  if (!build.options.hosted)
+    for (const asset of build.nativeAssets) if (asset.link === "bundled") build.track(asset.path);
+  await pass.call("run", build);
 }
 
 const SNAPSHOT_NAMES: Record<Snapshot["format"], string> = {
@@ -49,41 +104,41 @@ const SNAPSHOT_NAMES: Record<Snapshot["format"], string> = {
   executable: "app.exe",
 };
 
-async function buildTarget(session: Session, build: TargetBuild): Promise<Bundle> {
+async function buildTarget(pass: Pass, build: TargetBuild): Promise<Bundle> {
   const { until, fromSnapshot } = build.options;
   const { name } = build.target;
   if (!fromSnapshot) {
-    build.kernel = await session.call("compileKernel", undefined, build);
-    if (!build.kernel) throw missingStage("compileKernel", "kernel", "frontend");
-    if (build.precompiled && build.kernel.state === "unlinked")
+    const kernel = await compile(pass, build);
+    if (!kernel) throw missingStage("compileKernel", "kernel", "frontend");
+    if (build.precompiled && kernel.state === "unlinked")
       throw missingStage("compileKernel", "whole-program kernel", "tfa");
-    if (until === "kernel") return singleFileBundle(name, "app.dill", build.kernel.file);
+    if (until === "kernel") return singleFileBundle(name, "app.dill", kernel.file);
   }
 
   await build.resolveNativeAssets(build.kernel);
 
-  build.snapshot = await session.call("genSnapshot", undefined, build);
+  build.snapshot = await pass.call("genSnapshot", undefined, build);
   if (build.precompiled && !build.snapshot) throw missingStage("genSnapshot", "snapshot", "aot");
   if (until && build.snapshot)
     return singleFileBundle(name, SNAPSHOT_NAMES[build.snapshot.format], build.snapshot.file);
 
-  build.library = await session.call("assemble", undefined, build);
+  build.library = await pass.call("assemble", undefined, build);
   if (build.precompiled && !build.library) throw missingStage("assemble", "library", "aot");
 
-  const bundle = await session.call("package", undefined, build);
+  const bundle = await pass.call("package", undefined, build);
   if (!bundle) throw missingStage("package", "bundle", "package");
   return bundle;
 }
 
 /** The first target to fail stops the others, and is the one that is reported. */
-async function forTarget<T>(session: Session, build: TargetBuild, action: () => Promise<T>): Promise<T> {
+async function forTarget<T>(pass: Pass, build: TargetBuild, action: () => Promise<T>): Promise<T> {
   try {
     return await action();
   } catch (cause) {
     const error = toBuildError(cause);
-    if (!session.signal.aborted)
-      session.abort(withDiagnostic(error, { target: build.target.name, ...error.diagnostic }));
-    throw session.signal.reason;
+    if (!pass.signal.aborted)
+      pass.abort(withDiagnostic(error, { target: build.target.name, ...error.diagnostic }));
+    throw pass.signal.reason;
   }
 }
 

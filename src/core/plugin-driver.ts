@@ -4,8 +4,8 @@ import { isHashedFile } from "../contract/artifacts.ts";
 import type { KernelTransform } from "../contract/build.ts";
 import { toBuildError } from "../contract/failure.ts";
 import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "../contract/hooks.ts";
-import type { LoadedPlugin, PluginHost } from "../contract/plugin.ts";
-import { inScope } from "../contract/scope.ts";
+import type { LoadedPlugin, Plugin, PluginHost } from "../contract/plugin.ts";
+import { currentScope, inScope } from "../contract/scope.ts";
 import { SKIPPED_IN_DRY_RUN } from "../contract/step.ts";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import { suggest } from "../diagnostics/suggest.ts";
@@ -18,6 +18,12 @@ const isBundle = (value: unknown): boolean => Array.isArray((value as { entries?
 
 /** What each waterfall's taps may return. */
 const RESULTS: Partial<Record<HookName, [expected: string, check: (value: unknown) => boolean]>> = {
+  targets: [
+    "an array of Targets",
+    (value) =>
+      Array.isArray(value) &&
+      value.every((target) => typeof target?.name === "string" && typeof target.kernel === "function"),
+  ],
   compileKernel: ["a Kernel", hasFile],
   resolveNativeAssets: [
     "an array of native assets",
@@ -38,11 +44,20 @@ export class PluginDriver {
   readonly #hooks = createHooks();
   readonly #owners = new Map<unknown, LoadedPlugin>();
 
-  constructor(private readonly signal: AbortSignal) {}
+  constructor(private readonly builtIns: readonly string[]) {}
 
-  async apply(owner: LoadedPlugin, host: Omit<PluginHost, "hooks">): Promise<void> {
+  async apply(owner: LoadedPlugin, host: Omit<PluginHost, "hooks" | "isTapped">): Promise<void> {
     const hooks = this.#hooksFor(owner);
-    await this.#guard(owner, "apply", async () => owner.plugin.apply({ ...host, hooks }));
+    const isTapped = (name: HookName): boolean => this.isTapped(name);
+    await this.#guard(owner, "apply", async () => owner.plugin.apply({ ...host, hooks, isTapped }));
+  }
+
+  tapping(name: HookName): Plugin[] {
+    return this.#hooks[name].taps.map(({ fn }) => (this.#owners.get(fn) as LoadedPlugin).plugin);
+  }
+
+  isTapped(name: HookName): boolean {
+    return this.tapping(name).some((plugin) => !this.builtIns.includes(plugin.name));
   }
 
   call<Name extends HookName>(name: Name, ...args: HookArgs<Name>): Promise<HookArgs<Name>[0]> {
@@ -105,8 +120,9 @@ export class PluginDriver {
       });
     return inScope({ plugin: owner, hook }, async () => {
       try {
-        // `failed` runs after the signal has fired.
-        return await untilSettled(action, stalled, hook === "failed" ? undefined : this.signal);
+        // These two run after the signal has fired.
+        const signal = hook === "failed" || hook === "close" ? undefined : currentScope().signal;
+        return await untilSettled(action, stalled, signal);
       } catch (error) {
         if (error === SKIPPED_IN_DRY_RUN) return undefined;
         throw toBuildError(error);

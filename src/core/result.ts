@@ -1,7 +1,9 @@
+import type { Output } from "../contract/artifacts.ts";
 import type { BuildEvent, StepReport } from "../contract/events.ts";
 import type { Json } from "../contract/step.ts";
 import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Format } from "../targets/target.ts";
+import { scriptArgument } from "../toolchain/process.ts";
 
 export interface TargetResult {
   readonly target: string;
@@ -16,6 +18,19 @@ export interface TargetResult {
   readonly command?: readonly string[];
   /** What plugins added with `build.describe()`. */
   readonly details: Readonly<Record<string, Json>>;
+}
+
+export function describeOutput(
+  { target, directory, artifact, bundle }: Output,
+  { format, details }: Pick<TargetResult, "format" | "details">,
+): TargetResult {
+  const main = bundle.artifacts[target];
+  const sizes = bundle.entries.map((entry) =>
+    "file" in entry && (entry.path === main || entry.path.startsWith(`${main}/`)) ? entry.file.size : 0,
+  );
+  const { launcher } = bundle;
+  const command = launcher && [...launcher, launcher.length > 0 ? scriptArgument(artifact) : artifact];
+  return { target, format, artifact, bytes: sizes.reduce((a, b) => a + b, 0), directory, command, details };
 }
 
 export interface CommandReport {
@@ -34,7 +49,14 @@ export interface BuildResult {
   /** Every file and folder that the build depends on. Some may not exist. */
   readonly inputs: readonly string[];
   readonly ms: number;
+  /** Set if the pass ended with the `reload` hook. It then wrote no output. */
+  readonly reloaded?: boolean;
+  /** Why a pass that was asked to reload built the whole program instead. */
+  readonly restartReason?: string;
 }
+
+/** What a pass comes to. */
+export type Outcome = Pick<BuildResult, "targets" | "reloaded" | "restartReason">;
 
 /** What `build()` rejects with: the first error, and all that happened until then. */
 export class BuildFailure extends BuildError {
@@ -77,10 +99,15 @@ export class Journal {
     this.emit({ type: "diagnostic", diagnostic });
   }
 
-  result(ok: boolean, targets: readonly TargetResult[]): BuildResult {
+  failure(error: BuildError): BuildFailure {
+    this.report(error.diagnostic);
+    return new BuildFailure(error, this.result(false, { targets: [] }));
+  }
+
+  result(ok: boolean, outcome: Outcome): BuildResult {
     return {
       ok,
-      targets,
+      ...outcome,
       steps: this.#steps,
       diagnostics: this.diagnostics,
       commands: this.#commands,

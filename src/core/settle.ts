@@ -1,3 +1,7 @@
+import { setMaxListeners } from "node:events";
+import { InterruptedError, isBuildError } from "../contract/failure.ts";
+import { inScope } from "../contract/scope.ts";
+
 const waiting: (() => void)[] = [];
 
 /** The newest is the innermost, which the others are waiting for. The timer makes Node ask again afterwards. */
@@ -29,4 +33,24 @@ export function untilSettled<T>(
     waiting.splice(waiting.indexOf(stall), 1);
     if (waiting.length === 0) process.off("beforeExit", onIdle);
   });
+}
+
+/** Runs `action` with a controller that also aborts when one of the caller's signals does. Taps find its signal in their scope. */
+export async function interruptedBy<T>(
+  signals: readonly (AbortSignal | undefined)[],
+  action: (controller: AbortController) => Promise<T>,
+): Promise<T> {
+  const [controller, finished] = [new AbortController(), new AbortController()];
+  setMaxListeners(0, controller.signal);
+  for (const signal of signals) {
+    const stop = (): void =>
+      controller.abort(isBuildError(signal?.reason) ? signal.reason : new InterruptedError());
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop, { signal: finished.signal });
+  }
+  try {
+    return await inScope({ signal: controller.signal }, () => action(controller));
+  } finally {
+    finished.abort();
+  }
 }

@@ -1,3 +1,4 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { digestOf, hashFile } from "../cache/digest.ts";
@@ -11,19 +12,22 @@ import {
 import type { Build, KernelTransform } from "../contract/build.ts";
 import { stamp } from "../contract/failure.ts";
 import type { ResolvedOptions } from "../contract/options.ts";
+import type { Resident } from "../contract/resident.ts";
 import { currentScope, type Effect } from "../contract/scope.ts";
 import type { Json, Step } from "../contract/step.ts";
 import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
-import type { Dependency } from "../project/dependencies.ts";
+import { type Dependency, readDependencies } from "../project/dependencies.ts";
 import { type NativeAsset, resolveNativeAssets } from "../project/native-assets.ts";
 import type { PackageConfig } from "../project/package-config.ts";
 import { isSafeRelative } from "../project/paths.ts";
 import type { Project } from "../project/project.ts";
 import { chooseFormat } from "../targets/index.ts";
 import { type Format, isPrecompiled, type Mode, type Sdks, type Target } from "../targets/target.ts";
+import { commandLine, type ToolCall } from "../toolchain/process.ts";
+import { startResidentTool } from "../toolchain/resident-tool.ts";
 import { VirtualRoot } from "../toolchain/virtual-root.ts";
+import type { Pass } from "./pass.ts";
 import { dartVersion } from "./sdks.ts";
-import type { Session } from "./session.ts";
 
 export class TargetBuild implements Build {
   readonly mode: Mode;
@@ -31,6 +35,7 @@ export class TargetBuild implements Build {
   readonly project: Project;
   readonly sdks: Sdks;
   readonly signal: AbortSignal;
+  readonly reloading: boolean;
   readonly defines: Record<string, string>;
   readonly sources: string[] = [];
   readonly emitted: { path: string; file: HashedFile }[] = [];
@@ -39,23 +44,24 @@ export class TargetBuild implements Build {
   kernel: Kernel | undefined;
   snapshot: Snapshot | undefined;
   library: Library | undefined;
-  readonly #session: Session;
+  readonly #pass: Pass;
   #format: Format;
   #nativeAssets: readonly NativeAsset[] | undefined;
   #resolving: Promise<readonly NativeAsset[]> | undefined;
 
   constructor(
-    session: Session,
+    pass: Pass,
     readonly target: Target,
   ) {
-    this.#session = session;
-    this.options = session.options;
-    this.mode = session.options.mode;
-    this.project = session.project;
-    this.sdks = session.sdks;
-    this.signal = session.signal;
-    this.defines = { ...session.options.defines };
-    this.#format = chooseFormat(target, this.mode, session.options.format);
+    this.#pass = pass;
+    this.options = pass.options;
+    this.mode = pass.options.mode;
+    this.project = pass.setting.project;
+    this.sdks = pass.setting.setup.sdks;
+    this.reloading = pass.setting.reloading;
+    this.signal = pass.signal;
+    this.defines = { ...pass.options.defines };
+    this.#format = chooseFormat(target, this.mode, pass.options.format);
   }
 
   get format(): Format {
@@ -71,15 +77,20 @@ export class TargetBuild implements Build {
   }
 
   get packages(): PackageConfig {
-    return this.#session.packages;
+    return this.#pass.setting.setup.packages;
   }
 
   get dependencies(): readonly Dependency[] {
-    return this.#session.dependencies;
+    const { root, pubspec } = this.project;
+    return pubspec ? readDependencies(root, (name) => this.packages.get(name)?.root) : [];
+  }
+
+  get changed(): readonly string[] {
+    return this.#pass.setting.changes.pending;
   }
 
   get transforms(): readonly KernelTransform[] {
-    return this.#session.driver.transforms;
+    return this.#pass.setting.setup.driver.transforms;
   }
 
   get nativeAssets(): readonly NativeAsset[] {
@@ -92,7 +103,7 @@ export class TargetBuild implements Build {
   }
 
   resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]> {
-    this.#resolving ??= this.#session
+    this.#resolving ??= this.#pass
       .call("resolveNativeAssets", this.nativeAssets, kernel, this)
       .then((assets) => {
         this.#nativeAssets = assets;
@@ -106,23 +117,47 @@ export class TargetBuild implements Build {
   }
 
   step<T>(step: Step<T>): Promise<T> {
-    const session = this.#session;
-    return session.runner.run(step, {
+    const pass = this.#pass;
+    return pass.runner.run(step, {
       target: this.target.name,
       mode: this.mode,
-      digests: session.digests,
-      portable: session.portable,
-      toolArgs: (tool, args) => session.driver.call("toolArgs", [...args], tool, this),
+      digests: pass.digests,
+      portable: pass.portable,
+      toolArgs: (tool, args) => this.toolArgs(tool, args),
       track: (path) => this.track(path),
       apply: (effect) => this.#apply(effect),
     });
   }
 
+  toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]> {
+    return this.#pass.setting.setup.driver.call("toolArgs", [...args], tool, this);
+  }
+
+  keep<T extends Resident>(name: string, key: unknown, start: (dir: string) => T | Promise<T>): Promise<T> {
+    const slot = JSON.stringify([currentScope().plugin?.plugin.name, this.target.name, name]);
+    return this.#pass.setting.residents.keep(slot, key, start);
+  }
+
+  spawn(call: ToolCall): ChildProcessWithoutNullStreams {
+    const step = currentScope().step?.name ?? call.tool;
+    this.#pass.setting.journal.emit({
+      type: "command",
+      target: this.target.name,
+      step,
+      argv: commandLine(call),
+    });
+    return startResidentTool({ ...call, env: { ...this.options.env, ...call.env } });
+  }
+
+  requestRestart(reason: string): void {
+    if (this.reloading) this.#pass.restartReason ??= reason;
+  }
+
   file(path: string): HashedFile {
     const absolute = resolve(this.options.baseDir, path);
-    if (this.#session.portable.isScratch(absolute)) return hashFile(absolute);
+    if (this.#pass.portable.isScratch(absolute)) return hashFile(absolute);
     this.track(absolute);
-    const file = this.#session.digests.ofFile(absolute);
+    const file = this.#pass.digests.ofFile(absolute);
     if (file) return file;
     if (this.options.dryRun) return { kind: "file", path: absolute, digest: digestOf(absolute), size: 0 };
     throw new BuildError({
@@ -134,8 +169,11 @@ export class TargetBuild implements Build {
 
   track(path: string): void {
     const absolute = resolve(this.options.baseDir, path);
-    this.#session.inputs.add(absolute);
-    currentScope().step?.track(absolute);
+    this.#pass.inputs.add(absolute);
+    const { plugin, step } = currentScope();
+    if (plugin && !plugin.plugin.incremental && !absolute.endsWith(".dart"))
+      this.#pass.setting.changes.pin(absolute);
+    step?.track(absolute);
   }
 
   addSource(source: string): void {
@@ -148,7 +186,10 @@ export class TargetBuild implements Build {
   }
 
   sourceUri(path: string): string {
-    const view = this.#session.realPaths ? this.packages : new VirtualRoot(this.project.root, this.packages);
+    const view =
+      this.mode === "debug" || this.options.hosted
+        ? this.packages
+        : new VirtualRoot(this.project.root, this.packages);
     return view.toUri(path);
   }
 
@@ -190,11 +231,11 @@ export class TargetBuild implements Build {
     if (step) step.record(effect);
     else if (effect.type === "emit") this.emitted.push({ path: effect.path, file: effect.file });
     else if (effect.type === "describe") this.details[effect.key] = effect.value;
-    else this.#session.report({ ...effect.diagnostic, target: this.target.name });
+    else this.#pass.setting.journal.report({ ...effect.diagnostic, target: this.target.name });
   }
 
   #keep(content: string | Uint8Array): HashedFile {
-    const path = join(mkdtempSync(join(this.#session.workDir, "emitted-")), "content");
+    const path = join(mkdtempSync(join(this.#pass.workDir, "emitted-")), "content");
     writeFileSync(path, content);
     return hashFile(path);
   }

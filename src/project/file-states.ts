@@ -1,4 +1,9 @@
-import { type Stats, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { basename, sep } from "node:path";
+
+/** A larger file is judged by its status alone. */
+const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
 
 export function stat(path: string): Stats | undefined {
   try {
@@ -9,17 +14,43 @@ export function stat(path: string): Stats | undefined {
   }
 }
 
-function stateOf(stats: Stats | undefined): string {
+/** What `pub get` and the plugins generate as a build starts. The build has seen that, so it needs no other. */
+export function isGenerated(path: string): boolean {
+  return path.includes(`${sep}.dart_tool${sep}`) || basename(path) === "pubspec.lock";
+}
+
+function statusOf(stats: Stats | undefined): string {
   return stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : "missing";
 }
 
-/** Remembers how some files were, to tell which have changed. They need not exist. */
-export class FileStates {
-  #states = new Map<string, string>();
-
-  constructor(paths: Iterable<string> = []) {
-    this.replace(paths, Number.POSITIVE_INFINITY);
+/** A digest of a file's bytes, or of the names in a folder. */
+function contentsOf(path: string, stats: Stats | undefined): string | undefined {
+  if (!stats || !(stats.isDirectory() || (stats.isFile() && stats.size <= MAX_COMPARED_BYTES)))
+    return undefined;
+  try {
+    const contents = stats.isDirectory() ? readdirSync(path).join("/") : readFileSync(path);
+    return createHash("sha256").update(contents).digest("hex");
+  } catch {
+    return undefined;
   }
+}
+
+interface State {
+  readonly status: string;
+  /** Known from the file's first change on. */
+  readonly contents?: string;
+  /** The last change left the contents as they were. */
+  readonly rewritten?: boolean;
+}
+
+/**
+ * Remembers how some files were, to tell which have changed. They need not exist.
+ *
+ * A file that is rewritten with the same contents counts as changed once, since a build may have read other
+ * contents in between. After that it does not, or a plugin that rewrites a source would keep a watch busy for ever.
+ */
+export class FileStates {
+  #states = new Map<string, State>();
 
   get paths(): Iterable<string> {
     return this.#states.keys();
@@ -27,8 +58,9 @@ export class FileStates {
 
   /** Says whether the list differs. A file that is new to it, and was written after `readAt`, counts as changed. */
   replace(paths: Iterable<string>, readAt: number): boolean {
-    const first = (stats: Stats | undefined): string =>
-      stats && stats.ctimeMs >= readAt ? "unknown" : stateOf(stats);
+    const first = (stats: Stats | undefined): State => ({
+      status: stats && stats.ctimeMs >= readAt ? "unknown" : statusOf(stats),
+    });
     const before = this.#states;
     this.#states = new Map([...paths].map((path) => [path, before.get(path) ?? first(stat(path))]));
     return before.size !== this.#states.size || [...before.keys()].some((path) => !this.#states.has(path));
@@ -36,20 +68,32 @@ export class FileStates {
 
   /** Takes these files as they are now, because dart-build or its tools wrote them. */
   excuse(isOwn: (path: string) => boolean): void {
-    for (const path of this.paths) if (isOwn(path)) this.#states.set(path, stateOf(stat(path)));
+    for (const path of this.paths) if (isOwn(path)) this.#states.set(path, { status: statusOf(stat(path)) });
   }
 
   /** Whether `takeChanges` would have anything. */
   get hasChanges(): boolean {
-    return [...this.#states].some(([path, state]) => stateOf(stat(path)) !== state);
+    return [...this.paths].some((path) => this.#changeOf(path));
   }
 
   /** The paths that have changed since they were last taken. */
   takeChanges(): string[] {
-    return [...this.#states].flatMap(([path, before]) => {
-      const state = stateOf(stat(path));
-      this.#states.set(path, state);
-      return state === before ? [] : path;
+    return [...this.paths].filter((path) => {
+      const state = this.#changeOf(path);
+      return state && this.#states.set(path, state);
     });
+  }
+
+  /** The file's new state, if it has changed. */
+  #changeOf(path: string): State | undefined {
+    const before = this.#states.get(path) as State;
+    const stats = stat(path);
+    const status = statusOf(stats);
+    if (status === before.status) return undefined;
+    const contents = contentsOf(path, stats);
+    const state = { status, contents, rewritten: contents !== undefined && contents === before.contents };
+    if (!(state.rewritten && before.rewritten)) return state;
+    this.#states.set(path, state);
+    return undefined;
   }
 }

@@ -25,14 +25,26 @@ export interface ConfiguredTools {
   readonly runtime?: ToolPaths | undefined;
 }
 
-export function findTarget(name: string, flutter: boolean, tools: ConfiguredTools = {}): Target {
-  const target = targetNamed(name, flutter);
-  const [compiler, runtime] = [tools.genSnapshot, tools.runtime].map((paths) => {
-    if (typeof paths !== "object") return paths;
-    // A misspelt name would otherwise fall back to the SDK's tool without a word.
-    for (const key of Object.keys(paths)) targetNamed(key, flutter);
-    return paths[name];
-  });
+export function findTarget(name: string, flutter: boolean): Target {
+  return targetNamed(name, targetsFor(flutter));
+}
+
+export function chooseTargets(
+  names: readonly string[],
+  known: readonly Target[],
+  tools: ConfiguredTools,
+): Target[] {
+  const chosen = names.map((name) => withTools(targetNamed(name, known), tools));
+  // A misspelt name would otherwise fall back to the SDK's tool without a word.
+  for (const paths of [tools.genSnapshot, tools.runtime])
+    if (typeof paths === "object") for (const name of Object.keys(paths)) targetNamed(name, known);
+  return chosen;
+}
+
+export function withTools(target: Target, tools: ConfiguredTools): Target {
+  const [compiler, runtime] = [tools.genSnapshot, tools.runtime].map((paths) =>
+    typeof paths === "object" ? paths[target.name] : paths,
+  );
   return {
     ...target,
     ...(compiler && { genSnapshot: () => genSnapshotAt(compiler) }),
@@ -40,8 +52,7 @@ export function findTarget(name: string, flutter: boolean, tools: ConfiguredTool
   };
 }
 
-function targetNamed(name: string, flutter: boolean): Target {
-  const targets = targetsFor(flutter);
+function targetNamed(name: string, targets: readonly Target[]): Target {
   const target = targets.find((candidate) => candidate.name === name);
   if (target) return target;
   const names = targets.map((candidate) => candidate.name);

@@ -147,6 +147,7 @@ describe("as flutter build starts it", () => {
     const own = [
       ...["dart-build.config.ts", "tool/noisy.ts", "tool/trace.dart"],
       ...[
+        `${roots.debug}platform_strong.dill`,
         "pubspec.yaml",
         ".dart_tool/package_config.json",
         join(flutter.root, "packages/flutter/pubspec.yaml"),
@@ -292,7 +293,7 @@ describe("as flutter run talks to it", () => {
 
     writeTree(app, logic("second"));
     const delta = await compiled(...RECOMPILE);
-    expect(delta).toMatchObject({ path: `${output}.incremental.dill`, errors: 0 });
+    expect(delta).toMatchObject({ path: `${output}.incremental.dill`, errors: 0, messages: "" });
     expect(readProgram(readFileSync(delta.path)).findLibrary("package:flutter/widgets.dart")).toBeUndefined();
     expect(await adviceCalls(delta.path)).toBe(1);
     send("accept");

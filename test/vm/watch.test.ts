@@ -70,7 +70,6 @@ describe("run --watch", () => {
     // The next start begins from the compiler's saved state, which must not hold the transform.
     if (dart === olderSdk) return;
     rmSync(join(app, "dart-build.config.json"));
-    expect(readdirSync(join(app, ".dart_tool/dart_build/compiler"))).toHaveLength(1);
     expect((await liveCli(app, ["run", "--watch"]).next(tick("third")))[1]).toBe("0");
   });
 

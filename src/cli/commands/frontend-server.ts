@@ -1,16 +1,42 @@
 import type { Command } from "commander";
+import { BuildFailure } from "../../builds.ts";
+import { InterruptedError } from "../../contract/failure.ts";
 import { resourcePath } from "../../toolchain/installation.ts";
+import { interruptible } from "../interrupt.ts";
+import { formatDiagnostic, printProblem } from "../render/diagnostic.ts";
+import { reserveStdout } from "../render/stdout.ts";
+import { colorsFor } from "../render/text.ts";
 
 export function register(program: Command): void {
   program
     .command("frontend-server")
-    .description("stand in for Dart's frontend_server, with the project's transforms")
+    .description("stand in for Dart's frontend_server, with the project's plugins")
     .argument("[args...]", "frontend_server's own arguments")
     .option("--starter-path", "print the value for flutter's --frontend-server-starter-path")
     .allowUnknownOption()
     .passThroughOptions()
     .action(async (args: string[], { starterPath }: { starterPath?: boolean }) => {
       if (starterPath) process.stdout.write(`${resourcePath("frontend_server_starter.dart")}\n`);
-      else process.exitCode = await (await import("../frontend-server/serve.ts")).serve(args);
+      else process.exitCode = await interruptible((signal) => standIn(args, signal));
     });
+}
+
+async function standIn(args: readonly string[], signal: AbortSignal): Promise<number> {
+  const answer = reserveStdout();
+  const { serve } = await import("../../hosts/flutter-tool/serve.ts");
+  try {
+    return await serve(args, {
+      input: process.stdin,
+      signal,
+      answer,
+      warn: (text) => process.stderr.write(`${text}\n`),
+      describe: (diagnostic) => formatDiagnostic(diagnostic, colorsFor(process.stdout), false).split("\n"),
+    });
+  } catch (error) {
+    // Flutter ends its compiler with a signal, and shows whatever that prints as an error.
+    if (signal.reason instanceof InterruptedError) return 130;
+    if (error instanceof BuildFailure)
+      for (const diagnostic of error.result.diagnostics) printProblem(diagnostic);
+    throw error instanceof BuildFailure ? error : (signal.reason ?? error);
+  }
 }

@@ -1,9 +1,5 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
 import { Argument, type Command } from "commander";
-import { optionsFrom } from "../../hosts/embedding/flutter-settings.ts";
-import { mirror } from "../../hosts/embedding/mirror.ts";
-import { findTarget } from "../../targets/index.ts";
+import { buildForGradle } from "../../hosts/gradle.ts";
 import { MODES, type Mode } from "../../targets/target.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
@@ -25,29 +21,10 @@ export function register(program: Command): void {
     .requiredOption("--intermediates <dir>", "where Flutter's task would leave its outputs")
     .option("--compress", "compress the snapshot's data");
   addOutputFlags(command).action(async (mode: Mode, targets: string[], flags: GradleFlags) => {
-    const { env } = process;
-    const options = optionsFrom(env, process.cwd(), env.FLAVOR || undefined);
-    const result = await reportedBuild(
-      { ...options, mode, targets, out: flags.out, compress: flags.compress },
-      flags,
+    const { json: _json, verbose: _verbose, ...task } = flags;
+    const result = await buildForGradle({ ...task, mode, targets }, process.env, (options) =>
+      reportedBuild(options, flags),
     );
-    install(result.targets[0]?.directory as string, targets, resolve(flags.intermediates));
     if (flags.json) printJson(result);
   });
-}
-
-/** Flutter's later tasks rename `<abi>/app.so` to `libapp.so`, and take the other libraries from `native_assets`. */
-function install(built: string, targets: readonly string[], intermediates: string): void {
-  mirror(join(built, "flutter_assets"), join(intermediates, "flutter_assets"));
-  rmSync(join(intermediates, "native_assets"), { recursive: true, force: true });
-  for (const target of targets) {
-    const library = join(built, findTarget(target, true).layout?.library as string);
-    const abi = basename(dirname(library));
-    rmSync(join(intermediates, abi), { recursive: true, force: true });
-    for (const name of existsSync(dirname(library)) ? readdirSync(dirname(library)) : []) {
-      const place =
-        name === basename(library) ? join(abi, "app.so") : join("native_assets/jniLibs/lib", abi, name);
-      mirror(join(dirname(library), name), join(intermediates, place));
-    }
-  }
 }

@@ -1,8 +1,10 @@
 import { tmpdir } from "node:os";
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { BuildOptions } from "../../config/schema.ts";
+import type { BuildOptions } from "../../builds.ts";
 import { UsageError } from "../../diagnostics/diagnostic.ts";
 import { createScratch, removeScratch } from "../../files/scratch.ts";
+import { isInFlutterProject } from "../../project/project.ts";
 import { hostTargetName } from "../../targets/index.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { reserveStdout } from "../render/stdout.ts";
@@ -69,6 +71,7 @@ async function run(
       hint: `To pass it to the program, put it after two dashes: dart-build run -- ${entry}`,
     });
   }
+  refuseFlutter(entry);
   reserveStdout();
   const format = flags.format ?? (release ? "aot" : "kernel");
   // In a folder of its own, it replaces no build's output, and no other run can replace it.
@@ -82,8 +85,18 @@ async function run(
   };
   try {
     if (!watch) return await runOnce(options, args, flags);
-    return await (await import("../run/watch.ts")).runAndWatch(options, args, { ...flags, rerun });
+    return await (await import("../run/watch.ts")).runAndWatch(options, args, { ...flags, rerun }, scratch);
   } finally {
     removeScratch(scratch);
   }
+}
+
+/** Said before anything else, since the formats of `run` would only give a puzzling message there. */
+function refuseFlutter(entry: string | undefined): void {
+  if (!isInFlutterProject(resolve(entry ?? "_", ".."))) return;
+  throw new UsageError({
+    code: "run-needs-flutter",
+    message: "This is a Flutter app, which only Flutter's own tool can start.",
+    hint: 'It applies the transforms too: flutter run --frontend-server-starter-path="$(dart-build frontend-server --starter-path)"',
+  });
 }

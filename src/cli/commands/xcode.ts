@@ -1,9 +1,16 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import type { BuildEvent } from "../../builds.ts";
 import { InterruptedError } from "../../contract/failure.ts";
-import { buildForXcode, compressForXcode, type XcodeFlags } from "../../hosts/embedding/xcode.ts";
-import { readXcodeSettings } from "../../hosts/embedding/xcode-settings.ts";
+import { readXcodeSettings, type XcodeSettings } from "../../hosts/xcode/settings.ts";
+import { buildForXcode, compressForXcode, type XcodeOptions } from "../../hosts/xcode/xcode.ts";
 import { interruptible } from "../interrupt.ts";
+import { printForXcode, showInXcode } from "../render/xcode.ts";
+
+interface XcodeFlags extends XcodeOptions {
+  readonly compressOnly?: boolean;
+  readonly verbose?: boolean;
+}
 
 export function register(program: Command): void {
   program
@@ -19,14 +26,21 @@ export function register(program: Command): void {
     .option("--config <file>", "the config file", (path) => resolve(path))
     .option("--depfile <file>", "where to list the inputs (default: $DERIVED_FILE_DIR/dart-build.d)")
     .option("--verbose", "show each command")
-    .action(async ({ compressOnly, ...flags }: XcodeFlags & { compressOnly?: boolean }) => {
-      const xcode = readXcodeSettings(process.env);
+    .action(async ({ compressOnly, verbose, ...options }: XcodeFlags) => {
+      const { env } = process;
+      const xcode = readXcodeSettings(env);
+      const onEvent = (event: BuildEvent): void =>
+        showInXcode(event, verbose || Boolean(env.VERBOSE_SCRIPT_LOGGING));
       await interruptible((signal) =>
-        compressOnly
-          ? compressForXcode(xcode, signal).catch((error) =>
-              Promise.reject(signal.aborted ? new InterruptedError() : error),
-            )
-          : buildForXcode(xcode, process.env, flags, signal),
+        compressOnly ? compress(xcode, signal) : buildForXcode(xcode, env, { ...options, signal, onEvent }),
       );
     });
+}
+
+async function compress(xcode: XcodeSettings, signal: AbortSignal): Promise<void> {
+  const { summary, diagnostics } = await compressForXcode(xcode, signal).catch((error) =>
+    Promise.reject(signal.aborted ? new InterruptedError() : error),
+  );
+  for (const diagnostic of diagnostics) printForXcode(diagnostic);
+  process.stdout.write(`${summary}\n`);
 }

@@ -25,3 +25,7 @@ export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose
 export function printDiagnostic(diagnostic: Diagnostic, verbose = false): void {
   process.stderr.write(`${formatDiagnostic(diagnostic, colorsFor(process.stderr), verbose)}\n`);
 }
+
+export function printProblem(diagnostic: Diagnostic): void {
+  if (diagnostic.severity !== "info") printDiagnostic(diagnostic);
+}

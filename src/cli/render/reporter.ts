@@ -1,6 +1,6 @@
 import type { BuildEvent, StepReport } from "../../contract/events.ts";
 import type { OutputFlags } from "../build-flags.ts";
-import { printDiagnostic } from "./diagnostic.ts";
+import { printDiagnostic, printProblem } from "./diagnostic.ts";
 import { type Colors, colorsFor, showCommand, showDuration } from "./text.ts";
 
 export interface Reporter {
@@ -8,12 +8,28 @@ export interface Reporter {
   finish(): Promise<void>;
 }
 
+export interface ReportFlags extends OutputFlags {
+  readonly dryRun?: boolean;
+  readonly explain?: boolean;
+  /** The terminal is a program's, so the build only speaks up if something is wrong or it was asked to. */
+  readonly quiet?: boolean;
+}
+
 /** Live progress on a terminal, and plain lines anywhere else. */
-export async function createReporter(flags: OutputFlags & { readonly dryRun?: boolean }): Promise<Reporter> {
+export async function createReporter(flags: ReportFlags): Promise<Reporter> {
+  if (isQuiet(flags))
+    return {
+      onEvent: (event) => event.type === "diagnostic" && printProblem(event.diagnostic),
+      finish: async () => undefined,
+    };
   const { CI, TERM } = process.env;
   // Some containers give a terminal no width, and then nothing can be laid out.
   const live = process.stderr.columns > 0 && !CI && TERM !== "dumb" && !flags.verbose && !flags.dryRun;
   return live ? (await import("./live.ts")).liveReporter() : lineReporter(flags);
+}
+
+export function isQuiet({ quiet, verbose, explain }: ReportFlags): boolean {
+  return quiet === true && !verbose && !explain;
 }
 
 export function describeStep({ target, name, ms, from, reason }: StepReport, colors: Colors): string {
@@ -26,7 +42,7 @@ export function describeStep({ target, name, ms, from, reason }: StepReport, col
   return `${colors.dim(target)} ${name} ${colors.dim(`(${how})`)}${reason ? `: ${reason}` : ""}`;
 }
 
-function lineReporter({ verbose, json, dryRun }: OutputFlags & { readonly dryRun?: boolean }): Reporter {
+export function lineReporter({ verbose, json, dryRun }: ReportFlags): Reporter {
   const colors = colorsFor(process.stderr);
   return {
     onEvent(event) {

@@ -1,8 +1,8 @@
-import type { BuildOptions } from "../../config/schema.ts";
+import type { BuildOptions } from "../../builds.ts";
+import { launchCommand } from "../../plugins/vm/index.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
 import type { OutputFlags } from "../build-flags.ts";
-import { interruptible } from "../interrupt.ts";
-import { commandOf, quietBuild, refuseFlutter } from "./build.ts";
+import { reportedBuild } from "../reported-build.ts";
 import { onSignals } from "./signals.ts";
 
 /** Builds the program, stands in for it until it ends, and gives its exit status. */
@@ -11,9 +11,8 @@ export async function runOnce(
   args: readonly string[],
   flags: OutputFlags,
 ): Promise<number> {
-  refuseFlutter(options);
-  const result = await interruptible((signal) => quietBuild({ ...options, signal }, flags));
-  const program = new RunningProgram([...commandOf(result), ...args], "inherit");
+  const result = await reportedBuild(options, { ...flags, quiet: true });
+  const program = new RunningProgram([...launchCommand(result), ...args], "inherit");
   const stop = onSignals((name, fromKeyboard) => fromKeyboard || program.signal(name));
   return program.ended.finally(stop);
 }

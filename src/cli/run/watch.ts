@@ -1,25 +1,22 @@
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
-import type { BuildOptions } from "../../config/schema.ts";
-import { FileWatcher } from "../../project/watcher.ts";
+import { BuildFailure, type BuildOptions, type BuildResult, type Watcher, watch } from "../../builds.ts";
+import { HotReload } from "../../plugins/vm/index.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
-import type { OutputFlags } from "../build-flags.ts";
+import { printProblem } from "../render/diagnostic.ts";
+import { isQuiet, lineReporter, type ReportFlags } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { showCommand, showDuration, showPath } from "../render/text.ts";
-import { printProblem, refuseFlutter } from "./build.ts";
-import { HotReload } from "./hot-reload.ts";
 import { KEY_HELP, readKeys } from "./keys.ts";
-import { Rebuild } from "./rebuild.ts";
 import { onSignals } from "./signals.ts";
-import type { Strategy } from "./strategy.ts";
 
-export interface WatchFlags extends OutputFlags {
+export interface WatchFlags extends ReportFlags {
   /** Outlive the program, and start it again after the next change. */
   readonly rerun?: boolean;
 }
 
-/** Why the session ends: with a status, by a signal that the program should see, or with an error. */
+/** Why the run ends: with a status, by a signal that the program should see, or with an error. */
 type Ending =
   | { readonly status: number }
   | { readonly signal: NodeJS.Signals; readonly delivered?: boolean }
@@ -30,92 +27,111 @@ export function runAndWatch(
   options: BuildOptions,
   args: readonly string[],
   flags: WatchFlags,
+  scratch: string,
 ): Promise<number> {
-  refuseFlutter(options);
-  return new WatchSession(options, args, flags).run();
+  return new WatchedRun(options, args, flags, scratch).untilEnded();
 }
 
-class WatchSession {
-  readonly #watcher = new FileWatcher(() => this.#enqueue(() => this.#update("change")));
-  readonly #strategy: Strategy;
+class WatchedRun {
   readonly #ending = new AbortController();
+  readonly #watcher: Watcher;
+  readonly #hot: HotReload;
+  readonly #quiet: boolean;
   #program: RunningProgram | undefined;
   #hasStarted = false;
-  /** Updates and evaluations take turns. Saves that come meanwhile are all picked up by the next update. */
-  #queue: Promise<void> = Promise.resolve();
+  #wasAsked = false;
+  /** Keys take turns, so that what they print comes in their order. */
+  #keys: Promise<void> = Promise.resolve();
 
   constructor(
-    given: BuildOptions,
+    options: BuildOptions,
     private readonly args: readonly string[],
     private readonly flags: WatchFlags,
+    scratch: string,
   ) {
-    const options = { ...given, signal: this.#ending.signal };
-    this.#strategy =
-      options.mode === "debug" && options.format === "kernel"
-        ? new HotReload(options, flags, this.#watcher, (error) => this.#end({ error }))
-        : new Rebuild(options, flags, this.#watcher);
+    this.#hot = new HotReload(scratch);
+    this.#quiet = isQuiet({ ...flags, quiet: true });
+    this.#watcher = watch({
+      ...options,
+      hot: options.mode === "debug" && options.format === "kernel",
+      plugins: [this.#hot.plugin],
+      canReload: () => this.#program !== undefined,
+      onEvent: this.#quiet ? undefined : lineReporter(flags).onEvent,
+      onStart: (changed) => {
+        this.#wasAsked = changed.length === 0;
+      },
+      onResult: (result, superseded) => this.#take(result, superseded),
+    });
   }
 
-  async run(): Promise<number> {
+  async untilEnded(): Promise<number> {
     const { signal } = this.#ending;
     const stopSignals = onSignals((name, delivered) =>
       name.startsWith("SIGUSR") ? this.#program?.signal(name) : this.#end({ signal: name, delivered }),
     );
+    const inTurn = (action: () => void | Promise<void>): void => {
+      this.#keys = this.#keys.then(action);
+    };
     const stopKeys = readKeys({
-      reload: () => this.#enqueue(() => this.#update("reload")),
-      restart: () => this.#enqueue(() => this.#update("restart")),
-      evaluate: (expression) => this.#enqueue(() => this.#evaluate(expression)),
+      reload: () => inTurn(() => this.#watcher.rebuild()),
+      restart: () => inTurn(() => this.#watcher.rebuild({ restart: true })),
+      evaluate: (expression) => inTurn(() => this.#evaluate(expression)),
       quit: () => this.#end({ status: 0 }),
       interrupt: () => this.#end({ signal: "SIGINT" }),
     });
     // A plugin's timer may throw where nothing can catch it.
     const fail = (error: unknown): void => this.#end({ error });
     process.on("uncaughtException", fail);
-    this.#enqueue(() => this.#update("restart"));
+    this.#watcher.closed.catch(fail);
     await new Promise((resolve) => signal.addEventListener("abort", resolve));
 
     const ending = signal.reason as Ending;
     stopKeys();
     const [status] = await Promise.all([
       this.#stopProgram("signal" in ending ? ending : undefined),
-      // Ending the compiler also ends the update that waits for it, but that may have begun another.
-      this.#strategy.close(),
-      this.#queue.then(() => this.#strategy.close()),
+      this.#watcher.close(),
     ]);
-    this.#watcher.close();
     stopSignals();
     process.off("uncaughtException", fail);
-    if ("error" in ending) throw ending.error;
-    return "status" in ending ? ending.status : (status ?? 128 + constants.signals[ending.signal]);
+    if ("status" in ending) return ending.status;
+    if ("signal" in ending) return status ?? 128 + constants.signals[ending.signal];
+    if (ending.error instanceof BuildFailure) this.#printProblems(ending.error.result);
+    throw ending.error;
   }
 
   #end(ending: Ending): void {
     this.#ending.abort(ending);
   }
 
-  #enqueue(task: () => Promise<void>): void {
-    this.#queue = this.#queue
-      .then(() => (this.#ending.signal.aborted ? undefined : task()))
-      .catch((error) => this.#end({ error }));
+  #printProblems({ diagnostics }: BuildResult): void {
+    if (this.#quiet) for (const diagnostic of diagnostics) printProblem(diagnostic);
   }
 
-  async #update(cause: "change" | "reload" | "restart"): Promise<void> {
-    const start = performance.now();
-    const changed = this.#watcher.takeChanges();
-    if (cause === "change" && changed.length === 0) return;
-    const outcome = await this.#strategy.update(changed, cause === "restart" || !this.#program);
-    if (this.#ending.signal.aborted) return;
-    const took = (): string => showDuration(Math.round(performance.now() - start));
-    if (outcome.type === "failed")
-      printStatus(this.#program ? "The program keeps running its old code." : "Waiting for changes.");
-    if (outcome.type === "reloaded") printStatus(describeReload(outcome.libraries, took()));
-    if (outcome.type !== "start") return;
+  async #take(result: BuildResult, superseded: boolean): Promise<void> {
+    // What was read in the middle of a save is about to be read again.
+    if (!result.ok && superseded) return;
+    this.#printProblems(result);
+    if (!result.ok)
+      return printStatus(this.#program ? "The program keeps running its old code." : "Waiting for changes.");
+    if (result.reloaded) return this.#printReload(result);
 
-    if (outcome.reason) printStatus(outcome.reason);
+    const start = performance.now();
+    if (result.restartReason) printStatus(result.restartReason);
+    const command = await this.#hot.launch(result);
     await this.#stopProgram();
     if (this.#ending.signal.aborted) return;
-    printStatus(this.#hasStarted ? `Restarted in ${took()}.` : `Watching for changes. ${KEY_HELP}`);
-    this.#startProgram([...outcome.command, ...this.args]);
+    const took = showDuration(Math.round(result.ms + performance.now() - start));
+    printStatus(this.#hasStarted ? `Restarted in ${took}.` : `Watching for changes. ${KEY_HELP}`);
+    this.#startProgram([...command, ...this.args]);
+  }
+
+  #printReload({ ms }: BuildResult): void {
+    const names = this.#hot.libraries.map((uri) =>
+      uri.startsWith("file:") ? showPath(fileURLToPath(uri)) : uri,
+    );
+    const count = `${names.length} ${names.length === 1 ? "library" : "libraries"}`;
+    if (names.length > 0) printStatus(`Reloaded ${count} in ${showDuration(ms)}: ${showList(names)}`);
+    else if (this.#wasAsked) printStatus("Nothing has changed.");
   }
 
   #startProgram(command: readonly string[]): void {
@@ -137,10 +153,7 @@ class WatchSession {
     );
   }
 
-  async #stopProgram(by?: {
-    readonly signal: NodeJS.Signals;
-    readonly delivered?: boolean;
-  }): Promise<number | undefined> {
+  async #stopProgram(by?: Extract<Ending, { signal: unknown }>): Promise<number | undefined> {
     const program = this.#program;
     this.#program = undefined;
     return program?.stop(by?.delivered ? undefined : (by?.signal ?? "SIGTERM"));
@@ -149,18 +162,9 @@ class WatchSession {
   async #evaluate(expression: string): Promise<void> {
     try {
       if (!this.#program) throw new Error("The program is not running.");
-      reserveStdout()(`${await this.#strategy.evaluate(expression)}\n`);
+      reserveStdout()(`${await this.#hot.evaluate(expression)}\n`);
     } catch (error) {
-      printProblem(
-        { code: "evaluation-failed", severity: "error", message: (error as Error).message },
-        this.flags,
-      );
+      printProblem({ code: "evaluation-failed", severity: "error", message: (error as Error).message });
     }
   }
-}
-
-function describeReload(uris: readonly string[], took: string): string {
-  if (uris.length === 0) return "Nothing has changed.";
-  const names = uris.map((uri) => (uri.startsWith("file:") ? showPath(fileURLToPath(uri)) : uri));
-  return `Reloaded ${uris.length} ${uris.length === 1 ? "library" : "libraries"} in ${took}: ${showList(names)}`;
 }

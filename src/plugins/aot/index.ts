@@ -3,7 +3,7 @@ import { assembleLibrary } from "./assemble.ts";
 import { checkSnapshot } from "./check.ts";
 import { compileExecutable, generateSnapshot } from "./generate.ts";
 import { type AotOptions, type AotSettings, parseAotOptions, resolveAotOptions } from "./options.ts";
-import { checkOptions, requireGenSnapshot, requireSystemLoader } from "./refusals.ts";
+import { checkOptions, lacksGenSnapshot, requireGenSnapshot, requireSystemLoader } from "./refusals.ts";
 import { emitSymbols } from "./symbols.ts";
 import { symbolToolsFor } from "./tools.ts";
 
@@ -15,14 +15,18 @@ export function aot(options?: AotOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "aot", stage });
   return definePlugin({
     name: "aot",
-    apply({ hooks, targets, ...setting }) {
+    apply({ hooks, targets, isTapped, ...setting }) {
+      // Another plugin may supply the snapshot, so the lack of gen_snapshot only counts once it has had its turn.
+      const mayBeSupplied = (): boolean => isTapped("genSnapshot");
       // Before pub get and the taps that generate code, which take seconds.
-      for (const target of targets) requireGenSnapshot({ ...setting, target });
+      hooks.targets.tap(at(Stage.finish), () => {
+        if (!mayBeSupplied()) for (const target of targets) requireGenSnapshot({ ...setting, target });
+      });
       const settings = (build: Build): AotSettings => resolveAotOptions(own, build);
 
       hooks.run.tapPromise(at(Stage.finish), async (build) => {
         // Again, since a tap may have changed the format.
-        const missing = requireGenSnapshot(build);
+        const missing = mayBeSupplied() ? undefined : requireGenSnapshot(build);
         if (missing) build.report({ ...missing, severity: "warning" });
         checkOptions(settings(build), build);
         const { until, fromSnapshot } = build.options;
@@ -31,10 +35,14 @@ export function aot(options?: AotOptions): Plugin {
       });
 
       hooks.genSnapshot.tapPromise(at(Stage.produce), async (given, build) => {
+        if (!given && !build.options.dryRun && lacksGenSnapshot(build)) return undefined;
         const snapshot = given ?? (await makeSnapshot(settings(build), build));
         if (snapshot) await checkSnapshot(snapshot, settings(build), build);
         if (snapshot?.format === "assembly") requireSystemLoader(build, "Pass an ELF snapshot");
         return snapshot;
+      });
+      hooks.genSnapshot.tap(at(Stage.judge), (snapshot, build) => {
+        if (!snapshot) requireGenSnapshot(build);
       });
       hooks.assemble.tapPromise(at(Stage.produce), async (given, build) => {
         const library =

@@ -2,13 +2,18 @@ import { type Build, MissingToolError, type Problem, UsageError } from "../../ap
 import { genSnapshotProblem } from "../../compat.ts";
 import type { AotSettings } from "./options.ts";
 
+type Setting = Pick<Build, "target" | "options" | "sdks" | "precompiled">;
+
+/** Why gen_snapshot cannot run, if this build needs it. */
+export function lacksGenSnapshot({ target, options, sdks, precompiled }: Setting): Problem | undefined {
+  if (!precompiled || options.fromSnapshot || options.until === "kernel") return undefined;
+  return genSnapshotProblem(target, sdks, options.mode);
+}
+
 /** Stops a build that has no gen_snapshot, and says what can be done without one. A dry run only gets the problem. */
-export function requireGenSnapshot(
-  build: Pick<Build, "target" | "options" | "sdks" | "precompiled">,
-): Problem | undefined {
+export function requireGenSnapshot(build: Setting): Problem | undefined {
   const { target, options } = build;
-  if (!build.precompiled || options.fromSnapshot || options.until === "kernel") return undefined;
-  const problem = genSnapshotProblem(target, build.sdks, options.mode);
+  const problem = lacksGenSnapshot(build);
   if (!problem || options.dryRun) return problem;
   const hint = `${problem.hint}
 These work here:

@@ -4,15 +4,12 @@ import { type SourceView, viewFor } from "./views.ts";
 
 const STATE = "previous.dill";
 
+/** The back end that starts a process for each compile. */
 export async function compileSources(build: Build): Promise<Kernel> {
   const settings = build.target.kernel(build.sdks, build.mode);
   const platform = build.file(settings.platform);
   const view = viewFor(build);
   const entry = build.sourceUri(build.project.entry);
-  const args = [
-    ...frontendArgs(settings, build.defines),
-    ...build.sources.flatMap((uri) => ["--source", uri]),
-  ];
   const file = await build.step({
     name: "frontend",
     supportsDryRun: true,
@@ -28,10 +25,19 @@ export async function compileSources(build: Build): Promise<Kernel> {
       // The previous output is the incremental state. Transforms work on copies, so it is never a transformed one.
       const previous = await step.previous<HashedFile>();
       if (previous) step.stage(previous, STATE);
-      return compile(build, step, view, [...args, entry]);
+      return compile(build, step, view, compilerArgs(build));
     },
   });
   return { file, platform, state: "unlinked" };
+}
+
+/** What both back ends give the compiler, but for its files. The entry point is last. */
+export function compilerArgs(build: Build): string[] {
+  return [
+    ...frontendArgs(build.target.kernel(build.sdks, build.mode), build.defines),
+    ...build.sources.flatMap((uri) => ["--source", uri]),
+    build.sourceUri(build.project.entry),
+  ];
 }
 
 async function compile(

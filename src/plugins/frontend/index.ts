@@ -1,6 +1,13 @@
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Build, definePlugin, type Kernel, type Plugin, parseOptions, Stage } from "../../api.ts";
 import { compileSources } from "./compile.ts";
+import { compileHot } from "./hot.ts";
+
+/** For the host that stands in for `frontend_server`. */
+export { FrontendArguments } from "./protocol/arguments.ts";
+export type { FrontendServer } from "./protocol/client.ts";
+export { emptyReply, type Reply, readReply, renderReply } from "./protocol/replies.ts";
+export { compileResident } from "./resident.ts";
 
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */
@@ -15,14 +22,24 @@ export function frontend(options?: FrontendOptions): Plugin {
   const extraArgs = experiments.map((name) => `--enable-experiment=${name}`);
   return definePlugin({
     name: "frontend",
+    incremental: true,
     apply({ hooks }) {
       hooks.toolArgs.tap({ name: "frontend", stage: Stage.produce }, (args, tool) =>
         tool === "frontend_server" || tool === "dart2bytecode" ? [...extraArgs, ...args] : args,
       );
       hooks.compileKernel.tapPromise(
         { name: "frontend", stage: Stage.produce },
-        async (kernel, build) => kernel ?? compileSources(build),
+        async (kernel, build) => kernel ?? compile(build),
       );
     },
   });
+}
+
+async function compile(build: Build): Promise<Kernel | undefined> {
+  const { hosted, hot, dryRun } = build.options;
+  // A host has arguments of its own for the compiler, and a plugin that passes them on.
+  if (hosted) return undefined;
+  const canReload =
+    hot && !dryRun && build.mode === "debug" && !build.precompiled && build.format === "kernel";
+  return canReload ? compileHot(build) : compileSources(build);
 }

@@ -21,24 +21,20 @@ export interface OpenView {
 
 /** Debuggers and the widget inspector need real paths; other builds are the same from any folder. */
 export function viewFor(build: Build): SourceView {
-  if (build.mode === "debug") return realView(build);
+  if (build.mode === "debug") return { key: build.packages.all, open: () => realView(build) };
   const root = new VirtualRoot(build.project.root, build.packages);
   return virtualView(root, root.projectUri, 0);
 }
 
-function realView({ project, packages }: Build): SourceView {
+export function realView({ project, packages }: Build): OpenView {
   // The compiler prints paths as URIs relative to its working folder.
   const base = `${pathToFileURL(project.root)}/`;
-  const toPath = (uri: string): string | undefined => packages.toPath(new URL(uri, base).href);
   return {
-    key: packages.all,
-    open: () => ({
-      args: packages.file ? ["--packages", pathToFileURL(packages.file).href] : [],
-      adapt: (arg) => arg,
-      toPath,
-      reveal: (message) => message,
-      retry: () => undefined,
-    }),
+    args: packages.file ? ["--packages", pathToFileURL(packages.file).href] : [],
+    adapt: (arg) => arg,
+    toPath: (uri) => packages.toPath(new URL(uri, base).href),
+    reveal: (message) => message,
+    retry: () => undefined,
   };
 }
 

@@ -36,6 +36,7 @@ export function tfa(options?: TfaOptions): Plugin {
   const settings = parseOptions("tfa", Options, options);
   return definePlugin({
     name: "tfa",
+    incremental: true,
     apply({ hooks }) {
       hooks.compileKernel.tapPromise({ name: "tfa", stage: Stage.optimize }, async (kernel, build) => {
         if (kernel?.state !== "unlinked" || !build.precompiled) return kernel;

@@ -8,6 +8,7 @@ import {
   type Plugin,
   parseOptions,
   Stage,
+  type Verdict,
 } from "../../api.ts";
 import { checkPlatform } from "./platform-check.ts";
 import { KernelTransformer } from "./transformer.ts";
@@ -17,6 +18,7 @@ export function transforms(options?: Record<string, never>): Plugin {
   parseOptions("transforms", z.strictObject({}), options);
   return definePlugin({
     name: "transforms",
+    incremental: true,
     apply({ hooks }) {
       hooks.compileKernel.tapPromise(
         { name: "transforms", stage: Stage.transform },
@@ -49,7 +51,7 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
   }
   await checkPlatform(kernel.platform, build);
   const keys = build.transforms.map(({ plugin, cacheKey }) => [plugin, cacheKey]);
-  const cache = keys.every(([, key]) => key !== undefined) && !build.options.dumpKernel;
+  const cache = keys.every(([, key]) => key !== undefined) && !build.options.dumpKernel && !build.options.hot;
   const file = await build.step({
     name: "transforms",
     cache,
@@ -61,8 +63,11 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
       "the build": [build.mode, build.defines, cache ? build.target.os : build.target.name],
     },
     async run(step) {
-      const transformer = new KernelTransformer(build, kernel.platform.path);
-      const { bytes, reports } = await transformer.apply(readFileSync(kernel.file.path));
+      const transformer = await transformerFor(kernel, build);
+      const { bytes, reports } = await transformer.apply(readFileSync(kernel.file.path), {
+        incremental: kernel.delta,
+        build,
+      });
       for (const { plugin, places, libraries } of reports) {
         const message = `${plugin} changed ${count(places, "place", "places")} in ${count(libraries, "library", "libraries")}.`;
         build.report({
@@ -79,4 +84,15 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
     },
   });
   return { ...kernel, file };
+}
+
+/** A delta is transformed with the earlier results in view, so a hot builder keeps one transformer for all its passes. */
+async function transformerFor({ platform }: Kernel, build: Build): Promise<KernelTransformer> {
+  const transformer = new KernelTransformer(build, platform.path);
+  if (!build.options.hot) return transformer;
+  const kept = await build.keep("transformer", platform, () => ({
+    transformer,
+    settle: (verdict: Verdict) => transformer[verdict](),
+  }));
+  return kept.transformer;
 }

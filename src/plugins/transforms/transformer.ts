@@ -33,7 +33,7 @@ interface Generation {
 
 /** Runs a build's `transformKernel` taps on a full kernel, and then on each delta of a resident compiler. */
 export class KernelTransformer {
-  readonly #build: Build;
+  #build: Build;
   readonly #platformPath: string;
   #platform: Uint8Array | undefined;
   #generations: readonly Generation[] = [];
@@ -47,9 +47,14 @@ export class KernelTransformer {
 
   /**
    * With `incremental`, `bytes` holds only recompiled libraries. The transforms then see the earlier results
-   * too, as the running program has them. Without taps nothing is decoded, so any format passes.
+   * too, as the running program has them. Without taps nothing is decoded, so any format passes. A later pass
+   * gives its own `build`.
    */
-  async apply(bytes: Uint8Array, { incremental = false } = {}): Promise<TransformResult> {
+  async apply(
+    bytes: Uint8Array,
+    { incremental = false, build = this.#build }: { incremental?: boolean; build?: Build } = {},
+  ): Promise<TransformResult> {
+    this.#build = build;
     const { transforms } = this.#build;
     if (transforms.length === 0) return { bytes, reports: [] };
     const kernel = await import("../../kernel/index.ts");

@@ -6,6 +6,7 @@ import { parseVmOptions, type TrialRun, type VmOptions } from "./options.ts";
 import { smokeTest } from "./smoke-test.ts";
 import { verifyOutput } from "./verify.ts";
 
+export { HotReload, launchCommand } from "./reload/hot-reload.ts";
 export type { TrialRun, VmOptions };
 
 /** Makes sure that the VM will start what was built, and trains JIT snapshots. */
@@ -14,10 +15,11 @@ export function vm(options?: VmOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "vm", stage });
   return definePlugin({
     name: "vm",
+    incremental: true,
     apply({ hooks }) {
       // After the transforms, and before the slow tools that would stumble over it.
-      hooks.compileKernel.tapPromise(at(Stage.optimize - 10), async (kernel, build) => {
-        if (kernel && build.format !== "bytecode") await requireMain(kernel, build);
+      hooks.compileKernel.tapPromise(at(Stage.inspect), async (kernel, build) => {
+        if (kernel && !kernel.delta && build.format !== "bytecode") await requireMain(kernel, build);
       });
       hooks.package.tapPromise(at(Stage.produce), async (bundle, build) => {
         if (bundle || build.format !== "jit" || !build.kernel) return bundle;

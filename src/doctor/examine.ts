@@ -1,18 +1,18 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { ResolvedOptions } from "../../contract/options.ts";
-import { BuildError, type Diagnostic, type Problem } from "../../diagnostics/diagnostic.ts";
-import { splitComponents, supportedFormats } from "../../kernel/index.ts";
-import { findUp } from "../../project/paths.ts";
-import { isInFlutterProject } from "../../project/project.ts";
-import { hostCpu, hostOs } from "../../targets/host.ts";
-import { findTarget, targetsFor } from "../../targets/index.ts";
-import type { Sdks } from "../../targets/target.ts";
-import { targetProblems } from "../../targets/tools.ts";
-import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../../toolchain/dart-sdk.ts";
-import { findFlutterSdk } from "../../toolchain/flutter-sdk.ts";
-import { findLinker, type LinkTarget } from "../../toolchain/linker/index.ts";
-import { runTool } from "../../toolchain/process.ts";
+import type { ResolvedOptions } from "../contract/options.ts";
+import { BuildError, type Diagnostic, type Problem } from "../diagnostics/diagnostic.ts";
+import { splitComponents, supportedFormats } from "../kernel/index.ts";
+import { findUp } from "../project/paths.ts";
+import { isInFlutterProject } from "../project/project.ts";
+import { hostCpu, hostOs } from "../targets/host.ts";
+import { targetsFor, withTools } from "../targets/index.ts";
+import type { Sdks } from "../targets/target.ts";
+import { targetProblems } from "../targets/tools.ts";
+import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../toolchain/dart-sdk.ts";
+import { findFlutterSdk } from "../toolchain/flutter-sdk.ts";
+import { findLinker, type LinkTarget } from "../toolchain/linker/index.ts";
+import { runTool } from "../toolchain/process.ts";
 
 /** Something that either works here, or has problems whose hints are the fixes. */
 export interface Finding {
@@ -99,8 +99,8 @@ async function describeDart(sdk: DartSdk, foundThrough: string): Promise<NonNull
 function examineTargets(sdks: Sdks, options: ResolvedOptions): Promise<Finding[]> {
   const flutter = sdks.flutter !== undefined;
   return Promise.all(
-    targetsFor(flutter).map(async ({ name }) =>
-      finding(name, await targetProblems(findTarget(name, flutter, options), sdks, options.env)),
+    targetsFor(flutter).map(async (target) =>
+      finding(target.name, await targetProblems(withTools(target, options), sdks, options.env)),
     ),
   );
 }

@@ -77,12 +77,14 @@ export class FrontendArguments {
     );
   }
 
-  with(...words: readonly string[]): FrontendArguments {
-    return this.replaced([...this.words, ...words]);
+  only(...names: readonly string[]): FrontendArguments {
+    return new FrontendArguments(
+      this.items.filter(({ name }) => names.includes(name)),
+      this.entry,
+    );
   }
 
-  /** The same entry point with other options. */
-  replaced(words: readonly string[]): FrontendArguments {
-    return new FrontendArguments(FrontendArguments.parse(words).items, this.entry);
+  with(...words: readonly string[]): FrontendArguments {
+    return new FrontendArguments([...this.items, ...FrontendArguments.parse(words).items], this.entry);
   }
 }

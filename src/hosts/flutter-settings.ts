@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
-import type { BuildOptions, PluginEntry } from "../../config/schema.ts";
-import { Stage } from "../../contract/hooks.ts";
-import { definePlugin, type Plugin } from "../../contract/plugin.ts";
-import { UsageError } from "../../diagnostics/diagnostic.ts";
-import { parseDefine } from "../../project/defines.ts";
-import { isInFlutterProject } from "../../project/project.ts";
+import { definePlugin, type Plugin, Stage, UsageError } from "../api.ts";
+import type { BuildOptions, PluginEntry } from "../builds.ts";
+import { FrontendArguments } from "../plugins/frontend/index.ts";
+import { parseDefine } from "../project/defines.ts";
+import { isInFlutterProject } from "../project/project.ts";
+import { SIDE_OUTPUTS, WHOLE_PROGRAM, wholeProgramArgs } from "./whole-program.ts";
 
 /** Flutter's build settings, under the names that they have in Xcode. The Gradle script uses the same. */
 export type FlutterSettings = Readonly<Record<string, string | undefined>>;
@@ -21,10 +21,6 @@ const UNSUPPORTED = {
 const SIDE_OUTPUT =
   /^--(save.debugging.info|write.v8.snapshot.profile.to|trace.precompiler.to|loading.unit.manifest)=/;
 const NAME_MAP = /^--save.obfuscation.map=/;
-
-/** The front end's flags for the whole-program transformations, which here are a step of their own. */
-const WHOLE_PROGRAM =
-  /^--(no-)?(delete-tostring-package-uri|keep-class-names-implementing|dynamic-interface|protobuf-tree-shaker-v2|tree-shake-write-only-fields|rta)(=|$)/;
 
 /** The build works these out from the SDK. The ones in the settings are from whenever Flutter last wrote them. */
 const VERSION_DEFINE = /^FLUTTER_(VERSION|CHANNEL|GIT_URL|FRAMEWORK_REVISION|ENGINE_REVISION|DART_VERSION)$/;
@@ -76,26 +72,24 @@ function requireFlutterProject(dir: string): void {
 }
 
 function extraArguments(settings: FlutterSettings, cwd: string): Plugin {
-  const frontEnd = list(settings.EXTRA_FRONT_END_OPTIONS);
+  const frontEnd = FrontendArguments.parse(list(settings.EXTRA_FRONT_END_OPTIONS)).without(...SIDE_OUTPUTS);
   const given = list(settings.EXTRA_GEN_SNAPSHOT_OPTIONS);
   const snapshot = given.filter((flag) => flag !== "--no-strip" && !NAME_MAP.test(flag));
   const nameMap = given.findLast((flag) => NAME_MAP.test(flag))?.replace(NAME_MAP, "");
   const untracked = settings.TRACK_WIDGET_CREATION === "false";
   return definePlugin({
     name: "flutter-settings",
-    apply({ hooks }) {
-      hooks.run.tap({ name: "flutter-settings", stage: Stage.prepare - 2 }, ({ options }) => {
-        if (options.until)
-          throw unsupported('"until"', "Take it out of the config: the app needs the whole build.");
-      });
-      hooks.toolArgs.tap("flutter-settings", (args, tool) => {
+    apply({ hooks, options }) {
+      if (options.until)
+        throw unsupported('"until"', "Take it out of the config: the app needs the whole build.");
+      hooks.toolArgs.tap("flutter-settings", (args, tool, build) => {
         if (tool === "gen_snapshot") return args.toSpliced(1, 0, ...snapshot);
         if (tool === "gen_kernel" && args.includes("--aot"))
-          return args.toSpliced(-1, 0, ...frontEnd.filter((flag) => WHOLE_PROGRAM.test(flag)));
+          return args.toSpliced(-1, 0, ...wholeProgramArgs(frontEnd, build));
         if (tool !== "frontend_server") return args;
         return args
           .filter((arg) => !untracked || arg !== "--track-widget-creation")
-          .toSpliced(-1, 0, ...frontEnd.filter((flag) => !WHOLE_PROGRAM.test(flag)));
+          .toSpliced(-1, 0, ...frontEnd.without(...WHOLE_PROGRAM).words);
       });
       hooks.assemble.tap({ name: "flutter-settings", stage: Stage.finish }, (library, build) => {
         if (nameMap && library?.obfuscationMap) build.emit(resolve(cwd, nameMap), library.obfuscationMap);

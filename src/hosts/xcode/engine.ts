@@ -1,10 +1,15 @@
 import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { BundleEntry, HashedFile } from "../../contract/artifacts.ts";
-import type { Build } from "../../contract/build.ts";
-import { Stage } from "../../contract/hooks.ts";
-import { definePlugin, type Plugin } from "../../contract/plugin.ts";
-import { BuildError, MissingToolError } from "../../diagnostics/diagnostic.ts";
+import {
+  type Build,
+  BuildError,
+  type BundleEntry,
+  definePlugin,
+  type HashedFile,
+  MissingToolError,
+  type Plugin,
+  Stage,
+} from "../../api.ts";
 import { isFile } from "../../project/paths.ts";
 import { isUniversal, joinUniversal, splitUniversal } from "../../snapshot/binary/universal.ts";
 

@@ -1,29 +1,23 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
-import { BuildError } from "../../diagnostics/diagnostic.ts";
-import { commandLine, type Tool } from "../process.ts";
+import { type Build, BuildError } from "../../../api.ts";
 import { type Reply, readReply } from "./replies.ts";
 
 const KEPT_STDERR = 4000;
 
 /** A resident `frontend_server`. It answers one instruction at a time, and ends when this process does. */
 export class FrontendServer {
-  readonly commandLine: readonly string[];
   /** Resolves when the process is gone, with the error to report if that was not asked for. */
   readonly ended: Promise<BuildError>;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;
 
-  constructor(tool: Tool, args: readonly string[], cwd?: string) {
+  constructor(build: Build, args: readonly string[], cwd: string) {
+    const tool = build.sdks.dart.frontendServer;
     // The flags that put off collecting the old generation suit a single compile, not a day of them.
     const launchArgs = (tool.launchArgs ?? []).filter((arg) => !arg.startsWith("--old_gen"));
-    this.commandLine = commandLine({ ...tool, launchArgs, args });
-    // In a group of its own, Ctrl-C reaches only dart-build. The end of its input stops it in any case.
-    this.#child = spawn(tool.command, this.commandLine.slice(1), {
-      cwd,
-      detached: process.platform !== "win32",
-    });
+    this.#child = build.spawn({ ...tool, launchArgs, args, cwd });
     const { stdin, stdout, stderr } = this.#child;
     this.#lines = createInterface({ input: stdout, crlfDelay: Number.POSITIVE_INFINITY })[
       Symbol.asyncIterator

@@ -1,13 +1,11 @@
-import { InterruptedError } from "../../contract/failure.ts";
-import { UsageError } from "../../diagnostics/diagnostic.ts";
-import { FrontendArguments } from "../../toolchain/frontend-server/arguments.ts";
-import { renderReply } from "../../toolchain/frontend-server/replies.ts";
+import { type Build, definePlugin, UsageError } from "../../api.ts";
+import { build } from "../../builds.ts";
+import { FrontendArguments, renderReply } from "../../plugins/frontend/index.ts";
 import { commandLine } from "../../toolchain/process.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
-import { interruptible } from "../interrupt.ts";
-import { reserveStdout } from "../render/stdout.ts";
-import { openProject } from "./project.ts";
-import { COMPILE_ERROR, CompilerProxy } from "./proxy.ts";
+import type { Caller } from "./caller.ts";
+import { builderOptions } from "./options.ts";
+import { CompilerProxy } from "./proxy.ts";
 import { serveResident } from "./resident.ts";
 
 /** With any of these, there is no one kernel file of the whole program to transform. */
@@ -20,35 +18,29 @@ const BYPASSING = [
   "train",
 ];
 
+/** The compiler's status for a program with errors. */
+const COMPILE_ERROR = 254;
+
 /** Acts as `frontend_server` would with these arguments, and gives its exit status. */
-export function serve(argv: readonly string[]): Promise<number> {
-  reserveStdout();
+export async function serve(argv: readonly string[], caller: Caller): Promise<number> {
   const args = FrontendArguments.parse(argv);
   const bypass =
     args.value("target") === "dartdevc" ? "target=dartdevc" : BYPASSING.find((name) => args.has(name));
-  return interruptible(async (signal) => {
-    try {
-      if (bypass || args.has("native-assets-only")) return await handOver(argv, args, bypass, signal);
-      if (args.entry !== undefined) return await compileOnce(args, args.entry, signal);
-      await serveResident(args, signal);
-      signal.throwIfAborted();
-      return 0;
-    } catch (error) {
-      // Flutter ends its compiler with a signal, and shows whatever that prints as an error.
-      if (signal.reason instanceof InterruptedError) return 130;
-      throw signal.reason ?? error;
-    }
-  });
+  if (bypass || args.has("native-assets-only")) return handOver(argv, args, bypass, caller.signal);
+  if (args.entry !== undefined) return compileOnce(args, args.entry, caller);
+  await serveResident(args, caller);
+  caller.signal.throwIfAborted();
+  return 0;
 }
 
-async function compileOnce(args: FrontendArguments, entry: string, signal: AbortSignal): Promise<number> {
-  const session = await openProject(args, entry);
+async function compileOnce(args: FrontendArguments, entry: string, caller: Caller): Promise<number> {
+  const proxy = new CompilerProxy(args, entry, false, caller);
   try {
-    const reply = await (await CompilerProxy.create(session, args, entry)).compileOnce(entry, signal);
-    reserveStdout()(renderReply(reply));
+    const reply = await proxy.compile({ entry });
+    caller.answer(renderReply(reply));
     return reply.output?.errors === 0 ? 0 : COMPILE_ERROR;
   } finally {
-    await session.close();
+    await proxy.builder.close();
   }
 }
 
@@ -59,9 +51,14 @@ async function handOver(
   bypass: string | undefined,
   signal: AbortSignal,
 ): Promise<number> {
-  const session = await openProject(args, args.entry);
-  const { transforms, sdks } = session.build;
-  await session.close();
+  const options = builderOptions(args, args.entry);
+  const builds: Build[] = [];
+  const onlooker = definePlugin({
+    name: "frontend-server",
+    apply: ({ hooks }) => hooks.run.tap("frontend-server", (seen) => void builds.push(seen)),
+  });
+  await build({ ...options, signal, plugins: [...(options.plugins ?? []), onlooker] });
+  const { transforms, sdks } = builds[0] as Build;
   if (bypass && transforms.length > 0) {
     throw new UsageError({
       code: "frontend-server-unsupported",

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { MODES, type Mode } from "../../targets/target.ts";
-import { type FlutterSettings, invalidSetting } from "./flutter-settings.ts";
+import { type FlutterSettings, invalidSetting } from "../flutter-settings.ts";
 
 /** What Xcode's environment asks for. */
 export interface XcodeSettings {

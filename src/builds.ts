@@ -1,0 +1,28 @@
+/** The three ways to drive the graph, with the built-in plugins. The command line and the hosts use nothing else. */
+
+import type { BuildOptions } from "./config/schema.ts";
+import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
+import type { BuildResult } from "./core/result.ts";
+import { type Watcher, type WatchOptions, watchProject } from "./core/watch.ts";
+import { registry } from "./plugins/registry.ts";
+
+export type { BuildOptions, PluginEntry } from "./config/schema.ts";
+export type { BuildEvent, StepReport } from "./contract/events.ts";
+export type { Builder, BuildRequest } from "./core/builder.ts";
+export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
+export type { Watcher, WatchOptions } from "./core/watch.ts";
+
+/** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
+export function build(options: BuildOptions = {}): Promise<BuildResult> {
+  return buildOnce(options, registry);
+}
+
+/** For many passes over one project. Nothing is loaded until the first. Close it when done. */
+export function createBuilder(options: BuildOptions = {}): Builder {
+  return new ProjectBuilder(options, registry);
+}
+
+/** Builds, and builds again after each change of an input, as `--watch` does. */
+export function watch(options: WatchOptions = {}): Watcher {
+  return watchProject(options, registry);
+}

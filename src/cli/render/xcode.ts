@@ -1,0 +1,23 @@
+import type { BuildEvent } from "../../builds.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { describeStep } from "./reporter.ts";
+import { colorsFor, showCommand } from "./text.ts";
+
+export function showInXcode(event: BuildEvent, verbose: boolean): void {
+  if (event.type === "diagnostic") printForXcode(event.diagnostic);
+  if (event.type === "step-end" && !event.failed)
+    process.stdout.write(`${describeStep(event.step, colorsFor(process.stdout))}\n`);
+  if (event.type === "command" && verbose) process.stdout.write(`$ ${showCommand(event.argv)}\n`);
+}
+
+/** Xcode shows a line of the form `/absolute/path:line:column: error: text` in the editor, and its notes under it. */
+export function printForXcode({ severity, code, message, hint, location }: Diagnostic): void {
+  const place = location ? `${[location.file, location.line ?? 1, location.column ?? 1].join(":")}: ` : "";
+  const [headline, ...more] = message.split("\n");
+  const lines = [
+    `${place}${severity === "info" ? "note" : severity}: ${headline} [${code}]`,
+    ...[...more, ...(location?.frame?.split("\n") ?? [])].map((line) => `  ${line}`),
+    ...(hint ? [`${place}note: ${hint}`] : []),
+  ];
+  process.stderr.write(`${lines.join("\n")}\n`);
+}

@@ -1,0 +1,41 @@
+import { FileStates } from "../project/file-states.ts";
+
+/** What has changed on disk since the last pass whose kernel was accepted. */
+export class Changes {
+  readonly #states = new FileStates();
+  readonly #pending = new Set<string>();
+  readonly #pinned = new Set<string>();
+
+  /** Every file and folder that is being followed. */
+  get inputs(): Iterable<string> {
+    return this.#states.paths;
+  }
+
+  get pending(): string[] {
+    return [...this.#pending];
+  }
+
+  /** A changed file that the running program cannot take in a reload. */
+  get pinnedChange(): string | undefined {
+    return this.pending.find((path) => this.#pinned.has(path));
+  }
+
+  /** Looks at the disk. `known` counts as changed in any case. */
+  look(known: readonly string[] = []): void {
+    for (const path of [...known, ...this.#states.takeChanges()]) this.#pending.add(path);
+  }
+
+  /** A plugin that is not incremental has read this file, so its work on the whole program depends on it. */
+  pin(path: string): void {
+    this.#pinned.add(path);
+  }
+
+  /** Follows what a pass has read. One that failed or only reloaded has not come across every input. */
+  follow(inputs: Iterable<string>, readAt: number, complete: boolean): void {
+    this.#states.replace(complete ? inputs : [...this.inputs, ...inputs], readAt);
+  }
+
+  accept(): void {
+    this.#pending.clear();
+  }
+}

@@ -1,0 +1,129 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Caches } from "../cache/caches.ts";
+import type { FileDigests } from "../cache/file-digests.ts";
+import { PortablePaths } from "../cache/steps/portable.ts";
+import { StepRunner } from "../cache/steps/runner.ts";
+import type { HookArgs, HookName } from "../contract/hooks.ts";
+import type { ResolvedOptions } from "../contract/options.ts";
+import { BuildError } from "../diagnostics/diagnostic.ts";
+import type { Timeline } from "../diagnostics/timeline.ts";
+import { writeAtomically } from "../files/atomic.ts";
+import { createScratch, removeScratch } from "../files/scratch.ts";
+import type { Project } from "../project/project.ts";
+import type { Changes } from "./changes.ts";
+import type { Residents } from "./residents.ts";
+import type { Journal } from "./result.ts";
+import type { Setup } from "./setup.ts";
+import { TargetBuild } from "./target-build.ts";
+
+/** What the builder gives a pass. */
+export interface PassSetting {
+  readonly setup: Setup;
+  /** The setup's, with the request's entry point and `until`. */
+  readonly options: ResolvedOptions;
+  readonly project: Project;
+  readonly reloading: boolean;
+  readonly residents: Residents;
+  readonly changes: Changes;
+  readonly journal: Journal;
+  readonly timeline: Timeline;
+  readonly controller: AbortController;
+}
+
+/** All that the targets of one pass through the graph share: caches, a scratch folder and a signal. */
+export class Pass {
+  readonly options: ResolvedOptions;
+  readonly builds: readonly TargetBuild[];
+  readonly out: string;
+  readonly workDir: string;
+  readonly runner: StepRunner;
+  readonly digests: FileDigests;
+  readonly signal: AbortSignal;
+  readonly inputs: Set<string>;
+  portable: PortablePaths;
+  /** Why a plugin wants the program restarted rather than reloaded. */
+  restartReason: string | undefined;
+  readonly #caches: Caches;
+
+  constructor(readonly setting: PassSetting) {
+    const { setup, options, project, journal, timeline, controller } = setting;
+    this.options = options;
+    this.signal = controller.signal;
+    this.inputs = journal.inputs;
+    this.builds = setup.targets.map((target) => new TargetBuild(this, target));
+    this.out = options.out ?? join(project.root, "build", options.mode);
+    this.#caches = new Caches(options, project.root, this.signal, (diagnostic) => journal.report(diagnostic));
+    this.digests = this.#caches.digests;
+    this.workDir = createScratch(tmpdir(), "dart-build-");
+    this.portable = this.#portablePaths();
+    this.runner = new StepRunner({
+      ...options,
+      workDir: this.workDir,
+      cache: this.#caches.steps,
+      state: this.#caches.state,
+      signal: this.signal,
+      timeline,
+      emit: (event) => journal.emit(event),
+    });
+  }
+
+  async resolvePackages(): Promise<void> {
+    const { setup, project } = this.setting;
+    try {
+      await setup.resolvePackages(this.builds[0] as TargetBuild);
+      this.portable = this.#portablePaths();
+    } finally {
+      for (const file of [project.entry, ...setup.inputs]) this.inputs.add(file);
+    }
+  }
+
+  buildOf(target: string): TargetBuild {
+    const build = this.builds.find((candidate) => candidate.target.name === target);
+    if (build) return build;
+    throw new BuildError({
+      code: "bundle-invalid",
+      message: `A bundle has an artifact for "${target}", which is not being built.`,
+      hint: "The keys of a bundle's artifacts are target names.",
+    });
+  }
+
+  /** Calls a hook. An error that a tap reported, rather than threw, fails the build here. */
+  async call<Name extends HookName>(name: Name, ...args: HookArgs<Name>): Promise<HookArgs<Name>[0]> {
+    const { setup, journal, timeline } = this.setting;
+    const build = args.find((arg) => arg instanceof TargetBuild) as TargetBuild | undefined;
+    const result = await timeline.measure(build?.target.name ?? "dart-build", "hook", name, () =>
+      setup.driver.call(name, ...args),
+    );
+    const error = journal.diagnostics.find(({ severity }) => severity === "error");
+    if (error) throw new BuildError(error);
+    return result;
+  }
+
+  /** Stops every target's work. */
+  abort(reason: unknown): void {
+    this.setting.controller.abort(reason);
+  }
+
+  /** Waits for the tools and the cache, and removes the scratch folder, with every artifact in it. */
+  async close(): Promise<void> {
+    const { setup, timeline } = this.setting;
+    for (const file of setup.inputs) this.inputs.add(file);
+    await timeline.measure("dart-build", "cache", "store results", () => this.runner.drain());
+    this.#caches.close();
+    removeScratch(this.workDir);
+    if (this.options.trace) writeAtomically(this.options.trace, timeline.toTrace());
+  }
+
+  #portablePaths(): PortablePaths {
+    const { setup, project } = this.setting;
+    const { dart, flutter } = setup.sdks;
+    return new PortablePaths([
+      ["project", project.root],
+      ["work", this.workDir],
+      ["dart-sdk", dart.root],
+      ...(flutter ? [["flutter-sdk", flutter.root] as const] : []),
+      ...setup.packages.all.map(({ name, root }) => [`package:${name}`, root] as const),
+    ]);
+  }
+}

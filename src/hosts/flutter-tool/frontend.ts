@@ -1,0 +1,173 @@
+import { existsSync, readFileSync } from "node:fs";
+import {
+  type Build,
+  BuildError,
+  definePlugin,
+  type HashedFile,
+  type Kernel,
+  type Plugin,
+  Stage,
+} from "../../api.ts";
+import {
+  compileResident,
+  FrontendArguments,
+  type FrontendServer,
+  type Reply,
+  readReply,
+} from "../../plugins/frontend/index.ts";
+import { defineArgs } from "../../toolchain/frontend-args.ts";
+import { pathOf, WHOLE_PROGRAM, wholeProgramArgs } from "../whole-program.ts";
+
+/** Where the compiler reads and writes its own files. These never reach it as the caller gave them. */
+const FILE_OPTIONS = [
+  "output-dill",
+  "output-incremental-dill",
+  "depfile",
+  "initialize-from-dill",
+  "assume-initialize-from-dill-up-to-date",
+];
+
+/** One compile that the caller asked for, and what became of it. */
+export interface Job {
+  /** The entry point, as the caller spelt it. */
+  readonly entry: string;
+  readonly invalidated?: readonly string[];
+  /** The real compiler's answer. There is none if a plugin has replaced the front end. */
+  reply?: Reply;
+  stderr?: string;
+  /** The inputs that the real compiler listed in its depfile, in its own dialect. */
+  sources?: string;
+  server?: FrontendServer;
+  /** After every plugin. */
+  kernel?: Uint8Array;
+}
+
+/** A front end that passes on the caller's arguments, and takes the finished kernel for it. */
+export function callersFrontend(given: FrontendArguments, currentJob: () => Job): Plugin {
+  const at = (stage: number): { name: string; stage: number } => ({ name: "frontend-server", stage });
+  return definePlugin({
+    name: "frontend-server",
+    incremental: true,
+    apply({ hooks }) {
+      hooks.compileKernel.tapPromise(
+        at(Stage.produce),
+        async (kernel, build) => kernel ?? compile(given, currentJob(), build),
+      );
+      hooks.compileKernel.tap(at(Number.POSITIVE_INFINITY), (kernel) => {
+        currentJob().kernel = kernel && readFileSync(kernel.file.path);
+      });
+      hooks.toolArgs.tap(at(Stage.prepare), (args, tool, build) => {
+        if (tool !== "gen_kernel" || !args.includes("--aot")) return;
+        // Left out, these mean something else to frontend_server than to the tfa plugin.
+        const { words, entry } = FrontendArguments.parse(args).without(
+          "target-os",
+          "target",
+          ...(given.has("tfa") ? [] : ["tfa"]),
+        );
+        const shared = [`--target=${given.value("target") ?? "vm"}`, ...given.only("enable-asserts").words];
+        const tfa = given.has("tfa") ? [] : ["--no-tfa"];
+        return [
+          ...shared,
+          ...tfa,
+          ...wholeProgramArgs(given.without("tfa"), build),
+          ...words,
+          entry as string,
+        ];
+      });
+    },
+  });
+}
+
+async function compile(given: FrontendArguments, job: Job, build: Build): Promise<Kernel> {
+  const { defines } = given;
+  const added = Object.entries(build.defines).filter(([key, value]) => defines[key] !== value);
+  const whole = given
+    .without(...FILE_OPTIONS)
+    .with(
+      ...added.flatMap(([key, value]) => defineArgs(key, value)),
+      ...build.sources.flatMap((uri) => ["--source", uri]),
+    );
+  // The project's plugins must see the program before it is tree-shaken. Without a config there are none.
+  const args =
+    whole.has("aot") && build.options.configFile
+      ? whole
+          .without("aot", "link-platform", ...WHOLE_PROGRAM)
+          .with(
+            "--no-link-platform",
+            "--no-support-mirrors",
+            "--incremental",
+            "--no-incremental-serialization",
+          )
+      : whole;
+  const platform = build.file(
+    pathOf(args.value("platform") ?? "platform_strong.dill", pathOf(args.value("sdk-root") ?? ".")),
+  );
+  const kernel = await (build.options.hot ? inResident : inProcess)(args, platform, job, build);
+  if (kernel) return kernel;
+  throw new BuildError({
+    code: "compile-error",
+    message: job.reply?.messages.join("\n") || "The compiler failed.",
+  });
+}
+
+async function inResident(
+  args: FrontendArguments,
+  platform: HashedFile,
+  job: Job,
+  build: Build,
+): Promise<Kernel | undefined> {
+  const request = {
+    args: [...args.words, job.entry],
+    platform,
+    cwd: build.options.cwd,
+    invalidated: job.invalidated,
+  };
+  const { reply, server, kernel } = await compileResident(build, request);
+  Object.assign(job, { reply, server });
+  return kernel;
+}
+
+/** The compiler starts from its own last output, since the caller's has been transformed. */
+async function inProcess(
+  args: FrontendArguments,
+  platform: HashedFile,
+  job: Job,
+  build: Build,
+): Promise<Kernel | undefined> {
+  const incremental = args.has("incremental");
+  const file = await build.step({
+    name: "frontend",
+    cache: incremental && "previous",
+    inputs: {
+      "the arguments": [...args.words, job.entry],
+      "the platform libraries": platform,
+      "the packages": build.packages.all,
+    },
+    async run(step) {
+      const previous = await step.previous<HashedFile>();
+      const [output, depfile] = [step.path("app.dill"), step.path("app.d")];
+      const state = incremental ? ["--initialize-from-dill", previous?.path ?? step.path("none.dill")] : [];
+      const { stdout, stderr } = await step.exec({
+        ...build.sdks.dart.frontendServer,
+        args: [...args.words, ...state, "--output-dill", output, "--depfile", depfile, job.entry],
+        cwd: build.options.cwd,
+        allowFailure: true,
+      });
+      job.stderr = stderr;
+      job.reply = await readReply(stdout.split(/\r?\n/).values(), true);
+      if (job.reply.output?.errors !== 0) return undefined;
+      if (existsSync(depfile))
+        job.sources = readFileSync(depfile, "utf8")
+          .slice(`${escapePath(output)}:`.length)
+          .trimEnd();
+      return step.output("app.dill");
+    },
+  });
+  const isLinked = !incremental && !args.words.includes("--no-link-platform");
+  return file && { file, platform, state: args.has("aot") ? "optimized" : isLinked ? "linked" : "unlinked" };
+}
+
+/** The compiler's own dialect of depfile is all that Flutter reads: only spaces and backslashes are escaped. */
+export function escapePath(path: string): string {
+  return path.replace(/[\\ ]/g, "\\$&");
+}

@@ -1,0 +1,41 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Mode } from "../api.ts";
+import type { BuildOptions, BuildResult } from "../builds.ts";
+import { findTarget } from "../targets/index.ts";
+import { type FlutterSettings, optionsFrom } from "./flutter-settings.ts";
+import { mirror } from "./mirror.ts";
+
+export interface GradleTask extends Pick<BuildOptions, "out" | "compress"> {
+  readonly mode: Mode;
+  readonly targets: readonly string[];
+  /** Where Flutter's task would leave its outputs. */
+  readonly intermediates: string;
+}
+
+/** What Flutter's compile task does. The other half is `resources/gradle/dart-build.gradle`. */
+export async function buildForGradle(
+  { intermediates, ...task }: GradleTask,
+  env: FlutterSettings,
+  build: (options: BuildOptions) => Promise<BuildResult>,
+): Promise<BuildResult> {
+  const result = await build({ ...optionsFrom(env, process.cwd(), env.FLAVOR || undefined), ...task });
+  install(result.targets[0]?.directory as string, task.targets, resolve(intermediates));
+  return result;
+}
+
+/** Flutter's later tasks rename `<abi>/app.so` to `libapp.so`, and take the other libraries from `native_assets`. */
+function install(built: string, targets: readonly string[], intermediates: string): void {
+  mirror(join(built, "flutter_assets"), join(intermediates, "flutter_assets"));
+  rmSync(join(intermediates, "native_assets"), { recursive: true, force: true });
+  for (const target of targets) {
+    const library = join(built, findTarget(target, true).layout?.library as string);
+    const abi = basename(dirname(library));
+    rmSync(join(intermediates, abi), { recursive: true, force: true });
+    for (const name of existsSync(dirname(library)) ? readdirSync(dirname(library)) : []) {
+      const place =
+        name === basename(library) ? join(abi, "app.so") : join("native_assets/jniLibs/lib", abi, name);
+      mirror(join(dirname(library), name), join(intermediates, place));
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type BuildOptions, build } from "../../builds.ts";
+import { writeAtomically } from "../../files/atomic.ts";
+import { renderDepfile } from "../../output/depfile.ts";
+import { type CompressResult, compressFile } from "../../plugins/compress/index.ts";
+import { isFile } from "../../project/paths.ts";
+import { readText } from "../../project/text.ts";
+import { runTool } from "../../toolchain/process.ts";
+import { type FlutterSettings, optionsFrom } from "../flutter-settings.ts";
+import { mirror } from "../mirror.ts";
+import { bundleEngine, type Engine } from "./engine.ts";
+import { flavorOf, type XcodeSettings } from "./settings.ts";
+
+export type XcodeOptions = Pick<BuildOptions, "compress" | "config" | "depfile" | "signal" | "onEvent">;
+
+/** What Flutter's "Run Script" phase does. Its later phase embeds the frameworks from where this leaves them. */
+export async function buildForXcode(
+  xcode: XcodeSettings,
+  env: FlutterSettings,
+  { depfile, ...flags }: XcodeOptions,
+): Promise<void> {
+  const { mode, products } = xcode;
+  if (env.ACTION === "install" && mode !== "release") {
+    const diagnostic = {
+      code: "archive-not-release",
+      severity: "warning",
+      message: `This archive is being built in ${mode} mode.`,
+      hint: 'Archive a Release configuration, or set FLUTTER_BUILD_MODE to "release".',
+    } as const;
+    flags.onEvent?.({ type: "diagnostic", diagnostic });
+  }
+  const derived = env.DERIVED_FILE_DIR || products;
+  const options = optionsFrom(env, xcode.projectRoot, flavorOf(env, xcode.sourceRoot));
+  const engines: Engine[] = [];
+  const result = await build({
+    ...options,
+    ...flags,
+    mode,
+    targets: xcode.targets,
+    out: join(derived, "dart-build"),
+    sign: xcode.identity,
+    plugins: [
+      ...(options.plugins ?? []),
+      bundleEngine(xcode.architectures, (engine) => engines.push(engine)),
+    ],
+  });
+
+  const [engine] = engines as [Engine];
+  const built = result.targets[0]?.directory as string;
+  const names = ["App.framework", "App.framework.dSYM", "native_assets", basename(engine.framework)];
+  const outputs = [
+    ...names.flatMap((name) => mirror(join(built, name), join(products, name))),
+    // Straight from the SDK, and not read again: it has hundreds of megabytes.
+    ...mirror(engine.dsym, join(products, basename(engine.dsym)), true),
+  ];
+
+  const inputs = result.inputs.filter(existsSync);
+  writeAtomically(
+    depfile ?? join(derived, "dart-build.d"),
+    renderDepfile([join(products, "App.framework/App")], inputs),
+  );
+  // A macOS project decides by these lists whether the phase must run.
+  const lists = join(xcode.sourceRoot, "Flutter/ephemeral");
+  if (xcode.macos && existsSync(lists)) {
+    writeList(join(lists, "FlutterInputs.xcfilelist"), inputs);
+    writeList(join(lists, "FlutterOutputs.xcfilelist"), outputs);
+  }
+}
+
+/** Compresses the framework that Flutter's phase has just built and signed, and signs it again. */
+export async function compressForXcode(
+  { mode, products, identity }: XcodeSettings,
+  signal: AbortSignal,
+): Promise<Pick<CompressResult, "summary" | "diagnostics">> {
+  if (mode === "debug")
+    return { summary: "A debug build has no snapshot, so nothing is compressed.", diagnostics: [] };
+  const framework = join(products, "App.framework");
+  const request = { input: framework, output: framework, sign: identity, systemLoader: true };
+  return compressFile(request, (call) => runTool(call, signal));
+}
+
+/** Xcode plans the build again whenever one of these is written. */
+function writeList(path: string, files: readonly string[]): void {
+  const text = files.map((file) => `${file}\n`).join("");
+  if (!isFile(path) || readText(path) !== text) writeAtomically(path, text);
+}
