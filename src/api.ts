@@ -20,8 +20,8 @@ export {
   type PluginHost,
   parseOptions,
 } from "./contract/plugin.ts";
-export { addLibraryOf } from "./contract/sources.ts";
 export type { Resident, Verdict } from "./contract/resident.ts";
+export { addLibraryOf } from "./contract/sources.ts";
 export type { Json, Step, StepContext } from "./contract/step.ts";
 export {
   BuildError,
