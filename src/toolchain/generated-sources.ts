@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 
-const UNREADABLE = /^Error when reading '(.+)': (?:No such file|The system cannot find)/;
+const UNREADABLE = /^Error when reading '(.+)': (?:No such file|File not found|The system cannot find)/;
 /** The names that build_runner's best-known builders give their files. */
 const GENERATED_NAME = /\.(g|freezed|gr|gen|config|mocks|chopper|drift|mapper|graphql|gql)\.dart$/;
 const NAMES_SHOWN = 5;

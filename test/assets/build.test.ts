@@ -263,6 +263,8 @@ void main(List<String> args) => print([${icons}].map((icon) => icon.codePoint));
     );
     await app.build([...RELEASE, "--config", config]);
     expect(glyphs()).toEqual([MATERIAL_ICONS, [1, 2, 3], [1, 2]]);
+    await app.build([...RELEASE, "--no-tree-shake-icons"]);
+    expect(glyphs()).toEqual([MATERIAL_ICONS, [1, 2, 3], [1, 2]]);
     rmSync(join(app.flutter.hostTools, "const_finder.dart.snapshot"));
     expect((await app.build(RELEASE)).diagnostics).toMatchObject([{ code: "icons-not-shaken" }]);
   });
@@ -276,6 +278,10 @@ void main(List<String> args) {
   final text = File(input).readAsStringSync();
   if (text == 'fail') throw 'no good';
   if (text == 'idle') return;
+  if (text == 'import') {
+    File('$output.d').writeAsStringSync('$output: $input more\\\\ text\\n');
+    return File(output).writeAsStringSync(File('more text').readAsStringSync());
+  }
   final extra = rest.map((path) => File(path).readAsStringSync()).join();
   File(output).writeAsStringSync('$text$mark$extra\${Platform.environment['FLUTTER_BUILD_MODE']}');
 }`;
@@ -315,6 +321,15 @@ void main(List<String> args) {
     expect(app.text("a.txt")).toBe("a?debug?-debug");
   });
 
+  test("run again when a file that their depfile names changes", async () => {
+    writeTree(app.root, { "a.txt": "import", "more text": "1" });
+    await app.build(DEBUG);
+    expect((await app.build(DEBUG)).ran).toEqual([]);
+    writeTree(app.root, { "more text": "2" });
+    await app.build(DEBUG);
+    expect(app.text("a.txt")).toBe("2?-debug");
+  });
+
   test.each([
     ["fail", /stamp failed with exit code 255 for "a.txt".*no good/s],
     ["idle", /stamp wrote no output/],
@@ -336,7 +351,7 @@ void main(List<String> args) {
   });
 });
 
-test("deferred components are refused for an Android release, and merged on request or elsewhere", async () => {
+test("deferred components are merged: for an Android release with a warning, unless that is forbidden", async () => {
   const app = flutterApp({
     app: {
       needs: ["flutter"],
@@ -347,10 +362,12 @@ test("deferred components are refused for an Android release, and merged on requ
   await app.build(["debug", "--target", "android-arm64", "--target", "android-x64"]);
   expect(readdirSync(join(app.root, "build/debug/android/flutter_assets/level"))).toEqual(["1"]);
   const android = ["release", "--target", "android-arm64", "--dry-run"];
-  expect((await app.attempt(android)).error).toMatchObject({
-    code: "deferred-components-unsupported",
-    message: expect.stringContaining("levels"),
-  });
-  writeTree(app.root, { "dart-build.config.yaml": "plugins: [[assets, { mergeDeferredComponents: true }]]" });
-  await app.build(android);
+  const severities = async (options) => {
+    writeTree(app.root, { "dart-build.config.json": JSON.stringify({ plugins: [["assets", options]] }) });
+    const { diagnostics } = await app.attempt(android);
+    return diagnostics.filter(({ message }) => message.includes("levels")).map(({ severity }) => severity);
+  };
+  expect(await severities({})).toEqual(["warning"]);
+  expect(await severities({ mergeDeferredComponents: true })).toEqual([]);
+  expect(await severities({ mergeDeferredComponents: false })).toEqual(["error"]);
 });

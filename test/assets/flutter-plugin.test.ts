@@ -96,6 +96,30 @@ describe("defines", () => {
     );
   });
 
+  test("from Flutter 3.47 the app gets its version, from the flags or else the pubspec", async () => {
+    const app = flutterApp({ app: { needs: ["flutter"], files: MAIN } });
+    writeTree(app.root, {
+      "pubspec.yaml": `${pubspecOf("app", { needs: ["flutter"] })}version: 1.2.3-rc.1+45\n`,
+    });
+    const versions = async (...flags: string[]) =>
+      (await app.build([...DEBUG, "--dry-run", ...flags])).commands
+        .flatMap(({ argv }) => argv)
+        .flatMap((arg) => /^-DFLUTTER_BUILD_(.*)/.exec(arg)?.[1] ?? []);
+    expect(await versions()).toEqual([]);
+    expect(await versions("-DFLUTTER_BUILD_NAME=mine", "--build-number", "7")).toEqual([
+      "NAME=mine",
+      "NUMBER=7",
+    ]);
+
+    const record = "bin/cache/flutter.version.json";
+    const text = readFileSync(join(app.flutter.root, record), "utf8");
+    writeTree(app.flutter.root, { [record]: text.replaceAll("3.44.0", "3.47.0-0.1.pre") });
+    expect(await versions()).toEqual(["NAME=1.2.3-rc.1", "NUMBER=45"]);
+    expect(await versions("--build-name", "2.0")).toEqual(["NAME=2.0", "NUMBER=45"]);
+    const { error } = await app.attempt([...DEBUG, "--dry-run", "-DFLUTTER_BUILD_NAME=mine"]);
+    expect(error).toMatchObject({ code: "define-reserved", hint: expect.stringContaining("--build-name") });
+  });
+
   test("a default flavor that is no name is an error at its line", async () => {
     const app = flutterApp({
       app: { needs: ["flutter"], flutter: { "default-flavor": ["a"] }, files: MAIN },

@@ -183,11 +183,9 @@ describe("what cannot be bundled", () => {
     ["assets:\n    - img/\n    - img/logo.pgn", "asset-missing", 5, 'Did you mean "logo.png"?'],
     ["assets:\n    - img", "asset-missing", 4, 'end the path with "/"'],
     ["assets:\n    - img/*.png", "asset-missing", 4, "Patterns are not expanded"],
-    ["assets:\n    - img\\logo.png", "asset-missing", 4, "Separate folders with /"],
+    ["assets:\n    - path: img\\logo.png", "asset-missing", 4, "Separate folders with /"],
     ["assets:\n    - img/logo.png/a", "asset-missing", 4, "Expected it at"],
     ["shaders:\n    - img/", "asset-missing", 4, "It is a folder"],
-    ["assets:\n    - gone/", "asset-folder-missing", 4, "empty folders"],
-    ["assets:\n    - img/../../a.png", "asset-outside-package", 4, "into the package"],
     ["assets:\n    - /a.png", "asset-outside-package", 4, "into the package"],
     ["assets:\n    - C:\\a.png", "asset-outside-package", 4, "into the package"],
     ["assets:\n    - https://example.com/a.png", "asset-outside-package", 4, "into the package"],
@@ -208,7 +206,7 @@ describe("what cannot be bundled", () => {
     ],
     ["assets:\n    -img/", "assets-pubspec-invalid", 3, "indentation"],
     ["assets:\n    - path: img/\n      platforms: [iphone]", "assets-pubspec-invalid", 5, ""],
-    ["assets:\n    - path: img/\n      flavor: [a]", "assets-key-unknown", 5, 'Did you mean "flavors"?'],
+    ["fonts:\n    - family: A\n      font: []", "assets-key-unknown", 5, 'Did you mean "fonts"?'],
     ["generate: true\n  asset: [img/]", "assets-key-unknown", 4, 'Did you mean "assets"?'],
     ["assets:\n    - NOTICES.Z", "asset-name-invalid", 4, "Rename"],
     [`assets:\n    - ${LONG_NAME}`, "asset-name-invalid", 4, "Rename"],
@@ -226,6 +224,49 @@ describe("what cannot be bundled", () => {
       hint: expect.stringContaining(hint),
       location: { file: join(app, "pubspec.yaml"), line },
     });
+  });
+
+  test.each([
+    ["assets: [gone/, img/]", "asset-folder-missing", "empty folders"],
+    ["assets: [{path: img/, flavor: [a]}]", "assets-key-unknown", 'Did you mean "flavors"?'],
+    ["assets: [img/]\n  fonts: [{family: A}]", "font-incomplete", "indentation"],
+    ["assets: [img/]\n  fonts: [{fonts: [{asset: a.ttf}]}]", "font-incomplete", "indentation"],
+    ["assets: [img/]\n  fonts: [{family: A, fonts: [{weight: 700}]}]", "font-incomplete", "indentation"],
+    ["assets: [img/, packages/app/img/]", "asset-folder-missing", "List each file"],
+    ["assets: [{}, img\\logo.png]", undefined, ""],
+  ])("%j builds, as in Flutter, with the warning %s", (section, code, hint) => {
+    const { keys, fonts, warnings } = plan(
+      tempDir({ "pubspec.yaml": `name: app\nflutter:\n  ${section}\n`, "img/logo.png": "" }),
+    );
+    expect([keys, fonts]).toEqual([["img/logo.png"], []]);
+    expect(warnings).toMatchObject(code ? [{ code, hint: expect.stringContaining(hint) }] : []);
+  });
+
+  test("a wrong value in a dependency leaves out that package's assets alone", () => {
+    const fonts = [{ family: "A", fonts: [{ asset: "a", style: "bold" }] }];
+    const { keys, warnings } = plan(
+      appWith({
+        app: { needs: ["bad", "good"] },
+        bad: { flutter: { assets: ["a"], fonts }, files: ["a"] },
+        good: { flutter: { assets: ["a"] }, files: ["a"] },
+      }),
+    );
+    expect(keys).toEqual(["packages/good/a"]);
+    expect(warnings).toMatchObject([
+      { code: "assets-pubspec-invalid", hint: expect.stringContaining("bad") },
+    ]);
+  });
+
+  test("an asset above the pubspec ships only where Flutter's would, and never a dependency's", () => {
+    const flutter = { assets: ["../shared/a"] };
+    const app = appWith({ app: { needs: ["ui"], flutter }, ui: { flutter }, shared: { files: ["a"] } });
+    expect(plan(app).keys).toEqual(["../shared/a"]);
+    const android = plan(app, { platform: "android" });
+    expect(android.keys).toEqual([]);
+    expect(android.warnings).toMatchObject([
+      { code: "asset-outside-package" },
+      { code: "asset-outside-package" },
+    ]);
   });
 
   test("in a dependency, what Flutter lets pass is a warning that names it", () => {

@@ -4,7 +4,8 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { built, cli, cliJson } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, type TestFlutterSdk } from "../support/flutter-sdk.ts";
-import { sdk } from "../support/sdks.ts";
+import { helloProject } from "../support/programs.ts";
+import { olderSdk, sdk } from "../support/sdks.ts";
 import { codes, flutterApp, on, plainPackage } from "./support.ts";
 
 const IOS = ["release", "--target", "ios-arm64"];
@@ -134,4 +135,17 @@ test("a misspelt target in the tools' config is refused", async () => {
   const folder = plainPackage({ "dart-build.config.json": '{ "genSnapshot": { "linux-arm46": "tool" } }' });
   const report = await cliJson(folder, ["release"]);
   expect([report.exitCode, report.error.code]).toEqual([2, "target-unknown"]);
+});
+
+test("a gen_snapshot of another SDK is named, with the Dart release of each side", async () => {
+  const { error } = await cliJson(helloProject(), [
+    "release",
+    "--offline",
+    "--gen-snapshot",
+    olderSdk.genSnapshot,
+  ]);
+  expect(error).toMatchObject({
+    code: "gen-snapshot-mismatch",
+    message: expect.stringMatching(/Dart 3\.11.*Dart 3\.12/),
+  });
 });

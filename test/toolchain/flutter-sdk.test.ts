@@ -125,3 +125,19 @@ describe("finding a Flutter SDK", () => {
     expect(find).toThrow(missing("flutter-sdk-not-ready", { hint: expect.stringContaining("precache") }));
   });
 });
+
+test.each([
+  ["3.44.0", true],
+  ["3.44.0@stable", true],
+  ["stable", true],
+  ["fffffff", true],
+  ["3.44.1", false],
+  ["3.44.0@beta", false],
+  ["beta", false],
+])("without FVM, Flutter 3.44.0 on PATH meets the pin %s: %s", (pin, meets) => {
+  const root = install(tempDir(), "3.44.0");
+  const projectRoot = tempDir({ ".fvmrc": JSON.stringify({ flutter: pin }) });
+  const find = () => findFlutterSdk({ projectRoot, env: { HOME: tempDir(), PATH: join(root, "bin") } }).root;
+  if (meets) expect(find()).toBe(root);
+  else expect(find).toThrow("not installed");
+});

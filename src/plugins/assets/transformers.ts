@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, extname, join, relative, resolve } from "node:path";
 import { type Build, BuildError, type HashedFile } from "../../api.ts";
 import { suggest } from "../../compat.ts";
+import { depfileInputs } from "./depfile.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 
@@ -44,7 +45,10 @@ export class Transformers {
             env: { FLUTTER_BUILD_MODE: build.mode },
             allowFailure: true,
           });
-          if (exitCode === 0 && (step.dryRun || existsSync(output))) continue;
+          if (exitCode === 0 && (step.dryRun || existsSync(output))) {
+            step.discovered(furtherInputs(build, program, `${output}.d`));
+            continue;
+          }
           const outcome = exitCode === 0 ? "wrote no output" : `failed with exit code ${exitCode}`;
           throw new BuildError({
             code: "asset-transformer-failed",
@@ -95,4 +99,18 @@ export class Transformers {
       .filter((path) => existsSync(path) && this.#disk.isFile(path))
       .map((path) => this.build.file(path));
   }
+}
+
+/** The files that a transformer says it read, in a depfile beside its output. Like Flutter, goes on if that is malformed. */
+function furtherInputs(build: Build, program: string, depfile: string): string[] {
+  if (!existsSync(depfile)) return [];
+  const inputs = depfileInputs(readFileSync(depfile, "utf8"));
+  if (inputs) return inputs.map((path) => resolve(build.project.root, path));
+  build.report({
+    code: "asset-depfile-invalid",
+    severity: "warning",
+    message: `The transformer ${program} wrote a depfile that is not of the form "output: input input".`,
+    hint: 'Changes to the other files that it reads go unseen. Name those files in its "args".',
+  });
+  return [];
 }

@@ -18,6 +18,11 @@ export async function resolveCommand(
   cwd: string,
   variables: Readonly<Record<string, string>>,
 ): Promise<Command> {
+  if (!stat(cwd)?.isDirectory())
+    throw notFound(
+      `The generator's folder ${cwd} does not exist.`,
+      'Correct "cwd". It counts from the config\'s folder.',
+    );
   const { dart, flutter } = build.sdks;
   const tools = [dart.dart.command, ...(flutter ? [flutter.executable] : [])].map((path) => dirname(path));
   const path = variables.PATH ?? build.options.env.PATH ?? build.options.env.Path ?? "";
@@ -75,11 +80,14 @@ function findProgram(program: string, cwd: string, path: string): string {
   const isPath = /[/\\]/.test(program);
   const found = isPath ? resolve(cwd, program) : findOnPath(program, { PATH: path });
   if (found && stat(found)?.isFile()) return found;
-  throw new MissingToolError({
-    code: "generator-not-found",
-    message: isPath ? `The generator ${found} does not exist.` : `The generator "${program}" is not on PATH.`,
-    hint: /\s/.test(program)
+  throw notFound(
+    isPath ? `The generator ${found} does not exist.` : `The generator "${program}" is not on PATH.`,
+    /\s/.test(program)
       ? `No shell reads the command. Give each argument apart: ${JSON.stringify(program.split(/\s+/))}.`
       : 'Install it, or correct the first item of "command".',
-  });
+  );
+}
+
+function notFound(message: string, hint: string): MissingToolError {
+  return new MissingToolError({ code: "generator-not-found", message, hint });
 }

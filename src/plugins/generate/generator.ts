@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Build, BuildError, type HashedFile, updateFiles, withLock } from "../../api.ts";
 import { type Command, resolveCommand } from "./command.ts";
-import { Globs, type Search } from "./globs.ts";
+import { Globs, type Search, wayFrom } from "./globs.ts";
 import { type Entries, Ledger } from "./ledger.ts";
 import { type Generated, runGenerator } from "./run.ts";
 
@@ -191,7 +191,10 @@ class Job {
   }
 
   #findInputs(search: Search): string[] {
-    return this.#inputs.find(search).filter((path) => !this.#outputs.has(path));
+    // A glob that starts above the folder can lead back into it.
+    const shortest = (path: string): string =>
+      path.startsWith("../") ? wayFrom(this.recipe.cwd, path) : path;
+    return this.#inputs.find(search).filter((path) => !this.#outputs.has(shortest(path)));
   }
 
   #read(paths: readonly string[]): Files {

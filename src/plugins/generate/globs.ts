@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { join, posix, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 
 /** One glob, cut where its wildcards start. */
@@ -42,7 +42,8 @@ export class Globs {
         ? matches("")
         : path.startsWith(`${base}/`) && matches(path.slice(base.length + 1));
     };
-    return path === posix.normalize(path) && this.#included.some(covers) && !this.#excluded.some(covers);
+    const isPlain = !isAbsolute(path) && normalize(path) === path.replaceAll("/", sep);
+    return isPlain && this.#included.some(covers) && !this.#excluded.some(covers);
   }
 
   /** The files that match, in an order that no file system decides. Links are followed. */

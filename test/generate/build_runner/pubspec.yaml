@@ -1,0 +1,3 @@
+name: build_runner
+environment:
+  sdk: ^3.6.0
