@@ -1,15 +1,15 @@
 /** The three ways to drive the graph, with the built-in plugins. The command line and the hosts use nothing else. */
 
 import type { BuildOptions } from "./config/schema.ts";
+import type { BuildResult } from "./contract/result.ts";
 import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
-import type { BuildResult } from "./core/result.ts";
 import { type Watcher, type WatchOptions, watchProject } from "./core/watch.ts";
 import { registry } from "./plugins/registry.ts";
 
 export type { BuildOptions, PluginEntry } from "./config/schema.ts";
 export type { BuildEvent, StepReport } from "./contract/events.ts";
+export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./contract/result.ts";
 export type { Builder, BuildRequest } from "./core/builder.ts";
-export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export type { Watcher, WatchOptions } from "./core/watch.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { toBuildError } from "../contract/failure.ts";
-import { BuildFailure } from "../core/result.ts";
+import { BuildFailure } from "../contract/result.ts";
 import { type BuildError, UsageError } from "../diagnostics/diagnostic.ts";
 import { version } from "../toolchain/installation.ts";
 import { commands } from "./commands.ts";

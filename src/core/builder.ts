@@ -4,12 +4,13 @@ import type { Registry } from "../config/plugins.ts";
 import type { BuildOptions } from "../config/schema.ts";
 import { toBuildError } from "../contract/failure.ts";
 import type { Verdict } from "../contract/resident.ts";
+import { BuildFailure, type BuildResult } from "../contract/result.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { Timeline } from "../diagnostics/timeline.ts";
 import { Changes } from "./changes.ts";
 import { runPass } from "./graph.ts";
+import { Journal, type Outcome } from "./journal.ts";
 import { Residents } from "./residents.ts";
-import { BuildFailure, type BuildResult, Journal, type Outcome } from "./result.ts";
 import { interruptedBy } from "./settle.ts";
 import { Setup } from "./setup.ts";
 

@@ -6,10 +6,11 @@ import { UsageError } from "../diagnostics/diagnostic.ts";
 import { writeAtomically } from "../files/atomic.ts";
 import { singleFileBundle } from "../output/bundles.ts";
 import { renderDepfile } from "../output/depfile.ts";
+import { describeOutput } from "../output/describe.ts";
 import { publish } from "../output/publish.ts";
 import { version } from "../toolchain/installation.ts";
+import type { Outcome } from "./journal.ts";
 import { Pass, type PassSetting } from "./pass.ts";
-import { describeOutput, type Outcome } from "./result.ts";
 import type { TargetBuild } from "./target-build.ts";
 
 /** One pass through the graph. Every mode is one: a release, a watch, a hot reload, a request of a host. */

@@ -12,8 +12,8 @@ import { writeAtomically } from "../files/atomic.ts";
 import { createScratch, removeScratch } from "../files/scratch.ts";
 import type { Project } from "../project/project.ts";
 import type { Changes } from "./changes.ts";
+import type { Journal } from "./journal.ts";
 import type { Residents } from "./residents.ts";
-import type { Journal } from "./result.ts";
 import type { Setup } from "./setup.ts";
 import { TargetBuild } from "./target-build.ts";
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { BuildFailure, type BuildResult } from "../../core/result.ts";
+import { BuildFailure, type BuildResult } from "../../contract/result.ts";
 import { writeAtomically } from "../../files/atomic.ts";
 import { renderMarkdown, reportSize } from "../../plugins/size/index.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";

@@ -1,7 +1,7 @@
-import { BuildError, UsageError } from "../../diagnostics/diagnostic.ts";
-import { suggest } from "../../diagnostics/suggest.ts";
-import { type Program, print, readProgram, splitComponents, supportedFormats } from "../../kernel/index.ts";
-import { showBytes } from "../render/text.ts";
+import prettyBytes from "pretty-bytes";
+import { BuildError, UsageError } from "../diagnostics/diagnostic.ts";
+import { suggest } from "../diagnostics/suggest.ts";
+import { type Program, print, readProgram, splitComponents, supportedFormats } from "../kernel/index.ts";
 
 export interface KernelInspection {
   /** A library's URI, the end of one, a glob, or the path of one declaration. */
@@ -29,7 +29,7 @@ export function inspectKernel(bytes: Uint8Array, options: KernelInspection = {})
     supportedFormats.find((format) => format.version === version)?.dart;
   const rows: Row[] = [
     ["kind", "kernel"],
-    ["size", showBytes(bytes.length)],
+    ["size", prettyBytes(bytes.length)],
     [
       "format",
       versions

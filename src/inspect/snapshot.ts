@@ -1,6 +1,7 @@
-import { printable } from "../../plugins/vm/checks/check.ts";
-import { jitParts } from "../../plugins/vm/checks/file-kind.ts";
-import { describeRuntime } from "../../plugins/vm/checks/runtime.ts";
+import prettyBytes from "pretty-bytes";
+import { printable } from "../plugins/vm/checks/check.ts";
+import { jitParts } from "../plugins/vm/checks/file-kind.ts";
+import { describeRuntime } from "../plugins/vm/checks/runtime.ts";
 import {
   fileParts,
   parseFeatures,
@@ -8,9 +9,8 @@ import {
   readSnapshotFile,
   SNAPSHOT_MAGIC,
   type Snapshot,
-} from "../../snapshot/index.ts";
-import { damaged } from "../../snapshot/snapshot.ts";
-import { showBytes } from "../render/text.ts";
+} from "../snapshot/index.ts";
+import { damaged } from "../snapshot/snapshot.ts";
 
 export interface Description {
   readonly text: string;
@@ -29,7 +29,7 @@ function table(rows: readonly Row[]): string {
 function sizes(label: string, items: readonly { name: string; bytes: number }[]): Row[] {
   return items.map(({ name, bytes }, index) => [
     index === 0 ? label : "",
-    `${showBytes(bytes).padStart(9)}  ${name}`,
+    `${prettyBytes(bytes).padStart(9)}  ${name}`,
   ]);
 }
 
@@ -41,7 +41,7 @@ export function inspectAot(bytes: Buffer): Description {
   const snapshots = file.snapshots.map(factsOf);
   const head = table([
     ["kind", `${kind === "aot" ? "AOT snapshot" : "executable"}${file.universal ? ", universal" : ""}`],
-    ["size", showBytes(bytes.length)],
+    ["size", prettyBytes(bytes.length)],
     ...sizes("", parts),
   ]);
   return {
@@ -108,7 +108,7 @@ function rowsOf(facts: ReturnType<typeof factsOf>): Row[] {
     [
       "compression",
       compression
-        ? `data deflated from ${showBytes(compression.inflatedSize)} to ${showBytes(compression.deflatedSize)}`
+        ? `data deflated from ${prettyBytes(compression.inflatedSize)} to ${prettyBytes(compression.deflatedSize)}`
         : "none",
     ],
     ["links to", facts.libraries.join(", ")],
@@ -132,7 +132,7 @@ export function inspectJit(bytes: Buffer): Description {
   const parts = Object.entries(blobs).map(([name, blob]) => ({ name, bytes: blob.length }));
   const rows: Row[] = [
     ["kind", "JIT snapshot"],
-    ["size", showBytes(bytes.length)],
+    ["size", prettyBytes(bytes.length)],
     ...sizes("", parts),
     ["target", [os, cpu].filter(Boolean).join(", ")],
     ["hash", hash],
@@ -170,7 +170,7 @@ export function inspectBytecode(bytes: Buffer): Description {
   if (sections.some((section) => section.bytes < 0)) throw damaged("the bytecode module is cut short");
   const rows: Row[] = [
     ["kind", "bytecode module, for a VM with dynamic modules"],
-    ["size", showBytes(bytes.length)],
+    ["size", prettyBytes(bytes.length)],
     ["format", String(formatVersion)],
     ...sizes(
       "sections",

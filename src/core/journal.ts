@@ -1,0 +1,52 @@
+import type { BuildEvent, StepReport } from "../contract/events.ts";
+import { BuildFailure, type BuildResult, type CommandReport } from "../contract/result.ts";
+import type { BuildError, Diagnostic } from "../diagnostics/diagnostic.ts";
+
+/** What a pass comes to. */
+export type Outcome = Pick<BuildResult, "targets" | "reloaded" | "restartReason">;
+
+/** Gathers a build's events into its result, and passes them on to the listener. */
+export class Journal {
+  readonly inputs = new Set<string>();
+  readonly diagnostics: Diagnostic[] = [];
+  readonly #steps: StepReport[] = [];
+  readonly #commands: CommandReport[] = [];
+  readonly #seen = new Set<string>();
+  readonly #start = performance.now();
+
+  constructor(private readonly listener: ((event: BuildEvent) => void) | undefined) {}
+
+  emit(event: BuildEvent): void {
+    if (event.type === "step-end" && !event.failed) this.#steps.push(event.step);
+    if (event.type === "command")
+      this.#commands.push({ target: event.target, step: event.step, argv: event.argv });
+    this.listener?.(event);
+  }
+
+  /** Several targets often have the same thing to say; it is said once. */
+  report(diagnostic: Diagnostic): void {
+    const { code, message, location } = diagnostic;
+    const identity = JSON.stringify([code, message, location?.file, location?.line, location?.column]);
+    if (this.#seen.has(identity)) return;
+    this.#seen.add(identity);
+    this.diagnostics.push(diagnostic);
+    this.emit({ type: "diagnostic", diagnostic });
+  }
+
+  failure(error: BuildError): BuildFailure {
+    this.report(error.diagnostic);
+    return new BuildFailure(error, this.result(false, { targets: [] }));
+  }
+
+  result(ok: boolean, outcome: Outcome): BuildResult {
+    return {
+      ok,
+      ...outcome,
+      steps: this.#steps,
+      diagnostics: this.diagnostics,
+      commands: this.#commands,
+      inputs: [...this.inputs].sort(),
+      ms: Math.round(performance.now() - this.#start),
+    };
+  }
+}

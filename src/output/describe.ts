@@ -1,0 +1,17 @@
+import type { Output } from "../contract/artifacts.ts";
+import type { TargetResult } from "../contract/result.ts";
+import { scriptArgument } from "../toolchain/process.ts";
+
+/** An output as the result and `--json` list it. */
+export function describeOutput(
+  { target, directory, artifact, bundle }: Output,
+  { format, details }: Pick<TargetResult, "format" | "details">,
+): TargetResult {
+  const main = bundle.artifacts[target];
+  const sizes = bundle.entries.map((entry) =>
+    "file" in entry && (entry.path === main || entry.path.startsWith(`${main}/`)) ? entry.file.size : 0,
+  );
+  const { launcher } = bundle;
+  const command = launcher && [...launcher, launcher.length > 0 ? scriptArgument(artifact) : artifact];
+  return { target, format, artifact, bytes: sizes.reduce((a, b) => a + b, 0), directory, command, details };
+}
