@@ -77,6 +77,8 @@ export interface Build {
    * and the watch list and, inside a step, into that step's key.
    */
   track(path: string): void;
+  /** Call this in `run` after writing or deleting a generated file, so that a watcher starts no pass for it. */
+  wrote(path: string): void;
   /** Compiles a library that the app does not import: a `package:` URI or a path. Call it in `run`. */
   addSource(source: string): void;
   /** The URI under which the compiler sees a file. */

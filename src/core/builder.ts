@@ -64,6 +64,11 @@ export class ProjectBuilder implements Builder {
     return [...this.#changes.inputs, ...possibleConfigs(this.options)];
   }
 
+  /** Whether a pass generated this file, and nobody has changed it since. */
+  generated(path: string): boolean {
+    return this.#changes.isAsWritten(path);
+  }
+
   build(request: BuildRequest = {}): Promise<BuildResult> {
     return this.#inTurn(() => this.#build(request));
   }

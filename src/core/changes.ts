@@ -1,10 +1,11 @@
-import { FileStates } from "../project/file-states.ts";
+import { FileStates, stat, statusOf } from "../project/file-states.ts";
 
 /** What has changed on disk since the last pass whose kernel was accepted. */
 export class Changes {
   readonly #states = new FileStates();
   readonly #pending = new Set<string>();
   readonly #pinned = new Set<string>();
+  readonly #written = new Map<string, string>();
 
   /** Every file and folder that is being followed. */
   get inputs(): Iterable<string> {
@@ -28,6 +29,16 @@ export class Changes {
   /** A plugin that is not incremental has read this file, so its work on the whole program depends on it. */
   pin(path: string): void {
     this.#pinned.add(path);
+  }
+
+  /** A plugin has generated this file, in time for the pass's compiler. */
+  wrote(path: string): void {
+    this.#written.set(path, statusOf(stat(path)));
+  }
+
+  /** Whether a file is still as a plugin left it. */
+  isAsWritten(path: string): boolean {
+    return this.#written.has(path) && this.#written.get(path) === statusOf(stat(path));
   }
 
   /** Follows what a pass has read. One that failed or only reloaded has not come across every input. */

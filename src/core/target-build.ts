@@ -176,6 +176,10 @@ export class TargetBuild implements Build {
     step?.track(absolute);
   }
 
+  wrote(path: string): void {
+    this.#pass.setting.changes.wrote(resolve(this.options.baseDir, path));
+  }
+
   addSource(source: string): void {
     if (currentScope().hook !== "run")
       throw misuse("build.addSource() was called too late.", 'Call it in the "run" hook.');

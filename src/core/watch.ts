@@ -49,7 +49,7 @@ export function watchProject(
     });
     hasInputs = true;
     files.watch(builder.inputs, startedAt);
-    files.excuse(isGenerated);
+    files.excuse((path) => isGenerated(path) || builder.generated(path));
     await onResult?.(result, files.hasChanges);
   }
 

@@ -41,12 +41,11 @@ export function optionsFrom(
   const defines = decodeDefines(settings.DART_DEFINES).filter(
     ([key]) => !VERSION_DEFINE.test(key) && !(flavor && key === "FLUTTER_APP_FLAVOR"),
   );
-  const assets = {
-    ...(settings.TREE_SHAKE_ICONS !== "true" && { treeShakeIcons: false }),
-    ...(settings.DEFERRED_COMPONENTS === "false" && { mergeDeferredComponents: true }),
-  };
+  // Flutter passes on --build-name and --build-number as defines.
+  const { FLUTTER_BUILD_NAME, FLUTTER_BUILD_NUMBER } = Object.fromEntries(defines);
+  const deferred = settings.DEFERRED_COMPONENTS;
   const plugins: PluginEntry[] = [
-    Object.keys(assets).length > 0 && ["assets", assets],
+    deferred ? ["assets", { mergeDeferredComponents: deferred === "false" }] : undefined,
     snapshotFlags.includes("--no-strip") && ["aot", { strip: false }],
     extraArguments(settings, cwd),
   ];
@@ -55,6 +54,9 @@ export function optionsFrom(
     entry: settings.FLUTTER_TARGET || undefined,
     format: "bundle",
     flavor,
+    buildName: FLUTTER_BUILD_NAME || undefined,
+    buildNumber: FLUTTER_BUILD_NUMBER || undefined,
+    treeShakeIcons: settings.TREE_SHAKE_ICONS === "true" ? undefined : false,
     defines: Object.fromEntries(defines),
     obfuscate: settings.DART_OBFUSCATION === "true" || undefined,
     splitDebugInfo: settings.SPLIT_DEBUG_INFO || undefined,

@@ -19,7 +19,7 @@ export function isGenerated(path: string): boolean {
   return path.includes(`${sep}.dart_tool${sep}`) || basename(path) === "pubspec.lock";
 }
 
-function statusOf(stats: Stats | undefined): string {
+export function statusOf(stats: Stats | undefined): string {
   return stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : "missing";
 }
 

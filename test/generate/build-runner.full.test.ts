@@ -8,7 +8,7 @@ import { configOf, generating } from "./project.ts";
 
 const DEV = "dev_dependencies:\n  build_runner: {path: ../build_runner}\n  router: {path: ../router}\n";
 const BUILDERS = `builders:
-  routes: {build_to: source, build_extensions: {.dart: [.gr.dart, .config.dart]}}
+  routes: {build_to: source, build_extensions: {.dart: [.config.dart], $package$: [.gr.dart]}}
   hidden: {build_to: cache, build_extensions: {.dart: [.hidden.dart]}}
   plain: {build_to: source, build_extensions: {.proto: [.dart]}}
 `;

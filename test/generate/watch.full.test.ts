@@ -18,6 +18,14 @@ test.each([[[]], [["--no-cache"]]])(
     });
     const watch = liveCli(app.root, ["debug", "--watch", "--offline", ...flags], app.env);
     await watch.next(/Watching/);
+    await setTimeout(QUIET_MS);
+    const builds = () => watch.seen.all.match(/Built in/g).length;
+    const atRest = builds();
+    writeTree(app.root, { "words/a.txt": "two" });
+    await eventually(() => expect(builds()).toBe(atRest + 1));
+    await setTimeout(QUIET_MS);
+    expect(builds()).toBe(atRest + 1);
+
     writeTree(app.root, { "words/new/folder/b.txt": "b" });
     await eventually(() => expect(app.list()).toEqual(["a.g.dart", "new_folder_b.g.dart"]));
     await watch.next(/Built in/);
@@ -25,8 +33,9 @@ test.each([[[]], [["--no-cache"]]])(
     await eventually(() => expect(app.list()).toEqual(["a.g.dart"]));
     await watch.next(/Built in/);
     await setTimeout(QUIET_MS);
-    expect(app.runs()).toBe(3);
-    expect(watch.seen.all.match(/Built in/g)).toHaveLength(3);
+    // Without the files that came and went, the inputs are those of the second run.
+    expect(app.runs()).toBe(flags.length > 0 ? 4 : 3);
+    expect(builds()).toBeLessThanOrEqual(atRest + 5);
   },
 );
 

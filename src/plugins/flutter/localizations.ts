@@ -110,6 +110,7 @@ export async function generateLocalizations(build: Build, sdk: FlutterSdk, asked
   );
   if (untranslatedFile && generated.untranslated) files.push([untranslatedFile, generated.untranslated]);
   await updateFiles(files.map(([path, file]) => [path, readFileSync(file.path)]));
+  for (const [path] of files) build.wrote(path);
 }
 
 function readSettings(config: string, root: string): Settings {

@@ -113,8 +113,9 @@ function builderOutputs(config: unknown): string[] {
 function outputGlobs(extensions: unknown): string[] {
   return Object.entries(Object(extensions)).flatMap(([input, outputs]) =>
     textsOf(outputs).flatMap((output) => {
-      if (input === "$lib$") return `lib/${literal(output)}`;
-      if (input === "$package$" || (input.startsWith("^") && !output.includes("{{"))) return literal(output);
+      // A builder of the whole package names its files, or else only their ends.
+      const isWholePath = /^[$^]/.test(input) && !/^\.|\{\{/.test(output);
+      if (isWholePath) return literal(input === "$lib$" ? `lib/${output}` : output);
       // An end as plain as `.dart` would take every source for an output.
       const end = /\.\w+\.\w+$/.exec(output)?.[0];
       return end ? endingIn(end) : [];

@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type Build, BuildError, type HashedFile, updateFiles, withLock } from "../../api.ts";
+import { type Build, BuildError, type HashedFile, type Resident, updateFiles, withLock } from "../../api.ts";
 import { type Command, resolveCommand } from "./command.ts";
 import { Globs, type Search, wayFrom } from "./globs.ts";
 import { type Entries, Ledger } from "./ledger.ts";
@@ -25,46 +25,49 @@ type Files = ReadonlyMap<string, HashedFile>;
 /** A file that a generator rewrites in this many runs in a row is not being saved by a person. */
 const MAX_RESTLESS_RUNS = 3;
 
-/** Keeps one command's outputs up to date, over all the targets and passes of a builder. */
-export class Generator {
+/** What a builder remembers of one generator, from target to target and from pass to pass. */
+interface Memory extends Resident {
   /** The inputs and outputs as the last update left them. */
-  #settled: unknown;
+  settled?: unknown;
   /** For each input that changed during the last run, in how many runs in a row it has. */
-  #restless = new Map<string, number>();
+  restless: ReadonlyMap<string, number>;
+}
 
-  /** Gives the paths that match the outputs, unless nothing had to be looked up. */
-  async update(build: Build, recipe: Recipe): Promise<readonly string[] | undefined> {
-    const command = await resolveCommand(build, recipe.command, recipe.cwd, recipe.env);
-    const job = new Job(build, recipe, command);
-    const inputs = job.readInputs();
-    if (build.options.dryRun) return job.pretend();
-    const stateWith = (outputs: Files): unknown => [
-      recipe,
-      command.identity,
-      digests(inputs),
-      digests(outputs),
-    ];
-    if (this.#settled && isDeepStrictEqual(this.#settled, stateWith(job.readOutputs()))) return undefined;
+/** Brings a generator's outputs up to date. Gives their paths, unless they were known to be so. */
+export async function updateOutputs(build: Build, recipe: Recipe): Promise<readonly string[] | undefined> {
+  const command = await resolveCommand(build, recipe.command, recipe.cwd, recipe.env);
+  const job = new Job(build, recipe, command);
+  if (build.options.dryRun) return job.pretend();
+  const memory = await build.keep<Memory>(identityOf(recipe), recipe, () => ({ restless: new Map() }));
+  const inputs = job.readInputs();
+  const stateWith = (outputs: Files): unknown => [command.identity, digests(inputs), digests(outputs)];
+  if (memory.settled && isDeepStrictEqual(memory.settled, stateWith(job.readOutputs()))) return undefined;
 
-    this.#refuseLoop(recipe);
-    this.#settled = undefined;
+  const { restless } = memory;
+  Object.assign(memory, { settled: undefined, restless: new Map() });
+  refuseLoop(recipe, restless);
+  try {
     await job.update(inputs);
-    this.#restless = new Map(job.changedInputs.map((path) => [path, (this.#restless.get(path) ?? 0) + 1]));
-    const outputs = job.readOutputs();
-    this.#settled = stateWith(outputs);
-    return [...outputs.keys()];
+  } finally {
+    memory.restless = new Map(job.changedInputs.map((path) => [path, (restless.get(path) ?? 0) + 1]));
   }
+  const outputs = job.readOutputs();
+  memory.settled = stateWith(outputs);
+  return [...outputs.keys()];
+}
 
-  #refuseLoop({ name }: Recipe): void {
-    const [path] = [...this.#restless].find(([, runs]) => runs >= MAX_RESTLESS_RUNS) ?? [];
-    if (path === undefined) return;
-    this.#restless.clear();
-    throw new BuildError({
-      code: "generator-loops",
-      message: `The input ${path} changes each time that the generator "${name}" runs, which starts it again.`,
-      hint: `If the generator writes that file, add it to "outputs", or add "!${path}" to "inputs".`,
-    });
-  }
+function identityOf({ cwd, command, outputs }: Recipe): string {
+  return JSON.stringify([cwd, command, outputs]);
+}
+
+function refuseLoop({ name }: Recipe, restless: Memory["restless"]): void {
+  const [path] = [...restless].find(([, runs]) => runs >= MAX_RESTLESS_RUNS) ?? [];
+  if (path === undefined) return;
+  throw new BuildError({
+    code: "generator-loops",
+    message: `The input ${path} changes each time that the generator "${name}" runs, which starts it again.`,
+    hint: `If the generator writes that file, add it to "outputs", or add "!${path}" to "inputs".`,
+  });
 }
 
 /** One update of a generator's outputs. */
@@ -109,29 +112,32 @@ class Job {
   }
 
   update(inputs: Files): Promise<void> {
-    const { cwd, command, outputs } = this.recipe;
-    const ledger = new Ledger(this.build.project, [cwd, command, outputs]);
+    const ledger = new Ledger(this.build.project, identityOf(this.recipe));
     // Xcode, Gradle and an editor may all be building this checkout.
     return withLock(`${ledger.file}.lock`, this.build.signal, async () => {
       const present = this.readOutputs();
       const owned = new Map(
         [...ledger.read()].filter(([path, { digest }]) => present.get(path)?.digest === digest),
       );
-      let generated = await this.#obtain(inputs, present, owned);
-
-      // A new file that looks like an output, and is none, is an input that the cached run did not see.
-      const known = new Set([
-        ...owned.keys(),
-        ...generated.others,
-        ...generated.files.map(({ path }) => path),
-      ]);
-      const strangers = [...present].filter(([path]) => !known.has(path) && this.#inputs.has(path));
-      if (!this.#ran && strangers.length > 0)
-        generated = await this.#obtain(new Map([...inputs, ...strangers]), present, owned);
-
-      const entries = this.#ran ? entriesOf(generated) : await this.#restore(generated, present, owned);
-      if (!isDeepStrictEqual(entries, owned)) ledger.write(entries);
+      let entries = owned;
+      try {
+        entries = await this.#bringUpToDate(inputs, present, owned);
+        if (!isDeepStrictEqual(entries, owned)) ledger.write(entries);
+      } finally {
+        for (const path of [...owned.keys(), ...entries.keys()])
+          this.build.wrote(join(this.recipe.cwd, path));
+      }
     });
+  }
+
+  async #bringUpToDate(inputs: Files, present: Files, owned: Entries): Promise<Entries> {
+    let generated = await this.#obtain(inputs, present, owned);
+    // A new file that looks like an output, and is none, is an input that the cached run did not see.
+    const known = new Set([...owned.keys(), ...generated.others, ...generated.files.map(({ path }) => path)]);
+    const strangers = [...present].filter(([path]) => !known.has(path) && this.#inputs.has(path));
+    if (!this.#ran && strangers.length > 0)
+      generated = await this.#obtain(new Map([...inputs, ...strangers]), present, owned);
+    return this.#ran ? entriesOf(generated) : this.#restore(generated, present, owned);
   }
 
   #obtain(inputs: Files, present: Files, owned: Entries): Promise<Generated> {

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import * as z from "zod/mini";
 import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
-import { Generator } from "./generator.ts";
+import { updateOutputs } from "./generator.ts";
 
 export interface GenerateOptions {
   /** The program and its arguments. No shell reads them. `dart` and `flutter` are the build's own. */
@@ -54,11 +54,11 @@ export function generate(options: GenerateOptions): Plugin {
   const name = given.name ?? nameOf(given.command);
   return definePlugin({
     name: "generate",
+    incremental: true,
     apply({ hooks, options: { baseDir } }) {
-      const generator = new Generator();
       const recipe = { ...given, name, guessed: false, cwd: resolve(baseDir, cwd) };
       hooks.run.tapPromise({ name: "generate", stage: Stage.prepare }, async (build) => {
-        if ((await generator.update(build, recipe))?.length !== 0) return;
+        if ((await updateOutputs(build, recipe))?.length !== 0) return;
         build.report({
           code: "generator-no-outputs",
           severity: "warning",
@@ -75,15 +75,11 @@ export function buildRunner(options?: BuildRunnerOptions): Plugin {
   const extra = parseOptions("build-runner", PresetOptions, options);
   return definePlugin({
     name: "build-runner",
+    incremental: true,
     apply({ hooks }) {
-      const generators = new Map<string, Generator>();
       hooks.run.tapPromise({ name: "build-runner", stage: Stage.prepare }, async (build) => {
         const { buildRunnerRecipes } = await import("./build-runner.ts");
-        for (const recipe of await buildRunnerRecipes(build, extra)) {
-          const generator = generators.get(recipe.cwd) ?? new Generator();
-          generators.set(recipe.cwd, generator);
-          await generator.update(build, recipe);
-        }
+        for (const recipe of await buildRunnerRecipes(build, extra)) await updateOutputs(build, recipe);
       });
     },
   });

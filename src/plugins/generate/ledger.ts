@@ -20,8 +20,8 @@ export type Entries = Map<string, z.infer<typeof Entry>>;
 export class Ledger {
   readonly file: string;
 
-  constructor(project: Project, identity: unknown) {
-    const name = createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16);
+  constructor(project: Project, identity: string) {
+    const name = createHash("sha256").update(identity).digest("hex").slice(0, 16);
     this.file = join(project.root, ".dart_tool", "dart_build", "generate", `${name}.json`);
   }
 
