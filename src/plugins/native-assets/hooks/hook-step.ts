@@ -31,6 +31,9 @@ export async function runHook(
   const folder = workshop.folderOf(hook);
   const stamp = join(folder, "run");
   const stampOf = ({ run }: HookResult): string => `${run} ${folder}`;
+  const readStamp = (): string | undefined => (existsSync(stamp) ? readFileSync(stamp, "utf8") : undefined);
+  // A checkout that was moved or copied has brought another's along.
+  if (readStamp()?.endsWith(` ${folder}`) === false && !build.options.dryRun) rmSync(stamp, { force: true });
   const suppliers = senders.filter(({ result }) => namesHookFolder(parcelsFor(hook, result)));
 
   /** `earlier` is the result that this run only repeats. */
@@ -79,7 +82,7 @@ export async function runHook(
 
   let repeating: Promise<HookResult> | undefined;
   const inPlace = async (): Promise<HookResult> => {
-    if (!repeating && existsSync(stamp) && readFileSync(stamp, "utf8") === stampOf(result)) {
+    if (!repeating && readStamp() === stampOf(result)) {
       // What it passes on may lead into the folders of the hooks before it.
       await Promise.all(suppliers.map((supplier) => supplier.inPlace()));
       return result;
