@@ -1,5 +1,5 @@
 /** Substitution and subtyping. */
-import type { DartType, FunctionType, InterfaceType, TypeParameter } from "../schema/nodes.ts";
+import type { DartType, FunctionType, InterfaceType, Node, TypeParameter } from "../schema/nodes.ts";
 import { clone, nullable } from "../traverse/clone.ts";
 import type { Class } from "./class.ts";
 import type { FunctionNode } from "./function.ts";
@@ -16,6 +16,21 @@ export function substitute<T extends DartType>(
   types: readonly DartType[],
 ): T {
   if (parameters.length === 0) return type;
+  // The verifier substitutes at nearly every call, and these are nearly all the types that it meets.
+  if (type.kind === "InterfaceType") {
+    if (type.types.length === 0) return type;
+    return { ...type, types: type.types.map((inner) => substitute(inner, parameters, types)) };
+  }
+  if (type.kind === "TypeParameterType") {
+    const index = parameters.indexOf(type.parameter);
+    const given = index < 0 ? type : (types[index] ?? type.parameter.defaultType);
+    return (type.nullability === "nullable" ? nullable(given) : given) as T;
+  }
+  if (!("nullability" in type) && type.kind !== "IntersectionType") return type;
+  if (type.kind === "FunctionType" && type.typeParameters.length + type.named.length === 0) {
+    const positional = type.positional.map((inner) => substitute(inner, parameters, types));
+    return { ...type, positional, returnType: substitute(type.returnType, parameters, types) };
+  }
   return clone(
     type,
     new Map(parameters.map((parameter, index) => [parameter, types[index] ?? parameter.defaultType])),
@@ -78,28 +93,32 @@ export function acceptsNull(type: DartType): boolean {
 }
 
 const isCore = (type: DartType, name: string): boolean =>
-  type.kind === "InterfaceType" && type.class.is("dart:core", name);
+  type.kind === "InterfaceType" && type.class.name === name && type.class.libraryUri === "dart:core";
+
+const erased = ({ nullability, erasure }: Node<"ExtensionType">): DartType =>
+  nullability === "nullable" ? nullable(erasure) : erasure;
 
 /** Dart's subtype relation, with extension types erased as they are at run time. */
 export function isSubtype(sub: DartType, sup: DartType): boolean {
   if (sub === sup || sup.kind === "DynamicType" || sup.kind === "VoidType") return true;
-  if (sub.kind === "ExtensionType") return isSubtype(upperBound(sub), sup);
-  if (sup.kind === "ExtensionType")
-    return isSubtype(sub, sup.nullability === "nullable" ? nullable(sup.erasure) : sup.erasure);
+  if (sub.kind === "ExtensionType") return isSubtype(erased(sub), sup);
+  if (sup.kind === "ExtensionType") return isSubtype(sub, erased(sup));
+  if (sup.kind === "IntersectionType") return isSubtype(sub, sup.left) && isSubtype(sub, sup.right);
   if (isCore(sup, "Object") && acceptsNull(sup)) return true;
   if (sub.kind === "NullType") return acceptsNull(sup);
   if (sub.kind === "IntersectionType") return isSubtype(sub.left, sup) || isSubtype(sub.right, sup);
-  if (!("nullability" in sub)) return false;
+  if (!("nullability" in sub)) return sup.kind === "FutureOrType" && isSubtype(sub, sup.type);
   if (sub.nullability === "nullable")
     return acceptsNull(sup) && isSubtype({ ...sub, nullability: "nonNullable" }, sup);
   if (sub.kind === "NeverType") return true;
   if (sub.kind === "FutureOrType") {
     return sup.kind === "FutureOrType"
-      ? isSubtype(sub.type, sup.type)
+      ? isSubtype(sub.type, sup.type) || isSubtype(sub, sup.type)
       : isCore(sup, "Object") && isSubtype(sub.type, sup);
   }
   if (sup.kind === "FutureOrType") {
-    const future = sub.kind === "InterfaceType" && sub.class.program.find("dart:async#Future");
+    const future =
+      sub.kind === "InterfaceType" && sub.class.program.root.child("dart:async").child("Future").declaration;
     const awaited = future && future.kind === "Class" && asInstanceOf(sub, future)?.types[0];
     if (isSubtype(sub, sup.type) || (awaited && isSubtype(awaited, sup.type))) return true;
   }

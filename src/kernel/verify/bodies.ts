@@ -1,196 +1,155 @@
-/** Rules for what may stand where in a function. */
-
-import type { Builder } from "../builders/builder.ts";
-import { staticType } from "../builders/static-type.ts";
-import { constantOf } from "../model/annotations.ts";
-import type { FunctionNode } from "../model/function.ts";
-import { acceptsNull } from "../model/type-algebra.ts";
+/** Rules for the expressions and statements that name no member. */
 import { printType } from "../print/printer.ts";
-import type { DartType, Expression, Node, Statement } from "../schema/nodes.ts";
+import type { Expression, Node } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
+import { expectType } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
+import { recordFields } from "./values.ts";
 
 const BLOCKS = new Set(["Block", "BlockExpression", "AssertBlock"]);
 
 export function bodyRules(check: Checker): Inspector {
-  const inStaticMember = ({ member }: Context): boolean =>
-    !member || (member.kind !== "Constructor" && member.isStatic);
+  const { typing } = check;
+  const { bool, object } = typing.types;
 
-  function condition({ condition }: { condition: Expression | null }, b: Builder, at: Context): void {
-    if (condition) check.expect(at, condition, b.types.bool, () => "A condition");
+  function isBool<Key extends string>(at: Context, node: Record<Key, Expression | null>, key: Key): void {
+    expectType(check, at, node, key, bool, () => "A condition");
   }
+
+  const condition = (node: { condition: Expression | null }, _: unknown, at: Context): void =>
+    isBool(at, node, "condition");
 
   function inBlock(
     { variable }: Node<"VariableDeclaration" | "FunctionDeclaration">,
-    _: Builder,
+    _: unknown,
     at: Context,
   ): void {
     if (!BLOCKS.has(at.parent?.kind ?? ""))
       check.fault(at, `"${variable.name}" is declared outside a block.`, "Wrap it in b.block().", true);
   }
 
-  function parameters(node: FunctionNode, at: Context): void {
-    const { positional, named, requiredCount, body } = node;
-    const wrong = (problem: string): undefined =>
-      check.fault(at, `A function ${problem}.`, "Use function.addParameter().");
-    if (requiredCount > positional.length)
-      wrong(`requires ${requiredCount} of its ${positional.length} positional parameters`);
-    if (requiredCount < positional.length && named.length > 0)
-      wrong("has both optional positional and named parameters");
-    if (new Set(named.map(({ name }) => name)).size < named.length)
-      wrong("has two named parameters of one name");
-    for (const { name, type, initializer, isRequired } of [...positional.slice(requiredCount), ...named]) {
-      if (initializer && !constantOf(initializer))
-        wrong(`has a default for "${name}" that is not a constant`);
-      else if (
-        body &&
-        !node.redirectsTo &&
-        !isRequired &&
-        !acceptsNull(type) &&
-        (constantOf(initializer)?.kind ?? "NullConstant") === "NullConstant"
-      ) {
-        check.fault(
-          at,
-          `The parameter "${name}" is ${printType(type)}, but defaults to null.`,
-          "Give it a default, or a nullable type.",
-          true,
-        );
-      }
-    }
+  function bound({ kind, variable }: Node<"Let" | "LocalInitializer">, _: unknown, at: Context): void {
+    if (!variable.initializer || variable.isLate)
+      check.fault(at, `The variable of a ${kind} is late, or has no value.`, "Use b.let().");
+  }
+
+  function recordGet(node: Node<"RecordIndexGet" | "RecordNameGet">, _: unknown, at: Context): void {
+    const { recordType: type } = node;
+    if (type.kind !== "RecordType") return;
+    expectType(check, at, node, "receiver", typing.nonNull(type), () => "A record that is read");
+    const has =
+      node.kind === "RecordIndexGet"
+        ? node.index < type.positional.length
+        : type.named.some(({ name }) => name === node.name);
+    if (!has) check.fault(at, `It reads a field that ${printType(type)} lacks.`, "Read another field.");
   }
 
   return {
-    FunctionNode(node, b, at) {
-      parameters(node, at);
-      if (node.asyncMarker !== "sync" && !node.emittedType)
-        check.fault(
-          at,
-          `A function is ${node.asyncMarker}, but has no emittedType.`,
-          "Set it to the T of its Future<T>, Stream<T> or Iterable<T>.",
-        );
-      if (!node.body && at.parent !== at.member)
-        check.fault(at, "A closure has no body.", "Give it b.block([]).");
-      const result = resultType(node);
-      if (
-        result &&
-        node.body &&
-        at.parent?.kind !== "Constructor" &&
-        !acceptsNull(result) &&
-        plainlyEnds(node.body, b)
-      ) {
-        check.fault(
-          at,
-          `A function can end without returning ${printType(result)}.`,
-          "End it with b.return(value) or b.throw(error).",
-          true,
-        );
-      }
-    },
-    ReturnStatement({ value }, b, at) {
-      const result =
-        at.function?.asyncMarker === "sync" &&
-        (at.member?.kind !== "Constructor" || at.member.function !== at.function) &&
-        at.function.returnType;
-      if (!at.function)
-        check.fault(at, "There is a return outside any function.", "Use b.blockExpression() for a value.");
-      else if (result) check.expect(at, value ?? b.null(), result, () => "The returned value");
-    },
     ThisExpression(_, __, at) {
-      if (inStaticMember(at))
-        check.fault(
-          at,
-          "It uses `this`, but is static.",
-          "Check member.isStatic first. An extension's receiver is its first parameter.",
-        );
-    },
-    TypeParameterType({ parameter }, _, at) {
-      if (at.member && inStaticMember(at) && at.class?.typeParameters.includes(parameter)) {
-        check.fault(
-          at,
-          `It uses its class's type parameter ${parameter.name}, but is static.`,
-          "A factory has type parameters of its own.",
-        );
+      const { member, ancestors } = at;
+      if (!member || (member.kind !== "Constructor" && member.isStatic)) {
+        const hint = "Check member.isStatic first. An extension's receiver is its first parameter.";
+        return check.fault(at, "It uses `this`, but is static.", hint);
       }
-    },
-    AwaitExpression(_, __, at) {
-      if (!at.function?.asyncMarker.startsWith("async"))
+      const isEarly =
+        member.kind === "Field"
+          ? !member.isLate
+          : member.kind === "Constructor" && !ancestors.includes(member.function);
+      if (isEarly)
         check.fault(
           at,
-          "It awaits in a function that is not async.",
-          "Check context.function.asyncMarker first.",
-        );
-    },
-    YieldStatement(_, __, at) {
-      if (!at.function?.asyncMarker.endsWith("*"))
-        check.fault(
-          at,
-          "It yields in a function that is no generator.",
-          "Check context.function.asyncMarker first.",
+          "It uses `this` in an initializer.",
+          "Use it in the body, or make the field late.",
+          true,
         );
     },
     Rethrow(_, __, at) {
-      if (
-        at.ancestors.findLast(({ kind }) => kind === "Catch" || kind === "FunctionNode")?.kind !== "Catch"
-      ) {
+      const boundary = at.ancestors.findLast(
+        (node) =>
+          node.kind === "Catch" || node.kind === "FunctionNode" || (node.kind === "Variable" && node.isLate),
+      );
+      if (boundary?.kind !== "Catch")
         check.fault(at, "It rethrows outside a catch clause.", "Use b.throw(error).");
-      }
     },
-    VariableDeclaration(node, b, at) {
-      inBlock(node, b, at);
-      const { name, type, initializer } = node.variable;
-      if (initializer) check.expect(at, initializer, type, () => `The value of "${name}"`);
-    },
+    VariableDeclaration: inBlock,
     FunctionDeclaration: inBlock,
-    VariableSet: ({ variable, value }, _, at) =>
-      check.expect(at, value, variable.type, () => `The value of "${variable.name}"`),
+    Let: bound,
+    LocalInitializer: bound,
+    Variable(node, _, at) {
+      const { name, type } = node;
+      // The default of a parameter is its function's to check.
+      if (at.parent?.kind !== "FunctionNode")
+        expectType(check, at, node, "initializer", type, () => `The value of "${name}"`);
+    },
+    VariableSet(node, _, at) {
+      const { variable } = node;
+      expectType(check, at, node, "value", variable.type, () => `The value of "${variable.name}"`);
+      if (variable.isConst)
+        check.fault(at, `It assigns to the const "${variable.name}".`, "Declare a variable.");
+    },
     IfStatement: condition,
     WhileStatement: condition,
     DoStatement: condition,
     ForStatement: condition,
-    ConditionalExpression: condition,
-    Not: ({ operand }, b, at) => condition({ condition: operand }, b, at),
-    LogicalExpression({ left, right }, b, at) {
-      condition({ condition: left }, b, at);
-      condition({ condition: right }, b, at);
+    AssertStatement: condition,
+    ConditionalExpression(node, b, at) {
+      condition(node, b, at);
+      for (const key of ["whenTrue", "whenFalse"] as const)
+        if (node.type) expectType(check, at, node, key, node.type, () => "A branch of a conditional");
+    },
+    Not: (node, _, at) => isBool(at, node, "operand"),
+    LogicalExpression(node, _, at) {
+      isBool(at, node, "left");
+      isBool(at, node, "right");
+    },
+    SwitchStatement(node, _, at) {
+      const { type, cases } = node;
+      if (type) expectType(check, at, node, "expression", type, () => "The value of a switch");
+      if (
+        cases.some(({ isDefault, values }, index) =>
+          isDefault ? index < cases.length - 1 : values.length === 0,
+        )
+      )
+        check.fault(
+          at,
+          "A switch has a case without values, or a default that is not last.",
+          "Remove it.",
+          true,
+        );
+    },
+    Catch({ guard, exception, stackTrace }, _, at) {
+      const caught = typing.isSubtype(object, guard) ? object : typing.nonNull(guard);
+      for (const [variable, type] of [
+        [exception, caught],
+        [stackTrace, typing.types.platform("dart:core", "StackTrace")],
+      ] as const) {
+        if (!variable || typing.isSubtype(type, variable.type)) continue;
+        const message = `A catch variable is ${printType(variable.type)}, but is given a ${printType(type)}.`;
+        check.fault(at, message, "Give it the type that is caught.", true);
+      }
     },
     ListLiteral(node, _, at) {
       check.notConst(at, node);
-      for (const element of node.elements)
-        check.expect(at, element, node.elementType, () => "An element of a list");
+      for (const index of node.elements.keys())
+        expectType(check, at, node.elements, index, node.elementType, () => "An element of a list");
     },
-    MapLiteral: (node, _, at) => check.notConst(at, node),
-    RecordLiteral: (node, _, at) => check.notConst(at, node),
+    MapLiteral(node, _, at) {
+      check.notConst(at, node);
+      for (const entry of node.entries) {
+        expectType(check, at, entry, "key", node.keyType, () => "A key of a map");
+        expectType(check, at, entry, "value", node.valueType, () => "A value of a map");
+      }
+    },
+    RecordLiteral(node, _, at) {
+      check.notConst(at, node);
+      const role = (): string => "A field of a record";
+      for (const [index, type] of recordFields(check, at, node).entries()) {
+        const named = node.named[index - node.positional.length];
+        if (named) expectType(check, at, named, "value", type, role);
+        else expectType(check, at, node.positional, index, type, role);
+      }
+    },
+    RecordIndexGet: recordGet,
+    RecordNameGet: recordGet,
   };
-}
-
-/** The type of the value that falling off the end would make null. */
-function resultType({ asyncMarker, returnType, emittedType }: FunctionNode): DartType | null {
-  return asyncMarker === "sync" ? returnType : asyncMarker === "async" ? emittedType : null;
-}
-
-/** Whether control can reach the end of the statement, judged without flow analysis: when unsure, no. */
-function plainlyEnds(statement: Statement, b: Builder): boolean {
-  switch (statement.kind) {
-    case "EmptyStatement":
-    case "FunctionDeclaration":
-      return true;
-    case "VariableDeclaration":
-      return statement.variable.initializer?.kind !== "Throw";
-    case "ExpressionStatement":
-      return staticType(statement.expression, b.types).kind !== "NeverType";
-    case "Block":
-      return statement.statements.every((inner) => plainlyEnds(inner, b));
-    case "IfStatement":
-      return (
-        statement.condition.kind !== "BoolLiteral" &&
-        !constantOf(statement.condition) &&
-        (plainlyEnds(statement.whenTrue, b) || plainlyEnds(statement.whenFalse, b))
-      );
-    case "TryFinally":
-      return plainlyEnds(statement.body, b) && plainlyEnds(statement.finalizer, b);
-    case "TryCatch":
-      return [statement, ...statement.catches].some(({ body }) => plainlyEnds(body, b));
-    default:
-      return false;
-  }
 }

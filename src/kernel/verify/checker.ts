@@ -1,27 +1,59 @@
-import { staticType } from "../builders/static-type.ts";
-import type { Class } from "../model/class.ts";
 import type { Library } from "../model/library.ts";
 import type { Reference } from "../model/reference.ts";
-import { printType } from "../print/printer.ts";
 import type { DartType, Declaration, Expression } from "../schema/nodes.ts";
 import type { Context } from "../traverse/visitor.ts";
 import type { Fault } from "./faults.ts";
+import type { Typing } from "./typing.ts";
+
+/** Where a fault is. */
+export type Site = Pick<Context, "class" | "member" | "location">;
 
 /** What the rules share while they go through one library. */
 export class Checker {
   readonly faults: Fault[] = [];
-  readonly #ancestors = new Map<Class, Set<Reference>>();
 
-  constructor(readonly library: Library) {}
+  constructor(
+    readonly library: Library,
+    readonly typing: Typing,
+  ) {}
 
-  fault(at: Context, message: string, hint: string, isInferred = false): undefined {
+  fault(at: Site, message: string, hint: string, isInferred = false): undefined {
+    this.#add(at, { message, hint, isInferred });
+  }
+
+  /** Notes something that may be right but is not proven, with the means to make it safe. */
+  doubt(
+    at: Site,
+    message: string,
+    repair: () => unknown,
+    traits?: Pick<Fault, "isFlow" | "changesType">,
+  ): undefined {
+    this.#add(at, {
+      message,
+      hint: "Give the nodes their exact types.",
+      isInferred: true,
+      repair,
+      ...traits,
+    });
+  }
+
+  /** A doubt that is repaired by giving a node other types. */
+  retype<N extends object>(at: Site, message: string, node: N, types: Partial<N>): undefined {
+    this.doubt(at, message, () => Object.assign(node, types), { changesType: true });
+  }
+
+  #add(at: Site, fault: Omit<Fault, "owner" | "location">): void {
     const owner = (at.member ?? at.class ?? this.library).reference;
-    this.faults.push({ owner, message, hint, isInferred, location: at.location });
+    this.faults.push({ ...fault, owner, location: at.location });
+  }
+
+  typeOf(at: Site, value: Expression): DartType {
+    return this.typing.of(value, at.class);
   }
 
   /** The declaration, if there is one of the right kind. */
   resolve<K extends Declaration["kind"]>(
-    at: Context,
+    at: Site,
     reference: Reference,
     ...kinds: K[]
   ): Extract<Declaration, { kind: K }> | undefined {
@@ -40,67 +72,12 @@ export class Checker {
     );
   }
 
-  notConst(at: Context, { kind, isConst }: { kind: string; isConst: boolean }): void {
+  notConst(at: Site, { kind, isConst }: { kind: string; isConst: boolean }): void {
     if (isConst)
       this.fault(
         at,
         `The VM cannot run a const ${kind}; the front end evaluates it.`,
         "Build the value with b.constants.",
       );
-  }
-
-  /**
-   * Compiled code trusts static types, so a value of the wrong class is a crash. This is no full type check:
-   * it compares classes and nullability, where the kernel makes them plain.
-   */
-  expect(at: Context, value: Expression, expected: DartType, role: () => string): void {
-    if (!("nullability" in expected) || expected.kind === "TypeParameterType") return;
-    const actual = staticType(value, this.library.reference.program.builder.types);
-    if (this.#mayBe(value, actual, expected)) return;
-    this.fault(
-      at,
-      `${role()} must be ${printType(expected)}, but is ${printType(actual)}.`,
-      "Pass a value of that type, or check it with b.as().",
-      true,
-    );
-  }
-
-  #mayBe(value: Expression, actual: DartType, expected: DartType): boolean {
-    if (
-      expected.kind !== "InterfaceType" &&
-      expected.kind !== "FunctionType" &&
-      expected.kind !== "RecordType"
-    )
-      return true;
-    const takesNull = expected.nullability === "nullable";
-    const isObject = expected.kind === "InterfaceType" && expected.class.is("dart:core", "Object");
-    if (actual.kind === "NullType") return takesNull;
-    // The front end knows that the sum of two ints is an int; the signature of `+` does not.
-    if (value.kind === "InstanceInvocation" && value.target.owner?.is("dart:core", "num")) return true;
-    if (actual.kind === "VoidType") return isObject && takesNull;
-    // Only a variable of the user's is sure to carry its promoted type; the front end's temporaries do not.
-    const isExact =
-      value.kind === "VariableGet"
-        ? value.variable.name !== "" && !value.variable.isSynthesized && !value.variable.isLowered
-        : value.kind === "StaticInvocation" || value.kind === "StaticGet";
-    if (actual.kind === "DynamicType") return !isExact || (isObject && takesNull);
-    if (isExact && !takesNull && "nullability" in actual && actual.nullability === "nullable") return false;
-    if (actual.kind !== "InterfaceType" || isObject || (value.kind === "VariableGet" && !isExact))
-      return true;
-    return (
-      expected.kind === "InterfaceType" &&
-      (actual.class === expected.class || this.#isSubtype(actual.class, expected.class))
-    );
-  }
-
-  #isSubtype(sub: Reference, sup: Reference): boolean {
-    const declaration = sub.declaration;
-    if (declaration?.kind !== "Class") return true;
-    let ancestors = this.#ancestors.get(declaration);
-    if (!ancestors) {
-      ancestors = new Set(declaration.ancestors.map(({ reference }) => reference));
-      this.#ancestors.set(declaration, ancestors);
-    }
-    return ancestors.has(sup);
   }
 }

@@ -1,37 +1,23 @@
-/** Rules for libraries, classes and members as a whole. */
-import { constantOf } from "../model/annotations.ts";
-import type { Class } from "../model/class.ts";
-import type { FunctionNode } from "../model/function.ts";
+/** Rules for libraries and members as a whole. */
 import { ownDeclarations, referencesOf } from "../model/lookup.ts";
-import type { Field, Procedure } from "../model/members.ts";
+import type { Constructor, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
-import { acceptsNull } from "../model/type-algebra.ts";
-import type { Declaration, Member } from "../schema/nodes.ts";
+import type { Declaration } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
+import { expectType } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
+import { needsValue } from "./constructors.ts";
 
-/** The instance members that a class declares, by what a call looks them up by. */
-type Selectors = Map<string, Field | Procedure>;
+const GROUPS = {
+  method: "@methods",
+  operator: "@methods",
+  getter: "@getters",
+  setter: "@setters",
+  factory: "@factories",
+} as const;
 
 export function declarationRules(check: Checker): Inspector {
-  const selectorsByClass = new Map<Class, Selectors>();
-
-  function selectors(owner: Class): Selectors {
-    let found = selectorsByClass.get(owner);
-    if (!found) {
-      found = new Map();
-      for (const member of [...owner.fields, ...owner.procedures]) {
-        if (member.isStatic) continue;
-        for (const { group } of referencesOf(member)) {
-          found.set(`${group === "@setters" ? "=" : ""}${member.name} ${member.nameLibrary ?? ""}`, member);
-        }
-      }
-      selectorsByClass.set(owner, found);
-    }
-    return found;
-  }
-
-  function contents(owner: Declaration, at: Context): void {
+  function contents(owner: Declaration, _: unknown, at: Context): void {
     const seen = new Set<Reference>();
     for (const declaration of ownDeclarations(owner)) {
       const { reference, name } = declaration;
@@ -48,114 +34,62 @@ export function declarationRules(check: Checker): Inspector {
     }
   }
 
-  function annotations({ annotations }: Class | Member, at: Context): void {
-    if (!annotations.every(constantOf))
-      check.fault(at, "An annotation is not a constant.", "Make it with b.constant().");
-  }
-
-  function member(node: Member, at: Context): void {
-    annotations(node, at);
-    if (node.fileUri === "") check.fault(at, "It has no fileUri.", "Give it that of its library.", true);
-    if (node.kind !== "Constructor" && !node.isStatic && at.parent?.kind === "Library")
-      check.fault(at, "It is top-level, but not static.", "Set isStatic.");
-    if (node.kind === "Field") return;
-    const mayLackBody = node.isExternal || (node.kind === "Procedure" && node.isAbstract);
-    if (!mayLackBody && !node.function.pendingBody && !node.function.body)
+  function body(node: Procedure | Constructor, at: Context): void {
+    const isAbstract = node.kind === "Procedure" && node.isAbstract;
+    const { body } = node.function;
+    if (!body && !isAbstract && !node.isExternal)
       check.fault(at, "It has no body, but is neither abstract nor external.", "Give it b.block([]).");
+    if (!body || body.kind === "EmptyStatement") return;
+    // The VM goes by the flag, and never runs the body.
+    if (node.isExternal) check.fault(at, "It has a body, but is external.", "Set isExternal to false.", true);
+    if (isAbstract) check.fault(at, "It has a body, but is abstract.", "Set isAbstract to false.", true);
   }
 
-  /** A call that the supertype allows must reach a method that takes it: AOT code does not check. */
-  function inheritance(node: Class, at: Context): void {
-    const chain = node.superclasses.map(selectors);
-    const implementationOf = (selector: string): Field | Procedure | undefined => {
-      for (const members of chain) {
-        const found = members.get(selector);
-        if (found && (found.kind === "Field" || !found.isAbstract)) return found;
-      }
-      return undefined;
-    };
-    for (const ancestor of node.ancestors) {
-      for (const [selector, promised] of selectors(ancestor)) {
-        const actual = implementationOf(selector);
-        if (!actual) {
-          check.fault(
-            at,
-            `It does not implement ${promised}.`,
-            "Add the member, or make the class abstract.",
-            true,
-          );
-        } else if (
-          actual.kind === "Procedure" &&
-          promised.kind === "Procedure" &&
-          !takesAll(actual.function, promised.function)
-        ) {
-          check.fault(
-            at,
-            `${actual} does not take all the arguments of ${promised}, which it overrides.`,
-            "Add the parameter to every override.",
-            true,
-          );
-        }
-      }
+  function procedureKind(node: Procedure, at: Context): void {
+    const { procedureKind: kind, function: signature, enclosingClass: owner } = node;
+    const wrong = (problem: string): undefined =>
+      check.fault(
+        at,
+        `It is a ${kind}, but ${problem}.`,
+        "Add a new member instead, and change the uses.",
+        true,
+      );
+    if (node.reference.group !== GROUPS[kind]) wrong(`is among the ${node.reference.group}`);
+    if (node.isStatic && node.isAbstract) wrong("is both static and abstract");
+    if (kind === "getter" || kind === "setter") {
+      const count = kind === "setter" ? 1 : 0;
+      const { parameters, requiredCount, typeParameters } = signature;
+      if (parameters.length !== count || requiredCount !== count || typeParameters.length > 0)
+        wrong(`does not have ${count === 1 ? "just one required parameter" : "an empty list of parameters"}`);
     }
+    if (
+      kind === "factory" &&
+      (!node.isStatic || signature.typeParameters.length !== owner?.typeParameters.length)
+    )
+      wrong("is not static, or lacks a type parameter for each of its class");
   }
-
-  const needsValue = ({ type, initializer, isLate }: Field): boolean =>
-    !initializer && !isLate && !acceptsNull(type);
 
   return {
-    Library: (node, _, at) => contents(node, at),
-    Class(node, _, at) {
-      contents(node, at);
-      annotations(node, at);
-      if (node.superclasses.at(-1)?.superclass)
-        check.fault(at, "It is its own superclass.", "Check the supertype that was set.");
-      else if (!node.isAbstract) inheritance(node, at);
+    Library: contents,
+    Class: contents,
+    Member(node, _, at) {
+      if (node.fileUri === "") check.fault(at, "It has no fileUri.", "Give it that of its library.", true);
+      if (node.kind !== "Constructor" && !node.isStatic && at.parent?.kind === "Library")
+        check.fault(at, "It is top-level, but not static.", "Set isStatic.");
+      if (node.kind !== "Field") body(node, at);
     },
     Field(node, _, at) {
-      member(node, at);
-      if (node.initializer) check.expect(at, node.initializer, node.type, () => "Its initializer");
+      expectType(check, at, node, "initializer", node.type, () => "Its initializer");
       if (node.isStatic && needsValue(node))
         check.fault(at, "It cannot be null, but has no initializer.", "Give it one, or make it late.", true);
-    },
-    Procedure: (node, _, at) => member(node, at),
-    Constructor(node, _, at) {
-      member(node, at);
-      const calls = node.initializers.filter(
-        ({ kind }) => kind === "SuperInitializer" || kind === "RedirectingInitializer",
-      );
-      if (node.isExternal || !at.class?.supertype) return;
-      if (calls.length !== 1)
-        check.fault(
-          at,
-          `It has ${calls.length} calls of super or this, not one.`,
-          "Keep the one that it had.",
-          true,
-        );
-      if (calls[0]?.kind === "RedirectingInitializer") return;
-      const set = new Set(
-        node.initializers.map((initializer) => initializer.kind === "FieldInitializer" && initializer.field),
-      );
-      for (const field of at.class.fields) {
-        if (!field.isStatic && needsValue(field) && !set.has(field.reference)) {
-          check.fault(
-            at,
-            `It leaves ${field} null.`,
-            "Give the field an initializer or a nullable type.",
-            true,
-          );
-        }
+      const isAssignable = !node.isConst && (!node.isFinal || (node.isLate && !node.initializer));
+      if (isAssignable !== (node.setter !== null)) {
+        const message = `Its flags say that it ${isAssignable ? "can" : "cannot"} be assigned to, but it has ${isAssignable ? "no" : "a"} setter.`;
+        check.fault(at, message, "Add a new field instead, and change the uses.", true);
       }
+      if (node.isConst && (!node.isStatic || node.isLate))
+        check.fault(at, "It is const, but late or not static.", "Make it final instead.");
     },
+    Procedure: (node, _, at) => procedureKind(node, at),
   };
-}
-
-function takesAll(actual: FunctionNode, promised: FunctionNode): boolean {
-  return (
-    actual === promised ||
-    (actual.typeParameters.length === promised.typeParameters.length &&
-      actual.requiredCount <= promised.requiredCount &&
-      actual.positional.length >= promised.positional.length &&
-      promised.named.every(({ name }) => actual.named.some((own) => own.name === name)))
-  );
 }

@@ -3,24 +3,20 @@ import { misuse, readOnlyLibrary } from "../errors.ts";
 import type { Library } from "../model/library.ts";
 import type { Program } from "../model/program.ts";
 import type { Node } from "../schema/nodes.ts";
-import { bodyRules } from "./bodies.ts";
-import { Checker } from "./checker.ts";
-import { declarationRules } from "./declarations.ts";
-import { describe, type Fault, faultsError } from "./faults.ts";
+import { Baseline } from "./baseline.ts";
+import { type Fault, faultsError } from "./faults.ts";
 import { breaks, type Outline, outlineOf } from "./outline.ts";
+import { ruleFaults } from "./rules.ts";
 import { shapeFaults } from "./shape.ts";
-import { useRules } from "./uses.ts";
+import { Typing } from "./typing.ts";
 
-/** All that the rules find wrong in a library whose nodes have the right shape. */
-export function ruleFaults(library: Library): Fault[] {
-  const check = new Checker(library);
-  library.visit({ ...declarationRules(check), ...useRules(check), ...bodyRules(check) });
-  return check.faults;
-}
+/** A repair that changes a type can call for another, once for each link of a chain of calls. */
+const MAX_ROUNDS = 100;
 
 /** Verifies a program after each round of edits, looking at no more than those edits can have broken. */
 export class EditChecker {
   readonly #outlines = new Map<Library, Outline>();
+  #baseline: Baseline | undefined;
   #hasChecked = false;
 
   /** @param unedited Reads the program again, as it was. */
@@ -38,7 +34,7 @@ export class EditChecker {
     // Recompiled code meets declarations that earlier edits changed, even if nothing edits it now.
     const meetsEarlierEdits = program.isIncremental && !this.#hasChecked;
     if (touched.length === 0 && !meetsEarlierEdits) return [];
-    if (!program.findLibrary("dart:core")) {
+    if (!program.root.child("dart:core").declaration) {
       throw misuse(
         "Edits cannot be verified without the platform.",
         "Pass the SDK's vm_platform.dill as readProgram(bytes, { platform }).",
@@ -48,11 +44,12 @@ export class EditChecker {
     program.index.clear();
     throwAny(touched.flatMap(shapeFaults));
     const isReshaped = touched.filter((library) => this.#updateOutline(library)).length > 0;
-    const affected = isReshaped || meetsEarlierEdits ? program.libraries() : touched;
+    const affected =
+      isReshaped || meetsEarlierEdits ? libraries.filter(({ isEditable }) => isEditable) : touched;
     const completed = isReshaped || program.isIncremental ? affected.filter(completeConstants) : [];
-    throwAny(this.#withoutInherited(affected.flatMap(ruleFaults)));
+    const repaired = this.#settle(affected);
 
-    const edited = [...new Set([...touched, ...completed])];
+    const edited = [...new Set([...touched, ...completed, ...repaired])];
     for (const library of edited) library.slot.accept();
     this.#hasChecked = true;
     return edited;
@@ -67,17 +64,30 @@ export class EditChecker {
     return before !== undefined && breaks(before, after);
   }
 
-  /** What the front end itself wrote is never a transform's fault, however it looks. */
-  #withoutInherited(faults: Fault[]): Fault[] {
-    const doubted = new Set(
-      faults.filter(({ isInferred }) => isInferred).map(({ owner }) => owner.libraryUri),
-    );
-    if (doubted.size === 0) return faults;
-    const original = this.unedited()
-      .libraries()
-      .filter(({ uri }) => doubted.has(uri));
-    const inherited = new Set(original.flatMap(ruleFaults).map(describe));
-    return faults.filter((fault) => !fault.isInferred || !inherited.has(describe(fault)));
+  /** Throws the faults, and repairs what is only in doubt. Returns the libraries that it changed. */
+  #settle(libraries: readonly Library[]): Library[] {
+    const repaired = new Set<Library>();
+    for (let round = 1, pending = libraries; pending.length > 0; round++) {
+      const typing = new Typing(this.program.builder.types);
+      const found = pending.map(
+        (library) => [library, this.#newFaults(ruleFaults(library, typing))] as const,
+      );
+      throwAny(found.flatMap(([, faults]) => faults.filter(({ repair }) => !repair || round > MAX_ROUNDS)));
+      pending = found.flatMap(([library, doubts]) => {
+        if (doubts.length > 0) repaired.add(library);
+        // A new type may settle the other doubts, or change the casts that they need.
+        const retypings = doubts.filter(({ changesType }) => changesType);
+        for (const { repair } of retypings.length > 0 ? retypings : doubts) repair?.();
+        return retypings.length > 0 ? [library] : [];
+      });
+    }
+    return [...repaired];
+  }
+
+  #newFaults(faults: Fault[]): Fault[] {
+    if (!faults.some(({ isInferred }) => isInferred)) return faults;
+    this.#baseline ??= new Baseline(this.unedited());
+    return this.#baseline.without(faults);
   }
 }
 

@@ -10,6 +10,15 @@ export interface Fault {
   readonly location?: Location | undefined;
   /** Judged from static types, where the front end takes liberties that a transform may not. */
   readonly isInferred?: boolean;
+  /** Depends on all the code before it, so it is the front end's own only while its member is unchanged. */
+  readonly isFlow?: boolean;
+  /**
+   * Present if the code may well be right, but nothing proves it. Makes it safe without changing what right code
+   * does, as by checking a value at run time.
+   */
+  readonly repair?: () => unknown;
+  /** The repair changes a type that other code was judged by. */
+  readonly changesType?: boolean;
 }
 
 const SHOWN = 10;
@@ -27,3 +36,5 @@ export function faultsError(faults: readonly [Fault, ...Fault[]]): BuildError {
     ...(location && { location }),
   });
 }
+
+export const plural = (count: number, what: string): string => `${count} ${what}${count === 1 ? "" : "s"}`;

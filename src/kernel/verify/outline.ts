@@ -1,6 +1,8 @@
+import type { Field } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
 import { printType } from "../print/printer.ts";
-import type { Member, Node, Shape } from "../schema/nodes.ts";
+import type { DartType, Member, Shape, Variable } from "../schema/nodes.ts";
+import { parentsOf } from "./typing.ts";
 
 /** For each declaration of a library, a text of all that code elsewhere relies on. */
 export type Outline = ReadonlyMap<Reference, string>;
@@ -13,7 +15,7 @@ export function outlineOf(library: Omit<Shape<"Library">, "kind">): Outline {
   addMembers([...library.fields, ...library.procedures]);
   for (const { reference } of library.extensionTypes) outline.set(reference, "");
   for (const node of library.classes) {
-    const { supertype, interfaces, typeParameters, isAbstract, members } = node;
+    const { typeParameters, isAbstract, members } = node;
     // A new instance member concerns constants, subclasses and implementers.
     const instanceMembers = members.filter(
       (member) => member.kind !== "Constructor" && !member.isStatic,
@@ -22,10 +24,9 @@ export function outlineOf(library: Omit<Shape<"Library">, "kind">): Outline {
       node.reference,
       [
         isAbstract,
-        typeParameters.length,
+        node.isEnum,
         instanceMembers,
-        supertype?.class,
-        ...interfaces.map(printType),
+        ...[...typeParameters.map(({ bound }) => bound), ...parentsOf(node)].map(spell),
       ].join(),
     );
     addMembers(members);
@@ -34,20 +35,25 @@ export function outlineOf(library: Omit<Shape<"Library">, "kind">): Outline {
 }
 
 function signatureOf(member: Member): string {
+  const input = ({ name, type, isCovariant, isCovariantByClass }: Field | Variable): string =>
+    `${isCovariant || isCovariantByClass} ${spell(type)} ${name}`;
   if (member.kind === "Field")
-    return [member.isStatic, member.setter !== null, printType(member.type)].join();
+    return [member.isStatic, member.isFinal, member.setter !== null, input(member)].join();
   const { typeParameters, requiredCount, parameters, returnType } = member.function;
-  const parameter = ({ name, type, isRequired }: Node<"Variable">): string =>
-    `${isRequired} ${printType(type)} ${name}`;
   const flags = member.kind === "Procedure" ? [member.isStatic, member.isAbstract] : [];
   return [
     ...flags,
-    typeParameters.length,
     requiredCount,
-    printType(returnType),
-    ...parameters.map(parameter),
+    ...[...typeParameters.map(({ bound }) => bound), returnType].map(spell),
+    ...parameters.map((parameter) => `${parameter.isRequired} ${input(parameter)}`),
   ].join();
 }
+
+/** Two libraries may each have a class of one name. */
+const spell = (type: DartType): string =>
+  type.kind === "InterfaceType"
+    ? `${type.class.libraryUri} ${type.class.name}<${type.types.map(spell)}> ${type.nullability}`
+    : printType(type);
 
 /** Whether code that was right with `before` may be wrong with `after`. */
 export function breaks(before: Outline, after: Outline): boolean {

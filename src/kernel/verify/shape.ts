@@ -58,6 +58,28 @@ const LEAVES: Record<LeafCodec, Expectation> = {
   dependency: ofKind("LibraryDependency"),
 };
 
+/** Properties that the SDK's reader takes less in than the schema allows. */
+const NARROWER: Readonly<Record<string, readonly string[]>> = {
+  "AssertInitializer.statement": ["AssertStatement"],
+  "ConditionalExpression.type": kindsOf("DartType"),
+  "EqualsCall.functionType": ["FunctionType"],
+  "FunctionInvocation.functionType": ["FunctionType", "DynamicType"],
+  "InstanceInvocation.functionType": ["FunctionType"],
+  "IntersectionType.left": ["TypeParameterType"],
+  "LocalFunctionInvocation.functionType": ["FunctionType"],
+  "RecordConstant.recordType": ["RecordType"],
+  "RecordIndexGet.recordType": ["RecordType"],
+  "RecordLiteral.recordType": ["RecordType"],
+  "RecordNameGet.recordType": ["RecordType"],
+};
+
+function narrowed(kind: string, slot: Slot): Slot {
+  const allowed: readonly unknown[] | undefined = NARROWER[`${kind}.${slot.key}`];
+  if (!allowed) return slot;
+  const expected = allowed.length > 2 ? slot.expected : withArticle(allowed.join(" or "));
+  return { ...slot, isOptional: false, expected, accepts: (value) => allowed.includes(kindOf(value)) };
+}
+
 function slotOf(key: string, field: Field, isOptional = false, isList = false): Slot[] {
   if ("item" in field)
     return slotOf(key, field.item, isOptional || field.is === "optional", isList || field.is === "list");
@@ -88,7 +110,8 @@ export function shapeFaults(library: Library): Fault[] {
   specs ??= new Map(
     kinds.map((kind) => {
       const { fields, lowered } = schema[kind];
-      return [kind, { lowered, slots: Object.entries(fields).flatMap(([key, field]) => slotOf(key, field)) }];
+      const slots = Object.entries(fields).flatMap(([key, field]) => slotOf(key, field));
+      return [kind, { lowered, slots: slots.map((slot) => narrowed(kind, slot)) }];
     }),
   );
   const faults: Fault[] = [];

@@ -1,151 +1,165 @@
-/** Rules for nodes that name a declaration: it exists, is of the right sort, and gets the right arguments. */
-import type { FunctionNode } from "../model/function.ts";
+/** Rules for nodes that name a member: it exists, is of the right sort, and gets the right values. */
+import type { Field, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
-import type { Arguments, DartType, Expression, FunctionType, Member, Node } from "../schema/nodes.ts";
+import { DYNAMIC, functionTypeOf, instantiate, upperBound } from "../model/type-algebra.ts";
+import { printType } from "../print/printer.ts";
+import type { Arguments, DartType, Expression, FunctionType, Node, Variable } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
+import { expectType, expectTypeArguments } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
+import { plural } from "./faults.ts";
 
-type Signature = Pick<FunctionType | FunctionNode, "requiredCount" | "named"> & {
-  positional: readonly (DartType | Node<"Variable">)[];
-};
 type InstanceUse = Node<"InstanceGet" | "InstanceSet" | "InstanceTearOff" | "InstanceInvocation">;
+type SuperUse = Node<"SuperPropertyGet" | "SuperPropertySet" | "SuperMethodInvocation">;
 
-const isStatic = (member: Member): boolean => member.kind !== "Constructor" && member.isStatic;
-const plural = (count: number, what: string): string => `${count} ${what}${count === 1 ? "" : "s"}`;
+/** What `null` has too. */
+const OBJECT_MEMBERS = new Set(["toString", "hashCode", "runtimeType", "noSuchMethod", "=="]);
+
+/** The front end declares the iterator of an `await for` as nullable, and gives it a value at once. */
+function isStreamIterator(receiver: Expression): boolean {
+  if (receiver.kind !== "VariableGet") return false;
+  const { name, initializer } = receiver.variable;
+  return (
+    name === ":for-iterator" &&
+    initializer?.kind === "ConstructorInvocation" &&
+    initializer.target.className === "_StreamIterator"
+  );
+}
+
+/** Returns the type of the call, which is the signature with the call's type arguments. */
+export function checkArguments(
+  check: Checker,
+  at: Context,
+  callee: Reference | string,
+  args: Arguments,
+  signature: FunctionType,
+): FunctionType {
+  const wrong = (problem: string): undefined =>
+    check.fault(
+      at,
+      `The call of ${callee} ${problem}.`,
+      "A transform that changes a signature must change every call too.",
+    );
+  expectTypeArguments(check, at, () => `The call of ${callee}`, signature.typeParameters, args.types);
+  const type = signature.typeParameters.length > 0 ? instantiate(signature, args.types) : signature;
+  const { positional, named, requiredCount } = type;
+  if (args.positional.length < requiredCount || args.positional.length > positional.length) {
+    const range =
+      requiredCount === positional.length ? requiredCount : `${requiredCount} to ${positional.length}`;
+    wrong(`has ${plural(args.positional.length, "positional argument")}, not ${range}`);
+  }
+  for (const [index, expected] of positional.entries())
+    expectType(check, at, args.positional, index, expected, () => `Argument ${index + 1} of ${callee}`);
+  if (named.length === 0 && args.named.length === 0) return type;
+  const unpassed = new Map(named.map((parameter) => [parameter.name, parameter]));
+  for (const argument of args.named) {
+    const { name } = argument;
+    const parameter = unpassed.get(name);
+    if (parameter)
+      expectType(check, at, argument, "value", parameter.type, () => `The argument "${name}" of ${callee}`);
+    else if (named.some((known) => known.name === name)) wrong(`passes "${name}" twice`);
+    else wrong(`passes "${name}", which is no parameter`);
+    unpassed.delete(name);
+  }
+  for (const { name, isRequired } of unpassed.values())
+    if (isRequired) wrong(`lacks the required argument "${name}"`);
+  return type;
+}
+
+/** The field or procedure, if it is static or not as wanted, and in one of the groups. */
+export function resolveMember(
+  check: Checker,
+  at: Context,
+  target: Reference,
+  wantsStatic: boolean,
+  ...groups: string[]
+): Field | Procedure | undefined {
+  const found = check.resolve(at, target, "Field", "Procedure");
+  if (!found) return undefined;
+  if (found.isStatic !== wantsStatic) {
+    const [is, use] = wantsStatic
+      ? ["an instance member, but is used without a receiver", "b.invoke() or b.property()"]
+      : ["static, but is used on a receiver", "b.call() or b.get()"];
+    return check.fault(at, `${target} is ${is}.`, `Use ${use}.`);
+  }
+  if (groups.includes(target.group ?? "")) return found;
+  return check.fault(
+    at,
+    `${target} is among the ${target.group}, but is used as one of the ${groups[0]}.`,
+    "Let the builder choose the node.",
+  );
+}
 
 export function useRules(check: Checker): Inspector {
-  function checkArguments(
-    at: Context,
-    callee: Reference | string,
-    args: Arguments,
-    signature: Signature,
-    typeCount: number,
-  ): void {
-    const wrong = (problem: string): undefined =>
-      check.fault(
-        at,
-        `The call of ${callee} ${problem}.`,
-        "A transform that changes a signature must change every call too.",
-      );
-    const { positional, named, requiredCount } = signature;
-    if (args.types.length !== typeCount)
-      wrong(`has ${plural(args.types.length, "type argument")}, not ${typeCount}`);
-    if (args.positional.length < requiredCount || args.positional.length > positional.length) {
-      const range =
-        requiredCount === positional.length ? requiredCount : `${requiredCount} to ${positional.length}`;
-      wrong(`has ${plural(args.positional.length, "positional argument")}, not ${range}`);
-    }
-    args.positional.forEach((value, index) => {
-      const parameter = positional[index];
-      if (parameter)
-        check.expect(
-          at,
-          value,
-          parameter.kind === "Variable" ? parameter.type : parameter,
-          () => `Argument ${index + 1} of ${callee}`,
-        );
-    });
-    if (named.length === 0 && args.named.length === 0) return;
-    const unpassed = new Map(named.map((parameter) => [parameter.name, parameter]));
-    for (const { name, value } of args.named) {
-      const parameter = unpassed.get(name);
-      if (parameter) check.expect(at, value, parameter.type, () => `The argument "${name}" of ${callee}`);
-      else
-        wrong(
-          named.some((known) => known.name === name)
-            ? `passes "${name}" twice`
-            : `passes "${name}", which is no parameter`,
-        );
-      unpassed.delete(name);
-    }
-    for (const { name, isRequired } of unpassed.values())
-      if (isRequired) wrong(`lacks the required argument "${name}"`);
-  }
+  const { typing } = check;
+  const localFunctions = new Map<Variable, Node<"FunctionDeclaration">>();
 
-  function member(
+  /** The member's type as this receiver has it: what reading it gives, or what a setter takes. */
+  function instanceMember(
+    use: InstanceUse | SuperUse,
     at: Context,
-    target: Reference,
-    wantsStatic: boolean,
     ...groups: string[]
-  ): Member | undefined {
-    const found = check.resolve(at, target, "Field", "Procedure");
-    if (!found) return undefined;
-    if (isStatic(found) !== wantsStatic) {
-      const [is, use] = wantsStatic
-        ? ["an instance member, but is used without a receiver", "b.invoke() or b.property()"]
-        : ["static, but is used on a receiver", "b.call() or b.get()"];
-      return check.fault(at, `${target} is ${is}.`, `Use ${use}.`);
-    }
-    if (groups.includes(target.group ?? "")) return found;
-    return check.fault(
-      at,
-      `${target} is among the ${target.group}, but is used as one of the ${groups[0]}.`,
-      "Let the builder choose the node.",
-    );
-  }
-
-  function instanceMember(use: InstanceUse, at: Context, group: string): Member | undefined {
-    const found = member(at, use.target, false, group);
-    if (found && (found.name !== use.name || found.nameLibrary !== use.nameLibrary)) {
+  ): DartType | undefined {
+    const { target } = use;
+    if (!target) return check.fault(at, `The use of super.${use.name} has no target.`, "Set its target.");
+    const found = resolveMember(check, at, target, false, ...groups);
+    const owner = found?.enclosingClass;
+    if (!found || !owner) return undefined;
+    if (found.name !== use.name || found.nameLibrary !== use.nameLibrary) {
       check.fault(
         at,
-        `A use of "${use.name}" has the target ${use.target}.`,
+        `A use of "${use.name}" has the target ${target}.`,
         "Build it anew with b.invoke() or b.property().",
       );
     }
-    const owner = use.target.owner as Reference;
-    if (found && use.access === "instance" && !owner.is("dart:core", "Object")) {
-      const type: DartType = { kind: "InterfaceType", nullability: "nonNullable", class: owner, types: [] };
-      check.expect(at, use.receiver, type, () => `The receiver of "${use.name}"`);
-    }
-    return found;
+    const expected: DartType = {
+      kind: "InterfaceType",
+      nullability: OBJECT_MEMBERS.has(use.name) ? "nullable" : "nonNullable",
+      class: owner.reference,
+      types: owner.typeParameters.map(() => DYNAMIC),
+    };
+    const isSuper = use.kind.startsWith("Super");
+    if (
+      isSuper &&
+      (use.receiver.kind !== "ThisExpression" || owner === at.class || !at.class?.isSubtypeOf(owner))
+    )
+      check.fault(at, `It uses ${target} through super, but does not inherit it.`, "Use b.invoke().", true);
+    else if (owner.supertype && !isStreamIterator(use.receiver))
+      expectType(check, at, use, "receiver", expected, () => `The receiver of "${use.name}"`);
+    const declared = target.group === "@setters" ? typing.writeType(found) : typing.readType(found);
+    if (owner.typeParameters.length === 0) return declared;
+    const receiver = isSuper && at.class ? at.class.thisType : check.typeOf(at, use.receiver);
+    return typing.seenFrom(receiver, found, declared);
   }
 
-  function assigned(at: Context, target: Member | undefined, value: Expression): void {
-    const type = target?.kind === "Field" ? target.type : target?.function.positional[0]?.type;
-    if (type) check.expect(at, value, type, () => `The value for ${target}`);
-  }
-
-  function construct(
-    call: Node<"ConstructorInvocation" | "SuperInitializer" | "RedirectingInitializer">,
+  function assigned(
+    use: { value: Expression; target: Reference | null },
     at: Context,
+    type?: DartType,
   ): void {
-    const target = check.resolve(at, call.target, "Constructor");
-    if (!target) return;
-    const owner = target.enclosingClass;
-    const isNew = call.kind === "ConstructorInvocation";
-    checkArguments(
-      at,
-      call.target,
-      call.arguments,
-      target.function,
-      isNew ? owner.typeParameters.length : call.arguments.types.length,
-    );
-    if (isNew && owner.isAbstract)
-      check.fault(at, `It makes an instance of the abstract class ${owner}.`, "Construct a subclass.");
-    if (!isNew && owner !== (call.kind === "SuperInitializer" ? at.class?.superclass : at.class)) {
-      check.fault(
-        at,
-        `Its ${call.kind} calls ${target}, a constructor of the wrong class.`,
-        "A new superclass needs new super calls.",
-      );
-    }
+    if (type) expectType(check, at, use, "value", type, () => `The value for ${use.target}`);
   }
 
-  function callValue(
-    { arguments: args, functionType: type }: Node<"FunctionInvocation" | "LocalFunctionInvocation">,
-    _: unknown,
+  /** A node repeats the type of its result, which is stale once a transform changes a declaration or a receiver. */
+  function recorded<N extends object>(
     at: Context,
+    type: DartType,
+    actual: DartType,
+    node: N,
+    fresh: Partial<N>,
   ): void {
-    if (type.kind === "FunctionType") checkArguments(at, "a function value", args, type, args.types.length);
+    if (typing.isSubtype(actual, type)) return;
+    check.retype(at, `A result is recorded as ${printType(type)}, but is ${printType(actual)}.`, node, fresh);
   }
 
-  function superUse(
-    { target }: Node<"SuperPropertyGet" | "SuperPropertySet" | "SuperMethodInvocation">,
-    _: unknown,
-    at: Context,
-  ): void {
-    if (target) member(at, target, false, "@methods", "@getters", "@setters");
+  function read(use: Node<"InstanceGet" | "InstanceTearOff">, at: Context, group: string): void {
+    const resultType = instanceMember(use, at, group);
+    if (resultType) recorded(at, use.resultType, resultType, use, { resultType });
+  }
+
+  function called(call: { functionType: DartType }, at: Context, functionType: FunctionType): void {
+    if (call.functionType.kind === "FunctionType")
+      recorded(at, call.functionType.returnType, functionType.returnType, call, { functionType });
   }
 
   function privateName(
@@ -160,93 +174,89 @@ export function useRules(check: Checker): Inspector {
   return {
     StaticInvocation(call, _, at) {
       check.notConst(at, call);
-      const target = member(at, call.target, true, "@methods", "@factories");
-      if (target?.kind !== "Procedure") return;
-      checkArguments(at, call.target, call.arguments, target.function, target.function.typeParameters.length);
-    },
-    ConstructorInvocation(call, _, at) {
-      check.notConst(at, call);
-      construct(call, at);
-    },
-    SuperInitializer: (call, _, at) => construct(call, at),
-    RedirectingInitializer: (call, _, at) => construct(call, at),
-    StaticGet: ({ target }, _, at) => member(at, target, true, "@getters"),
-    StaticSet: ({ target, value }, _, at) => assigned(at, member(at, target, true, "@setters"), value),
-    InstanceGet: (use, _, at) => instanceMember(use, at, "@getters"),
-    InstanceTearOff: (use, _, at) => instanceMember(use, at, "@methods"),
-    InstanceSet: (use, _, at) => assigned(at, instanceMember(use, at, "@setters"), use.value),
-    InstanceInvocation(call, _, at) {
-      const target = instanceMember(call, at, "@methods");
+      const target = resolveMember(check, at, call.target, true, "@methods", "@factories");
       if (target?.kind === "Procedure")
-        checkArguments(
-          at,
-          call.target,
-          call.arguments,
-          target.function,
-          target.function.typeParameters.length,
-        );
-      if (call.functionType.kind !== "FunctionType")
-        check.fault(at, `The call of "${call.name}" has no function type.`, "Use b.invoke().");
+        checkArguments(check, at, call.target, call.arguments, typing.signature(target));
     },
-    EqualsCall: ({ target }, _, at) => member(at, target, false, "@methods"),
-    SuperPropertyGet: superUse,
-    SuperPropertySet: superUse,
-    SuperMethodInvocation(call, b, at) {
-      superUse(call, b, at);
-      const target = call.target?.declaration;
-      if (target?.kind === "Procedure" && !target.isAbstract)
-        checkArguments(
-          at,
-          target.reference,
-          call.arguments,
-          target.function,
-          target.function.typeParameters.length,
-        );
+    StaticGet: ({ target }, _, at) => resolveMember(check, at, target, true, "@getters"),
+    StaticSet(use, _, at) {
+      const target = resolveMember(check, at, use.target, true, "@setters");
+      assigned(use, at, target && typing.writeType(target));
+    },
+    InstanceGet: (use, _, at) => read(use, at, "@getters"),
+    InstanceTearOff: (use, _, at) => read(use, at, "@methods"),
+    InstanceSet: (use, _, at) => assigned(use, at, instanceMember(use, at, "@setters")),
+    InstanceInvocation(call, _, at) {
+      const signature = instanceMember(call, at, "@methods");
+      if (signature?.kind !== "FunctionType") return;
+      const type = checkArguments(check, at, call.target, call.arguments, signature);
+      const returnType = typing.arithmetic(call, at.class);
+      called(call, at, returnType ? { ...type, returnType } : type);
+    },
+    EqualsCall({ target }, _, at) {
+      if (resolveMember(check, at, target, false, "@methods") && target.name !== "==")
+        check.fault(at, `A use of "==" has the target ${target}.`, "Build it anew with b.equals().");
+    },
+    SuperPropertyGet: (use, _, at) => instanceMember(use, at, "@getters", "@methods"),
+    SuperPropertySet: (use, _, at) => assigned(use, at, instanceMember(use, at, "@setters")),
+    SuperMethodInvocation(call, _, at) {
+      const signature = instanceMember(call, at, "@methods", "@getters");
+      if (signature?.kind === "FunctionType")
+        checkArguments(check, at, call.target as Reference, call.arguments, signature);
     },
     DynamicGet: privateName,
     DynamicSet: privateName,
-    DynamicInvocation: privateName,
-    FunctionInvocation: callValue,
-    LocalFunctionInvocation: callValue,
-    FieldInitializer({ field, value }, _, at) {
-      const target = member(at, field, false, "@fields");
-      if (target && target.enclosingClass !== at.class)
-        check.fault(at, `It initializes ${field}, a field of another class.`, "Pass the value to super.");
-      assigned(at, target, value);
+    DynamicInvocation(call, b, at) {
+      privateName(call, b, at);
+      const { named } = call.arguments;
+      if (new Set(named.map(({ name }) => name)).size < named.length)
+        check.fault(at, `The call of "${call.name}" passes a named argument twice.`, "Remove one.");
+    },
+    FunctionInvocation(call, _, at) {
+      const { functionType } = call;
+      const isTyped = call.access === "functionType" || functionType.kind === "FunctionType";
+      const callee = upperBound(check.typeOf(at, call.receiver));
+      const signature = callee.kind === "FunctionType" ? callee : functionType;
+      const isKnown = isTyped && signature.kind === "FunctionType";
+      const expected = isKnown ? typing.nonNull(signature) : typing.types.platform("dart:core", "Function");
+      expectType(check, at, call, "receiver", expected, () => "A value that is called");
+      if (isKnown) called(call, at, checkArguments(check, at, "a function value", call.arguments, signature));
+      else if (isTyped && callee.kind !== "NeverType")
+        check.fault(at, "A call of a function value has no function type.", "Use b.callValue().");
+    },
+    FunctionDeclaration: {
+      enter: (node) => void localFunctions.set(node.variable, node),
+      exit({ variable, function: node }, _, at) {
+        const type = functionTypeOf(node);
+        recorded(at, variable.type, type, variable, { type });
+      },
+    },
+    LocalFunctionInvocation(call, _, at) {
+      const { name } = call.variable;
+      const target = localFunctions.get(call.variable);
+      if (!target)
+        return check.fault(at, `"${name}" is called as a local function, but is none.`, "Use b.callValue().");
+      called(
+        call,
+        at,
+        checkArguments(check, at, `"${name}"`, call.arguments, functionTypeOf(target.function)),
+      );
+    },
+    VariableSet({ variable }, _, at) {
+      if (localFunctions.has(variable))
+        check.fault(
+          at,
+          `It assigns to the local function "${variable.name}".`,
+          "Declare a variable instead.",
+        );
+    },
+    Instantiation({ operand, types }, _, at) {
+      const generic = upperBound(check.typeOf(at, operand));
+      if (generic.kind === "FunctionType" && generic.nullability !== "nullable" && types.length > 0)
+        expectTypeArguments(check, at, () => "An instantiation", generic.typeParameters, types);
+      else if (generic.kind !== "NeverType")
+        check.fault(at, `It instantiates a ${printType(generic)}.`, "Only a generic function can be.", true);
     },
     LibraryDependency: ({ target }, _, at) => check.resolve(at, target, "Library"),
-    InterfaceType(type, _, at) {
-      const count = check.resolve(at, type.class, "Class")?.typeParameters.length ?? type.types.length;
-      if (count !== type.types.length)
-        check.fault(
-          at,
-          `The type ${type.class} has ${plural(type.types.length, "type argument")}, not ${count}.`,
-          "Use b.types.of().",
-        );
-    },
-    ExtensionType: (type, _, at) => check.resolve(at, type.declaration, "ExtensionTypeDeclaration"),
-    StaticTearOffConstant: ({ target }, _, at) => member(at, target, true, "@methods", "@factories"),
-    ConstructorTearOffConstant: ({ target }, _, at) => check.resolve(at, target, "Constructor", "Procedure"),
-    InstanceConstant(constant, b, at) {
-      const owner = check.resolve(at, constant.class, "Class");
-      if (!owner) return;
-      const wrong = (problem: string): undefined =>
-        check.fault(
-          at,
-          `A constant of ${owner} ${problem}.`,
-          "Give a new field a constant initializer, or make the constant with b.constants.instance().",
-        );
-      if (owner.isAbstract) wrong("is of an abstract class");
-      if (constant.types.length !== owner.typeParameters.length)
-        wrong(`has ${plural(constant.types.length, "type argument")}`);
-      const unset = new Map(owner.instanceFields.map((field) => [field.reference, field]));
-      for (const { field, value } of constant.fields) {
-        const declaration = unset.get(field);
-        if (declaration) assigned(at, declaration, b.constant(value));
-        else wrong(`has a value too many, for ${field}`);
-        unset.delete(field);
-      }
-      for (const field of unset.values()) wrong(`has no value for "${field.name}"`);
-    },
   };
 }

@@ -1,0 +1,153 @@
+/**
+ * Rules for what the front end proved and the VM then takes on trust. An edit of a test or an assignment can undo the
+ * proof far from where it is used, so each member is proved again. What cannot be is checked at run time instead.
+ */
+import { create } from "../builders/create.ts";
+import { constantOf } from "../model/annotations.ts";
+import type { FunctionNode } from "../model/function.ts";
+import { acceptsNull } from "../model/type-algebra.ts";
+import { printType } from "../print/printer.ts";
+import type { DartType, Expression, Member, Node, Statement, Variable } from "../schema/nodes.ts";
+import { childSlots } from "../traverse/children.ts";
+import type { Inspector } from "../traverse/visitor.ts";
+import { checkedCast } from "./assignable.ts";
+import type { Checker, Site } from "./checker.ts";
+import { Claims } from "./claims.ts";
+import { Flow, type FlowListener } from "./flow.ts";
+import { resultType } from "./functions.ts";
+
+export function assumptionRules(check: Checker): Inspector {
+  let claims = new Claims(check.typing);
+  const reassigned = new Set<Variable>();
+  const temporaries: Variable[] = [];
+  /** Set by a function that does not plainly end by giving its result, and by a cast that no claim covers. */
+  let needsFlow = false;
+
+  function claim(value: Expression, type: DartType): void {
+    const subject = claims.subjectOf(value, true);
+    if (subject) claims.claim(subject, type);
+    else needsFlow = true;
+  }
+
+  return {
+    VariableGet(node) {
+      if (node.promotedType) claim(node, node.promotedType);
+    },
+    AsExpression({ isUnchecked, operand, type }) {
+      if (isUnchecked) claim(operand, type);
+    },
+    VariableSet: ({ variable }) => reassigned.add(variable),
+    Variable(node, _, { parent }) {
+      const isLocal = parent?.kind === "VariableDeclaration" || parent?.kind === "ForStatement";
+      if (isLocal && !node.initializer && !node.isLate && !acceptsNull(node.type)) claims.claimAssigned(node);
+      if (node.initializer && (node.name === "" || node.isSynthesized)) temporaries.push(node);
+    },
+    FunctionNode(node, _, { parent }) {
+      needsFlow ||= parent?.kind !== "Constructor" && needsResult(node) && !endsWithReturn(node.body);
+    },
+    Member(member) {
+      if (needsFlow || !claims.isEmpty) {
+        if (!claims.isEmpty) for (const variable of temporaries.reverse()) claims.claimCopy(variable);
+        new Flow(member, claims, reassigned, listenerFor(check, member)).run();
+        claims = new Claims(check.typing);
+      }
+      reassigned.clear();
+      temporaries.length = 0;
+      needsFlow = false;
+    },
+  };
+}
+
+function listenerFor(check: Checker, member: Member): FlowListener {
+  const { program } = member.reference;
+  const at = ({ offset }: { offset: number }): Site => ({
+    member,
+    class: member.enclosingClass,
+    location: program.location(member.fileUri, offset) ?? member.location,
+  });
+  return {
+    unproven(node, parent) {
+      const type = node.kind === "AsExpression" ? node.type : (node.promotedType as DartType);
+      const repair = (): void => {
+        if (node.kind === "AsExpression") node.isUnchecked = false;
+        else replaceChild(parent, node, checkedCast({ ...node, promotedType: null }, type));
+      };
+      check.doubt(at(node), `No test shows that a value is ${printType(type)}.`, repair, { isFlow: true });
+    },
+    unassigned(node) {
+      const { variable } = node;
+      const repair = (): void => void Object.assign(variable, { isLate: true, isFinal: false });
+      check.doubt(at(node), `"${variable.name}" may be read before it is assigned.`, repair, {
+        isFlow: true,
+      });
+    },
+    ends(node) {
+      const { body } = node;
+      if (!body || !needsResult(node) || (member.kind === "Constructor" && member.function === node)) return;
+      const message = `A function can end without returning ${printType(resultType(node) as DartType)}.`;
+      if (plainlyEnds(body))
+        return check.fault(at(node), message, "End it with b.return(value) or b.throw(error).", true);
+      const repair = (): void => {
+        const b = program.builder.at(node);
+        const error = b.new("dart:core#StateError", ["A function ended without a result."]);
+        node.body = create("Block", { statements: [body, b.statement(b.throw(error))] });
+      };
+      check.doubt(at(node), message, repair, { isFlow: true });
+    },
+  };
+}
+
+function needsResult(node: FunctionNode): boolean {
+  const result = resultType(node);
+  return !!result && !acceptsNull(result);
+}
+
+const endsWithReturn = (node: Statement | null | undefined): boolean =>
+  node?.kind === "Block"
+    ? endsWithReturn(node.statements.at(-1))
+    : node === null || node?.kind === "ReturnStatement";
+
+/**
+ * Given that control seems to reach the end of the statement, whether it surely can. It may not where the front end
+ * knew that the cases of a pattern cover every value, or where a transform wrapped the `true` of an endless loop.
+ */
+function plainlyEnds(statement: Statement | undefined): boolean {
+  switch (statement?.kind) {
+    case "Block":
+      return statement.statements.every(plainlyEnds);
+    case "IfStatement":
+      return (
+        !hidesConstant(statement.condition) && [statement.whenTrue, statement.whenFalse].some(plainlyEnds)
+      );
+    case "WhileStatement":
+    case "ForStatement":
+      return !!statement.condition && !hidesConstant(statement.condition);
+    case "TryFinally":
+      return plainlyEnds(statement.body) && plainlyEnds(statement.finalizer);
+    case "TryCatch":
+      return [statement, ...statement.catches].some(({ body }) => plainlyEnds(body));
+    case "ExpressionStatement":
+      return statement.expression.kind !== "Throw" && statement.expression.kind !== "Rethrow";
+    default:
+      return ["EmptyStatement", "VariableDeclaration", "FunctionDeclaration", "AssertStatement"].includes(
+        statement?.kind ?? "",
+      );
+  }
+}
+
+function hidesConstant(condition: Expression): boolean {
+  if (condition.kind === "StaticInvocation") return condition.arguments.positional.some(hidesConstant);
+  if (condition.kind === "BlockExpression") return hidesConstant(condition.value);
+  if (condition.kind === "Let")
+    return [condition.variable.initializer ?? condition.body, condition.body].some(hidesConstant);
+  return condition.kind === "BoolLiteral" || constantOf(condition)?.kind === "BoolConstant";
+}
+
+function replaceChild(parent: Node, child: Node, replacement: Node): void {
+  const holder = parent as unknown as Record<string, unknown>;
+  for (const { key } of childSlots.get(parent.kind) ?? []) {
+    const held = holder[key];
+    if (held === child) holder[key] = replacement;
+    else if (Array.isArray(held) && held.includes(child)) held[held.indexOf(child)] = replacement;
+  }
+}

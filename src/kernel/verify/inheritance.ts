@@ -1,0 +1,211 @@
+/** A call that a supertype allows must reach a member that takes it and gives what was promised: AOT code does not check. */
+import type { Class } from "../model/class.ts";
+import { referencesOf } from "../model/lookup.ts";
+import type { Field, Procedure } from "../model/members.ts";
+import { DYNAMIC, instantiate, NEVER, substitute, VOID } from "../model/type-algebra.ts";
+import { printType } from "../print/printer.ts";
+import type { DartType, FunctionType, Variable } from "../schema/nodes.ts";
+import type { Context, Inspector } from "../traverse/visitor.ts";
+import { expectTypeArguments } from "./assignable.ts";
+import type { Checker } from "./checker.ts";
+import { parentsOf } from "./typing.ts";
+
+type InstanceMember = Field | Procedure;
+
+/** The instance members that a class declares, by what a call looks them up by. A setter's starts with `=`. */
+type Selectors = ReadonlyMap<string, InstanceMember>;
+
+/** A parameter, or a field as the parameter of its setter. */
+type Input = Pick<Variable, "type" | "isCovariant" | "isCovariantByClass">;
+
+const isMethod = (member: InstanceMember): boolean => member.reference.group === "@methods";
+const isConcrete = (member: InstanceMember): boolean => member.kind === "Field" || !member.isAbstract;
+const isChecked = (input: Input | undefined): boolean =>
+  !!input && (input.isCovariant || input.isCovariantByClass);
+
+function inputOf(member: InstanceMember, place: number | string): Input | undefined {
+  if (member.kind === "Field") return member;
+  const { positional, named } = member.function;
+  return typeof place === "number" ? positional[place] : named.find(({ name }) => name === place);
+}
+
+export function inheritanceRules(check: Checker): Inspector {
+  const { typing } = check;
+  const selectorsByClass = new Map<Class, Selectors>();
+
+  function selectors(owner: Class, onConflict?: (member: InstanceMember) => void): Selectors {
+    const known = selectorsByClass.get(owner);
+    if (known && !onConflict) return known;
+    const found = new Map<string, InstanceMember>();
+    for (const member of [...owner.fields, ...owner.procedures]) {
+      if (member.isStatic) continue;
+      for (const { group } of referencesOf(member)) {
+        const selector = `${group === "@setters" ? "=" : ""}.${member.name} ${member.nameLibrary?.name ?? ""}`;
+        if ((found.get(selector) ?? member) !== member) onConflict?.(member);
+        found.set(selector, member);
+      }
+    }
+    selectorsByClass.set(owner, found);
+    return found;
+  }
+
+  /** Any use of the member as a function, in terms of the type parameters of `within`. */
+  function typeIn(within: Class, member: InstanceMember, selector: string): FunctionType {
+    const { function: of } = typing.types;
+    const type = selector.startsWith("=")
+      ? of([typing.writeType(member)], VOID)
+      : isMethod(member)
+        ? typing.signature(member as Procedure)
+        : of([], typing.readType(member));
+    return typing.seenFrom(within.thisType, member, type);
+  }
+
+  function override(
+    at: Context,
+    within: Class,
+    selector: string,
+    actual: InstanceMember,
+    promised: InstanceMember,
+  ): undefined {
+    const wrong = (problem: string, hint = "Give it the types of the member that it overrides."): undefined =>
+      check.fault(at, `${actual} ${problem} ${promised}, which it overrides.`, hint, true);
+    if (isMethod(actual) !== isMethod(promised))
+      return wrong("is another kind of member than", "A method and a getter cannot override each other.");
+    const [generic, theirs] = [typeIn(within, actual, selector), typeIn(within, promised, selector)];
+    if (!takesAll(generic, theirs))
+      return wrong("does not take all the arguments of", "Add the parameter to every override.");
+    const shared = theirs.typeParameters.map((parameter) => typing.types.parameter(parameter));
+    const own = shared.length > 0 ? instantiate(generic, shared) : generic;
+    const hasBounds = generic.typeParameters.every(({ bound }, index) =>
+      typing.isSubtype(shared[index] as DartType, substitute(bound, generic.typeParameters, shared)),
+    );
+    if (!hasBounds) wrong("has other bounds than");
+    if (!typing.isSubtype(own.returnType, theirs.returnType))
+      wrong(`returns ${printType(own.returnType)}, not the ${printType(theirs.returnType)} of`);
+
+    const compare = (place: number | string, takes: DartType, given: DartType): undefined => {
+      const [input, promisedInput] = [inputOf(actual, place), inputOf(promised, place)];
+      if (!input || isChecked(input)) return;
+      if (!isChecked(promisedInput)) {
+        if (!typing.isSubtype(given, takes))
+          wrong(`takes ${printType(takes)}, not the ${printType(given)} of`);
+      } else if (isConcrete(actual) && !typing.isSubtype(DYNAMIC, takes)) {
+        // As in Dart, an override checks each argument that the overridden member checks.
+        const { isCovariant, isCovariantByClass } = promisedInput as Input;
+        if (actual.library !== check.library)
+          return wrong("does not check the arguments of", "Override it in this class.");
+        check.retype(at, `${actual} does not check the arguments of ${promised}.`, input, {
+          isCovariant,
+          isCovariantByClass,
+        });
+      }
+    };
+    for (const [index, given] of theirs.positional.entries())
+      compare(index, own.positional[index] as DartType, given);
+    for (const { name, type } of theirs.named)
+      compare(name, own.named.find((parameter) => parameter.name === name)?.type as DartType, type);
+  }
+
+  function members(node: Class, at: Context): void {
+    selectors(node, (member) => check.fault(at, `It has two members named "${member.name}".`, "Rename one."));
+    const chain = node.superclasses.map((owner) => selectors(owner));
+    const implementationOf = (selector: string): InstanceMember | undefined => {
+      for (const declared of chain) {
+        const found = declared.get(selector);
+        if (found && isConcrete(found)) return found;
+      }
+      return undefined;
+    };
+    const [own] = chain as [Selectors];
+    // What a concrete superclass inherits and leaves to this class has been checked there.
+    const settled = node.superclasses.slice(1).find(({ isAbstract }) => !isAbstract);
+    const between = node.superclasses.slice(0, settled && node.superclasses.indexOf(settled));
+    const overridable = new Set(between.flatMap((owner) => [...selectors(owner).keys()]));
+    for (const ancestor of node.ancestors) {
+      const isSettled = settled && typing.ancestorsOf(settled.reference).has(ancestor.reference);
+      const promises = selectors(ancestor);
+      for (const selector of node.isAbstract ? own.keys() : isSettled ? overridable : promises.keys()) {
+        const promised = promises.get(selector);
+        if (!promised) continue;
+        const actual = node.isAbstract ? own.get(selector) : implementationOf(selector);
+        if (!actual) {
+          const hint = "Add the member, or make the class abstract.";
+          check.fault(at, `It does not implement ${promised}.`, hint, true);
+        } else if (actual !== promised && !isCheckedAbove(node, actual, ancestor))
+          override(at, node, selector, actual, promised);
+      }
+    }
+  }
+
+  /** A member is held against its own class's ancestors there, and not again in each subclass. */
+  function isCheckedAbove(node: Class, { enclosingClass: owner }: InstanceMember, ancestor: Class): boolean {
+    return !!owner && owner !== node && typing.ancestorsOf(owner.reference).has(ancestor.reference);
+  }
+
+  function supertypes(node: Class, at: Context): void {
+    const wrong = (problem: string, hint: string): undefined => check.fault(at, `It ${problem}.`, hint, true);
+    if (!node.supertype && node.reference !== typing.types.object.class)
+      wrong("has no supertype", "Use b.types.object.");
+    if (node.mixedInType)
+      wrong("has a mixedInType, which the front end would have expanded", "Copy the members.");
+    for (const type of parentsOf(node)) {
+      const parent = type.class.declaration;
+      if (parent?.kind !== "Class") continue;
+      expectTypeArguments(check, at, () => `Its supertype ${parent}`, parent.typeParameters, type.types);
+      // The compiler and the VM each know all the subtypes of these.
+      const isClosed =
+        parent.library.role === "platform" && node.library.isEditable && (parent.isFinal || parent.isSealed);
+      if (isClosed || parent.isEnum)
+        wrong(`is a subtype of ${parent}, which can have no more`, "Choose another.");
+      for (const ancestor of typing.ancestorsOf(type.class).keys()) {
+        const [first, second] = [node.thisType, type].map((from) => typing.asInstanceOf(from, ancestor));
+        if (first && second && first.types.length > 0 && !typing.isSame(first, second))
+          wrong(
+            `is both a ${printType(first)} and a ${printType(second)}`,
+            "Give them the same type arguments.",
+          );
+      }
+    }
+  }
+
+  /** A `Box<int>` is also a `Box<Object>`, so a member must check an argument whose type is the `T` of its class. */
+  function covariance(member: InstanceMember, _: unknown, at: Context): void {
+    const parameters = at.class?.typeParameters ?? [];
+    if (parameters.length === 0 || member.isStatic || !isConcrete(member)) return;
+    const inputs = member.kind === "Procedure" ? member.function.parameters : member.isFinal ? [] : [member];
+    // A caller may know the object by wider type arguments than it has, and the narrowest that it can have is Never.
+    const narrowest = parameters.map(() => NEVER);
+    for (const input of inputs) {
+      if (isChecked(input) || typing.isSubtype(input.type, substitute(input.type, parameters, narrowest)))
+        continue;
+      check.retype<Input>(at, `It does not check its ${printType(input.type)}.`, input, {
+        isCovariantByClass: true,
+      });
+    }
+  }
+
+  return {
+    Class(node, _, at) {
+      const isCyclic = parentsOf(node).some((type) =>
+        (type.class.declaration as Class | undefined)?.ancestors?.includes(node),
+      );
+      if (isCyclic) return check.fault(at, "It is its own superclass.", "Check the supertype that was set.");
+      supertypes(node, at);
+      members(node, at);
+    },
+    Field: covariance,
+    Procedure: covariance,
+  };
+}
+
+function takesAll(actual: FunctionType, promised: FunctionType): boolean {
+  const find = ({ named }: FunctionType, name: string): { isRequired: boolean } | undefined =>
+    named.find((parameter) => parameter.name === name);
+  return (
+    actual.typeParameters.length === promised.typeParameters.length &&
+    actual.requiredCount <= promised.requiredCount &&
+    actual.positional.length >= promised.positional.length &&
+    promised.named.every(({ name }) => find(actual, name)) &&
+    actual.named.every(({ name, isRequired }) => !isRequired || find(promised, name)?.isRequired)
+  );
+}

@@ -1,0 +1,54 @@
+import type { Class } from "../model/class.ts";
+import type { Library } from "../model/library.ts";
+import type { Member } from "../schema/nodes.ts";
+import type { Inspector } from "../traverse/visitor.ts";
+import { assumptionRules } from "./assumptions.ts";
+import { bodyRules } from "./bodies.ts";
+import { Checker } from "./checker.ts";
+import { constructorRules } from "./constructors.ts";
+import { declarationRules } from "./declarations.ts";
+import type { Fault } from "./faults.ts";
+import { functionRules } from "./functions.ts";
+import { inheritanceRules } from "./inheritance.ts";
+import type { Typing } from "./typing.ts";
+import { useRules } from "./uses.ts";
+import { valueRules } from "./values.ts";
+
+type Handler = (...args: unknown[]) => unknown;
+
+const RULES = [
+  declarationRules,
+  inheritanceRules,
+  constructorRules,
+  functionRules,
+  useRules,
+  bodyRules,
+  valueRules,
+  assumptionRules,
+];
+
+/** All that the rules find wrong in a library, or in one of its declarations. Its nodes must have the right shape. */
+export function ruleFaults(root: Library | Class | Member, typing: Typing): Fault[] {
+  const check = new Checker(root.kind === "Library" ? root : root.library, typing);
+  root.visit(merge(RULES.map((rules) => rules(check))));
+  return check.faults;
+}
+
+/** One inspector that does the work of all, so that the tree is walked once. */
+function merge(inspectors: readonly Inspector[]): Inspector {
+  const merged: Record<string, { enter?: Handler; exit?: Handler }> = {};
+  for (const [kind, given] of inspectors.flatMap(Object.entries)) {
+    const handlers = typeof given === "function" ? { exit: given } : given;
+    merged[kind] ??= {};
+    for (const [time, next] of Object.entries(handlers) as ["enter" | "exit", Handler][]) {
+      const first = merged[kind][time];
+      merged[kind][time] = !first
+        ? next
+        : (node, b, at) => {
+            first(node, b, at);
+            next(node, b, at);
+          };
+    }
+  }
+  return merged as Inspector;
+}

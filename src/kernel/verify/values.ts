@@ -1,0 +1,165 @@
+/** Rules for types, for constants, and for the places that need one. */
+import { constantOf } from "../model/annotations.ts";
+import type { Class } from "../model/class.ts";
+import { printType } from "../print/printer.ts";
+import type { Constant, DartType, Expression, Node } from "../schema/nodes.ts";
+import type { Context, Inspector } from "../traverse/visitor.ts";
+import { expectTypeArguments } from "./assignable.ts";
+import type { Checker } from "./checker.ts";
+import { plural } from "./faults.ts";
+import { resolveMember } from "./uses.ts";
+
+type Named = readonly { readonly name: string }[];
+
+const namesOf = (named: Named): string => named.map(({ name }) => name).join();
+
+/** The types of a record's fields, if its type has just these. */
+export function recordFields(
+  check: Checker,
+  at: Context,
+  {
+    recordType: type,
+    positional,
+    named,
+  }: { recordType: DartType; positional: readonly unknown[]; named: Named },
+): DartType[] {
+  if (type.kind !== "RecordType") return [];
+  if (type.positional.length === positional.length && namesOf(type.named) === namesOf(named))
+    return [...type.positional, ...type.named.map(({ type }) => type)];
+  const hint = "Give it the fields of its type, with the named ones in the same order.";
+  check.fault(at, `A record does not have the fields of its type, ${printType(type)}.`, hint);
+  return [];
+}
+
+export function valueRules(check: Checker): Inspector {
+  const { typing } = check;
+
+  function needsConstant(at: Context, value: Expression | null, what: string): void {
+    if (!constantOf(value))
+      check.fault(at, `${what} is not a constant.`, "Leave it as it is, or make it with b.constant().", true);
+  }
+
+  function annotated({ annotations }: { annotations: Expression[] }, _: unknown, at: Context): void {
+    for (const annotation of annotations) needsConstant(at, annotation, "An annotation");
+  }
+
+  function holds(at: Context, value: Constant, expected: DartType | undefined, role: string): void {
+    const actual = typing.ofConstant(value);
+    if (!expected || typing.isSubtype(actual, expected)) return;
+    const message = `${role} must be ${printType(expected)}, but is ${printType(actual)}.`;
+    check.fault(at, message, "Pass a constant of that type.", true);
+  }
+
+  function elements(node: Node<"ListConstant" | "SetConstant">, _: unknown, at: Context): void {
+    for (const element of node.elements) holds(at, element, node.elementType, "An element of a constant");
+  }
+
+  /** The VM finds a named field or parameter by its place in the order of names. */
+  function sorted({ named }: { named: Named }, _: unknown, at: Context): void {
+    if (named.some(({ name }, index) => index > 0 && name <= (named[index - 1]?.name as string)))
+      check.fault(at, `A type has the names ${namesOf(named)}.`, "Sort them, and use each once.", true);
+  }
+
+  function instance(constant: Node<"InstanceConstant">, owner: Class, at: Context): void {
+    const wrong = (problem: string): undefined =>
+      check.fault(
+        at,
+        `A constant of ${owner} ${problem}.`,
+        "Give a new field a constant initializer, or make the constant with b.constants.instance().",
+      );
+    if (owner.isAbstract) wrong("is of an abstract class");
+    expectTypeArguments(check, at, () => `A constant of ${owner}`, owner.typeParameters, constant.types);
+    const type = typing.ofConstant(constant);
+    const unset = new Map(owner.instanceFields.map((field) => [field.reference, field]));
+    for (const { field, value } of constant.fields) {
+      const declaration = unset.get(field);
+      if (declaration)
+        holds(at, value, typing.seenFrom(type, declaration, declaration.type), `The value for ${field}`);
+      else wrong(`has a value too many, for ${field}`);
+      unset.delete(field);
+    }
+    for (const field of unset.values()) wrong(`has no value for "${field.name}"`);
+  }
+
+  return {
+    Library: annotated,
+    LibraryDependency: annotated,
+    LibraryPart: annotated,
+    Typedef: annotated,
+    Class: annotated,
+    Extension: annotated,
+    ExtensionTypeDeclaration: annotated,
+    TypeParameter: annotated,
+    Member: annotated,
+    Field(node, _, at) {
+      if (node.isConst) needsConstant(at, node.initializer, "It is const, but its initializer");
+    },
+    Variable(node, b, at) {
+      annotated(node, b, at);
+      if (node.isConst) needsConstant(at, node.initializer, `The value of the const "${node.name}"`);
+    },
+    CaseValue: ({ value }, _, at) => needsConstant(at, value, "The value of a switch case"),
+
+    InterfaceType(type, _, at) {
+      const count = check.resolve(at, type.class, "Class")?.typeParameters.length ?? type.types.length;
+      if (count !== type.types.length)
+        check.fault(
+          at,
+          `The type ${type.class} has ${plural(type.types.length, "type argument")}, not ${count}.`,
+          "Use b.types.of().",
+        );
+    },
+    ExtensionType: (type, _, at) => check.resolve(at, type.declaration, "ExtensionTypeDeclaration"),
+    RecordType: sorted,
+    FunctionType(type, b, at) {
+      sorted(type, b, at);
+      if (type.requiredCount > type.positional.length)
+        check.fault(at, "A function type requires more parameters than it has.", "Use b.types.function().");
+    },
+    TypeParameterType({ parameter }, _, at) {
+      const { member } = at;
+      if (
+        member &&
+        member.kind !== "Constructor" &&
+        member.isStatic &&
+        at.class?.typeParameters.includes(parameter)
+      ) {
+        check.fault(
+          at,
+          `It uses its class's type parameter ${parameter.name}, but is static.`,
+          "A factory has type parameters of its own.",
+        );
+      }
+    },
+
+    ListConstant: elements,
+    SetConstant: elements,
+    MapConstant({ entries, keyType, valueType }, _, at) {
+      for (const { key, value } of entries) {
+        holds(at, key, keyType, "A key of a constant");
+        holds(at, value, valueType, "A value of a constant");
+      }
+    },
+    RecordConstant(node, _, at) {
+      const types = recordFields(check, at, node);
+      const values = [...node.positional, ...node.named.map(({ value }) => value)];
+      for (const [index, value] of values.entries()) holds(at, value, types[index], "A field of a record");
+    },
+    InstanceConstant(constant, _, at) {
+      const owner = check.resolve(at, constant.class, "Class");
+      if (owner) instance(constant, owner, at);
+    },
+    InstantiationConstant({ tearOff, types }, _, at) {
+      const generic = typing.ofConstant(tearOff);
+      const parameters = generic.kind === "FunctionType" ? generic.typeParameters : [];
+      expectTypeArguments(check, at, () => "An instantiation", parameters, types);
+    },
+    StaticTearOffConstant: ({ target }, _, at) =>
+      resolveMember(check, at, target, true, "@methods", "@factories"),
+    ConstructorTearOffConstant({ target }, _, at) {
+      const found = check.resolve(at, target, "Constructor", "Procedure");
+      if (found?.kind === "Constructor" && found.enclosingClass.isAbstract)
+        check.fault(at, `It tears off ${target}, whose class is abstract.`, "Construct a subclass.");
+    },
+  };
+}
