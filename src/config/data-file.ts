@@ -12,13 +12,20 @@ const NAME = "dart-build";
 // cosmiconfig would look for settings of its own in the current folder, and parse or run other tools' files there.
 metaSearchPlaces.length = 0;
 
-/** The config in a JSON or YAML file, or under the key in a `package.json`. JSON is YAML, so one reader does. */
-export async function readDataConfig(file: string): Promise<unknown> {
+/**
+ * The config in a JSON or YAML file, or under the key in a `package.json`. JSON is YAML, so one reader does.
+ * `onRead` is told of each file, since `$import` may name others.
+ */
+export async function readDataConfig(file: string, onRead?: (path: string) => void): Promise<unknown> {
+  const load = (path: string): unknown => {
+    onRead?.(path);
+    return readData(path);
+  };
   const loaders = { ".json": load, ".yaml": load, ".yml": load, noExt: load, default: load };
   return (await cosmiconfig(NAME, { cache: false, loaders }).load(file))?.config;
 }
 
-function load(path: string): unknown {
+function readData(path: string): unknown {
   const { file, document } = readYamlDocument(path);
   const isPackage = basename(path, extname(path)) === "package";
   const config = isPackage ? file.value[NAME] : file.value;

@@ -83,5 +83,5 @@ export async function loadConfig(file: string, mode: Mode, modules: UserModules)
 
 async function readConfig(file: string, modules: UserModules): Promise<unknown> {
   if (/\.[cm]?[jt]s$/i.test(file)) return modules.load(file);
-  return (await import("./data-file.ts")).readDataConfig(file);
+  return (await import("./data-file.ts")).readDataConfig(file, (path) => modules.track(path));
 }

@@ -51,6 +51,11 @@ export class UserModules {
     return [...this.#files].filter((file) => !isOwnModule(file));
   }
 
+  /** Counts a file of data among `files`. */
+  track(file: string): void {
+    this.#files.add(file);
+  }
+
   resolve(specifier: string, importer: string): string | undefined {
     const url = jitiFor(importer).esmResolve(specifier, { try: true });
     const file = url?.startsWith("file:") ? fileURLToPath(url) : undefined;

@@ -1,11 +1,8 @@
-import { existsSync } from "node:fs";
 import pLimit from "p-limit";
-import type { Bundle, Kernel, Output, Snapshot } from "../contract/artifacts.ts";
+import type { Bundle, Kernel, Snapshot } from "../contract/artifacts.ts";
 import { toBuildError, withDiagnostic } from "../contract/failure.ts";
 import { UsageError } from "../diagnostics/diagnostic.ts";
-import { writeAtomically } from "../files/atomic.ts";
 import { singleFileBundle } from "../output/bundles.ts";
-import { renderDepfile } from "../output/depfile.ts";
 import { describeOutput } from "../output/describe.ts";
 import { publish } from "../output/publish.ts";
 import { version } from "../toolchain/installation.ts";
@@ -60,7 +57,7 @@ async function runGraph(pass: Pass): Promise<Outcome> {
   }
   const tools = { "dart-build": version, dart, flutter: first.sdks.flutter?.version };
   const outputs = await publish(pass, bundles, tools);
-  if (!options.dryRun) await finish(pass, outputs);
+  if (!options.dryRun) await pass.call("done", outputs, builds);
   return { targets: outputs.map((output) => describeOutput(output, pass.buildOf(output.target))) };
 }
 
@@ -73,14 +70,6 @@ async function reload(pass: Pass, delta: Kernel, build: TargetBuild): Promise<Ou
   await build.resolveNativeAssets(delta);
   if (pass.restartReason === undefined) await pass.call("reload", delta, build);
   return { targets: [], reloaded: true, restartReason: pass.restartReason };
-}
-
-async function finish(pass: Pass, outputs: readonly Output[]): Promise<void> {
-  const { depfile } = pass.options;
-  const artifacts = [...new Set(outputs.map(({ artifact }) => artifact))];
-  // Make and Ninja would run every time for an input that does not exist.
-  if (depfile) writeAtomically(depfile, renderDepfile(artifacts, [...pass.inputs].filter(existsSync).sort()));
-  await pass.call("done", outputs, pass.builds);
 }
 
 /** Calls `run`, and makes the checks that no plugin may switch off. */

@@ -8,8 +8,8 @@ import type { HookArgs, HookName } from "../contract/hooks.ts";
 import type { ResolvedOptions } from "../contract/options.ts";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import type { Timeline } from "../diagnostics/timeline.ts";
-import { writeAtomically } from "../files/atomic.ts";
 import { createScratch, removeScratch } from "../files/scratch.ts";
+import { checkNamedFiles, writeTrace } from "../output/named-files.ts";
 import type { Project } from "../project/project.ts";
 import type { Changes } from "./changes.ts";
 import type { Journal } from "./journal.ts";
@@ -48,6 +48,7 @@ export class Pass {
 
   constructor(readonly setting: PassSetting) {
     const { setup, options, project, journal, timeline, controller } = setting;
+    checkNamedFiles(options);
     this.options = options;
     this.signal = controller.signal;
     this.inputs = journal.inputs;
@@ -112,7 +113,7 @@ export class Pass {
     await timeline.measure("dart-build", "cache", "store results", () => this.runner.drain());
     this.#caches.close();
     removeScratch(this.workDir);
-    if (this.options.trace) writeAtomically(this.options.trace, timeline.toTrace());
+    if (this.options.trace) writeTrace(this.options.trace, timeline.toTrace(), this.inputs);
   }
 
   #portablePaths(): PortablePaths {

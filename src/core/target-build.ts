@@ -25,6 +25,7 @@ import { chooseFormat } from "../targets/index.ts";
 import { type Format, isPrecompiled, type Mode, type Sdks, type Target } from "../targets/target.ts";
 import { commandLine, type ToolCall } from "../toolchain/process.ts";
 import { startResidentTool } from "../toolchain/resident-tool.ts";
+import { withoutCommas } from "../toolchain/uris.ts";
 import { VirtualRoot } from "../toolchain/virtual-root.ts";
 import type { Pass } from "./pass.ts";
 import { dartVersion } from "./sdks.ts";
@@ -183,9 +184,9 @@ export class TargetBuild implements Build {
   addSource(source: string): void {
     if (currentScope().hook !== "run")
       throw misuse("build.addSource() was called too late.", 'Call it in the "run" hook.');
-    const uri = source.startsWith("package:")
-      ? source
-      : this.sourceUri(resolve(this.options.baseDir, source));
+    const uri = withoutCommas(
+      source.startsWith("package:") ? source : this.sourceUri(resolve(this.options.baseDir, source)),
+    );
     if (!this.sources.includes(uri)) this.sources.push(uri);
   }
 
@@ -194,7 +195,8 @@ export class TargetBuild implements Build {
       this.mode === "debug" || this.options.hosted
         ? this.packages
         : new VirtualRoot(this.project.root, this.packages);
-    return view.toUri(path);
+    const uri = view.toUri(path);
+    return this.sources.includes(withoutCommas(uri)) ? withoutCommas(uri) : uri;
   }
 
   emit(path: string, content: HashedFile | string | Uint8Array): void {

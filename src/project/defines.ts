@@ -105,6 +105,8 @@ function fromDotenv(text: string, file: string): Defines {
     const line = raw.trim();
     if (line === "" || line.startsWith("#")) continue;
     const [, key, value = ""] = ASSIGNMENT.exec(line) ?? [];
+    if (key === undefined && /^\s*\{/m.test(text) && entries.length === 0)
+      throw invalidFile("This line comes before the JSON object, where nothing may.", file, index + 1);
     // The line itself stays out of the message: these files hold secrets.
     if (key === undefined) throw invalidFile("This line is not of the form KEY=value.", file, index + 1);
     if (value.startsWith('"""')) throw invalidFile(`${key} starts a multi-line value.`, file, index + 1);
@@ -117,7 +119,7 @@ function invalidFile(message: string, file: string, line?: number): UsageError {
   return new UsageError({
     code: "define-file-invalid",
     message,
-    hint: 'A define file is one JSON object, or one KEY=value a line with no "export". Only JSON can hold a newline.',
+    hint: 'A define file is one JSON object, with no comment, final comma or NaN; or one KEY=value a line with no "export". Only JSON can hold a newline.',
     location: { file, line },
   });
 }

@@ -44,11 +44,14 @@ export function readYamlDocument(path: string): { file: YamlFile; document: Docu
     });
 
   const [error] = document.errors;
-  if (error)
-    throw invalid(
-      isJson ? "This is not valid JSON." : `This is not valid YAML: ${error.message}`,
-      error.pos[0],
-    );
+  if (error) {
+    const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1];
+    const cause = line?.includes("\u00A0")
+      ? " The line has a no-break space, which is not a space here."
+      : "";
+    const what = isJson ? "JSON." : `YAML: ${error.message}${cause && "."}`;
+    throw invalid(`This is not valid ${what}${cause}`, error.pos[0]);
+  }
   let value: unknown;
   try {
     value = document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};

@@ -3,6 +3,7 @@ import { dirname, join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { encodeUriPath, type PackageConfig } from "../project/package-config.ts";
 import { isInside, posixRelative } from "../project/paths.ts";
+import { withoutCommas } from "./uris.ts";
 
 const SCHEME = "app";
 const ROOT = `${SCHEME}:///`;
@@ -92,7 +93,7 @@ export class VirtualRoot {
     writeFileSync(join(dir, "package_config.json"), this.packageConfig);
     return [
       "--filesystem-root",
-      pathToFileURL(dir).href,
+      withoutCommas(pathToFileURL(dir).href),
       "--filesystem-scheme",
       SCHEME,
       "--packages",

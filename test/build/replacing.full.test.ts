@@ -14,7 +14,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { built, cliJson, cliPath, testEnv } from "../support/cli.ts";
+import { built, cli, cliJson, cliPath, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { configWith, digestsUnder, helloProject, sha256 } from "../support/programs.ts";
 
@@ -182,7 +182,7 @@ describe("--split-debug-info", () => {
   });
 });
 
-describe.each(["--depfile"])("%s", (flag) => {
+describe.each(["--depfile", "--trace"])("%s", (flag) => {
   const dir = helloProject({
     "empty.env": "",
     "notes.json": "{}",
@@ -220,4 +220,32 @@ describe.each(["--depfile"])("%s", (flag) => {
     expect(readFileSync(file, "utf8")).not.toBe(first);
     expect(lstatSync(`${file}-link`).isSymbolicLink()).toBe(true);
   });
+});
+
+describe("a size report or page", () => {
+  const dir = helloProject({ "index.html": "<!doctype html>", "package.json": "{}" });
+
+  test("replaces an earlier one", async () => {
+    for (const _ of [1, 2]) await built(dir, ["size", "--offline", "--save", "s.json", "--html", "s.html"]);
+  });
+
+  test.each([
+    [["size", "--save", "package.json"], {}],
+    [["size", "--html", "index.html"], {}],
+    [["size", "s.json", "--html", "bin/app.dart"], {}],
+    [["release"], { save: "pubspec.yaml" }],
+    [["release"], { html: "s.json" }],
+  ])("replaces nothing else: %j %j", async (args, options) => {
+    writeTree(dir, { "dart-build.config.json": JSON.stringify({ plugins: [["size", options]] }) });
+    const before = digestsUnder(dir);
+    expect((await cliJson(dir, args)).error.code).toBe("output-conflict");
+    expect(digestsUnder(dir)).toEqual(before);
+  });
+});
+
+test.each(["--output-dill", "--depfile"])("frontend-server %s replaces no source", async (flag) => {
+  const before = digestsUnder(app);
+  const { stdout, stderr } = await cli(app, ["frontend-server", flag, "pubspec.yaml", "bin/app.dart"]);
+  expect(stdout + stderr).toContain("output-conflict");
+  expect(digestsUnder(app)).toEqual(before);
 });

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { readDataConfig } from "../../src/config/data-file.ts";
 import { iosInfoPlist } from "../../src/plugins/package/info-plist.ts";
 import { readDefineFile } from "../../src/project/defines.ts";
+import { readYamlFile } from "../../src/project/yaml-file.ts";
 import { cliJson } from "../support/cli.ts";
 import { type Tree, tempDir } from "../support/files.ts";
 import { helloProject, printed, printing } from "../support/programs.ts";
@@ -128,4 +129,16 @@ describe("a property list template", () => {
     expect(plistFrom(Buffer.from(saved, "utf16le"))).toBe(plistFrom(template("")));
     expect(() => plistFrom(latin1(template("")))).toThrow("not UTF-8");
   });
+});
+
+test.each([
+  [() => readDefineFile(fileWith('// Ours.\n{ "K": 1 }')), "before the JSON object"],
+  [() => readYamlFile(fileWith("a: 1\nb:\u00A02\nc: 3")), "no-break space"],
+])("a slip that is hard to see is named (%#)", (read, cause) => {
+  expect(read).toThrow(cause);
+});
+
+test("a file that a config imports is an input", async () => {
+  const dir = helloProject({ "dart-build.config.yaml": "$import: base.yaml", "base.yaml": "out: there" });
+  expect((await cliJson(dir, ["debug", "--dry-run"])).inputs).toContain(join(dir, "base.yaml"));
 });

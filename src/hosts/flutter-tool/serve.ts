@@ -1,5 +1,6 @@
-import { type Build, definePlugin, UsageError } from "../../api.ts";
+import { type Build, checkDestination, definePlugin, type OutputKind, UsageError } from "../../api.ts";
 import { build } from "../../builds.ts";
+import { DEPFILE } from "../../output/depfile.ts";
 import { FrontendArguments, renderReply } from "../../plugins/frontend/index.ts";
 import { commandLine } from "../../toolchain/process.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
@@ -21,12 +22,22 @@ const BYPASSING = [
 /** The compiler's status for a program with errors. */
 const COMPILE_ERROR = 254;
 
+/** By its name too, so that a damaged one does not stop every later build. */
+const KERNEL: OutputKind = {
+  name: "a kernel file",
+  matches: (head, path) => head.startsWith("\x90\xab\xcd\xef") || path.endsWith(".dill"),
+};
+const OUTPUTS = { "output-dill": KERNEL, "output-incremental-dill": KERNEL, depfile: DEPFILE };
+
 /** Acts as `frontend_server` would with these arguments, and gives its exit status. */
 export async function serve(argv: readonly string[], caller: Caller): Promise<number> {
   const args = FrontendArguments.parse(argv);
   const bypass =
     args.value("target") === "dartdevc" ? "target=dartdevc" : BYPASSING.find((name) => args.has(name));
   if (bypass || args.has("native-assets-only")) return handOver(argv, args, bypass, caller.signal);
+  for (const [option, kind] of Object.entries(OUTPUTS)) {
+    for (const path of args.values(option)) checkDestination(path, kind);
+  }
   if (args.entry !== undefined) return compileOnce(args, args.entry, caller);
   await serveResident(args, caller);
   caller.signal.throwIfAborted();

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type BuildOptions, build } from "../../builds.ts";
 import { writeAtomically } from "../../files/atomic.ts";
-import { renderDepfile } from "../../output/depfile.ts";
+import { DEPFILE, renderDepfile } from "../../output/depfile.ts";
+import { checkDestination } from "../../output/destination.ts";
 import { type CompressResult, compressFile } from "../../plugins/compress/index.ts";
 import { isFile } from "../../project/paths.ts";
 import { readText } from "../../project/text.ts";
@@ -32,6 +33,7 @@ export async function buildForXcode(
   }
   const derived = env.DERIVED_FILE_DIR || products;
   const options = optionsFrom(env, xcode.projectRoot, flavorOf(env, xcode.sourceRoot));
+  if (depfile) checkDestination(depfile, DEPFILE);
   const engines: Engine[] = [];
   const result = await build({
     ...options,
@@ -57,7 +59,7 @@ export async function buildForXcode(
 
   const inputs = result.inputs.filter(existsSync);
   writeAtomically(
-    depfile ?? join(derived, "dart-build.d"),
+    depfile ? checkDestination(depfile, DEPFILE, inputs) : join(derived, "dart-build.d"),
     renderDepfile([join(products, "App.framework/App")], inputs),
   );
   // A macOS project decides by these lists whether the phase must run.

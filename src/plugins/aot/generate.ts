@@ -84,9 +84,14 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
         "--deterministic",
         ...(settings.strip ? ["--strip"] : []),
         ...symbolFlags(settings, step),
-      ].map((arg) => `--extra-gen-snapshot-options=${arg}`);
+        // These are split at commas, which the scratch folder's path may have.
+      ].map((arg) => `--extra-gen-snapshot-options=${arg.replace(step.dir, ".")}`);
       const files = ["--output", step.path("app.exe"), step.stage(kernel.file, "app.dill")];
-      await compile(step, { ...dart, args: ["compile", "exe", ...kernelArgs, ...snapshotArgs, ...files] });
+      await compile(step, {
+        ...dart,
+        args: ["compile", "exe", ...kernelArgs, ...snapshotArgs, ...files],
+        cwd: step.dir,
+      });
       return { format: "executable", file: step.output("app.exe"), ...collectSymbols(settings, step) };
     },
   });

@@ -86,7 +86,8 @@ export function compileBytecode(kernel: Kernel, options: BytecodeOptions, build:
   });
 }
 
+/** The compiler escapes only spaces and backslashes, so other white space is part of a path. */
 function depfileInputs(depfile: string): string[] {
-  const words = depfile.match(/(?:\\.|[^\s\\])+/g) ?? [];
+  const words = depfile.trimEnd().match(/(?:\\.|[^ \\])+/g) ?? [];
   return words.slice(1).map((word) => word.replace(/\\(.)/g, "$1"));
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
 import { BuildError, type Json, type StepContext, type ToolResult } from "../../../api.ts";
 import { compileHook } from "./compile.ts";
 import { environmentFor } from "./environment.ts";
@@ -50,7 +51,7 @@ export async function execute<T>(
     step.exec({
       tool: `${hook.kind}_hook`,
       command: build.sdks.dart.dart.command,
-      launchArgs: [`--packages=${build.packages.file}`],
+      launchArgs: [`--packages=${pathToFileURL(build.packages.file as string)}`],
       script: kernel.path,
       args: [`--config=${inputFile}`],
       cwd: hook.package.root,
