@@ -81,9 +81,6 @@ async function startBuild(pass: Pass, build: TargetBuild): Promise<void> {
       hint: "Use --until kernel, or a release build.",
     });
   }
-  // Reading them refuses an app that would lack a package's native library.
-  if (!build.options.hosted)
-    for (const asset of build.nativeAssets) if (asset.link === "bundled") build.track(asset.path);
   await pass.call("run", build);
 }
 

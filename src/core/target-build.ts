@@ -95,11 +95,7 @@ export class TargetBuild implements Build {
   }
 
   get nativeAssets(): readonly NativeAsset[] {
-    this.#nativeAssets ??= resolveNativeAssets(
-      this.options.nativeAssets,
-      this.packages.closureOf(this.project.name),
-      this.target,
-    );
+    this.#nativeAssets ??= resolveNativeAssets(this.options.nativeAssets, this.target);
     return this.#nativeAssets;
   }
 

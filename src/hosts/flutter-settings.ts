@@ -46,6 +46,9 @@ export function optionsFrom(
   const deferred = settings.DEFERRED_COMPONENTS;
   const plugins: PluginEntry[] = [
     deferred ? ["assets", { mergeDeferredComponents: deferred === "false" }] : undefined,
+    settings.MIN_SDK_VERSION
+      ? ["native-assets", { androidApi: Number(settings.MIN_SDK_VERSION) }]
+      : undefined,
     snapshotFlags.includes("--no-strip") && ["aot", { strip: false }],
     extraArguments(settings, cwd),
   ];

@@ -2,7 +2,6 @@ import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { UsageError } from "../diagnostics/diagnostic.ts";
 import { validate } from "../diagnostics/validate.ts";
-import type { Package } from "./package-config.ts";
 import { isFile } from "./paths.ts";
 import { readYamlFile } from "./yaml-file.ts";
 
@@ -39,11 +38,7 @@ const MappingFile = z.object({
 });
 
 /** The native assets that the option gives `target`. */
-export function resolveNativeAssets(
-  option: NativeAssetsOption | undefined,
-  _packages: readonly Package[],
-  target: Platform,
-): NativeAsset[] {
+export function resolveNativeAssets(option: NativeAssetsOption | undefined, target: Platform): NativeAsset[] {
   const given = typeof option === "string" ? fromFile(option, target) : fromConfig(option ?? {}, target);
   const assets = [...given.values()].filter((asset) => asset !== null);
   for (const asset of assets) if (asset.link === "bundled") requireFile(asset.path);

@@ -72,14 +72,19 @@ export class PackageConfig {
     return owner && join(owner.lib, decodeURIComponent(rest));
   }
 
+  /** The names under each package's `dependencies`. Undefined if pub is too old to have written them down. */
+  readGraph(): Map<string, readonly string[]> | undefined {
+    const file = this.file && join(this.file, "..", "package_graph.json");
+    if (!file || !isFile(file)) return undefined;
+    return new Map(readJson(file, GraphFile).packages.map(({ name, dependencies }) => [name, dependencies]));
+  }
+
   /** Package `name` and all that it needs at run time: no dev dependencies, no other workspace members. */
   closureOf(name: string): Package[] {
-    const graphFile = this.file && join(this.file, "..", "package_graph.json");
-    if (!graphFile || !isFile(graphFile)) return [...this.all];
-    const graph = new Map(readJson(graphFile, GraphFile).packages.map((node) => [node.name, node]));
+    const graph = this.readGraph();
+    if (!graph) return [...this.all];
     const reached = new Set([name]);
-    for (const next of reached)
-      for (const dependency of graph.get(next)?.dependencies ?? []) reached.add(dependency);
+    for (const next of reached) for (const dependency of graph.get(next) ?? []) reached.add(dependency);
     return this.all.filter((candidate) => reached.has(candidate.name));
   }
 }

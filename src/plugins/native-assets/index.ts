@@ -31,6 +31,7 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
 
       // Last in `run`, since a generator may write what a hook reads. The hooks go on beside the front end.
       hooks.run.tapPromise(at(Stage.finish), async (build) => {
+        for (const asset of build.nativeAssets) if (asset.link === "bundled") build.track(asset.path);
         // Flutter's kernel and snapshot do not depend on the hooks.
         if (build.sdks.flutter && build.options.until) return;
         const found = findHooks(build);

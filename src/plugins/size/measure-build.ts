@@ -65,7 +65,9 @@ function entriesFor(target: string, { artifacts, entries }: Bundle): Entry[] {
   const isForeign = (path: string): boolean =>
     folders.some((folder) => folder !== own && path.startsWith(`${folder}/`));
   return entries.flatMap((entry) =>
-    "file" in entry && !/^[^/]+\.dSYM\//.test(entry.path) && !isForeign(entry.path) ? entry : [],
+    "file" in entry && !/^(native_assets\/)?[^/]+\.dSYM\//.test(entry.path) && !isForeign(entry.path)
+      ? entry
+      : [],
   );
 }
 

@@ -15,7 +15,9 @@ export async function packageJit(kernel: Kernel, training: TrialRun, build: Buil
   const { dart, runtime } = build.sdks.dart;
   // The VM only loads a snapshot with the setting that it was trained with.
   const launcher = [dart.command, ...(build.mode === "debug" ? ["--enable-asserts"] : [])];
-  const libraries = build.nativeAssets.flatMap((asset) => (asset.link === "bundled" ? [asset.path] : []));
+  const libraries = build.nativeAssets.flatMap((asset) =>
+    asset.link === "bundled" ? [build.file(asset.path)] : [],
+  );
   const file = await build.step({
     name: "jit",
     supportsDryRun: true,
@@ -23,10 +25,11 @@ export async function packageJit(kernel: Kernel, training: TrialRun, build: Buil
       // dartaotruntime has the SDK's version in it as well, and is far smaller than the JIT VM.
       dart: [build.file(dart.command), build.file(runtime), launcher.slice(1)],
       "the kernel": kernel.file,
+      "the native libraries": libraries,
       "the training run": training,
     },
     async run(step) {
-      for (const path of libraries) step.stage(build.file(path), `lib/${basename(path)}`);
+      for (const library of libraries) step.stage(library, `lib/${basename(library.path)}`);
       const flags = ["--snapshot-kind=app-jit", `--snapshot=${step.path("app.jit")}`];
       const program = step.stage(kernel.file, "app.dill");
       await runTrial(program, [...launcher, ...flags], training, TRAINING, step, build);

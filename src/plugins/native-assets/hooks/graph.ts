@@ -1,12 +1,4 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import * as z from "zod/mini";
 import type { Build } from "../../../api.ts";
-import { readText } from "../../../compat.ts";
-
-const GraphFile = z.object({
-  packages: z.array(z.object({ name: z.string(), dependencies: z._default(z.array(z.string()), []) })),
-});
 
 /** Which package depends on which. Dev dependencies are no edges. */
 export class PackageGraph {
@@ -15,11 +7,9 @@ export class PackageGraph {
 
   /** Pub's own graph is far quicker to read than every pubspec. */
   constructor(build: Build) {
-    const file = join(dirname(build.packages.file ?? ""), "package_graph.json");
-    const nodes = existsSync(file)
-      ? GraphFile.parse(JSON.parse(readText(file))).packages
-      : build.dependencies;
-    this.#edges = new Map(nodes.map(({ name, dependencies }) => [name, dependencies]));
+    this.#edges =
+      build.packages.readGraph() ??
+      new Map(build.dependencies.map(({ name, dependencies }) => [name, dependencies]));
   }
 
   dependsDirectly(name: string, dependency: string): boolean {

@@ -8,7 +8,7 @@ import { configFor, userDefinesFor } from "./input.ts";
 import type { EncodedAsset } from "./output.ts";
 import { namesFolder, namesHookFolder } from "./places.ts";
 import type { HookResult, Parcel } from "./result.ts";
-import { nativeSourcesIn } from "./sources.ts";
+import { trackOwnSources } from "./sources.ts";
 import type { Workshop } from "./workshop.ts";
 
 export interface FinishedHook {
@@ -46,9 +46,12 @@ export async function runHook(
         ),
       );
       if (!step.dryRun) rmSync(stamp, { force: true });
-      const parcels = sent.flatMap(({ result }) => parcelsFor(hook, result));
+      const handed = sent
+        .flatMap(({ result }) => parcelsFor(hook, result))
+        .flatMap(({ file }) => file?.path ?? []);
+      const keyed = new Set([...trackOwnSources(hook, build), ...handed]);
       const result = await execute(hook, received(hook, sent, workshop), step, workshop, (output) =>
-        capture(hook, output, parcels, step, workshop),
+        capture(hook, output, keyed, step, workshop),
       );
       const same = earlier && passedOn(earlier) === passedOn(result);
       if (!step.dryRun) writeFileSync(stamp, stampOf(same ? earlier : result));
@@ -60,9 +63,6 @@ export async function runHook(
     supportsDryRun: true,
     inputs: await keyOf(hook, senders, workshop),
     async run(step) {
-      const { root } = hook.package;
-      if (releaseOf(hook.package) === undefined)
-        for (const path of [join(root, "pubspec.yaml"), ...nativeSourcesIn(root)]) build.track(path);
       const startedAt = Date.now();
       try {
         const result = await run(step);

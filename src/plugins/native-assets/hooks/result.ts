@@ -26,18 +26,17 @@ export interface HookResult {
   readonly tied: boolean;
 }
 
-/** Takes what the output leads to into the step's result, or else into its key. */
+/** Takes what the output leads to into the step's result, or else into its key, which has `keyed` already. */
 export async function capture(
   hook: PackageHook,
   output: HookOutput,
-  received: readonly Parcel[],
+  keyed: ReadonlySet<string>,
   step: StepContext,
   workshop: Workshop,
 ): Promise<HookResult> {
   const { build, places } = workshop;
-  // The key stands already for what is in the hooks' folders, and for what this one was sent.
-  const isKeyed = (path: string): boolean =>
-    path.startsWith(workshop.root + sep) || received.some(({ file }) => file?.path === path);
+  // The keys of the hooks stand for what is in their folders.
+  const isKeyed = (path: string): boolean => keyed.has(path) || path.startsWith(workshop.root + sep);
   const dependencies = output.dependencies
     .map((path) => resolve(hook.package.root, path))
     .filter((path) => !isKeyed(path));

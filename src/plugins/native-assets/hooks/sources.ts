@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Build, StepContext } from "../../../api.ts";
+import { type PackageHook, releaseOf } from "./find.ts";
 
 /** Adds what a tool has read to the step's key. A file that was only looked for counts as absent. */
 export function dependOn(paths: readonly string[], step: StepContext, build: Build): void {
@@ -15,9 +16,17 @@ const NOT_SOURCES = /^(\..*|build|target|node_modules|Pods|ephemeral)$/;
 const NOT_AT_THE_TOP = /^(test|android|ios|macos|linux|windows|web)$/;
 
 /**
- * A package's native sources, and the subfolders that hold them. Hooks often leave headers out of their
- * dependencies, and another checkout must not get a library that was built from other ones.
+ * Adds the pubspec and the native sources of a package that can change to the step's key. Hooks often leave
+ * headers out of their dependencies, and another checkout must not get a library that was built from other ones.
  */
+export function trackOwnSources({ package: owner }: PackageHook, build: Build): string[] {
+  if (releaseOf(owner) !== undefined) return [];
+  const paths = [join(owner.root, "pubspec.yaml"), ...nativeSourcesIn(owner.root)];
+  for (const path of paths) build.track(path);
+  return paths;
+}
+
+/** A package's native sources, and the subfolders that hold them. */
 export function nativeSourcesIn(root: string, folder = root): string[] {
   const entries = readdirSync(folder, { withFileTypes: true });
   const isTop = folder === root;
