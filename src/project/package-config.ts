@@ -14,7 +14,7 @@ export interface Package {
   readonly languageVersion: string | undefined;
 }
 
-/** @internal Who wrote a package config, and for which SDKs. */
+/** Who wrote a package config, and for which SDKs. */
 export interface Origin {
   readonly generator?: string;
   readonly dartVersion?: unknown;
