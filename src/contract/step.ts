@@ -46,6 +46,8 @@ export interface StepContext {
    * starting point for an incremental tool. It must not change the result.
    */
   previous<T>(): Promise<T | undefined>;
+  /** The paths that the run behind `previous()` tracked or discovered, by whether they have changed since. */
+  sincePrevious(): Promise<{ readonly changed: readonly string[]; readonly unchanged: readonly string[] }>;
 }
 
 /** Thrown through a tap whose step cannot pretend. */

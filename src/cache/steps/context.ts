@@ -5,15 +5,15 @@ import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { isFile } from "../../project/paths.ts";
 import type { ToolCall, ToolResult } from "../../toolchain/process.ts";
 import { hashFile } from "../digest.ts";
+import type { EarlierRun } from "./earlier-run.ts";
 import type { Observations } from "./observations.ts";
 
-export interface StepSetting {
+export interface StepSetting extends EarlierRun {
   readonly name: string;
   readonly dir: string;
   readonly dryRun: boolean;
   readonly signal: AbortSignal;
   readonly observations: Observations;
-  previous(): Promise<unknown>;
   runTool(call: ToolCall): Promise<ToolResult>;
 }
 
@@ -51,6 +51,7 @@ export function createStepContext(setting: StepSetting): StepContext {
     discovered(paths) {
       for (const file of paths) observations.didRead(resolve(dir, file));
     },
-    previous: setting.previous as StepContext["previous"],
+    previous: setting.previous,
+    sincePrevious: setting.sincePrevious,
   };
 }

@@ -10,6 +10,7 @@ import { commandLine, runTool, type ToolCall, type ToolResult } from "../../tool
 import { digestData } from "../digest.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
+import { earlierRun } from "./earlier-run.ts";
 import { explainRun, type Involved, readable, whyNotCached } from "./explain.ts";
 import { keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, Observations, type Surroundings } from "./observations.ts";
@@ -157,20 +158,13 @@ export class StepRunner {
     const { dryRun, signal } = this.setting;
     mkdirSync(dir, { recursive: true });
     const observations = new Observations(owner, dir, step.inputs);
-    const previous = async (): Promise<unknown> => {
-      const { questions, answers, outcome } = (await latest()) ?? {};
-      // What the earlier result was made from, the new one is made from too.
-      for (const name of questions?.paths ?? [])
-        observations.hasRead(owner.portable.decodePath(name), answers?.[name] as string);
-      return outcome?.value;
-    };
     const context = createStepContext({
       name: step.name,
       dir,
       dryRun,
       signal,
       observations,
-      previous,
+      ...earlierRun(latest, step.evolving !== undefined, observations, owner),
       runTool: (call) => this.#runTool(call, step.name, owner.target),
     });
     const effects: Effect[] = [];

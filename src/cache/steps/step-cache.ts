@@ -24,11 +24,8 @@ export interface Run {
   readonly outcome: Outcome;
 }
 
-interface Latest {
+interface Latest extends Omit<Run, "outcome"> {
   readonly result: string;
-  readonly questions: Questions;
-  /** Of the answers. */
-  readonly digest: string;
 }
 
 /** The runs of a step that can start from one another. */
@@ -79,24 +76,20 @@ export class StepCache {
     return undefined;
   }
 
-  noteLatest(lineage: Lineage, key: string, run: Run): void {
-    const read = new Set(lineage.sameReads ? [] : run.questions.paths);
-    const answers = Object.entries(run.answers).filter(([name]) => !read.has(name));
-    const latest: Latest = {
-      result: resultKey(key, run.answers),
-      questions: { ...run.questions, paths: run.questions.paths.filter((name) => !read.has(name)) },
-      digest: digestData(Object.fromEntries(answers)),
-    };
+  noteLatest(lineage: Lineage, key: string, { questions, answers }: Run): void {
+    const latest: Latest = { result: resultKey(key, answers), questions, answers };
     this.state.write(`latest-${lineage.key}`, latest);
   }
 
-  /** This checkout's latest run of the lineage, unless its questions now have other answers. */
-  async latest(lineage: Lineage, dir: string, around: Surroundings): Promise<Run | undefined> {
-    const latest = this.state.read<Latest>(`latest-${lineage.key}`);
-    const answers = latest && (await answer(latest.questions, around));
-    if (!latest || !answers || digestData(answers) !== latest.digest) return undefined;
-    const found = await restoreResult(this.local, latest.result, dir, around);
-    return found && { questions: latest.questions, answers, outcome: found.outcome };
+  /** This checkout's latest run of the lineage, unless its tools would now get other arguments. */
+  async latest({ key, sameReads }: Lineage, dir: string, around: Surroundings): Promise<Run | undefined> {
+    const latest = this.state.read<Latest>(`latest-${key}`);
+    if (!latest) return undefined;
+    const { result, questions, answers } = latest;
+    const now = await answer({ ...questions, paths: sameReads ? questions.paths : [] }, around);
+    if (Object.entries(now).some(([name, digest]) => answers[name] !== digest)) return undefined;
+    const found = await restoreResult(this.local, result, dir, around);
+    return found && { questions, answers, outcome: found.outcome };
   }
 
   /** Keeps a result on this machine, where only `latest` finds it. */

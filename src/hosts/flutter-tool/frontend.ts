@@ -14,6 +14,7 @@ import {
   type FrontendServer,
   type Reply,
   readReply,
+  startFromPrevious,
 } from "../../plugins/frontend/index.ts";
 import { defineArgs } from "../../toolchain/frontend-args.ts";
 import { pathOf, WHOLE_PROGRAM, wholeProgramArgs } from "../whole-program.ts";
@@ -144,22 +145,38 @@ async function inProcess(
       "the packages": build.packages.all,
     },
     async run(step) {
-      const previous = await step.previous<HashedFile>();
-      const [output, depfile] = [step.path("app.dill"), step.path("app.d")];
-      const state = incremental ? ["--initialize-from-dill", previous?.path ?? step.path("none.dill")] : [];
-      const { stdout, stderr } = await step.exec({
-        ...build.sdks.dart.frontendServer,
-        args: [...args.words, ...state, "--output-dill", output, "--depfile", depfile, job.entry],
-        cwd: build.options.cwd,
-        allowFailure: true,
-      });
-      job.stderr = stderr;
-      job.reply = await readReply(stdout.split(/\r?\n/).values(), true);
-      if (job.reply.output?.errors !== 0) return undefined;
-      if (existsSync(depfile))
-        job.sources = readFileSync(depfile, "utf8")
-          .slice(`${escapePath(output)}:`.length)
-          .trimEnd();
+      const { cwd } = build.options;
+      const [state, output, depfile] = [
+        step.path("previous.dill"),
+        step.path("app.dill"),
+        step.path("app.d"),
+      ];
+      const files = [
+        ...(incremental ? ["--initialize-from-dill", state] : []),
+        "--output-dill",
+        output,
+        "--depfile",
+        depfile,
+      ];
+      const succeeds = async (): Promise<boolean> => {
+        const { stdout, stderr } = await step.exec({
+          ...build.sdks.dart.frontendServer,
+          args: [...args.words, ...files, job.entry],
+          cwd,
+          allowFailure: true,
+        });
+        job.stderr = stderr;
+        job.reply = await readReply(stdout.split(/\r?\n/).values(), true);
+        return job.reply.output?.errors === 0;
+      };
+      const start = await startFromPrevious(step, state, (uri) => args.pathOf(uri, cwd));
+      if (!(await succeeds()) || !((await start.confirm(output)) || (await succeeds()))) return undefined;
+      if (existsSync(depfile)) {
+        const listed = pathsIn(readFileSync(depfile, "utf8").slice(`${escapePath(output)}:`.length));
+        const sources = new Set([...listed, ...start.unlisted]);
+        job.sources = [...sources].map((path) => ` ${escapePath(path)}`).join("");
+        if (incremental) step.discovered(sources);
+      }
       return step.output("app.dill");
     },
   });
@@ -170,4 +187,8 @@ async function inProcess(
 /** The compiler's own dialect of depfile is all that Flutter reads: only spaces and backslashes are escaped. */
 export function escapePath(path: string): string {
   return path.replace(/[\\ ]/g, "\\$&");
+}
+
+function pathsIn(escaped: string): string[] {
+  return (escaped.trimEnd().match(/(?:\\.|[^ \\])+/g) ?? []).map((word) => word.replace(/\\(.)/g, "$1"));
 }

@@ -46,6 +46,8 @@ export function compileBytecode(kernel: Kernel, options: BytecodeOptions, build:
     attempt: number,
   ): Promise<HashedFile> {
     const dir = step.path(`root${attempt}`);
+    // Pub may have rewritten it since the kernel was made.
+    if (!root && packages.file) build.track(packages.file);
     const view = root
       ? root.mount(dir)
       : packages.file

@@ -1,8 +1,7 @@
 import { type Build, type HashedFile, type Kernel, type StepContext, toolFailed } from "../../api.ts";
 import { effectiveDefines, frontendArgs, parseCompilerOutput } from "../../compat.ts";
+import { startFromPrevious } from "./starting-point.ts";
 import { type SourceView, viewFor } from "./views.ts";
-
-const STATE = "previous.dill";
 
 /** The back end that starts a process for each compile. */
 export async function compileSources(build: Build): Promise<Kernel> {
@@ -21,12 +20,7 @@ export async function compileSources(build: Build): Promise<Kernel> {
       "the compiler's settings": [settings.compilerTarget, settings.frontendArgs],
       defines: effectiveDefines(settings, build.defines),
     },
-    async run(step) {
-      // The previous output is the incremental state. Transforms work on copies, so it is never a transformed one.
-      const previous = await step.previous<HashedFile>();
-      if (previous) step.stage(previous, STATE);
-      return compile(build, step, view, compilerArgs(build));
-    },
+    run: (step) => compile(build, step, view, compilerArgs(build)),
   });
   return { file, platform, state: "unlinked" };
 }
@@ -48,22 +42,22 @@ async function compile(
 ): Promise<HashedFile> {
   const tool = build.sdks.dart.frontendServer;
   const open = view.open(step);
-  const result = await step.exec({
+  const [state, output] = [step.path("previous.dill"), step.path("app.dill")];
+  const call = {
     ...tool,
-    args: [
-      ...open.args,
-      ...["--initialize-from-dill", step.path(STATE)],
-      ...["--output-dill", step.path("app.dill")],
-      ...args.map(open.adapt),
-    ],
+    args: [...open.args, "--initialize-from-dill", state, "--output-dill", output, ...args.map(open.adapt)],
     cwd: build.project.root,
     allowFailure: true,
-  });
+  };
+  // Transforms work on copies, so the previous output is never a transformed one.
+  const start = await startFromPrevious(step, state, open.toPath);
+  let result = await step.exec(call);
+  if (result.exitCode === 0 && !(await start.confirm(output))) result = await step.exec(call);
   const { diagnostics, sources } = parseCompilerOutput(result.stdout, (uri) => open.toPath(uri) ?? uri);
   const wider = open.retry(diagnostics.map(({ message }) => message).join("\n"));
   if (wider) return compile(build, step, wider, args);
 
-  step.discovered(sources.flatMap((uri) => open.toPath(uri) ?? []));
+  step.discovered([...sources.flatMap((uri) => open.toPath(uri) ?? []), ...start.unlisted]);
   for (const diagnostic of diagnostics) {
     const { message, hint } = diagnostic;
     build.report({ ...diagnostic, message: open.reveal(message), hint: hint && open.reveal(hint) });

@@ -8,6 +8,7 @@ export { FrontendArguments } from "./protocol/arguments.ts";
 export type { FrontendServer } from "./protocol/client.ts";
 export { emptyReply, type Reply, readReply, renderReply } from "./protocol/replies.ts";
 export { compileResident } from "./resident.ts";
+export { startFromPrevious } from "./starting-point.ts";
 
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */

@@ -5,6 +5,9 @@ import type { Build, HashedFile, Kernel, Resident, StepContext, Verdict } from "
 import { FrontendArguments } from "./protocol/arguments.ts";
 import { FrontendServer } from "./protocol/client.ts";
 import type { Reply } from "./protocol/replies.ts";
+import { startFromPrevious } from "./starting-point.ts";
+
+const STATE = "previous.dill";
 
 export interface ResidentRequest {
   /** As for a single compile, with the entry point last, but without the files that the compiler writes. */
@@ -52,8 +55,9 @@ export async function compileResident(build: Build, request: ResidentRequest): P
     cache: compiler.isNew && "previous",
     inputs,
     async run(step) {
-      if (compiler.isNew) await compiler.startFromPrevious(step);
-      reply = await compiler.compile(entry, [...invalidated, ...changed], delta);
+      reply = await (compiler.isNew
+        ? compiler.compileFirst(entry, step)
+        : compiler.recompile(entry, [...invalidated, ...changed], delta));
       if (reply.output?.errors !== 0) return undefined;
       copyFileSync(reply.output.path, step.path("app.dill"), constants.COPYFILE_FICLONE);
       return step.output("app.dill");
@@ -68,32 +72,65 @@ export async function compileResident(build: Build, request: ResidentRequest): P
 }
 
 class ResidentCompiler implements Resident {
-  readonly server: FrontendServer;
+  server: FrontendServer;
   readonly broken: Promise<Error>;
   /** The files that any compile has read or looked for. */
   readonly sources = new Set<string>();
   isNew = true;
   hasAccepted = false;
   #unsettled: Promise<unknown> | undefined;
-  readonly #state: string;
+  #onBroken!: (error: Error) => void;
 
-  constructor(build: Build, args: readonly string[], cwd: string, dir: string) {
-    this.#state = join(dir, "previous.dill");
-    const files = ["--initialize-from-dill", this.#state, "--output-dill", join(dir, "app.dill")];
-    this.server = new FrontendServer(build, [...args, ...files], cwd);
-    this.broken = this.server.ended;
+  constructor(
+    private readonly build: Build,
+    private readonly args: readonly string[],
+    private readonly cwd: string,
+    private readonly dir: string,
+  ) {
+    this.broken = new Promise((resolve) => {
+      this.#onBroken = resolve;
+    });
+    this.server = this.#start();
   }
 
   /** The compiler opens its state at the first compile, not when it starts. */
-  async startFromPrevious(step: StepContext): Promise<void> {
-    const previous = await step.previous<HashedFile>();
-    if (previous) copyFileSync(previous.path, this.#state, constants.COPYFILE_FICLONE);
+  async compileFirst(entry: string, step: StepContext): Promise<Reply> {
+    const args = FrontendArguments.parse(this.args);
+    const start = await startFromPrevious(step, join(this.dir, STATE), (uri) => args.pathOf(uri, this.cwd));
+    this.isNew = false;
+    let reply = await this.#take(this.server.compile(entry));
+    if (reply.output?.errors === 0 && !(await start.confirm(reply.output.path))) {
+      const misled = this.server;
+      this.server = this.#start();
+      await misled.close();
+      reply = await this.#take(this.server.compile(entry));
+    }
+    // The caller watches what the reply lists.
+    const unlisted = start.unlisted.filter((path) => !this.sources.has(path));
+    for (const path of unlisted) this.sources.add(path);
+    step.discovered(this.sources);
+    const added = unlisted.map((path) => `+${pathToFileURL(path).href}`);
+    return { ...reply, dependencies: reply.dependencies?.concat(added) };
   }
 
-  async compile(entry: string, changed: readonly string[], delta: boolean): Promise<Reply> {
-    if (!this.isNew && !delta) this.server.send("reset");
-    const answer = this.isNew ? this.server.compile(entry) : this.server.recompile(entry, changed);
-    this.isNew = false;
+  recompile(entry: string, changed: readonly string[], delta: boolean): Promise<Reply> {
+    if (!delta) this.server.send("reset");
+    return this.#take(this.server.recompile(entry, changed));
+  }
+
+  #start(): FrontendServer {
+    const files = [
+      "--initialize-from-dill",
+      join(this.dir, STATE),
+      "--output-dill",
+      join(this.dir, "app.dill"),
+    ];
+    const server = new FrontendServer(this.build, [...this.args, ...files], this.cwd);
+    void server.ended.then((error) => server === this.server && this.#onBroken(error));
+    return server;
+  }
+
+  async #take(answer: Promise<Reply>): Promise<Reply> {
     this.#unsettled = answer;
     const reply = await answer;
     for (const line of reply.dependencies ?? [])

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Build, StepContext } from "../../api.ts";
 import { VirtualRoot } from "../../compat.ts";
@@ -21,16 +23,32 @@ export interface OpenView {
 
 /** Debuggers and the widget inspector need real paths; other builds are the same from any folder. */
 export function viewFor(build: Build): SourceView {
-  if (build.mode === "debug") return { key: build.packages.all, open: () => realView(build) };
+  if (build.mode === "debug")
+    return { key: build.packages.all, open: (step) => realView(build, copyPackageConfig(build, step)) };
   const root = new VirtualRoot(build.project.root, build.packages);
   return virtualView(root, root.projectUri, 0);
 }
 
-export function realView({ project, packages }: Build): OpenView {
+/** The packages as they are in the key. Pub may rewrite its own file at any time. */
+function copyPackageConfig({ packages }: Build, step: StepContext): string | undefined {
+  if (!packages.file) return undefined;
+  const folder = (path: string): string => pathToFileURL(join(path, "/")).href;
+  const entries = packages.all.map(({ name, root, lib, languageVersion }) => ({
+    name,
+    rootUri: folder(root),
+    packageUri: `./${folder(lib).slice(folder(root).length)}`,
+    languageVersion,
+  }));
+  const file = step.path("package_config.json");
+  writeFileSync(file, JSON.stringify({ configVersion: 2, packages: entries }));
+  return file;
+}
+
+export function realView({ project, packages }: Build, config: string | undefined = packages.file): OpenView {
   // The compiler prints paths as URIs relative to its working folder.
   const base = `${pathToFileURL(project.root)}/`;
   return {
-    args: packages.file ? ["--packages", pathToFileURL(packages.file).href] : [],
+    args: config ? ["--packages", pathToFileURL(config).href] : [],
     adapt: (arg) => arg,
     toPath: (uri) => packages.toPath(new URL(uri, base).href),
     reveal: (message) => message,

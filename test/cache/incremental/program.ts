@@ -170,7 +170,9 @@ function renderLibrary(knobs: Library, index: number) {
     knobs.struct > 2 &&
       `final class Pair extends ffi.Struct { @ffi.Int${(knobs.struct - 2) * 16}() external int first; }`,
     "List<Object> own() { return [body(), pi, size()]; }",
-    index === 0 ? "List<Object> borrowed() { return []; }" : BORROWING.replaceAll("Lent", pick("mixes", "Mixed", "Mixed", "d.Mixed")),
+    index === 0
+      ? "List<Object> borrowed() { return []; }"
+      : BORROWING.replaceAll("Lent", pick("mixes", "Mixed", "Mixed", "d.Mixed")),
     pick("broken", "", "int broken( {", "int broken() { return 'text'; }", ""),
   ];
   const version = pick("version", "", "// @dart = 3.6\n", "// @dart = 3.7\n", "// @dart = 3.0\n");
@@ -180,13 +182,14 @@ function renderLibrary(knobs: Library, index: number) {
   };
   return {
     [`lib/${name}.dart`]: saved(...directives, ...pick("order", declarations, declarations.toReversed())),
-    ...(hasPart && knobs.broken !== 3 && {
-      [`lib/${part}`]: saved(
-        `part of 'package:app/${name}.dart';`,
-        pick("partDeclares", "", "const pi = 3;", "// Nothing yet."),
-        knobs.mixinHome === 1 && mixin,
-      ),
-    }),
+    ...(hasPart &&
+      knobs.broken !== 3 && {
+        [`lib/${part}`]: saved(
+          `part of 'package:app/${name}.dart';`,
+          pick("partDeclares", "", "const pi = 3;", "// Nothing yet."),
+          knobs.mixinHome === 1 && mixin,
+        ),
+      }),
     ...(index > 0 && {
       [`lib/${name}_exports.dart`]: `export ${pick("exported", `'${target}'`, conditional)};\n`,
     }),

@@ -1,3 +1,7 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
 /** The options that take a value. One that a later SDK adds is passed on as it is, with its value. */
 const VALUED = new Set(
   `binary-protocol-address component-name dartdevc-module-format data-dir define delete-tostring-package-uri depfile
@@ -68,6 +72,16 @@ export class FrontendArguments {
         .map((define) => define.split(/=(.*)/s).slice(0, 2))
         .filter((pair) => pair.length === 2),
     );
+  }
+
+  /** The file behind a URI that the compiler has written, when it runs in `cwd` with these arguments. */
+  pathOf(uri: string, cwd: string): string | undefined {
+    if (uri.startsWith("file:")) return fileURLToPath(uri);
+    if (!uri.startsWith(`${this.value("filesystem-scheme") ?? "org-dartlang-root"}:`)) return undefined;
+    return this.values("filesystem-root")
+      .map((root) => (root.startsWith("file:") ? fileURLToPath(root) : resolve(cwd, root)))
+      .map((root) => join(root, decodeURIComponent(new URL(uri).pathname)))
+      .find((path) => existsSync(path));
   }
 
   without(...names: readonly string[]): FrontendArguments {

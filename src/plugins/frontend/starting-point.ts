@@ -1,0 +1,84 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { HashedFile, StepContext } from "../../api.ts";
+
+type ToPath = (uri: string) => string | undefined;
+
+/** What a compile that started from the previous output must be told, and asked. */
+export interface StartingPoint {
+  /** Sources that the state depends on and does not name. The compiler leaves them out of its list. */
+  readonly unlisted: readonly string[];
+  /** Whether the output has the text of each changed source. If not, the state is removed: compile again. */
+  confirm(output: string): Promise<boolean>;
+}
+
+const AFRESH: StartingPoint = { unlisted: [], confirm: async () => true };
+
+/**
+ * Puts the step's previous output at `state`, for `--initialize-from-dill`, if the compiler will notice every change.
+ *
+ * The compiler compares each source that the state embeds with the disk. But it embeds only those that some
+ * declaration is in, so it never looks at an empty part again, even after the part has gained code or is gone.
+ */
+export async function startFromPrevious(
+  step: StepContext,
+  state: string,
+  toPath: ToPath,
+): Promise<StartingPoint> {
+  rmSync(state, { force: true });
+  const previous = await step.previous<HashedFile>();
+  const { changed, unchanged } = await step.sincePrevious();
+  if (!previous || changed.length + unchanged.length === 0) return AFRESH;
+
+  const kernel = readFileSync(previous.path);
+  const embedded = await textsByPath(kernel, toPath);
+  const texts = new Map(changed.map((path) => [path, textAt(path)]));
+  for (const [path, text] of texts) {
+    const copies = embedded.get(path);
+    if (!copies || copies.some((old) => text?.equals(old))) return AFRESH;
+    // To the compiler, declarations in another order are the same outline, and it recompiles no importer. But their
+    // constants, stubs and struct layouts follow that order. An old text that does not parse has no outline.
+    for (const old of copies) if (text && mayReorder(old, text)) old.fill("}");
+  }
+  writeFileSync(state, kernel);
+
+  return {
+    unlisted: unchanged.filter((path) => !embedded.has(path)),
+    async confirm(output) {
+      const compiled = await textsByPath(readFileSync(output), toPath);
+      const isCurrent = (path: string, copy: Buffer): boolean =>
+        copy.length === 0 || texts.get(path)?.equals(copy) === true;
+      const confirmed = changed.every((path) =>
+        (compiled.get(path) ?? []).every((copy) => isCurrent(path, copy)),
+      );
+      if (!confirmed) rmSync(state, { force: true });
+      return confirmed;
+    },
+  };
+}
+
+async function textsByPath(kernel: Buffer, toPath: ToPath): Promise<Map<string | undefined, Buffer[]>> {
+  const { embeddedSources } = await import("./source-table.ts");
+  const texts = new Map<string | undefined, Buffer[]>();
+  for (const { uri, bytes } of embeddedSources(kernel)) {
+    const path = toPath(uri);
+    if (path) texts.set(path, [...(texts.get(path) ?? []), bytes]);
+  }
+  return texts;
+}
+
+function textAt(path: string): Buffer | undefined {
+  try {
+    return readFileSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Two declarations can only have changed places if what differs reaches past the end of one, in both texts. */
+function mayReorder(before: Buffer, after: Buffer): boolean {
+  const shorter = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && before[head] === after[head]) head++;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return [before, after].every((text) => /[;}]/.test(text.toString("latin1", head, text.length - tail)));
+}
