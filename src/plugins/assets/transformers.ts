@@ -7,9 +7,15 @@ import { depfileInputs } from "./depfile.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 
+/** A key holds only the digest. With the files beside it, a step that runs also checks that they stay unchanged. */
+interface Code {
+  readonly files: readonly HashedFile[];
+  toJSON(): string;
+}
+
 /** Runs the Dart programs that a pubspec lists under an asset's `transformers`. */
 export class Transformers {
-  readonly #codeDigests = new Map<string, string>();
+  readonly #codeDigests = new Map<string, Code>();
   readonly #disk: Disk;
 
   constructor(private readonly build: Build) {
@@ -63,7 +69,7 @@ export class Transformers {
   }
 
   /** Of all that is in `bin` and `lib` of the transformer's package and of those that it depends on. */
-  #codeDigest(program: string, { key }: AssetFile): string {
+  #codeDigest(program: string, { key }: AssetFile): Code {
     const { packages, project } = this.build;
     const [name = ""] = program.split(":");
     const known = this.#codeDigests.get(name);
@@ -80,16 +86,20 @@ export class Transformers {
       });
     }
     const hash = createHash("sha256");
+    const files: HashedFile[] = [];
     // The app's own programs may also use its dev dependencies.
     for (const each of name === project.name ? packages.all : packages.closureOf(name)) {
       for (const path of [each.lib, join(each.root, "bin")].flatMap((dir) => this.#disk.filesBelow(dir))) {
         const portable = relative(each.root, path).replaceAll("\\", "/");
-        hash.update(`${each.name}\0${each.languageVersion}\0${portable}\0${this.build.file(path).digest}\0`);
+        const file = this.build.file(path);
+        files.push(file);
+        hash.update(`${each.name}\0${each.languageVersion}\0${portable}\0${file.digest}\0`);
       }
     }
     const digest = hash.digest("hex");
-    this.#codeDigests.set(name, digest);
-    return digest;
+    const code = { files, toJSON: () => digest };
+    this.#codeDigests.set(name, code);
+    return code;
   }
 
   /** Such as the file of `--config=tool/colors.json`. */
