@@ -15,6 +15,7 @@ import {
   type TestFlutterSdk,
 } from "../support/flutter-sdk.ts";
 import { has } from "../support/needs.ts";
+import { configWith } from "../support/programs.ts";
 import { sass } from "../support/sass.ts";
 import { sdk } from "../support/sdks.ts";
 import {
@@ -318,6 +319,23 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip", "llvm-objdump", 
               readFileSync(join(whole.artifact, "..", file)),
             ),
           ).toBe(true);
+      });
+
+      test("a plugin supplies only the snapshot, on a machine without gen_snapshot", async () => {
+        const half = await build(...IOS, "--until", "snapshot", "--out", "half");
+        const supplying = (result: string) =>
+          flutterApp(configWith(`hooks.genSnapshot.tap("mine", (_, build) => build.kernel && ${result});`));
+        const linux = on(flutterSdk(), { xcode: false });
+        const snapshot = `({ format: "macho", file: build.file(${JSON.stringify(half.artifact)}) })`;
+        const report = await built(supplying(snapshot), IOS, linux);
+        await expectIosFramework(report.artifact, EXPORTS["two-symbol"]);
+        expect(report.commands.filter(({ step }) => step === "gen_snapshot")).toEqual([]);
+
+        const refused = await cliJson(supplying("undefined"), IOS, linux);
+        expect([refused.exitCode, refused.error.hint]).toEqual([
+          3,
+          expect.stringContaining("--from-snapshot"),
+        ]);
       });
 
       test("assembly is checked before it is assembled", async () => {
