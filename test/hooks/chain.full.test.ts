@@ -8,6 +8,7 @@ import { tempDir, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
 import { has } from "../support/needs.ts";
 import { sdk } from "../support/sdks.ts";
+import { liveCli } from "../vm/live.ts";
 import { CHAIN_OUTPUT, chain, edit, hooksIn } from "./support.ts";
 
 const DEBUG = ["debug", "--offline"];
@@ -44,6 +45,27 @@ describe.runIf(has("cc", "ar"))("two build hooks and a link hook", () => {
 
   test("and under run", async () => {
     expect((await cli(app, ["run", "--offline"])).stdout).toBe(stock.stdout);
+  });
+
+  test("and under run --watch, which reloads Dart and restarts for C", async () => {
+    const app = chain({
+      "app/bin/app.dart": `import 'dart:async';
+        import 'package:calc/calc.dart';
+        var ticks = 0;
+        void tick(_) { print('old \${calc(0)} \${++ticks}'); }
+        void main() { Timer.periodic(Duration(milliseconds: 50), tick); }`,
+    });
+    const source = join(app, "../calc/src/calc.c");
+    const run = liveCli(app, ["run", "--watch", "--offline"]);
+    await run.next(/old 47 2\n/, "stdout");
+    edit(join(app, "bin/app.dart"), "old", "new");
+    const [, ticks] = await run.next(/new 47 (\d+)\n/, "stdout");
+    expect(Number(ticks)).toBeGreaterThan(2);
+    edit(source, "+ more", "+ oops");
+    await run.next(/The build hook of calc failed/);
+    edit(source, "+ oops", "+ 1");
+    await run.next(/new 48 1\n/, "stdout");
+    expect(run.seen.all.match(/The build hook of calc failed/g)).toHaveLength(1);
   });
 
   test("start no process when nothing has changed", async () => {

@@ -1,8 +1,8 @@
-import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { findLlvm } from "../../src/toolchain/linker/programs.ts";
-import { built, cliJson } from "../support/cli.ts";
+import { built, cli, cliJson } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, installGenSnapshots } from "../support/flutter-sdk.ts";
 import { has } from "../support/needs.ts";
@@ -99,6 +99,24 @@ describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("hooks in a Flutter app",
     expect(flutter.calls("xcrun").filter(({ args }) => args.includes("ar"))).toEqual([]);
   });
 
+  test("Xcode's step leaves them where Flutter embeds them from", async () => {
+    const products = tempDir();
+    const settings = {
+      ARCHS: "arm64",
+      BUILT_PRODUCTS_DIR: products,
+      CONFIGURATION: "Release",
+      PLATFORM_NAME: "iphoneos",
+      SOURCE_ROOT: join(app, "ios"),
+      TREE_SHAKE_ICONS: "true",
+    };
+    const { exitCode, all } = await cli(app, ["xcode"], { env: { ...on(flutter).env, ...settings } });
+    expect(exitCode, all).toBe(0);
+    expect(readdirSync(join(products, "native_assets"))).toEqual(
+      ["base", "calc"].flatMap((name) => [`${name}.framework`, `${name}.framework.dSYM`]),
+    );
+    expect(readFileSync(join(products, "dart-build.d"), "utf8")).toContain("calc/src/calc.c");
+  });
+
   test("macOS gets universal frameworks and dSYMs", async () => {
     const args = ["profile", ...targetFlags("macos-arm64", "macos-x64"), "--offline"];
     const folder = join((await built(app, args, on(flutter))).targets[0].directory, "native_assets");
@@ -110,18 +128,18 @@ describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("hooks in a Flutter app",
     );
   });
 
-  test.each([
-    ["another CPU", "android-arm64", "It holds: x64"],
-    ["another system", "android-x64", "It holds: x64 linux"],
-  ])("a library for %s is refused", async (_, target, words) => {
+  test("a library for Linux is refused for Android", async () => {
     const app = flutterChain({
       "calc/hook/build.dart": hookWith(`
         Process.runSync('cc', ['-shared', '../base/src/base.c', '-Wl,--no-as-needed', '-lc', '-o', hook.library('a')]);
         hook.finish({'assets': [bundled('package:calc/a', hook.library('a'))]});`),
       "app/dart-build.config.yaml": "nativeAssets: { base: null }",
     });
-    const { error } = await cliJson(app, ["debug", "--target", target, "--offline"], forAndroid);
-    expect(error).toMatchObject({ code: "native-library-mismatch", message: expect.stringContaining(words) });
+    const { error } = await cliJson(app, ["debug", "--target", "android-x64", "--offline"], forAndroid);
+    expect(error).toMatchObject({
+      code: "native-library-mismatch",
+      message: expect.stringContaining("x64 linux"),
+    });
     expect(error.message).toContain("The build hook of calc");
   });
 

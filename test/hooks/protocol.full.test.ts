@@ -192,17 +192,15 @@ describe.runIf(has("cc"))("asset ids", () => {
 
   test("a hook that makes nothing gets a warning only if the program can call its code", async () => {
     const app = chain({
-      "app/pubspec.yaml": pubspecWith("app", ["base"]),
       "base/hook/build.dart": hookWith("hook.finish();"),
+      "calc/hook/build.dart": hookWith("hook.finish();"),
+      "calc/hook/link.dart": hookWith("hook.finish();"),
+      "app/bin/app.dart": `import 'dart:io';
+        import 'package:calc/calc.dart';
+        void main() => Platform.isIOS ? calc(1) : base();`,
     });
-    const warnings = async (condition: string) => {
-      const main = `import 'dart:io';\nimport 'package:base/base.dart';\nvoid main() { if (${condition}) base(); }`;
-      writeTree(app, { "bin/app.dart": main });
-      return (await built(app, ["release", "--until", "kernel", "--offline"])).diagnostics;
-    };
-    expect(await warnings("Platform.isIOS")).toEqual([]);
-    expect(await warnings("Platform.isLinux")).toMatchObject([
-      { code: "native-assets-missing", severity: "warning" },
+    expect((await built(app, ["release", "--until", "kernel", "--offline"])).diagnostics).toMatchObject([
+      { code: "native-assets-missing", severity: "warning", message: expect.stringContaining('"base"') },
     ]);
   });
 });

@@ -107,14 +107,23 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
     expect(kernel()).toContain("from a define");
   });
 
-  test("native assets land where Flutter's tasks look for them", async () => {
+  test("a hook's libraries land where Flutter's tasks look for them", async () => {
     // Any library for each CPU will do.
     const [arm64, arm] = await Promise.all([sass("android-arm64"), sass("android-arm")]);
-    const libraries = { "android-arm64": "arm64/libzip.so", "android-arm": "arm/libzip.so" };
+    // The hook finds them only if it is told the variant's minSdk.
+    const hook = `import 'dart:convert'; import 'dart:io';
+      void main(List<String> args) {
+        final input = jsonDecode(File(args.first.substring('--config='.length)).readAsStringSync());
+        final code = input['config']['extensions']['code_assets'];
+        final file = File('\${code['android']['target_ndk_api']}/\${code['target_architecture']}/libzip.so');
+        final encoding = {'id': 'package:app/zip', 'file': file.absolute.path, 'link_mode': {'type': 'dynamic_loading_bundle'}};
+        File(input['out_file']).writeAsStringSync(jsonEncode({
+          'timestamp': '\${DateTime.now()}', 'assets': [{'type': 'code_assets/code', 'encoding': encoding}]}));
+      }`;
     const { apk, outcomes } = androidProject({
-      "arm64/libzip.so": readFileSync(arm64.snapshot),
-      "arm/libzip.so": readFileSync(arm.snapshot),
-      "dart-build.config.json": JSON.stringify({ nativeAssets: { "package:app/zip.dart": libraries } }),
+      "28/arm64/libzip.so": readFileSync(arm64.snapshot),
+      "28/arm/libzip.so": readFileSync(arm.snapshot),
+      "hook/build.dart": hook,
     });
     await outcomes("assembleStagingDebug");
     expect(
