@@ -37,7 +37,7 @@ function contentsOf(path: string, stats: Stats | undefined): string | undefined 
 
 interface State {
   readonly status: string;
-  /** Known from the file's first change on. */
+  /** Known from a file's first change on, and for a folder from the start. */
   readonly contents?: string;
   /** The last change left the contents as they were. */
   readonly rewritten?: boolean;
@@ -58,11 +58,16 @@ export class FileStates {
 
   /** Says whether the list differs. A file that is new to it, and was written after `readAt`, counts as changed. */
   replace(paths: Iterable<string>, readAt: number): boolean {
-    const first = (stats: Stats | undefined): State => ({
-      status: stats && stats.ctimeMs >= readAt ? "unknown" : statusOf(stats),
-    });
+    const first = (path: string): State => {
+      const stats = stat(path);
+      if (stats && stats.ctimeMs >= readAt) return { status: "unknown" };
+      return {
+        status: statusOf(stats),
+        contents: stats?.isDirectory() ? contentsOf(path, stats) : undefined,
+      };
+    };
     const before = this.#states;
-    this.#states = new Map([...paths].map((path) => [path, before.get(path) ?? first(stat(path))]));
+    this.#states = new Map([...paths].map((path) => [path, before.get(path) ?? first(path)]));
     return before.size !== this.#states.size || [...before.keys()].some((path) => !this.#states.has(path));
   }
 
@@ -92,7 +97,8 @@ export class FileStates {
     if (status === before.status) return undefined;
     const contents = contentsOf(path, stats);
     const state = { status, contents, rewritten: contents !== undefined && contents === before.contents };
-    if (!(state.rewritten && before.rewritten)) return state;
+    // A folder's status changes whenever one of its files is replaced.
+    if (!(state.rewritten && (before.rewritten || stats?.isDirectory()))) return state;
     this.#states.set(path, state);
     return undefined;
   }

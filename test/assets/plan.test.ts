@@ -127,6 +127,10 @@ describe("what goes into the bundle", () => {
     ];
     const app = appWith({ app: { flutter: { assets }, files: ["all", "free/a", "apple", "both"] } });
     expect(plan(app).keys).toEqual(["all", "apple"]);
+    expect(plan(app, { flavor: "Trial" })).toMatchObject({
+      keys: ["all", "apple"],
+      warnings: [{ code: "asset-flavor-misspelt" }],
+    });
     expect(plan(app, { flavor: "trial" }).keys).toEqual(["all", "apple", "free/a"]);
     expect(plan(app, { flavor: "free", platform: "android" }).keys).toEqual(["all", "both", "free/a"]);
   });

@@ -116,7 +116,8 @@ test.each([
   [{ command: "dart run x" }, "plugin-options-invalid", "list of arguments"],
   [{ outputs: [] }, "plugin-options-invalid", "at least one"],
   [{ command: ["dart run x"] }, "generator-not-found", '["dart","run","x"]'],
-  [{ outputs: ["gen/**"] }, "generator-no-outputs", "gen/**"],
+  [{ outputs: ["gen/**"] }, "generator-glob-unmatched", "gen/**"],
+  [{ inputs: ["words/*.txt", "wrods/*"] }, "generator-glob-unmatched", "wrods/*"],
   [{ cwd: "absent" }, "generator-not-found", "absent"],
 ])("%j is %s", async (options, code, text) => {
   const { diagnostics } = await wordsProject({}, options).attempt();

@@ -31,7 +31,12 @@ const entries = z.nullish(z.array(z.pipe(detailed, z.optional(detailedEntry))));
 
 const font = z.strictObject({
   asset: z.optional(z.pipe(text, z.transform(decodePath))),
-  weight: z.optional(z.literal([100, 200, 300, 400, 500, 600, 700, 800, 900])),
+  weight: z.optional(
+    z.literal(
+      [100, 200, 300, 400, 500, 600, 700, 800, 900],
+      "expected 100, 200 and so on to 900, without quotes",
+    ),
+  ),
   style: z.optional(z.enum(["normal", "italic"])),
 });
 

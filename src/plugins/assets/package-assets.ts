@@ -66,6 +66,7 @@ export class PackageAssets {
     const isFolder = kind === "plain" && path.endsWith("/");
     const paths = isFolder ? this.#filesIn(path, selected, place) : [path];
     for (const each of paths) this.#checkOverlap(each, entry, kind, place);
+    if (!allows(entry.flavors, flavor)) this.#checkSpelling(entry, place);
     if (!selected) return [];
     const assets = paths.map((each) => this.#withVariants(each, kind, entry.transformers ?? [], place));
     return this.#ships(path, place) ? assets : [];
@@ -177,6 +178,20 @@ export class PackageAssets {
       message: `The asset "${path}" is in the package "${name}", which is not a dependency.`,
       hint: `Add it to the dependencies. ${suggest(name, this.#around.packages.keys())}`,
       location: this.#locate(place),
+    });
+  }
+
+  /** Flavors must match to the letter, as in Flutter. A near miss would drop an asset without a word. */
+  #checkSpelling({ path, flavors }: AssetEntry, place: Place): void {
+    const { selection, warn } = this.#around;
+    const plain = (name = ""): string => name.normalize("NFKC").toLowerCase().replace(/[\s.]/g, "");
+    const similar = flavors?.find((name) => plain(name) === plain(selection.flavor));
+    if (!similar) return;
+    warn({
+      code: "asset-flavor-misspelt",
+      message: `"${path}" is left out: it is for the flavor "${similar}", and this build's is "${selection.flavor}".`,
+      hint: "Spell the flavor the same way in both places.",
+      location: this.#locate([...place, "flavors"]),
     });
   }
 

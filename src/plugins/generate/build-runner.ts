@@ -28,7 +28,7 @@ interface Plan {
 /** One for the app, after one for each member of its workspace that it needs and that uses build_runner too. */
 export async function buildRunnerRecipes(
   build: Build,
-  extra: Required<BuildRunnerOptions>,
+  extra: Required<Omit<BuildRunnerOptions, "optional">>,
 ): Promise<Recipe[]> {
   const { packages, project } = build;
   // A step, so that a build in which no pubspec and no build.yaml changed parses none.

@@ -27,6 +27,8 @@ export async function resolveCommand(
   const tools = [dart.dart.command, ...(flutter ? [flutter.executable] : [])].map((path) => dirname(path));
   const path = variables.PATH ?? build.options.env.PATH ?? build.options.env.Path ?? "";
   const env = {
+    // The flag that does this is refused by `dart <script>`.
+    DASH__SUPPRESS_ANALYTICS: "true",
     ...(flutter && { FLUTTER_ROOT: flutter.root }),
     ...variables,
     PATH: [...tools, path].join(delimiter),
@@ -37,7 +39,7 @@ export async function resolveCommand(
   const script = /\.(dart|[cm]?[jt]s|py|rb|sh|ps1)$/.test(subject) ? [literal(subject)] : [];
   const fromSdk =
     program === "dart"
-      ? dart.dart
+      ? { command: dart.dart.command }
       : program === "flutter" &&
         flutter && {
           command: flutter.executable,

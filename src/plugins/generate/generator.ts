@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Build, BuildError, type HashedFile, type Resident, updateFiles, withLock } from "../../api.ts";
 import { type Command, resolveCommand } from "./command.ts";
-import { Globs, type Search, wayFrom } from "./globs.ts";
+import { Globs, type Search, stat, wayFrom } from "./globs.ts";
 import { type Entries, Ledger } from "./ledger.ts";
 import { type Generated, runGenerator } from "./run.ts";
 
@@ -33,8 +33,11 @@ interface Memory extends Resident {
   restless: ReadonlyMap<string, number>;
 }
 
-/** Brings a generator's outputs up to date. Gives their paths, unless they were known to be so. */
-export async function updateOutputs(build: Build, recipe: Recipe): Promise<readonly string[] | undefined> {
+/** The paths that a generator's globs match. */
+export type Matches = Readonly<Record<"inputs" | "outputs", readonly string[]>>;
+
+/** Brings a generator's outputs up to date. Gives nothing if they were known to be so. */
+export async function updateOutputs(build: Build, recipe: Recipe): Promise<Matches | undefined> {
   const command = await resolveCommand(build, recipe.command, recipe.cwd, recipe.env);
   const job = new Job(build, recipe, command);
   if (build.options.dryRun) return job.pretend();
@@ -53,7 +56,7 @@ export async function updateOutputs(build: Build, recipe: Recipe): Promise<reado
   }
   const outputs = job.readOutputs();
   memory.settled = stateWith(outputs);
-  return [...outputs.keys()];
+  return { inputs: [...inputs.keys()], outputs: [...outputs.keys()] };
 }
 
 function identityOf({ cwd, command, outputs }: Recipe): string {
@@ -204,7 +207,17 @@ class Job {
   }
 
   #read(paths: readonly string[]): Files {
-    return new Map(paths.map((path) => [path, this.build.file(join(this.recipe.cwd, path))]));
+    const files = new Map<string, HashedFile>();
+    for (const path of paths) {
+      const file = join(this.recipe.cwd, path);
+      try {
+        files.set(path, this.build.file(file));
+      } catch (error) {
+        // An editor's temporary file may be gone since its folder was listed.
+        if (stat(file)) throw error;
+      }
+    }
+    return files;
   }
 }
 

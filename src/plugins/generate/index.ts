@@ -1,7 +1,8 @@
 import { basename, resolve } from "node:path";
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
-import { updateOutputs } from "./generator.ts";
+import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Matches, type Recipe, updateOutputs } from "./generator.ts";
+import { Globs } from "./globs.ts";
 
 export interface GenerateOptions {
   /** The program and its arguments. No shell reads them. `dart` and `flutter` are the build's own. */
@@ -18,6 +19,8 @@ export interface GenerateOptions {
   incremental?: boolean;
   /** The step's name in the build's report. */
   name?: string;
+  /** Allows a glob to match nothing. */
+  optional?: boolean;
 }
 
 export interface BuildRunnerOptions {
@@ -26,6 +29,8 @@ export interface BuildRunnerOptions {
   /** More globs, from the package's folder, for files that a builder reads or writes without declaring them. */
   inputs?: readonly string[];
   outputs?: readonly string[];
+  /** Allows one of those to match nothing. */
+  optional?: boolean;
 }
 
 const globs = z.array(z.string().check(z.regex(/^!?[^!]/, "Expected a path or a glob")));
@@ -40,17 +45,19 @@ const Options = z.strictObject({
   env: z._default(z.record(z.string(), z.string()), {}),
   incremental: z._default(z.boolean(), false),
   name: z.optional(z.string().check(z.minLength(1))),
+  optional: z.optional(z.boolean()),
 });
 
 const PresetOptions = z.strictObject({
   args: z._default(z.array(z.string()), []),
   inputs: z._default(globs, []),
   outputs: z._default(globs, []),
+  optional: z.optional(z.boolean()),
 });
 
 /** Runs a code generator before the compiler, as a cached step. */
 export function generate(options: GenerateOptions): Plugin {
-  const { cwd, ...given } = parseOptions("generate", Options, options);
+  const { cwd, optional, ...given } = parseOptions("generate", Options, options);
   const name = given.name ?? nameOf(given.command);
   return definePlugin({
     name: "generate",
@@ -58,13 +65,8 @@ export function generate(options: GenerateOptions): Plugin {
     apply({ hooks, options: { baseDir } }) {
       const recipe = { ...given, name, guessed: false, cwd: resolve(baseDir, cwd) };
       hooks.run.tapPromise({ name: "generate", stage: Stage.prepare }, async (build) => {
-        if ((await updateOutputs(build, recipe))?.length !== 0) return;
-        build.report({
-          code: "generator-no-outputs",
-          severity: "warning",
-          message: `The generator "${name}" left no file that matches ${recipe.outputs.join(", ")}.`,
-          hint: `Correct "outputs", or the cache cannot restore its files. The globs count from ${recipe.cwd}.`,
-        });
+        const matches = await updateOutputs(build, recipe);
+        if (matches && !optional) reportUnmatched(build, recipe, matches);
       });
     },
   });
@@ -72,17 +74,37 @@ export function generate(options: GenerateOptions): Plugin {
 
 /** `generate` for `build_runner`, with the globs worked out from the builders. */
 export function buildRunner(options?: BuildRunnerOptions): Plugin {
-  const extra = parseOptions("build-runner", PresetOptions, options);
+  const { optional, ...extra } = parseOptions("build-runner", PresetOptions, options);
   return definePlugin({
     name: "build-runner",
     incremental: true,
     apply({ hooks }) {
       hooks.run.tapPromise({ name: "build-runner", stage: Stage.prepare }, async (build) => {
         const { buildRunnerRecipes } = await import("./build-runner.ts");
-        for (const recipe of await buildRunnerRecipes(build, extra)) await updateOutputs(build, recipe);
+        for (const recipe of await buildRunnerRecipes(build, extra)) {
+          const matches = await updateOutputs(build, recipe);
+          const isApp = recipe.cwd === build.project.root;
+          if (matches && isApp && !optional) reportUnmatched(build, { ...recipe, ...extra }, matches);
+        }
       });
     },
   });
+}
+
+/** A slip in `inputs` gives stale hits, and one in `outputs` a hit that restores too little. */
+function reportUnmatched(build: Build, recipe: Recipe, matches: Matches): void {
+  for (const key of ["inputs", "outputs"] as const) {
+    for (const text of recipe[key].filter((glob) => !glob.startsWith("!"))) {
+      const glob = new Globs(recipe.cwd, [text]);
+      if (matches[key].some((path) => glob.has(path))) continue;
+      build.report({
+        code: "generator-glob-unmatched",
+        severity: "warning",
+        message: `"${text}" in the ${key} of "${recipe.name}" matches no ${key === "inputs" ? "input" : "file"}.`,
+        hint: `Globs count from ${recipe.cwd}. To allow this, set "optional": true.`,
+      });
+    }
+  }
 }
 
 /** Such as `generate pigeon` for `dart run pigeon --input api.dart`. */
