@@ -43,3 +43,8 @@ export function fileSystemProblem(cause: unknown): Problem | undefined {
     cause,
   };
 }
+
+/** For a tool that has said so, in these words. */
+export function diskFull(words: string): Problem {
+  return { code: "file-system-error", message: `The disk is full (${words}).`, hint: FREE_SPACE };
+}

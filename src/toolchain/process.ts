@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
+import { diskFull } from "../files/faults.ts";
 import { tethered } from "./tether.ts";
 
 /** A program, ready to be given its arguments. */
@@ -103,14 +104,22 @@ function notStarted(call: ToolCall, reason: string | undefined): BuildError {
 }
 
 const SHOWN_LINES = 30;
+/** The last is all that gen_snapshot says, of a file that it could open. */
+const DISK_FULL =
+  /No space left on device|Dis[ck] quota exceeded|not enough space on the disk|Unable to write snapshot file/;
 
 export function toolFailed(call: Tool, result: ToolResult, signal?: string): BuildError {
   const lines = [result.stderr, result.stdout].join("\n").trim().split(/\r?\n/);
+  const full = lines.find((line) => DISK_FULL.test(line));
+  if (full) return new BuildError(diskFull(`${call.tool}: ${full.trim()}`));
   const output = lines.length > SHOWN_LINES ? [...lines.slice(0, SHOWN_LINES), "..."] : lines;
   const how = signal ? `was ended by ${signal}` : `failed with exit code ${result.exitCode}`;
   return new BuildError({
     code: "tool-failed",
     message: [`${call.tool} ${how}.`, ...output].join("\n").trimEnd(),
-    hint: "Run again with --verbose to see the command.",
+    hint:
+      signal === "SIGKILL"
+        ? "The machine may have run out of memory. Try a lower --jobs."
+        : "Run again with --verbose to see the command.",
   });
 }

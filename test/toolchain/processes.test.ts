@@ -79,3 +79,8 @@ void main() { File(r'${file}').writeAsStringSync('[$pid]'); sleep(Duration(minut
   run.kill("SIGKILL");
   await allEnd(pids);
 });
+
+test("a tool that meets a full disk is not blamed", async () => {
+  const call = { tool: "dd", command: "dd", args: ["if=/dev/zero", "of=/dev/full"], env: { LC_ALL: "C" } };
+  await expect(runTool(call)).rejects.toThrow(/^The disk is full \(dd: /);
+});
