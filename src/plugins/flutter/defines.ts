@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import coerce from "semver/functions/coerce.js";
 import { type Build, BuildError, type FlutterSdk, readYamlFile, UsageError } from "../../api.ts";
 
 type Section = Readonly<Record<string, unknown>>;
@@ -68,8 +69,7 @@ function reservedDefines(
 
 /** Flutter 3.47 and later tell the app its version. Before that the names are free, and only the flags set them. */
 function appVersionDefines({ options, project }: Build, sdk: FlutterSdk): Record<string, string | undefined> {
-  const [major = 0, minor = 0] = sdk.version.split(".").map(Number);
-  const isReserved = (major - 3 || minor - 47) >= 0;
+  const isReserved = (coerce(sdk.version)?.compare("3.47.0") ?? -1) >= 0;
   const version = project.pubspec?.document.version;
   const [name, number] = isReserved && typeof version === "string" ? version.split("+") : [];
   const defines = {
