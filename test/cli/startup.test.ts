@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSy
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { root } from "../../scripts/constants.ts";
+import { constants, root } from "../../scripts/constants.ts";
 import { built, testEnv } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { filesUnder, helloProject } from "../support/programs.ts";
@@ -20,6 +20,27 @@ test("an installation that has moved still has its cache hits", async () => {
   expect(await frontend("old")).toMatchObject({ cached: false });
   renameSync(join(home, "old"), join(home, "new"));
   expect(await frontend("new")).toMatchObject({ cached: true });
+});
+
+test("another release is served none of this one's results", async () => {
+  const [app, home] = [helloProject(), tempDir()];
+  await built(app, ["debug", "--offline"]);
+  for (const name of ["dist", "package.json"])
+    cpSync(join(root, name), join(home, name), { recursive: true });
+  const [program, digest] = [join(home, "dist/program.cjs"), JSON.parse(constants().DART_BUILD_CODE_DIGEST)];
+  writeFileSync(program, readFileSync(program, "utf8").replaceAll(digest, "0".repeat(64)));
+  const { stdout } = await execa(
+    process.execPath,
+    [join(home, "dist/cli.js"), "debug", "--explain", "--json"],
+    {
+      cwd: app,
+      env: { ...testEnv, XDG_CACHE_HOME: tempDir() },
+    },
+  );
+  expect(JSON.parse(stdout).steps.find(({ name }) => name === "frontend")).toMatchObject({
+    cached: false,
+    reason: expect.stringContaining("dart-build changed"),
+  });
 });
 
 test("damaged bytecode is replaced", async () => {
