@@ -45,7 +45,8 @@ export async function generateLocalizations(build: Build, sdk: FlutterSdk, asked
   build.track(arbDir);
   const optional = (path: string | undefined): HashedFile | undefined =>
     path && existsSync(path) ? build.file(path) : undefined;
-  const messages = namesIn(arbDir).filter((name) => name.endsWith(".arb"));
+  const messageFiles = (): string[] => namesIn(arbDir).filter((name) => name.endsWith(".arb"));
+  const messages = messageFiles();
   const generated = await build.step<Generated>({
     name: "gen-l10n",
     supportsDryRun: true,
@@ -85,6 +86,8 @@ export async function generateLocalizations(build: Build, sdk: FlutterSdk, asked
           hint: 'Set "untranslated-messages-file" in l10n.yaml to get a list.',
         });
       }
+      // The generator also reads a file that has appeared since the inputs were listed.
+      step.discovered(messageFiles().flatMap((name) => (messages.includes(name) ? [] : join(arbDir, name))));
       await letClockTick();
       const keep = (path: string, name: string): HashedFile => {
         copyFileSync(path, step.path(name));
