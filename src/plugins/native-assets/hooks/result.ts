@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { constants, copyFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
 import type { HashedFile, StepContext } from "../../../api.ts";
-import { type PackageHook, titleOf } from "./find.ts";
+import { type PackageHook, releaseOf, titleOf } from "./find.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset, type HookOutput } from "./output.ts";
 import { namesFolder, textsIn } from "./places.ts";
-import { dependOn } from "./sources.ts";
+import { dependOn, sourcesAround } from "./sources.ts";
 import type { Workshop } from "./workshop.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
@@ -41,6 +41,8 @@ export async function capture(
     .map((path) => resolve(hook.package.root, path))
     .filter((path) => !isKeyed(path));
   dependOn(dependencies, step, build);
+  if (releaseOf(hook.package) === undefined)
+    for (const path of sourcesAround(dependencies)) build.track(path);
 
   const folders: string[] = [];
   const keep = (path: string): HashedFile => {

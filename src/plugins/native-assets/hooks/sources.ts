@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Build, StepContext } from "../../../api.ts";
 import { type PackageHook, releaseOf } from "./find.ts";
 
@@ -28,7 +28,7 @@ export function trackOwnSources({ package: owner }: PackageHook, build: Build): 
 
 /** A package's native sources, and the subfolders that hold them. */
 export function nativeSourcesIn(root: string, folder = root): string[] {
-  const entries = readdirSync(folder, { withFileTypes: true });
+  const entries = entriesOf(folder);
   const isTop = folder === root;
   if (!isTop && entries.some(({ name }) => name === "pubspec.yaml")) return [];
   const files = entries.filter((entry) => !entry.isDirectory() && NATIVE_SOURCE.test(entry.name));
@@ -41,4 +41,28 @@ export function nativeSourcesIn(root: string, folder = root): string[] {
     ...files.map(({ name }) => join(folder, name)),
     ...folders.flatMap(({ name }) => nativeSourcesIn(root, join(folder, name))),
   ];
+}
+
+/** The native sources in the folders that a hook declared, and beside the sources. They may lie outside its package. */
+export function sourcesAround(declared: readonly string[]): string[] {
+  const existing = declared.filter(existsSync);
+  const folders = existing.filter((path) => statSync(path).isDirectory());
+  const parents = new Set(existing.filter((path) => NATIVE_SOURCE.test(path)).map(dirname));
+  return [
+    ...folders.flatMap((folder) => nativeSourcesIn(folder)),
+    ...[...parents].flatMap((folder) =>
+      entriesOf(folder)
+        .filter(({ name }) => NATIVE_SOURCE.test(name))
+        .map(({ name }) => join(folder, name)),
+    ),
+  ];
+}
+
+/** What this user cannot list, such as a container's volume, the hook cannot have searched either. */
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }

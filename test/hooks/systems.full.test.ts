@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { findLlvm } from "../../src/toolchain/linker/programs.ts";
 import { built, cli, cliJson } from "../support/cli.ts";
@@ -15,7 +15,7 @@ dependencies: { flutter: { sdk: flutter }, calc: { path: ../calc } }
 `;
 const MAIN = "import 'package:calc/calc.dart';\nvoid main() => print(calc(base()));";
 
-describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("hooks in a Flutter app", () => {
+describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("hooks for other systems", () => {
   const flutter = flutterSdk();
   const flutterChain = (files = {}) =>
     chain({ "app/pubspec.yaml": PUBSPEC, "app/lib/main.dart": MAIN, ...files });
@@ -126,6 +126,23 @@ describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("hooks in a Flutter app",
     expect(await uuids("calc.framework.dSYM/Contents/Resources/DWARF/calc")).toEqual(
       await uuids("calc.framework/calc"),
     );
+  });
+
+  test("beside a plain program for macOS, a library looks for the other in its own folder", async () => {
+    const app = chain({
+      "app/dart-build.config.mjs": `export default { plugins: [{ name: "mac", apply: ({ hooks }) =>
+        hooks.targets.tap("mac", (all) => [...all, { ...all[0], name: "mac", os: "macos", runsHere: false }]) }] };`,
+    });
+    flutter.forgetCalls();
+    const { targets } = await built(app, ["debug", "--target", "mac", "--offline"], on(flutter));
+    const used = await llvm(
+      "llvm-objdump",
+      "--macho",
+      "--dylibs-used",
+      join(targets[0].directory, "lib/libcalc.dylib"),
+    );
+    expect(used.match(/(?<=^\t)\S+/gm)).toEqual(["@rpath/libcalc.dylib", "@loader_path/libbase.dylib"]);
+    expect(flutter.calls("codesign").map(({ args }) => basename(args.at(-1)))).toEqual(["libcalc.dylib"]);
   });
 
   test("a library for Linux is refused for Android", async () => {
