@@ -10,7 +10,7 @@ export interface Figure {
   readonly name: string;
   readonly value: number;
   /** `x` for a ratio. */
-  readonly unit: "x" | "s" | "MB";
+  readonly unit: "x" | "s" | "MB" | "edits";
   /** The most that it should be. */
   readonly limit?: number;
   readonly note?: string;

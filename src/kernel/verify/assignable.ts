@@ -1,21 +1,15 @@
 /** Compiled code trusts static types, so a value that is not of its place's type is a crash. */
-import { create } from "../builders/create.ts";
 import type { FunctionNode } from "../model/function.ts";
 import { acceptsNull, substitute, upperBound } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
-import type { DartType, Expression, FunctionType, Node, TypeParameter } from "../schema/nodes.ts";
+import type { DartType, Expression, FunctionType, TypeParameter } from "../schema/nodes.ts";
 import type { Checker, Site } from "./checker.ts";
 import { plural } from "./faults.ts";
+import { checkedCast } from "./repairs.ts";
 
 /** The kinds whose class and type arguments at run time are just those of their static type. */
 const CREATIONS =
   /Literal$|ConstantExpression$|^(ConstructorInvocation|FunctionExpression|StringConcatenation)$/;
-
-export const checkedCast = (operand: Expression, type: DartType): Node<"AsExpression"> =>
-  create("AsExpression", { offset: operand.offset, isTypeError: true, operand, type: castable(type) });
-
-/** `T & int` cannot be tested for. A `T` that is an `int` is what the test of the `int` leaves. */
-const castable = (type: DartType): DartType => (type.kind === "IntersectionType" ? type.right : type);
 
 /**
  * Requires `holder[key]` to be of the type. A value that only may be, such as the result of a dynamic call, is given

@@ -7,14 +7,13 @@ import { constantOf } from "../model/annotations.ts";
 import type { FunctionNode } from "../model/function.ts";
 import { acceptsNull } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
-import type { DartType, Expression, Member, Node, Statement, Variable } from "../schema/nodes.ts";
-import { childSlots } from "../traverse/children.ts";
+import type { DartType, Expression, Member, Statement, Variable } from "../schema/nodes.ts";
 import type { Inspector } from "../traverse/visitor.ts";
-import { checkedCast } from "./assignable.ts";
 import type { Checker, Site } from "./checker.ts";
 import { Claims } from "./claims.ts";
 import { Flow, type FlowListener } from "./flow.ts";
 import { resultType } from "./functions.ts";
+import { checkedCast, replaceChild } from "./repairs.ts";
 
 export function assumptionRules(check: Checker): Inspector {
   let claims = new Claims(check.typing);
@@ -141,13 +140,4 @@ function hidesConstant(condition: Expression): boolean {
   if (condition.kind === "Let")
     return [condition.variable.initializer ?? condition.body, condition.body].some(hidesConstant);
   return condition.kind === "BoolLiteral" || constantOf(condition)?.kind === "BoolConstant";
-}
-
-function replaceChild(parent: Node, child: Node, replacement: Node): void {
-  const holder = parent as unknown as Record<string, unknown>;
-  for (const { key } of childSlots.get(parent.kind) ?? []) {
-    const held = holder[key];
-    if (held === child) holder[key] = replacement;
-    else if (Array.isArray(held) && held.includes(child)) held[held.indexOf(child)] = replacement;
-  }
 }

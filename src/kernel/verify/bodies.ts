@@ -33,6 +33,15 @@ export function bodyRules(check: Checker): Inspector {
       check.fault(at, `The variable of a ${kind} is late, or has no value.`, "Use b.let().");
   }
 
+  function deferred(
+    { dependency }: Node<"LoadLibrary" | "CheckLibraryIsLoaded">,
+    _: unknown,
+    at: Context,
+  ): void {
+    if (!dependency.isDeferred)
+      check.fault(at, `It loads ${dependency.target}, whose import is not deferred.`, "Remove the load too.");
+  }
+
   function recordGet(node: Node<"RecordIndexGet" | "RecordNameGet">, _: unknown, at: Context): void {
     const { recordType: type } = node;
     if (type.kind !== "RecordType") return;
@@ -105,6 +114,8 @@ export function bodyRules(check: Checker): Inspector {
     SwitchStatement(node, _, at) {
       const { type, cases } = node;
       if (type) expectType(check, at, node, "expression", type, () => "The value of a switch");
+      if (node.isExhaustive && !cases.some(({ isDefault }) => isDefault) && !typing.isCovered(node, at.class))
+        check.doubt(at, "A switch lacks a case.", () => Object.assign(node, { isExhaustive: false }));
       if (
         cases.some(({ isDefault, values }, index) =>
           isDefault ? index < cases.length - 1 : values.length === 0,
@@ -149,6 +160,8 @@ export function bodyRules(check: Checker): Inspector {
         else expectType(check, at, node.positional, index, type, role);
       }
     },
+    LoadLibrary: deferred,
+    CheckLibraryIsLoaded: deferred,
     RecordIndexGet: recordGet,
     RecordNameGet: recordGet,
   };

@@ -77,7 +77,9 @@ export class EditChecker {
         if (doubts.length > 0) repaired.add(library);
         // A new type may settle the other doubts, or change the casts that they need.
         const retypings = doubts.filter(({ changesType }) => changesType);
-        for (const { repair } of retypings.length > 0 ? retypings : doubts) repair?.();
+        // A repair of the flow looks for its node in the parent, so it goes before the casts that would wrap that node.
+        const checks = doubts.toSorted((a, b) => Number(!a.isFlow) - Number(!b.isFlow));
+        for (const { repair } of retypings.length > 0 ? retypings : checks) repair?.();
         return retypings.length > 0 ? [library] : [];
       });
     }

@@ -3,6 +3,7 @@ import { constantOf } from "../model/annotations.ts";
 import type { Class } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { DartType, Expression, Member, Node, Variable } from "../schema/nodes.ts";
+import { kindsOf } from "../schema/schema.ts";
 import { childSlots } from "../traverse/children.ts";
 import { type Claims, cacheIn, type Facts, type Subject, UNREACHABLE } from "./claims.ts";
 
@@ -25,12 +26,17 @@ interface Definition {
   readonly isCurrent: Facts;
 }
 
-function eachChild(node: Node, visit: (child: Node) => void): void {
+/** The kinds that call or read a member, which may be declared never to return. */
+const CALLS = new Set<string>(kindsOf("Expression").filter((kind) => /(Invocation|Get)$/.test(kind)));
+
+function childrenOf(node: Node): Node[] {
+  const children: Node[] = [];
   for (const { key, layer } of childSlots.get(node.kind) ?? []) {
     const held = layer === "tree" && (node as unknown as Record<string, Node | Node[] | null>)[key];
-    if (Array.isArray(held)) for (const child of held) visit(child);
-    else if (held) visit(held);
+    if (Array.isArray(held)) for (const child of held) children.push(child);
+    else if (held) children.push(held);
   }
+  return children;
 }
 
 export class Flow {
@@ -62,7 +68,7 @@ export class Flow {
   }
 
   #children(node: Node): void {
-    eachChild(node, (child) => this.#visit(child, node));
+    for (const child of childrenOf(node)) this.#visit(child, node);
   }
 
   #body(node: FunctionNode): void {
@@ -150,8 +156,7 @@ export class Flow {
         return;
       default:
         this.#children(node);
-        if (/(Invocation|Get)$/.test(node.kind) && this.#isNever(node as Expression))
-          this.#facts = UNREACHABLE;
+        if (CALLS.has(node.kind) && this.#isNever(node as Expression)) this.#facts = UNREACHABLE;
     }
   }
 
@@ -367,11 +372,11 @@ export class Flow {
     if (!found) {
       let [all, inClosures] = [0n, 0n];
       if (node.kind === "VariableSet") all = this.claims.ofVariable(node.variable)?.mask ?? 0n;
-      eachChild(node, (child) => {
+      for (const child of childrenOf(node)) {
         const inner = this.#written(child);
         all |= inner[0];
         inClosures |= inner[1];
-      });
+      }
       const runsLater =
         node.kind === "FunctionExpression" ||
         node.kind === "FunctionDeclaration" ||
@@ -394,10 +399,5 @@ export class Flow {
 
 const without = (facts: Facts, ended: Facts): Facts => (facts === UNREACHABLE ? facts : facts & ~ended);
 
-function hasContinue(node: Node): boolean {
-  let isFound = node.kind === "ContinueSwitchStatement";
-  eachChild(node, (child) => {
-    isFound ||= hasContinue(child);
-  });
-  return isFound;
-}
+const hasContinue = (node: Node): boolean =>
+  node.kind === "ContinueSwitchStatement" || childrenOf(node).some(hasContinue);

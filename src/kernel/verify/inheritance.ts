@@ -1,6 +1,5 @@
 /** A call that a supertype allows must reach a member that takes it and gives what was promised: AOT code does not check. */
 import type { Class } from "../model/class.ts";
-import { referencesOf } from "../model/lookup.ts";
 import type { Field, Procedure } from "../model/members.ts";
 import { DYNAMIC, instantiate, NEVER, substitute, VOID } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
@@ -8,12 +7,9 @@ import type { DartType, FunctionType, Variable } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectTypeArguments } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
-import { parentsOf } from "./typing.ts";
+import { parentsOf, type Selectors, selectorOf } from "./typing.ts";
 
 type InstanceMember = Field | Procedure;
-
-/** The instance members that a class declares, by what a call looks them up by. A setter's starts with `=`. */
-type Selectors = ReadonlyMap<string, InstanceMember>;
 
 /** A parameter, or a field as the parameter of its setter. */
 type Input = Pick<Variable, "type" | "isCovariant" | "isCovariantByClass">;
@@ -31,23 +27,7 @@ function inputOf(member: InstanceMember, place: number | string): Input | undefi
 
 export function inheritanceRules(check: Checker): Inspector {
   const { typing } = check;
-  const selectorsByClass = new Map<Class, Selectors>();
-
-  function selectors(owner: Class, onConflict?: (member: InstanceMember) => void): Selectors {
-    const known = selectorsByClass.get(owner);
-    if (known && !onConflict) return known;
-    const found = new Map<string, InstanceMember>();
-    for (const member of [...owner.fields, ...owner.procedures]) {
-      if (member.isStatic) continue;
-      for (const { group } of referencesOf(member)) {
-        const selector = `${group === "@setters" ? "=" : ""}.${member.name} ${member.nameLibrary?.name ?? ""}`;
-        if ((found.get(selector) ?? member) !== member) onConflict?.(member);
-        found.set(selector, member);
-      }
-    }
-    selectorsByClass.set(owner, found);
-    return found;
-  }
+  const selectors = (owner: Class): Selectors => typing.selectorsOf(owner);
 
   /** Any use of the member as a function, in terms of the type parameters of `within`. */
   function typeIn(within: Class, member: InstanceMember, selector: string): FunctionType {
@@ -107,8 +87,11 @@ export function inheritanceRules(check: Checker): Inspector {
   }
 
   function members(node: Class, at: Context): void {
-    selectors(node, (member) => check.fault(at, `It has two members named "${member.name}".`, "Rename one."));
-    const chain = node.superclasses.map((owner) => selectors(owner));
+    for (const member of [...node.fields, ...node.procedures]) {
+      if (!member.isStatic && selectors(node).get(selectorOf(member, member.reference)) !== member)
+        check.fault(at, `It has two members named "${member.name}".`, "Rename one.");
+    }
+    const chain = node.superclasses.map(selectors);
     const implementationOf = (selector: string): InstanceMember | undefined => {
       for (const declared of chain) {
         const found = declared.get(selector);
@@ -146,6 +129,7 @@ export function inheritanceRules(check: Checker): Inspector {
     const wrong = (problem: string, hint: string): undefined => check.fault(at, `It ${problem}.`, hint, true);
     if (!node.supertype && node.reference !== typing.types.object.class)
       wrong("has no supertype", "Use b.types.object.");
+    if (node.isSealed && !node.isAbstract) wrong("is sealed, but not abstract", "Construct a subclass.");
     if (node.mixedInType)
       wrong("has a mixedInType, which the front end would have expanded", "Copy the members.");
     for (const type of parentsOf(node)) {
@@ -157,6 +141,11 @@ export function inheritanceRules(check: Checker): Inspector {
         parent.library.role === "platform" && node.library.isEditable && (parent.isFinal || parent.isSealed);
       if (isClosed || parent.isEnum)
         wrong(`is a subtype of ${parent}, which can have no more`, "Choose another.");
+      else if (parent.isSealed)
+        wrong(
+          `is a new subtype of the sealed ${parent}, which switches have no case for`,
+          "Extend one of its subtypes.",
+        );
       for (const ancestor of typing.ancestorsOf(type.class).keys()) {
         const [first, second] = [node.thisType, type].map((from) => typing.asInstanceOf(from, ancestor));
         if (first && second && first.types.length > 0 && !typing.isSame(first, second))

@@ -13,7 +13,8 @@ export function outlineOf(library: Omit<Shape<"Library">, "kind">): Outline {
     for (const member of members) outline.set(member.reference, signatureOf(member));
   };
   addMembers([...library.fields, ...library.procedures]);
-  for (const { reference } of library.extensionTypes) outline.set(reference, "");
+  for (const { reference, representationType } of library.extensionTypes)
+    outline.set(reference, spell(representationType));
   for (const node of library.classes) {
     const { typeParameters, isAbstract, members } = node;
     // A new instance member concerns constants, subclasses and implementers.
@@ -38,7 +39,7 @@ function signatureOf(member: Member): string {
   const input = ({ name, type, isCovariant, isCovariantByClass }: Field | Variable): string =>
     `${isCovariant || isCovariantByClass} ${spell(type)} ${name}`;
   if (member.kind === "Field")
-    return [member.isStatic, member.isFinal, member.setter !== null, input(member)].join();
+    return [member.isStatic, member.isFinal, member.isConst, member.setter !== null, input(member)].join();
   const { typeParameters, requiredCount, parameters, returnType } = member.function;
   const flags = member.kind === "Procedure" ? [member.isStatic, member.isAbstract] : [];
   return [

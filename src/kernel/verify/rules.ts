@@ -10,6 +10,7 @@ import { declarationRules } from "./declarations.ts";
 import type { Fault } from "./faults.ts";
 import { functionRules } from "./functions.ts";
 import { inheritanceRules } from "./inheritance.ts";
+import { operandRules } from "./operands.ts";
 import type { Typing } from "./typing.ts";
 import { useRules } from "./uses.ts";
 import { valueRules } from "./values.ts";
@@ -23,6 +24,7 @@ const RULES = [
   functionRules,
   useRules,
   bodyRules,
+  operandRules,
   valueRules,
   assumptionRules,
 ];

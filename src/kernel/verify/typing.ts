@@ -4,6 +4,7 @@ import type { TypeBuilder } from "../builders/types.ts";
 import { constantOf } from "../model/annotations.ts";
 import type { Class } from "../model/class.ts";
 import { constantsEqual } from "../model/constant-values.ts";
+import { referencesOf } from "../model/lookup.ts";
 import type { Constructor, Field, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
 import {
@@ -19,6 +20,12 @@ import {
 import type { Constant, DartType, Expression, FunctionType, InterfaceType, Node } from "../schema/nodes.ts";
 import { nullable } from "../traverse/clone.ts";
 
+/** The instance members that a class declares, by what a call looks them up by. A setter's starts with `=`. */
+export type Selectors = ReadonlyMap<string, Field | Procedure>;
+
+export const selectorOf = ({ name, nameLibrary }: Field | Procedure, { group }: Reference): string =>
+  `${group === "@setters" ? "=" : ""}.${name} ${nameLibrary?.name ?? ""}`;
+
 const ARITHMETIC = new Set(["+", "-", "*", "%", "remainder", "clamp"]);
 
 /**
@@ -27,6 +34,7 @@ const ARITHMETIC = new Set(["+", "-", "*", "%", "remainder", "clamp"]);
  */
 export class Typing {
   readonly #ancestors = new Map<Reference, ReadonlyMap<Reference, InterfaceType>>();
+  readonly #selectors = new Map<Class, Selectors>();
   readonly #signatures = new Map<Procedure | Constructor, FunctionType>();
   readonly num: Reference;
   readonly #future: Reference;
@@ -165,6 +173,20 @@ export class Typing {
         const seen = found.has(ancestor) ? undefined : this.asInstanceOf(parent, ancestor);
         if (seen) found.set(ancestor, seen);
       }
+    }
+    return found;
+  }
+
+  selectorsOf(owner: Class): Selectors {
+    let found = this.#selectors.get(owner);
+    if (!found) {
+      const members = [...owner.fields, ...owner.procedures].filter(({ isStatic }) => !isStatic);
+      found = new Map(
+        members.flatMap((member) =>
+          referencesOf(member).map((own) => [selectorOf(member, own), member] as const),
+        ),
+      );
+      this.#selectors.set(owner, found);
     }
     return found;
   }

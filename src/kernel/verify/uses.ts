@@ -1,4 +1,5 @@
 /** Rules for nodes that name a member: it exists, is of the right sort, and gets the right values. */
+import { constantOf } from "../model/annotations.ts";
 import type { Field, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
 import { DYNAMIC, functionTypeOf, instantiate, upperBound } from "../model/type-algebra.ts";
@@ -8,6 +9,7 @@ import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectType, expectTypeArguments } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
 import { plural } from "./faults.ts";
+import { replaceChild } from "./repairs.ts";
 
 type InstanceUse = Node<"InstanceGet" | "InstanceSet" | "InstanceTearOff" | "InstanceInvocation">;
 type SuperUse = Node<"SuperPropertyGet" | "SuperPropertySet" | "SuperMethodInvocation">;
@@ -162,11 +164,17 @@ export function useRules(check: Checker): Inspector {
       recorded(at, call.functionType.returnType, functionType.returnType, call, { functionType });
   }
 
-  function privateName(
-    { name, nameLibrary }: Node<"DynamicGet" | "DynamicSet" | "DynamicInvocation">,
+  function dynamicUse(
+    use: Node<"DynamicGet" | "DynamicSet" | "DynamicInvocation">,
     _: unknown,
     at: Context,
   ): void {
+    const { name, nameLibrary, access } = use;
+    // The AOT compiler drops the code after any other kind of access.
+    if (access !== "dynamic" && check.typeOf(at, use.receiver).kind !== "NeverType")
+      check.doubt(at, `The use of "${name}" is marked as ${access}.`, () =>
+        Object.assign(use, { access: "dynamic" }),
+      );
     if (name.startsWith("_") && !nameLibrary)
       check.fault(at, `The private name "${name}" has no library.`, "Set nameLibrary.");
   }
@@ -178,7 +186,19 @@ export function useRules(check: Checker): Inspector {
       if (target?.kind === "Procedure")
         checkArguments(check, at, call.target, call.arguments, typing.signature(target));
     },
-    StaticGet: ({ target }, _, at) => resolveMember(check, at, target, true, "@getters"),
+    StaticGet(use, b, at) {
+      const target = resolveMember(check, at, use.target, true, "@getters");
+      const constant = target?.kind === "Field" && target.isConst && constantOf(target.initializer);
+      const parent = at.parent as Node;
+      // The front end puts a const's value in its place, and the AOT compiler fails on a read that is left.
+      if (constant)
+        check.doubt(
+          at,
+          `It reads the const ${target}.`,
+          () => replaceChild(parent, use, b.constant(constant)),
+          { changesType: true },
+        );
+    },
     StaticSet(use, _, at) {
       const target = resolveMember(check, at, use.target, true, "@setters");
       assigned(use, at, target && typing.writeType(target));
@@ -193,7 +213,9 @@ export function useRules(check: Checker): Inspector {
       const returnType = typing.arithmetic(call, at.class);
       called(call, at, returnType ? { ...type, returnType } : type);
     },
-    EqualsCall({ target }, _, at) {
+    EqualsCall(call, _, at) {
+      const { target } = call;
+      called(call, at, typing.types.function([typing.types.object], typing.types.bool));
       if (resolveMember(check, at, target, false, "@methods") && target.name !== "==")
         check.fault(at, `A use of "==" has the target ${target}.`, "Build it anew with b.equals().");
     },
@@ -204,10 +226,10 @@ export function useRules(check: Checker): Inspector {
       if (signature?.kind === "FunctionType")
         checkArguments(check, at, call.target as Reference, call.arguments, signature);
     },
-    DynamicGet: privateName,
-    DynamicSet: privateName,
+    DynamicGet: dynamicUse,
+    DynamicSet: dynamicUse,
     DynamicInvocation(call, b, at) {
-      privateName(call, b, at);
+      dynamicUse(call, b, at);
       const { named } = call.arguments;
       if (new Set(named.map(({ name }) => name)).size < named.length)
         check.fault(at, `The call of "${call.name}" passes a named argument twice.`, "Remove one.");

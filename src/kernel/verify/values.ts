@@ -1,8 +1,10 @@
 /** Rules for types, for constants, and for the places that need one. */
 import { constantOf } from "../model/annotations.ts";
 import type { Class } from "../model/class.ts";
+import { substitute } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
 import type { Constant, DartType, Expression, Node } from "../schema/nodes.ts";
+import { nullable } from "../traverse/clone.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectTypeArguments } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
@@ -31,6 +33,13 @@ export function recordFields(
   return [];
 }
 
+/** A switch on an enum indexes a table by the value, without a check. */
+function isElement({ fields }: Node<"InstanceConstant">, owner: Class): boolean {
+  const index = fields.find(({ field }) => field.name === "index" && field.libraryUri === "dart:core")?.value;
+  const count = owner.fields.filter(({ isEnumElement }) => isEnumElement).length;
+  return index?.kind === "IntConstant" && index.value >= 0 && index.value < count;
+}
+
 export function valueRules(check: Checker): Inspector {
   const { typing } = check;
 
@@ -54,6 +63,10 @@ export function valueRules(check: Checker): Inspector {
     for (const element of node.elements) holds(at, element, node.elementType, "An element of a constant");
   }
 
+  function invalid({ kind }: Node, _: unknown, at: Context): void {
+    check.fault(at, `It holds an ${kind}, which stands for a compile error.`, "Use b.throw(error).", true);
+  }
+
   /** The VM finds a named field or parameter by its place in the order of names. */
   function sorted({ named }: { named: Named }, _: unknown, at: Context): void {
     if (named.some(({ name }, index) => index > 0 && name <= (named[index - 1]?.name as string)))
@@ -68,6 +81,7 @@ export function valueRules(check: Checker): Inspector {
         "Give a new field a constant initializer, or make the constant with b.constants.instance().",
       );
     if (owner.isAbstract) wrong("is of an abstract class");
+    if (owner.isEnum && !isElement(constant, owner)) wrong("has an index that no value of the enum has");
     expectTypeArguments(check, at, () => `A constant of ${owner}`, owner.typeParameters, constant.types);
     const type = typing.ofConstant(constant);
     const unset = new Map(owner.instanceFields.map((field) => [field.reference, field]));
@@ -109,7 +123,28 @@ export function valueRules(check: Checker): Inspector {
           "Use b.types.of().",
         );
     },
-    ExtensionType: (type, _, at) => check.resolve(at, type.declaration, "ExtensionTypeDeclaration"),
+    ExtensionType(type, _, at) {
+      const declaration = check.resolve(at, type.declaration, "ExtensionTypeDeclaration");
+      if (!declaration) return;
+      // The VM reads the erasure that is stored, and the AOT compiler works it out again.
+      const { representationType, typeParameters } = declaration;
+      const erasure = substitute(representationType, typeParameters, type.types);
+      const isErasure = typing.isSame(type, type.nullability === "nullable" ? nullable(erasure) : erasure);
+      if (!isErasure || type.types.length !== typeParameters.length)
+        check.fault(
+          at,
+          `The type ${printType(type)} does not match its declaration.`,
+          "Copy the type from a use of it.",
+          true,
+        );
+    },
+    InvalidType: invalid,
+    InvalidExpression: invalid,
+    InvalidInitializer: invalid,
+    NeverType({ nullability }, _, at) {
+      if (nullability === "undetermined")
+        check.fault(at, "A Never has no nullability.", "Use b.types.never.");
+    },
     RecordType: sorted,
     FunctionType(type, b, at) {
       sorted(type, b, at);
