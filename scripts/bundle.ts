@@ -53,7 +53,12 @@ const results = await Promise.all([
   build({
     ...forNode,
     metafile: true,
-    entryPoints: { index: "src/index.ts", kernel: "src/kernel/index.ts", snapshot: "src/snapshot/index.ts" },
+    entryPoints: {
+      index: "src/index.ts",
+      kernel: "src/kernel/index.ts",
+      snapshot: "src/snapshot/index.ts",
+      testing: "src/testing.ts",
+    },
     chunkNames: "chunks/[name]-[hash]",
     splitting: true,
     format: "esm",

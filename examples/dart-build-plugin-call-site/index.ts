@@ -30,14 +30,17 @@ export default function callSite({ parameter = "callSite", library = "**" }: Cal
   return definePlugin({
     name: "call-site",
     cacheKey: [parameter, library],
+    perLibrary: true,
+    rule: `the parameter ${parameter}`,
     apply({ hooks }) {
       hooks.transformKernel.tap("call-site", (program) => {
-        for (const each of program.libraries(library))
+        program.eachLibrary(library, (each) =>
           each.transform({
             StaticInvocation: fillIn,
             InstanceInvocation: fillIn,
             ConstructorInvocation: fillIn,
-          });
+          }),
+        );
       });
     },
   });

@@ -1,11 +1,12 @@
 /**
- * Rewrites the report of the public types and the table of hooks.
+ * Rewrites the report of the public types, the table of hooks and the kernel reference.
  * Fails if the types break the last release, or if an export is in no page.
  * `--release <folder>` makes the declarations in that folder the release to compare with.
  */
 import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { KERNEL_REFERENCE, kernelReference } from "../kernel-reference.ts";
 import { entryPoints } from "./emit.ts";
 import { HOOKS_PAGE, withHookTable } from "./hook-table.ts";
 import { undocumented } from "./manual.ts";
@@ -23,6 +24,8 @@ if (release) {
 }
 
 writeFileSync(HOOKS_PAGE, withHookTable(readFileSync(HOOKS_PAGE, "utf8")));
+
+writeFileSync(KERNEL_REFERENCE, kernelReference());
 
 const surface = currentSurface();
 writeFileSync(REPORT, printReport(surface));

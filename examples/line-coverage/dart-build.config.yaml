@@ -1,0 +1,1 @@
+plugins: [./tool/line-coverage.ts]

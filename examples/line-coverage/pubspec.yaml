@@ -1,0 +1,4 @@
+name: line_coverage
+publish_to: none
+environment:
+  sdk: ^3.6.0

@@ -1,0 +1,1 @@
+plugins: [./tool/tap-analytics.ts]

@@ -1,0 +1,1 @@
+plugins: [./tool/to-json.ts]

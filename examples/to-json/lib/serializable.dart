@@ -1,0 +1,6 @@
+class Serializable {
+  const Serializable();
+}
+
+/// Marks a class that the transform writes a `toJson` for.
+const serializable = Serializable();
