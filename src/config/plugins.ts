@@ -92,11 +92,8 @@ async function loadEntry(
         ? await importPlugin(source, context)
         : { exported: source, module: undefined };
     const optional = isRecord(options) && options.optional === true;
-    // A third party's plugin may have an option of that name itself.
-    const passed =
-      typeof exported === "function" && (module || typeof source !== "string")
-        ? options
-        : withoutOptional(options);
+    // A plugin that takes options gets this one too.
+    const passed = typeof exported === "function" ? options : withoutOptional(options);
     const plugin = await instantiate(exported, passed);
     return [plugin.name, { plugin, options: passed, optional, file: module ?? context.file }];
   } catch (cause) {

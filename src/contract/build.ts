@@ -17,6 +17,10 @@ export interface KernelTransform {
   readonly plugin: string;
   /** A digest of the plugin's `cacheKey`, options and modules. Without one, the transform must run every time. */
   readonly cacheKey: string | undefined;
+  /** These three are the plugin's. */
+  readonly perLibrary?: boolean | undefined;
+  readonly optional?: boolean | undefined;
+  readonly rule?: string | undefined;
   run(program: Program, build: Build): Promise<void>;
 }
 

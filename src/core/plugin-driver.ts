@@ -68,11 +68,14 @@ export class PluginDriver {
   get transforms(): KernelTransform[] {
     return this.#hooks.transformKernel.taps.map(({ fn }) => {
       const owner = this.#owners.get(fn) as LoadedPlugin;
-      const { name, cacheKey } = owner.plugin;
+      const { name, cacheKey, perLibrary, optional, rule } = owner.plugin;
       const identity = cacheKey === undefined ? undefined : owner.identity();
       return {
         plugin: name,
         cacheKey: identity && digestData([name, identity, cacheKey]),
+        perLibrary,
+        optional: optional || owner.optional,
+        rule,
         run: fn as KernelTransform["run"],
       };
     });

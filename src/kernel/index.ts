@@ -34,6 +34,10 @@ export {
   upperBound,
 } from "./model/type-algebra.ts";
 export { print } from "./print/printer.ts";
+/** @internal */
+export type { PreviousRun } from "./reuse/record.ts";
+/** @internal */
+export { type Fingerprints, trimDelta } from "./reuse/trim.ts";
 export { supportedFormats } from "./schema/formats.ts";
 export type {
   Arguments,

@@ -49,3 +49,13 @@ test("a forbidden text that is still there fails the build", async () => {
     message: expect.stringContaining('"in-object" is forbidden'),
   });
 });
+test("a pattern that matches no library is an error, unless it is optional", async () => {
+  expect((await cliJson(hiding({ library: "lib/secret.dart" }), ["debug", ...defines])).error.code).toBe(
+    "transform-no-match",
+  );
+  const { diagnostics } = await built(hiding({ library: "lib/secret.dart", optional: true }), [
+    "debug",
+    ...defines,
+  ]);
+  expect(diagnostics.filter(({ severity }) => severity !== "info")).toEqual([]);
+});

@@ -67,7 +67,7 @@ describe("every kind of function, in the VM and compiled", () => {
       libraries: 2,
     });
     expect(report.diagnostics.map(({ message }) => message)).toContain(
-      "instrument changed 3 places in 2 libraries.",
+      'instrument changed 3 places in 2 libraries. Rule: {"annotation":"package:app/marks.dart#traced"} calls lib/trace.dart#full.',
     );
   });
 

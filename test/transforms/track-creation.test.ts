@@ -2,6 +2,8 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
+import { trackProgram } from "../../src/plugins/track-creation/transform.ts";
+import { compile, open, runInBoth } from "../kernel/support/compile.ts";
 import { cliJson, dartProject, pubspec } from "../support/cli.ts";
 import { writeTree } from "../support/files.ts";
 import { flutterPackage, flutterSdkRoots } from "../support/flutter-sdk.ts";
@@ -59,6 +61,55 @@ describe.each(sdks)("beside --track-widget-creation of Dart $version", (sdk) => 
       implementer: "null",
     });
   });
+});
+
+test("classes with the newer framework's pragma are tracked, each hierarchy by itself", async () => {
+  const dir = dartProject({
+    "lib/where.dart": `class Where { const Where(this.line); final int line; }
+abstract class Placed { Where? get where; }`,
+    "lib/roots.dart": `@pragma('track-creation-locations') abstract class View { const View(); }
+@pragma('track-creation-locations') class Job { Job(); }
+@pragma('other') class Plain {}`,
+    "bin/app.dart": `import 'package:app/roots.dart';
+import 'package:app/where.dart';
+@pragma('track-creation-locations') class Label extends View { const Label(); }
+class FakeJob implements Job {}
+void show(Object it) => print(it is Placed ? it.where?.line : 'none');
+void main() {
+  show(Label());
+  show(const Label());
+  show(Job());
+  show(FakeJob());
+  show(Plain());
+}`,
+  });
+  const { lines } = await outputOf(
+    configure(dir, [["track-creation", { interface: "lib/where.dart#Placed" }]]),
+    "debug",
+  );
+  expect(lines).toEqual(["7", "8", "9", "null", "none"]);
+});
+
+test("without the inspector's classes, a widget with the pragma gets those of dart:developer", async () => {
+  // No SDK at hand has them, so a library of the app goes by that name while the transform runs.
+  const [own, developer] = ["package:app/dd", "dart:developer"];
+  const renamed = (bytes: Uint8Array, from: string, to: string) =>
+    Buffer.from(Buffer.from(bytes).toString("latin1").replaceAll(from, to), "latin1");
+  const bytes = await compile({
+    dd: `final class CreationLocation {
+  const CreationLocation._({required this.file, required this.line, required this.column, this.name});
+  final String file; final int line; final int column; final String? name;
+  static CreationLocation? of(Object? it) => it is _HasCreationLocation ? it._location : null;
+}
+abstract interface class _HasCreationLocation { CreationLocation? get _location; }`,
+    "main.dart": `import '${own}';
+@pragma('track-creation-locations') abstract class Widget { const Widget(); }
+class Text extends Widget { const Text(); }
+void main() { for (final at in [Text(), const Text()].map(CreationLocation.of)) print('\${at?.name} \${at?.line}:\${at?.column}'); }`,
+  });
+  const program = open(renamed(bytes, own, developer));
+  trackProgram(program, {});
+  expect(await runInBoth(renamed(program.write(), developer, own))).toEqual(["Text 4:33", "Text 4:47"]);
 });
 
 describe("a base class of the app's own", () => {

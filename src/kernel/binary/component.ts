@@ -40,7 +40,8 @@ export class Component {
   readonly libraries: readonly LibrarySpan[];
   /** Where the magic number, the versions and the compiler's messages end. */
   readonly headerEnd: number;
-  readonly #sections: Sections;
+  /** Where each table starts. */
+  readonly sections: Sections;
   #constants: ConstantTable | undefined;
   #metadata: MetadataTable | undefined;
 
@@ -62,10 +63,10 @@ export class Component {
     const index = new BackwardReader(bytes, bytes.length - 4, this.headerEnd);
     const bounds = index.boundaries();
     const main = index.word();
-    this.#sections = index.words(8) as Sections;
-    checkAscending(this.#sections, bounds.at(-1) as number, index.at);
+    this.sections = index.words(8) as Sections;
+    checkAscending(this.sections, bounds.at(-1) as number, index.at);
 
-    const [sources, constants, , names, payloads, , strings, end] = this.#sections;
+    const [sources, constants, , names, payloads, , strings, end] = this.sections;
     this.strings = new StringTable(new ByteReader(bytes, strings, end));
     this.names = new NameTable(new ByteReader(bytes, names, payloads), this.strings, root);
     this.sources = new SourceTable(new ByteReader(bytes, sources, constants), findSource);
@@ -74,14 +75,14 @@ export class Component {
   }
 
   get constants(): ConstantTable {
-    const [, start, indexStart, indexEnd] = this.#sections;
+    const [, start, indexStart, indexEnd] = this.sections;
     this.#constants ??= new ConstantTable(this, start, indexStart, indexEnd);
     return this.#constants;
   }
 
   get metadata(): MetadataTable {
     if (!this.#metadata) {
-      const [, , , , payloads, maps, end] = this.#sections;
+      const [, , , , payloads, maps, end] = this.sections;
       const index = new BackwardReader(this.bytes, end, maps);
       this.#metadata = new MetadataTable(this.bytes.subarray(payloads, maps), index, this.strings);
     }

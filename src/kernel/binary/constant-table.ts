@@ -16,6 +16,7 @@ export class ConstantTable {
   readonly #decoded: (Constant | undefined)[];
   readonly #indexes = new Map<Constant, number>();
   readonly #added: Buffer[] = [];
+  readonly #addedIndexes = new Map<string, number>();
 
   constructor(component: Component, start: number, indexStart: number, indexEnd: number) {
     const header = new ByteReader(component.bytes, start, indexStart);
@@ -32,6 +33,11 @@ export class ConstantTable {
     return this.#decoded.length + this.#added.length;
   }
 
+  /** Where each stored constant starts in the component. */
+  get starts(): readonly number[] {
+    return this.#bounds.slice(0, -1);
+  }
+
   get(index: number, depth = 0): Constant {
     return this.#decoded[index] ?? this.#decode(index, depth);
   }
@@ -41,8 +47,10 @@ export class ConstantTable {
     let index = this.#indexes.get(constant);
     if (index === undefined) {
       const bytes = this.#encode(constant, depth + EXTRA_DEPTH);
-      index = this.length;
-      this.#added.push(bytes);
+      // Equal constants get one entry, so the bytes do not depend on which objects a transform happened to share.
+      const text = bytes.toString("latin1");
+      index = this.#addedIndexes.get(text) ?? this.#decoded.length + this.#added.push(bytes) - 1;
+      this.#addedIndexes.set(text, index);
       this.#indexes.set(constant, index);
     }
     return index;

@@ -19,7 +19,7 @@ export interface MetadataEntry {
 export type PlacedEntry = readonly [position: number, entry: MetadataEntry];
 
 /** Its payload is a type, which may name the type parameters of the member around the node. */
-const SCOPED_TAG = "vm.call-site-attributes.metadata";
+export const SCOPED_TAG = "vm.call-site-attributes.metadata";
 
 export class MetadataTable {
   readonly tags: string[] = [];

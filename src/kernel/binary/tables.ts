@@ -48,12 +48,13 @@ export abstract class Table<Entry, Key = Entry> {
 
   /** Adds the entry if it is new. */
   indexOf(key: Key): number {
-    let index = this.find(key);
-    if (index === undefined) {
-      const entry = this.create(key);
-      index = this.#entries.push(entry) - 1;
-      this.#indexes.set(key, index);
-    }
+    return this.find(key) ?? this.add(this.create(key));
+  }
+
+  /** @param entry Must be new. */
+  add(entry: Entry): number {
+    const index = this.#entries.push(entry) - 1;
+    this.#indexes.set(this.keyOf(entry), index);
     return index;
   }
 
@@ -242,7 +243,7 @@ export class SourceTable extends Table<Source, string> {
   protected keyOf = (source: Source): string => source.fileUri;
 
   protected loadCandidates(): void {
-    this.all();
+    for (let index = 0; index < this.stored; index++) this.get(index);
   }
 
   protected create(fileUri: string): Source {

@@ -76,7 +76,7 @@ export function emptyLibrary(reference: Reference): Shape<"Library"> {
 
 function builderIn(owner: Owner): Builder {
   const library = owner.kind === "Class" ? owner.library : owner;
-  if (!library.isEditable) throw readOnlyLibrary(library.uri);
+  if (!library.acceptsEdits()) throw readOnlyLibrary(library.uri);
   return owner.reference.program.builder.at(owner);
 }
 

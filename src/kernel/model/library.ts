@@ -114,6 +114,7 @@ export class Library extends (LazyLibrary as unknown as new () => Shape<"Library
   /** @internal */
   acceptsEdits(): boolean {
     if (this.role === "platform") throw readOnlyLibrary(this.uri);
+    this.reference.program.journal.willEdit(this);
     return this.isEditable;
   }
 }

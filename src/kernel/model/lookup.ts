@@ -141,11 +141,10 @@ export class DeclarationIndex {
       const owner = findIn(library, name.split(".")[0] as string);
       hint = suggest(name, new Set(owner?.kind === "Class" ? namesInClass(owner) : namesInLibrary(library)));
     }
-    return new BuildError({
-      code: "kernel-not-found",
-      message: `The program has no ${wanted} ${path}.`,
-      hint,
-    });
+    const message = `The program has no ${wanted} ${path}.`;
+    const error = new BuildError({ code: "kernel-not-found", message, hint });
+    if (!library) this.program.journal.lackedLibrary = error;
+    return error;
   }
 }
 

@@ -7,6 +7,9 @@ import { Builder } from "../builders/builder.ts";
 import { emptyLibrary } from "../builders/declarations.ts";
 import { misuse } from "../errors.ts";
 import { Journal } from "../reuse/journal.ts";
+import { canSplit } from "../reuse/own-component.ts";
+import type { PreviousRun, RunRecord } from "../reuse/record.ts";
+import { byUri, Reuse } from "../reuse/reuse.ts";
 import type { Constant, Declaration, Expression, Member, Node } from "../schema/nodes.ts";
 import type { Inspector, Visitor } from "../traverse/visitor.ts";
 import { walk } from "../traverse/walk.ts";
@@ -236,6 +239,7 @@ export class Program {
       new LibrarySlot(part.component, emptyLibrary(this.root.child(uri))),
       "editable",
     );
+    this.journal.willEdit(library);
     part.libraries.push(library);
     this.#libraries.set(uri, library);
     this.index.clear();
@@ -284,7 +288,9 @@ export class Program {
 
   /** Checks what was edited since the last call and returns those libraries, or throws the faults found. */
   verify(): Library[] {
-    return this.#edits.check([...this.#libraries.values()]);
+    const { reuse } = this.journal;
+    const libraries = [...this.#libraries.values()].filter((library) => !reuse?.keeps(library));
+    return this.#edits.check(libraries, reuse?.replaysAny);
   }
 
   /** The file with its edits, which are verified first. Without edits, the bytes that were read. */
@@ -295,9 +301,7 @@ export class Program {
 
   /** @internal @param unimported Libraries that were compiled although nothing imports them. */
   writeVerified(unimported: readonly Library[], reencode = false): Uint8Array {
-    const editable = this.libraries();
-    if (editable.some(({ slot }) => slot.isEdited))
-      this.#importFromMain([...unimported, ...editable.filter(({ slot }) => !slot.span)]);
+    if (this.libraries().some(({ slot }) => slot.isEdited)) this.#importFromMain(unimported);
     const written = this.#parts.map(({ component, libraries }) => {
       const slots = libraries.map(({ slot }) => slot);
       const edited = new Set(slots.filter((slot) => slot.isEdited));
@@ -306,6 +310,27 @@ export class Program {
         : component.bytes;
     });
     return written.length === 1 ? (written[0] as Buffer) : Buffer.concat(written);
+  }
+
+  /** @internal From now on, `eachLibrary` skips what `previous` has the result of, if the file can be written in parts. */
+  reuse(previous: PreviousRun | undefined): void {
+    if (
+      this.#parts.every(
+        ({ component, libraries }) => canSplit(component) && libraries.every(({ isEditable }) => isEditable),
+      )
+    )
+      this.journal.reuse = new Reuse(this, previous);
+  }
+
+  /** @internal Like `writeVerified`, after `reuse`. Also gives what a later run needs. */
+  writeReusable(unimported: readonly Library[]): { bytes: Uint8Array; record?: RunRecord } {
+    const { reuse, paths } = this.journal;
+    if (!reuse) return { bytes: this.writeVerified(unimported) };
+    this.#importFromMain(unimported);
+    return reuse.write(
+      this.#parts.map(({ component }) => component),
+      [...paths],
+    );
   }
 
   /** @internal */
@@ -318,11 +343,20 @@ export class Program {
   /** @internal The libraries that match, and the editable ones that may hold their members or copies of them. */
   scopeOf(globs: Globs): { wanted: ReadonlySet<Library>; holders: Library[] } {
     const wanted = new Set(this.#matching(globs, false));
-    const others = this.libraries().filter((library) => !wanted.has(library));
-    const files = new Set(others.length > 0 ? [...wanted].flatMap(({ slot }) => slot.storedFileUris()) : []);
+    const editable = this.libraries();
+    if (editable.every((library) => wanted.has(library))) return { wanted, holders: editable };
+    const files = new Set([...wanted].flatMap(({ slot }) => slot.storedFileUris()));
+    // A library's list of its files never has its component's first, so any may have copies from there.
+    const isUnlisted = [...wanted].some(
+      (library) =>
+        library.slot.span?.source === 0 &&
+        library.classes.some(
+          (each) => each.isMixinDeclaration || each.isMixinClass || library.languageMajor < 3,
+        ),
+    );
     const holds = (library: Library): boolean =>
-      wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri));
-    return { wanted, holders: this.libraries().filter(holds) };
+      isUnlisted || wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri));
+    return { wanted, holders: editable.filter(holds) };
   }
 
   /** @internal */
@@ -339,7 +373,13 @@ export class Program {
    * In a program with deferred imports, gen_snapshot aborts on a call into a library that no chain of
    * imports leads to, because such a library is in no loading unit.
    */
-  #importFromMain(libraries: readonly Library[]): void {
+  #importFromMain(unimported: readonly Library[]): void {
+    const libraries = [
+      ...unimported,
+      ...this.libraries()
+        .filter(({ slot }) => !slot.span)
+        .sort(byUri),
+    ];
     const root = libraries.length > 0 && !this.isIncremental ? this.main?.library : undefined;
     if (!root?.isEditable) return;
     for (const { reference } of libraries) {

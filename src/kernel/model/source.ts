@@ -44,6 +44,18 @@ export class Source {
     return new Source(out.finish());
   }
 
+  /** @internal The entry for another component, whose table has the names of the constructors that ran elsewhere. */
+  renumbered(indexOf: (index: number) => number): Source {
+    const { end } = this.#readTail();
+    const reader = new ByteReader(this.entry, end);
+    const indexes = Array.from({ length: reader.count() }, () => indexOf(reader.uint() - 1) + 1);
+    if (indexes.length === 0) return this;
+    const out = new ByteWriter(0, this.entry.length + 4 * indexes.length);
+    out.raw(this.entry.subarray(0, end));
+    for (const value of [indexes.length, ...indexes]) out.uint(value);
+    return new Source(out.finish());
+  }
+
   /** Offsets in nodes index this string. */
   get text(): string {
     this.#text ??= new TextDecoder().decode(this.bytes);

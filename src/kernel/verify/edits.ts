@@ -25,14 +25,18 @@ export class EditChecker {
     readonly unedited: () => Program,
   ) {}
 
-  /** Returns the libraries that were edited. */
-  check(libraries: readonly Library[]): Library[] {
+  /**
+   * Returns the libraries that were edited.
+   *
+   * @param othersChanged Whether declarations may have been edited in libraries that are not given.
+   */
+  check(libraries: readonly Library[], othersChanged = false): Library[] {
     const { program } = this;
     const touched = libraries.filter((library) => library.role !== "earlier" && library.slot.hasNewEdits());
     const platform = touched.find((library) => !library.isEditable);
     if (platform) throw readOnlyLibrary(platform.uri);
     // Recompiled code meets declarations that earlier edits changed, even if nothing edits it now.
-    const meetsEarlierEdits = program.isIncremental && !this.#hasChecked;
+    const meetsEarlierEdits = othersChanged || (program.isIncremental && !this.#hasChecked);
     if (touched.length === 0 && !meetsEarlierEdits) return [];
     if (!program.root.child("dart:core").declaration) {
       throw misuse(
@@ -46,7 +50,8 @@ export class EditChecker {
     const isReshaped = touched.filter((library) => this.#updateOutline(library)).length > 0;
     const affected =
       isReshaped || meetsEarlierEdits ? libraries.filter(({ isEditable }) => isEditable) : touched;
-    const completed = isReshaped || program.isIncremental ? affected.filter(completeConstants) : [];
+    const completed =
+      isReshaped || othersChanged || program.isIncremental ? affected.filter(completeConstants) : [];
     const repaired = this.#settle(affected);
 
     const edited = [...new Set([...touched, ...completed, ...repaired])];

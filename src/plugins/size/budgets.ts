@@ -75,6 +75,18 @@ export function checkBudget(
   };
 }
 
+/** A budget for a package that ships nothing guards nothing, unless it is there to keep the package out. */
+export function idle(budget: SizeBudget, size: TargetSize): Diagnostic | undefined {
+  if (!budget.package || packageIn(size.parts, budget.package) || parseLimit(budget.max)?.over(0) === 0)
+    return undefined;
+  return {
+    code: "option-no-match",
+    severity: "warning",
+    message: `size: a budget is for ${packagePartName(budget.package)}, of which ${size.target} ships nothing.`,
+    hint: 'To keep a package out, give it a budget of 0. To allow this, set "optional: true".',
+  };
+}
+
 export function unchecked(budget: SizeBudget, why: string): Diagnostic {
   const subject = budget.package ? ` for ${packagePartName(budget.package)}` : "";
   return {

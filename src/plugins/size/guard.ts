@@ -1,16 +1,19 @@
 import { resolve } from "node:path";
 import { type Build, type Hooks, Stage } from "../../api.ts";
-import { type Baseline, budgetsFor, checkBudget, checkNames, unchecked } from "./budgets.ts";
+import { type Baseline, budgetsFor, checkBudget, checkNames, idle, unchecked } from "./budgets.ts";
 import { checkDestinations } from "./kinds.ts";
 import { measureBuilds, prepareToMeasure } from "./measure-build.ts";
 import type { SizeOptions } from "./options.ts";
 import { readReport } from "./read-report.ts";
 import { renderReport } from "./report.ts";
 
-export function guard(hooks: Hooks, { budgets = [], baseline: baselineFile, save, html }: SizeOptions): void {
+export function guard(
+  hooks: Hooks,
+  { budgets = [], baseline: baselineFile, save, html, optional }: SizeOptions,
+): void {
   prepareToMeasure(hooks, "size");
   hooks.run.tap("size", (build) => {
-    checkNames(budgets, build);
+    checkNames(optional ? budgets.map(({ package: _, ...budget }) => budget) : budgets, build);
     const { until, baseDir, defineFiles } = build.options;
     checkDestinations(
       { save: save && resolve(baseDir, save), html: html && resolve(baseDir, html) },
@@ -30,7 +33,7 @@ export function guard(hooks: Hooks, { budgets = [], baseline: baselineFile, save
       const { bytes, zippedBytes, sections } = size;
       build.describe("size", { bytes, zippedBytes, sections: sections.map((section) => ({ ...section })) });
       for (const budget of budgetsFor(size.target, budgets)) {
-        const diagnostic = checkBudget(budget, size, baseline);
+        const diagnostic = checkBudget(budget, size, baseline) ?? (optional ? undefined : idle(budget, size));
         if (diagnostic) build.report(diagnostic);
       }
     }

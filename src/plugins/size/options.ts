@@ -23,6 +23,8 @@ export interface SizeOptions {
   save?: string;
   /** Where to write its page. */
   html?: string;
+  /** Whether a budget may be for a package that the program does not have. Default: false. */
+  optional?: boolean;
 }
 
 /** The most bytes that a budget allows, given those of the baseline. */
@@ -57,7 +59,13 @@ const Budget = z
   .check(z.refine((budget) => !(budget.zipped && budget.package), "A package has no zipped size of its own"));
 
 const Options = z
-  .strictObject({ budgets: z.optional(z.array(Budget)), baseline: text, save: text, html: text })
+  .strictObject({
+    budgets: z.optional(z.array(Budget)),
+    baseline: text,
+    save: text,
+    html: text,
+    optional: z.optional(z.boolean()),
+  })
   .check(
     z.refine(({ budgets, baseline }) => baseline || !budgets?.some(({ max }) => parseLimit(max)?.relative), {
       path: ["budgets"],

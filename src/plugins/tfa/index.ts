@@ -19,6 +19,8 @@ export interface TfaOptions {
   deleteToString?: readonly string[];
   /** Classes whose subtypes keep their names under obfuscation. */
   keepClassNames?: readonly string[];
+  /** Whether a name in those two lists may match nothing. Default: false. */
+  optional?: boolean;
 }
 
 const packageUri = z
@@ -29,6 +31,7 @@ const Options = z.strictObject({
   protobufTreeShaker: z._default(z.boolean(), false),
   deleteToString: z._default(z.array(packageUri), []),
   keepClassNames: z._default(z.array(z.string()), []),
+  optional: z._default(z.boolean(), false),
 });
 
 /** Links the platform in and runs the SDK's whole-program transformations. */
@@ -39,7 +42,16 @@ export function tfa(options?: TfaOptions): Plugin {
     incremental: true,
     apply({ hooks }) {
       hooks.compileKernel.tapPromise({ name: "tfa", stage: Stage.optimize }, async (kernel, build) => {
-        if (kernel?.state !== "unlinked" || !build.precompiled) return kernel;
+        if (kernel?.state !== "unlinked") return kernel;
+        const { deleteToString, keepClassNames, optional } = settings;
+        if (
+          deleteToString.length + keepClassNames.length > 0 &&
+          !optional &&
+          !kernel.delta &&
+          !build.options.dryRun
+        )
+          await (await import("./names.ts")).checkNames({ deleteToString, keepClassNames }, kernel, build);
+        if (!build.precompiled) return kernel;
         const args = transformationArgs(settings, build);
         const { exeWriter, until } = build.options;
         // `dart compile` always runs these transformations itself, and they can only run once.

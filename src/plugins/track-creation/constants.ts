@@ -143,7 +143,7 @@ export class ConstantLocator {
     if (!this.#isTracked(stamped)) return stamped;
     const { marker, field } = this.#tracking.rootOf(stamped.class) as Root;
     const value = marker.constant(location, stamped.class.name);
-    return { ...stamped, fields: [...stamped.fields, { kind: "ConstantField", field, value }] };
+    return { ...stamped, fields: [...stamped.fields, { kind: "ConstantField", field: field(), value }] };
   }
 
   #find(constant: Constant): Declared | undefined {
@@ -161,7 +161,7 @@ export class ConstantLocator {
       const plain = mapConstantParts(constant, (part) => this.#withoutLocations(part));
       if (!this.#isTracked(plain)) return plain;
       const root = this.#tracking.rootOf(plain.class) as Root;
-      const fields = plain.fields.filter(({ field }) => field !== root.field);
+      const fields = plain.fields.filter(({ field }) => field !== root.field());
       return fields.length < plain.fields.length ? { ...plain, fields } : plain;
     });
   }

@@ -19,8 +19,8 @@ const PRAGMA = "track-creation-locations";
 export interface Root {
   readonly base: Class;
   readonly marker: Marker;
-  /** The field of `base` that holds the location. */
-  readonly field: Reference;
+  /** The field of `base` that holds the location. The first call adds it. */
+  field(): Reference;
 }
 
 /** Which classes are tracked, and through which interface. */
@@ -66,7 +66,7 @@ export class Tracking {
       program.member(options.factory);
     const factory = options.factory ?? known(INSPECTOR, "_WidgetFactory")?.toString();
     const tracking = new Tracking(program, base, marker, options.base ? undefined : general, factory);
-    if (base) tracking.rootOf(base.reference);
+    if (base) tracking.rootOf(base.reference)?.field();
     return tracking;
   }
 
@@ -74,10 +74,7 @@ export class Tracking {
     return this.factoryAnnotation !== undefined && method.annotation(this.factoryAnnotation) !== undefined;
   }
 
-  /**
-   * Through `extends` alone: a class that only implements the base has no constructor of it to call.
-   * The first question about a hierarchy gives its root the field.
-   */
+  /** Through `extends` alone: a class that only implements the base has no constructor of it to call. */
   rootOf(reference: Reference): Root | undefined {
     if (!this.#roots.has(reference)) this.#roots.set(reference, this.#findRoot(reference));
     return this.#roots.get(reference);
@@ -92,11 +89,14 @@ export class Tracking {
   }
 
   #findRoot(reference: Reference): Root | undefined {
-    const rootAt = (base: Class, marker: Marker): Root => ({
-      base,
-      marker,
-      field: marker.fieldIn(base).reference,
-    });
+    const rootAt = (base: Class, marker: Marker): Root => {
+      let field: Reference | undefined;
+      const fieldOnce = (): Reference => {
+        field ??= marker.fieldIn(base).reference;
+        return field;
+      };
+      return { base, marker, field: fieldOnce };
+    };
     if (reference === this.base?.reference) return rootAt(this.base, this.marker);
     const owner = reference.libraryUri.startsWith("dart:") ? undefined : reference.declaration;
     if (owner?.kind !== "Class") return undefined;

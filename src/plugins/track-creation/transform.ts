@@ -90,8 +90,10 @@ function addParameters(tracking: Tracking, library: Library): Constructor[] {
     if (method?.kind === "Procedure" && tracking.isFactory(method)) add(method, tracking.marker);
   }
   return library.classes.flatMap((owner) => {
-    const { marker } = tracking.rootOf(owner.reference) ?? {};
-    if (!marker) return [];
+    const root = tracking.rootOf(owner.reference);
+    if (!root) return [];
+    const { base, marker } = root;
+    if (base === owner) root.field();
     for (const procedure of owner.procedures)
       if (procedure.procedureKind === "factory") add(procedure, marker);
     return owner.constructors.filter((member) => add(member, marker));
@@ -109,7 +111,7 @@ function passOn(tracking: Tracking, member: Constructor): void {
   }
   const redirects = member.initializers.some(({ kind }) => kind === "RedirectingInitializer");
   if (member.enclosingClass !== base || redirects) return;
-  member.initializers.unshift(b.node("FieldInitializer", { field, value: b.value(location) }));
+  member.initializers.unshift(b.node("FieldInitializer", { field: field(), value: b.value(location) }));
 }
 
 /** Which kind of location a function takes, if any. */

@@ -4,14 +4,18 @@ import {
   type Build,
   BuildError,
   definePlugin,
+  type HashedFile,
   type Kernel,
+  type KernelTransform,
   type Plugin,
   parseOptions,
   Stage,
+  type StepContext,
   type Verdict,
 } from "../../api.ts";
+import type { PreviousRun } from "../../kernel/index.ts";
 import { checkPlatform } from "./platform-check.ts";
-import { KernelTransformer } from "./transformer.ts";
+import { KernelTransformer, type TransformReport } from "./transformer.ts";
 
 /** Runs the `transformKernel` hook between the front end and the whole-program transformations. */
 export function transforms(options?: Record<string, never>): Plugin {
@@ -41,6 +45,41 @@ export function transforms(options?: Record<string, never>): Plugin {
 
 const count = (number: number, one: string, many: string): string => `${number} ${number === 1 ? one : many}`;
 
+interface Transformed {
+  readonly file: HashedFile;
+  /** Which of its parts came from which libraries, if the transforms work library by library. */
+  readonly record: HashedFile | undefined;
+}
+
+async function previousRun(step: StepContext): Promise<PreviousRun | undefined> {
+  const { file, record } = (await step.previous<Transformed>()) ?? {};
+  return (
+    file &&
+    record && { bytes: readFileSync(file.path), record: JSON.parse(readFileSync(record.path, "utf8")) }
+  );
+}
+
+function report(reports: readonly TransformReport[], build: Build): void {
+  for (const [index, { plugin, places, libraries }] of reports.entries()) {
+    const { rule } = build.transforms[index] as KernelTransform;
+    // Equal messages are shown once, so those of two uses must differ.
+    const isAmbiguous =
+      build.transforms.filter((other) => other.plugin === plugin && other.rule === rule).length > 1;
+    build.report({
+      code: "transform-applied",
+      severity: "info",
+      message: [
+        `${plugin} changed ${count(places, "place", "places")} in ${count(libraries, "library", "libraries")}.`,
+        ...(rule ? [`Rule: ${rule}.`] : []),
+        ...(isAmbiguous ? [`It is transform ${index + 1}.`] : []),
+      ].join(" "),
+      plugin,
+      hook: "transformKernel",
+    });
+  }
+  build.describe("transforms", reports);
+}
+
 async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
   if (kernel.state === "optimized") {
     throw new BuildError({
@@ -50,37 +89,32 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
     });
   }
   await checkPlatform(kernel.platform, build);
-  const keys = build.transforms.map(({ plugin, cacheKey }) => [plugin, cacheKey]);
-  const cache = keys.every(([, key]) => key !== undefined) && !build.options.dumpKernel && !build.options.hot;
-  const file = await build.step({
+  const { transforms, options } = build;
+  const isKeyed = transforms.every(({ cacheKey }) => cacheKey !== undefined) && !options.hot;
+  const cache = isKeyed && !options.dumpKernel;
+  const isByLibrary = isKeyed && transforms.every(({ perLibrary }) => perLibrary);
+  const { file } = await build.step<Transformed>({
     name: "transforms",
     cache,
     inputs: {
       "the kernel": kernel.file,
       "the platform libraries": kernel.platform,
-      "the transforms": keys,
+      "the transforms": transforms.map(({ run: _, ...settings }) => settings),
       // Taps are handed the build. One that makes no promise may look at any of it, so targets do not share its run.
       "the build": [build.mode, build.defines, cache ? build.target.os : build.target.name],
     },
+    evolving: ["the kernel"],
     async run(step) {
       const transformer = await transformerFor(kernel, build);
-      const { bytes, reports } = await transformer.apply(readFileSync(kernel.file.path), {
+      const { bytes, reports, record } = await transformer.apply(readFileSync(kernel.file.path), {
         incremental: kernel.delta,
         build,
+        byLibrary: isByLibrary ? { previous: cache ? await previousRun(step) : undefined } : undefined,
       });
-      for (const { plugin, places, libraries } of reports) {
-        const message = `${plugin} changed ${count(places, "place", "places")} in ${count(libraries, "library", "libraries")}.`;
-        build.report({
-          code: "transform-applied",
-          severity: "info",
-          message,
-          plugin,
-          hook: "transformKernel",
-        });
-      }
-      build.describe("transforms", reports);
+      report(reports, build);
       writeFileSync(step.path("app.dill"), bytes);
-      return step.output("app.dill");
+      if (record) writeFileSync(step.path("record.json"), JSON.stringify(record));
+      return { file: step.output("app.dill"), record: record && step.output("record.json") };
     },
   });
   return { ...kernel, file };

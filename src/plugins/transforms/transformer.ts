@@ -1,13 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import {
-  type Build,
-  BuildError,
-  type Diagnostic,
-  type KernelTransform,
-  type SourceLocation,
-} from "../../api.ts";
-import type { Library, Program } from "../../kernel/index.ts";
+import { type Build, BuildError, type Diagnostic } from "../../api.ts";
+import type { Fingerprints, Library, PreviousRun, Program } from "../../kernel/index.ts";
+import { amend } from "./failure.ts";
+import { runTransform } from "./run-transform.ts";
 
 type KernelLibrary = typeof import("../../kernel/index.ts");
 
@@ -23,12 +19,23 @@ export type TransformReport = {
 export interface TransformResult {
   readonly bytes: Uint8Array;
   readonly reports: readonly TransformReport[];
+  /** @internal What a later `apply` needs to redo only what changed. */
+  readonly record?: PreviousRun["record"] | undefined;
+}
+
+interface ApplyOptions {
+  readonly incremental?: boolean | undefined;
+  readonly build?: Build;
+  /** @internal Writes each library apart, and takes those that are still right from `previous`. */
+  readonly byLibrary?: { readonly previous?: PreviousRun | undefined } | undefined;
 }
 
 /** A transformed kernel that the running program still has libraries from. */
 interface Generation {
   readonly bytes: Uint8Array;
-  readonly live: readonly string[];
+  readonly live: ReadonlySet<string>;
+  /** Of what it was made from, if the transforms let a later delta be trimmed. */
+  readonly fingerprints: Fingerprints | undefined;
 }
 
 /** Runs a build's `transformKernel` taps on a full kernel, and then on each delta of a resident compiler. */
@@ -50,38 +57,46 @@ export class KernelTransformer {
    * too, as the running program has them. Without taps nothing is decoded, so any format passes. A later pass
    * gives its own `build`.
    */
-  async apply(
-    bytes: Uint8Array,
-    { incremental = false, build = this.#build }: { incremental?: boolean; build?: Build } = {},
-  ): Promise<TransformResult> {
+  async apply(bytes: Uint8Array, options: ApplyOptions = {}): Promise<TransformResult> {
+    const { incremental = false, build = this.#build, byLibrary } = options;
     this.#build = build;
-    const { transforms } = this.#build;
-    if (transforms.length === 0) return { bytes, reports: [] };
+    if (build.transforms.length === 0) return { bytes, reports: [] };
     const kernel = await import("../../kernel/index.ts");
     const earlier = incremental ? this.#generations : [];
-    const program = await this.#read(kernel, bytes, earlier);
+    const trimmed = this.#trim(kernel, bytes, earlier);
+    const program = await this.#read(kernel, trimmed?.bytes ?? bytes, earlier);
     program.projectUri = this.#projectUri(program);
-    const dump = this.#build.options.dumpKernel ? this.#dumper(kernel, program) : undefined;
+    program.fileOf = ({ fileUri, importUri }) => {
+      const path = program.pathOf(fileUri);
+      return path === undefined ? build.packages.toPath(importUri) : join(build.project.root, path);
+    };
+    if (byLibrary) program.reuse(byLibrary.previous);
 
-    const reports: TransformReport[] = [];
-    for (const [index, transform] of transforms.entries()) {
-      const name = `${index + 1}-${transform.plugin.replace(/[^\w.-]/g, "_")}`;
-      dump?.(`${name}.before.txt`);
-      try {
-        reports.push(await this.#run(transform, program));
-      } finally {
-        dump?.(`${name}.after.txt`);
-      }
+    const warnings: Diagnostic[] = [];
+    let result: TransformResult;
+    try {
+      const reports = await this.#runAll(kernel, program, warnings);
+      result = { ...program.writeReusable(this.#addedSources(program)), reports };
+    } catch (error) {
+      // The earlier results did not fit after all, or the transform failed: then it must fail as in a clean build.
+      if (program.journal.reuse?.keepsAny && !build.signal.aborted)
+        return this.apply(bytes, { ...options, byLibrary: {} });
+      for (const warning of warnings) build.report(warning);
+      throw error;
     }
+    for (const warning of warnings) build.report(warning);
 
-    const written = program.writeVerified(this.#addedSources(program));
     const replaced = new Set(program.libraries().map(({ uri }) => uri));
     const kept = earlier
-      .map((generation) => ({ ...generation, live: generation.live.filter((uri) => !replaced.has(uri)) }))
+      .map((generation) => ({
+        ...generation,
+        live: new Set([...generation.live].filter((uri) => !replaced.has(uri))),
+      }))
       // The first stays, since it names `main` and may hold the platform.
-      .filter(({ live }, index) => index === 0 || live.length > 0);
-    this.#generations = [...kept, { bytes: written, live: [...replaced] }];
-    return { bytes: written, reports };
+      .filter(({ live }, index) => index === 0 || live.size > 0);
+    const fingerprints = program.journal.hasLaterPasses ? undefined : trimmed?.fingerprints;
+    this.#generations = [...kept, { bytes: result.bytes, live: replaced, fingerprints }];
+    return result;
   }
 
   /** The running program has taken the results so far. */
@@ -92,6 +107,21 @@ export class KernelTransformer {
   /** Forgets the results since the last `accept`, as the compiler does when the VM refuses a reload. */
   reject(): void {
     this.#generations = this.#accepted;
+  }
+
+  /** Leaves out of a delta what the running program has already. A full kernel stays whole, and is only fingerprinted. */
+  #trim(
+    { trimDelta, splitComponents, supportedFormats }: KernelLibrary,
+    bytes: Uint8Array,
+    earlier: readonly Generation[],
+  ): ReturnType<KernelLibrary["trimDelta"]> | undefined {
+    const { options, transforms } = this.#build;
+    const format = splitComponents(bytes)[0]?.formatVersion;
+    if (!options.hot || !transforms.every(({ perLibrary }) => perLibrary)) return undefined;
+    if (!supportedFormats.some(({ version }) => version === format)) return undefined;
+    // Until a result is accepted, it is not known what the program has.
+    const settled = earlier === this.#accepted ? earlier : [];
+    return trimDelta(bytes, (uri) => settled.findLast(({ live }) => live.has(uri))?.fingerprints?.get(uri));
   }
 
   async #read(
@@ -113,27 +143,21 @@ export class KernelTransformer {
     }
   }
 
-  async #run({ plugin, run }: KernelTransform, program: Program): Promise<TransformReport> {
-    const before = program.changeCount;
-    let isVerifying = false;
-    try {
-      await run(program, this.#build);
-      isVerifying = true;
-      const libraries = program.verify().length;
-      // An edit by plain assignment is found, but not counted.
-      return { plugin, libraries, places: Math.max(program.changeCount - before, libraries) };
-    } catch (error) {
-      if (!(error instanceof BuildError)) throw error;
-      const { message, location } = error.diagnostic;
-      throw amend(error, {
-        ...(location && { location: this.#onDisk(location, program) }),
-        ...(isVerifying && {
-          plugin,
-          hook: "transformKernel",
-          message: `Plugin "${plugin}" left the program broken.\n${message}`,
-        }),
-      });
+  async #runAll(kernel: KernelLibrary, program: Program, warnings: Diagnostic[]): Promise<TransformReport[]> {
+    const dump = this.#build.options.dumpKernel ? this.#dumper(kernel, program) : undefined;
+    const reports: TransformReport[] = [];
+    for (const [index, transform] of this.#build.transforms.entries()) {
+      const name = `${index + 1}-${transform.plugin.replace(/[^\w.-]/g, "_")}`;
+      dump?.(`${name}.before.txt`);
+      try {
+        const { unmatched, ...report } = await runTransform(transform, program, this.#build);
+        warnings.push(...unmatched);
+        reports.push(report);
+      } finally {
+        dump?.(`${name}.after.txt`);
+      }
     }
+    return reports;
   }
 
   #addedSources(program: Program): Library[] {
@@ -145,16 +169,6 @@ export class KernelTransformer {
 
   #plainProjectUri(): string {
     return this.#build.sourceUri(join(this.#build.project.root, "_")).slice(0, -1);
-  }
-
-  /** The kernel knows files by URI, and a release build's are virtual. */
-  #onDisk(location: SourceLocation, program: Program): SourceLocation {
-    const source = program.source(location.file);
-    if (!source) return location;
-    const { packages, project } = this.#build;
-    const path = program.pathOf(source.fileUri);
-    const file = path === undefined ? packages.toPath(source.importUri) : join(project.root, path);
-    return { ...location, file: file ?? location.file };
   }
 
   /** A virtual root starts above the project if its relative imports lead there; the entry shows how far. */
@@ -191,8 +205,4 @@ export class KernelTransformer {
       writeFileSync(join(folder, name), texts.join("\n"));
     };
   }
-}
-
-function amend(error: BuildError, changes: Partial<Diagnostic>): BuildError {
-  return Object.assign(error, { diagnostic: { ...error.diagnostic, ...changes } });
 }

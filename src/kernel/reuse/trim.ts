@@ -1,0 +1,36 @@
+import { writeComponent } from "../binary/write-component.ts";
+import { readProgram } from "../model/program.ts";
+import { changedOutlines, type Fingerprint, fingerprintsOf } from "./fingerprint.ts";
+
+export type Fingerprints = ReadonlyMap<string, Fingerprint>;
+
+/**
+ * After most edits the compiler recompiles every library that imports the edited one, and most come out as they
+ * were. This takes those out of a delta, if no declaration that they can reach has changed either.
+ *
+ * @param running Finds what the running program's library was made from.
+ */
+export function trimDelta(
+  bytes: Uint8Array,
+  running: (uri: string) => Fingerprint | undefined,
+): { bytes: Uint8Array; fingerprints: Fingerprints } {
+  const program = readProgram(bytes);
+  const fingerprints = fingerprintsOf(program);
+  const changed = changedOutlines(fingerprints, running);
+  const isNeeded = (uri: string): boolean => {
+    const print = fingerprints.get(uri);
+    return (
+      !print ||
+      changed.has(uri) ||
+      print.detail !== running(uri)?.detail ||
+      print.uses.some((used) => changed.has(used))
+    );
+  };
+  const needed = [...fingerprints.keys()].filter(isNeeded).length;
+  if (needed === 0 || needed === fingerprints.size) return { bytes, fingerprints };
+  const parts = program.components.flatMap(({ libraries }) => {
+    const slots = libraries.filter(({ uri }) => isNeeded(uri)).map(({ slot }) => slot);
+    return libraries[0] ? writeComponent(libraries[0].slot.component, slots, new Set(), false) : [];
+  });
+  return { bytes: Buffer.concat(parts), fingerprints };
+}

@@ -1,0 +1,148 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { built, cli, dartProject, runBuilt } from "../support/cli.ts";
+import { type Tree, writeTree } from "../support/files.ts";
+import { sha256 } from "../support/programs.ts";
+import { sdks } from "../support/sdks.ts";
+import { configure } from "./support/projects.ts";
+
+const spy = (body = "", perLibrary = true) => ({
+  "tool/spy.ts": `import { readFileSync } from "node:fs";
+import { definePlugin } from "dart-build";
+export default definePlugin({ name: "spy", cacheKey: "", perLibrary: ${perLibrary}, apply({ hooks }) {
+  hooks.transformKernel.tap("spy", (program, build) => {
+    console.error("START");
+    program.eachLibrary("lib/**", (library) => { console.error("SAW " + library.path.slice(4, -5)); ${body} });
+  });
+} });`,
+});
+
+const sources = {
+  "lib/advice.dart": `void enter(String member) {}
+R timed<R>(String member, Object? self, List<Object?> args, R Function(List<Object?>) proceed) => proceed(args);
+String quiet(String text, {int? level}) => '$text$level';
+class Where { const Where(this.line); final int line; }
+abstract class Placed { Where? get where; }`,
+  "lib/log.dart": "String log(String text, {int? level = 1}) => text;",
+  "lib/node.dart": "class Node { const Node(); }\nconst shared = Node();",
+  "lib/leaf.dart": "import 'node.dart';\nclass Leaf extends Node { String get name => 'leaf'; }",
+  "lib/mixin.dart": "mixin Greets { String greet() => 'hello'; }",
+  "lib/user.dart": `import 'leaf.dart'; import 'log.dart'; import 'mixin.dart'; import 'node.dart';
+class User with Greets {}
+List<Object> use() => [Leaf(), shared, User().greet(), log('a'), <String>[]..add('c')];`,
+  "lib/alone.dart": "String alone() => 'one';\nNever fail() => throw 'failed';",
+  "bin/app.dart": `import 'package:app/advice.dart'; import 'package:app/alone.dart'; import 'package:app/log.dart'; import 'package:app/user.dart';
+void main() {
+  print([alone(), [log].first('b'), for (final it in use()) it is Placed ? it.where?.line : it]);
+  try { fail(); } catch (_, stack) { print(RegExp(r'alone.dart:\\d+').stringMatch('$stack')); }
+}`,
+};
+const bundled = [
+  [
+    "instrument",
+    {
+      match: { library: "package:**", member: ["*", "!quiet", "!timed", "!typo"] },
+      enter: "lib/advice.dart#enter",
+    },
+  ],
+  ["around", { match: { library: ["lib/mixin.dart", "lib/alone.dart"] }, advice: "lib/advice.dart#timed" }],
+  ["replace-calls", { from: "lib/log.dart#log", to: "lib/advice.dart#quiet" }],
+  ["track-creation", { base: "lib/node.dart#Node", interface: "lib/advice.dart#Placed" }],
+  "hide-strings",
+];
+const ALL = "advice alone leaf log mixin node user";
+
+/** Builds after an edit, and holds the result against a clean build's. Gives the libraries that the spy was shown. */
+async function rebuild(dir: string, edit: Tree, env = {}, mode = "debug") {
+  const args = [mode, "--until", "kernel"].slice(0, mode === "debug" ? 1 : 3);
+  const outcome = ({ artifact, diagnostics, targets }) => [
+    sha256(readFileSync(artifact)),
+    diagnostics,
+    targets[0].details,
+  ];
+  const report = await built(writeTree(dir, edit), args, { env });
+  const reused = outcome(report);
+  expect(reused).toEqual(outcome(await built(dir, [...args, "--no-cache"], { env })));
+  const seen =
+    report.stderr
+      .split("START")
+      .at(-1)
+      .match(/(?<=SAW )\w+/g) ?? [];
+  return { seen: seen.sort().join(" "), report };
+}
+
+const changed = (file: keyof typeof sources, from: string, to: string) => ({
+  [file]: sources[file].replace(from, to),
+});
+
+test.each(sdks)(
+  "each edit redoes what it can affect, and gives a clean build's bytes, with Dart $version",
+  async (sdk) => {
+    const dir = configure(dartProject({ ...sources, ...spy() }), ["./tool/spy.ts", ...bundled]);
+    const step = async (edit: Tree) => {
+      const { seen, report } = await rebuild(dir, edit, { DART_SDK: sdk.root });
+      return [seen, (await runBuilt(report)).stdout];
+    };
+    const output = (text: string, line = 2) => `[${text}]\nalone.dart:${line}`;
+    // The spy also sees the libraries whose declarations track-creation changes, if the work that is redone can reach them.
+    expect(await step({})).toEqual([ALL, output("one, b1, 3, 2, hello, a1, [c]")]);
+    expect(await step(changed("lib/alone.dart", "'one'", "\n'a new string'"))).toEqual([
+      "alone node",
+      output("a new string, b1, 3, 2, hello, a1, [c]", 3),
+    ]);
+    expect(await step(changed("lib/mixin.dart", "hello", "bye"))).toEqual([
+      "leaf mixin node user",
+      output("a new string, b1, 3, 2, bye, a1, [c]", 3),
+    ]);
+    if (sdk !== sdks[0]) return;
+    expect((await step(changed("lib/leaf.dart", "String get", "Object get")))[0]).toBe("leaf node user");
+    expect(await step(changed("lib/log.dart", "= 1", "= 5"))).toEqual([
+      ALL,
+      output("a new string, b5, 3, 2, bye, a5, [c]", 3),
+    ]);
+    expect(await step(changed("lib/node.dart", "\n", "\n\n"))).toEqual([
+      ALL,
+      output("a new string, b5, 3, 3, bye, a5, [c]", 3),
+    ]);
+    const added = {
+      "lib/alone.dart": `import 'extra.dart';\n${sources["lib/alone.dart"].replace("'one'", "extra()")}`,
+      "lib/extra.dart": "String extra() => 'extra';",
+    };
+    expect((await step(added))[0]).toBe("alone extra node");
+    expect((await step({ "lib/alone.dart": sources["lib/alone.dart"] }))[0]).toBe("alone node");
+    expect((await cli(dir, ["inspect", "build/debug/linux-x64/app.dill", "--verify"])).exitCode).toBe(0);
+  },
+);
+
+test("a release build reuses them too, and runs", async () => {
+  const dir = configure(dartProject({ ...sources, ...spy() }), ["./tool/spy.ts", ...bundled]);
+  await built(dir, ["release", "--until", "kernel"]);
+  expect((await rebuild(dir, changed("lib/alone.dart", "'one'", "'two'"), {}, "release")).seen).toBe(
+    "alone node",
+  );
+  expect((await runBuilt(await built(dir, ["release"]))).stdout).toBe(
+    "[two, b1, 3, 2, hello, a1, [c]]\nalone.dart:2",
+  );
+});
+
+test.each([
+  ["makes no promise", spy("", false), {}],
+  ["edits one library while it works on another", spy('program.library("lib/log.dart").transform({});'), {}],
+  ["reads a file that has changed", spy('build.track("tool/data.txt");'), { "tool/data.txt": "new" }],
+])("all is redone for a transform that %s", async (_, plugin, edit) => {
+  const dir = configure(dartProject({ ...sources, ...plugin }), ["./tool/spy.ts", bundled[0]]);
+  await built(dir, ["debug"]);
+  expect((await rebuild(dir, { ...changed("lib/alone.dart", "'one'", "'two'"), ...edit })).seen).toBe(ALL);
+});
+
+test("constants gain the field that a kept library's class was given", async () => {
+  const addField = `for (const owner of library.classes) if (owner.name === "Node") owner.addField({ name: "tag", type: program.builder.types.int, initializer: 7, isFinal: true });`;
+  const app = (text: string) => ({
+    "bin/app.dart": `import 'package:app/node.dart';\nvoid main() => print('${text} \${(const Node() as dynamic).tag}');`,
+  });
+  const dir = configure(dartProject({ ...sources, ...app("first"), ...spy(addField) }), ["./tool/spy.ts"]);
+  await built(dir, ["debug"]);
+  const { report } = await rebuild(dir, app("second"));
+  expect((await runBuilt(report)).stdout).toBe("second 7");
+  expect(readFileSync(report.artifact).includes("first")).toBe(false);
+});
