@@ -127,7 +127,7 @@ describe("the package config", () => {
 });
 
 test("project, SDK, cache, scratch and output under an awkward path", async () => {
-  const odd = join(tempDir(), "my app/ñ项目#%$,");
+  const odd = join(tempDir(), "my app/ñ项目#%$,:?");
   const app = copyExample(join(odd, "code"));
   // A symlink to the SDK itself would be resolved to a plain path.
   const oddSdk = join(odd, "sdk");
@@ -153,7 +153,7 @@ test("project, SDK, cache, scratch and output under an awkward path", async () =
     expect(await printed(app, args, options)).toContain("in 33 minutes");
     expect((await built(app, args, options)).ran).toEqual([]);
     expect(readFileSync(join(odd, "app.d"), "utf8")).toContain(
-      "my\\ app/ñ项目\\#%$$,/code/packages/graph/lib/src/heap.dart",
+      "my\\ app/ñ项目\\#%$$,\\:?/code/packages/graph/lib/src/heap.dart",
     );
   }
 

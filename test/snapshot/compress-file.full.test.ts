@@ -109,7 +109,7 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
 
     test("copies all but the stale signature, and replaces an earlier output whole", async () => {
       const input = iosFramework();
-      const output = join(tempDir({ "App.framework/stale": "" }), "App.framework");
+      const output = join(tempDir({ "App.framework/flutter_assets/stale": "" }), "App.framework");
       expect(await compress(input, output)).toMatchObject({ status: "compressed", mustSign: true });
       expect(readdirSync(output, { recursive: true }).sort()).toEqual([
         "App",
@@ -175,10 +175,10 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
       expect(readdirSync(folder)).toEqual(["precious"]);
     });
 
-    test("replaces an earlier output, but no file of another kind", async () => {
+    test("replaces no file of another kind", async () => {
       const input = iosFramework();
       const files = { "My.framework/notes.txt": "mine", "File.framework": "mine", "main.c": "mine" };
-      const dir = tempDir({ ...files, "App.framework/flutter_assets/old.png": "old" });
+      const dir = tempDir(files);
       for (const [from, to] of [
         [input, "My.framework"],
         [input, "File.framework"],
@@ -186,8 +186,6 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
       ])
         expect(await refusal(() => compress(from, join(dir, to)))).toMatchObject({ code: "output-conflict" });
       for (const name of Object.keys(files)) expect(readFileSync(join(dir, name), "utf8")).toBe("mine");
-      for (const _ of [1, 2]) await compress(input, join(dir, "App.framework"));
-      expect(readdirSync(join(dir, "App.framework"))).toEqual(readdirSync(input));
     });
   });
 

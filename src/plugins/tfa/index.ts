@@ -1,4 +1,5 @@
 import { appendFileSync, readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import {
   type Build,
@@ -114,7 +115,8 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
         "--platform",
         kernel.platform.path,
         "--from-dill",
-        link(kernel, step),
+        // A path with a colon is taken for a URI, so it must be one.
+        pathToFileURL(link(kernel, step)).href,
         "--output",
         step.path("app.dill"),
       ];
