@@ -43,7 +43,9 @@ export class Changes {
 
   /** Follows what a pass has read. One that failed or only reloaded has not come across every input. */
   follow(inputs: Iterable<string>, readAt: number, complete: boolean): void {
-    this.#states.replace(complete ? inputs : [...this.inputs, ...inputs], readAt);
+    const known = new Set(this.inputs);
+    this.#states.replace(complete ? inputs : [...known, ...inputs], readAt);
+    this.#states.excuse((path) => !known.has(path) && this.isAsWritten(path));
   }
 
   accept(): void {

@@ -261,6 +261,13 @@ describe("what cannot be bundled", () => {
     ]);
   });
 
+  test("a dependency's missing file is fatal only if Flutter would look for it", () => {
+    const withUi = (flutter) => appWith({ app: { needs: ["ui"] }, ui: { flutter } });
+    expect(failure(withUi({ assets: ["gone"] }))).toMatchObject({ code: "asset-missing" });
+    const { warnings } = plan(withUi({ assets: ["gone"], unknown: 1 }));
+    expect(warnings).toMatchObject([{ code: "assets-key-unknown" }, { code: "asset-missing" }]);
+  });
+
   test("an asset above the pubspec ships only where Flutter's would, and never a dependency's", () => {
     const flutter = { assets: ["../shared/a"] };
     const app = appWith({ app: { needs: ["ui"], flutter }, ui: { flutter }, shared: { files: ["a"] } });

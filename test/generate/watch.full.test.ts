@@ -49,6 +49,8 @@ void main() { print('started'); Timer.periodic(Duration(milliseconds: 50), tick)
   });
   const run = liveCli(app.root, ["run", "--watch", "--offline"], app.env);
   await run.next(/^one 3$/m);
+  // The new folder of outputs starts one more pass, which must find nothing to reload.
+  await setTimeout(QUIET_MS);
   writeTree(app.root, { "words/a.txt": "two" });
   await run.next(/^two \d+$/m);
   writeTree(app.root, { "words/a.txt": "fail" });
@@ -59,6 +61,7 @@ void main() { print('started'); Timer.periodic(Duration(milliseconds: 50), tick)
   expect(Number(ticks)).toBeGreaterThan(3);
   expect(run.seen.stdout.match(/started/g)).toHaveLength(1);
   expect(app.runs()).toBe(4);
+  expect(run.seen.all.match(/Reloaded [1-9]/g)).toHaveLength(2);
 });
 
 test("a generator that keeps rewriting an input is stopped, and the file is named", async () => {

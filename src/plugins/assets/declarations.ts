@@ -68,7 +68,8 @@ export type Warn = (problem: Problem) => void;
  * The `flutter` section of a package's pubspec. What Flutter refuses in an app stops the build. In a dependency,
  * which the user cannot edit, it is a warning, and a wrong value leaves the package's assets out, as in Flutter.
  */
-export function readDeclarations({ name, pubspec, kind }: Dependency, warn: Warn): Declarations {
+export function readDeclarations(owner: Dependency, warn: Warn): Declarations {
+  const { pubspec, kind } = owner;
   const value = structuredClone(pubspec.value.flutter ?? {});
   const result = section.safeParse(value, { error: en().localeError });
   if (result.success) return result.data;
@@ -85,7 +86,7 @@ export function readDeclarations({ name, pubspec, kind }: Dependency, warn: Warn
     if (kind === "app") throw new BuildError(problem);
     warn({
       ...problem,
-      hint: `As in Flutter, the assets and fonts of ${name} are left out. Try another version of it.`,
+      hint: leftOut(owner),
     });
     return {};
   }
@@ -110,6 +111,10 @@ export function readDeclarations({ name, pubspec, kind }: Dependency, warn: Warn
     }
   }
   return section.parse(value);
+}
+
+export function leftOut({ name }: Dependency): string {
+  return `As in Flutter, the assets and fonts of ${name} are left out. Try another version of it.`;
 }
 
 /** The keys that the map at `path` may have. A map in a list is known by the name of the list. */

@@ -7,7 +7,7 @@ import {
   type Problem,
   type SourceLocation,
 } from "../../api.ts";
-import { type Declarations, readDeclarations, type Warn } from "./declarations.ts";
+import { type Declarations, leftOut, readDeclarations, type Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import type { FontFamily } from "./manifests.ts";
 import {
@@ -17,6 +17,7 @@ import {
   PackageAssets,
   type Place,
   type Selection,
+  type Surroundings,
 } from "./package-assets.ts";
 
 /** Everything that the pubspecs ask for, found on disk. No file has been read or processed yet. */
@@ -46,14 +47,14 @@ export function planBundle(
   resolved: readonly { name: string; root: string }[] = dependencies,
 ): BundlePlan {
   const packages = new Map(resolved.map(({ name, root }) => [name, root]));
-  const assets: Asset[][] = [];
-  const fonts: FontFamily[] = [];
-  const licenses: string[] = [];
+  const shares: Share[] = [];
   let app: Declarations = {};
   let deferredComponents: BundlePlan["deferredComponents"];
 
   for (const owner of dependencies.filter(({ kind }) => kind !== "dev")) {
-    const declared = readDeclarations(owner, warn);
+    const flaws: Problem[] = [];
+    const declared = readDeclarations(owner, (problem) => flaws.push(problem));
+    for (const flaw of flaws) warn(flaw);
     if (owner.kind === "app") app = declared;
     else if (declared["uses-material-design"] && !app["uses-material-design"]) warn(materialIconsOff(owner));
     if (owner.kind === "app" && declared["deferred-components"]?.length) {
@@ -61,28 +62,44 @@ export function planBundle(
       deferredComponents = { names, location: owner.pubspec.locate("flutter", "deferred-components") };
     }
 
-    const resolver = new PackageAssets(owner, { disk, packages, selection, warn });
-    assets.push(declaredAssets(resolver, declared, owner.kind === "app"));
-    for (const { family, faces } of completeFonts(owner, declared, warn)) {
-      const found = faces.flatMap(({ asset, place, ...style }) => {
-        const file = resolver.font(asset, place);
-        if (file) assets.push([{ key: file.key, files: [file] }]);
-        return file ? { ...style, key: file.key } : [];
-      });
-      if (found.length > 0) fonts.push({ family: resolver.qualify(family), fonts: found });
+    try {
+      shares.push(shareOf(owner, declared, { disk, packages, selection, warn }));
+    } catch (error) {
+      // Flutter passes over a dependency whose section it finds fault with, so it never misses that one's files.
+      const isFaulty = flaws.length > 0 || declared.fonts === null || declared.licenses === null;
+      if (!(error instanceof BuildError) || owner.kind === "app" || !isFaulty) throw error;
+      warn({ ...error.diagnostic, hint: leftOut(owner) });
     }
-    licenses.push(...declaredLicenses(owner, declared, disk));
   }
 
+  const assets = shares.flatMap((share) => share.assets);
+  const fonts = shares.flatMap((share) => share.fonts);
   const material = app["uses-material-design"] === true;
   if (material) fonts.unshift({ family: "MaterialIcons", fonts: [{ key: MATERIAL_ICONS }] });
   return {
-    assets: assets.flat(),
-    files: chooseFiles(assets.flat(), frameworkFiles(sdk, material, disk)),
+    assets,
+    files: chooseFiles(assets, frameworkFiles(sdk, material, disk)),
     fonts,
-    licenses,
+    licenses: shares.flatMap((share) => share.licenses),
     deferredComponents,
   };
+}
+
+/** What one package adds to the bundle. */
+type Share = Pick<BundlePlan, "assets" | "fonts" | "licenses">;
+
+function shareOf(owner: Dependency, declared: Declarations, around: Surroundings): Share {
+  const resolver = new PackageAssets(owner, around);
+  const assets = declaredAssets(resolver, declared, owner.kind === "app");
+  const fonts = completeFonts(owner, declared, around.warn).flatMap(({ family, faces }) => {
+    const found = faces.flatMap(({ asset, place, ...style }) => {
+      const file = resolver.font(asset, place);
+      if (file) assets.push({ key: file.key, files: [file] });
+      return file ? { ...style, key: file.key } : [];
+    });
+    return found.length > 0 ? { family: resolver.qualify(family), fonts: found } : [];
+  });
+  return { assets, fonts, licenses: declaredLicenses(owner, declared, around.disk) };
 }
 
 function declaredAssets(resolver: PackageAssets, declared: Declarations, isApp: boolean): Asset[] {
