@@ -1,4 +1,4 @@
-import { BuildError } from "../diagnostics/diagnostic.ts";
+import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import { status } from "../files/status.ts";
 import type { OutputKind } from "./destination.ts";
 
@@ -18,12 +18,24 @@ export function renderDepfile(outputs: readonly string[], inputs: readonly strin
 
 /** A rule for any reader. It refuses the paths that are syntax to Make, and have no escape that Ninja reads. */
 export function renderPortableDepfile(outputs: readonly string[], inputs: readonly string[]): string {
-  const targets = outputs.map((path) => asWord(path, /[;=%\t\v\f]/));
+  const targets = outputs.map((path) => asWord(path, /[;=\t\v\f]/));
   const sources = inputs.map((path) => asWord(path, /[;|\v\f]/));
   // Make takes a "=" in the first word after the colon for an assignment, but not in a later one.
   const first = sources.find((path) => !path.includes("="));
   if (first === undefined && sources[0]) throw unnameable(sources[0], 'a "=", as every other input has');
   return renderDepfile(targets, [...new Set([first ?? [], sources].flat())]);
+}
+
+/** Make takes an output with a "%" for a pattern. That is not refused, since Ninja reads it rightly. */
+export function patternWarning(outputs: readonly string[]): Diagnostic | undefined {
+  const path = outputs.find((output) => output.includes("%"));
+  if (path === undefined) return undefined;
+  return {
+    code: "depfile-path-invalid",
+    severity: "warning",
+    message: `Make will ignore this depfile, since the output ${JSON.stringify(path)} has a "%". Ninja reads it.`,
+    hint: "For Make, choose another folder with --out.",
+  };
 }
 
 /** Make reads `a(b)` as a member of an archive, and a final backslash or space as part of the separator. */

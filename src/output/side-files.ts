@@ -4,7 +4,7 @@ import { digestOf } from "../cache/digest.ts";
 import type { Output } from "../contract/artifacts.ts";
 import { status } from "../files/status.ts";
 import type { Transaction } from "../files/transaction.ts";
-import { DEPFILE, renderPortableDepfile } from "./depfile.ts";
+import { DEPFILE, patternWarning, renderPortableDepfile } from "./depfile.ts";
 import { checkDestination, headOf, type OutputKind } from "./destination.ts";
 import type { Publisher } from "./publisher.ts";
 import { stageFile } from "./staging.ts";
@@ -83,11 +83,13 @@ function emittedFiles({ builds, inputs }: Publisher): Map<string, SideFile> {
 }
 
 function depfileOf(
-  { options: { depfile: path }, inputs }: Publisher,
+  { options: { depfile: path }, inputs, builds }: Publisher,
   outputs: readonly Output[],
 ): SideFile[] {
   if (!path) return [];
   const artifacts = [...new Set(outputs.map(({ artifact }) => artifact))];
+  const warning = patternWarning(artifacts);
+  if (warning) builds[0]?.report(warning);
   // Make and Ninja would run every time for an input that does not exist.
   const text = renderPortableDepfile(artifacts, [...inputs].filter(status).sort());
   return [{ path, kind: DEPFILE, digest: digestOf(text), write: (staged) => writeFileSync(staged, text) }];

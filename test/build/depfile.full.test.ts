@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { renderPortableDepfile } from "../../src/output/depfile.ts";
+import { patternWarning, renderPortableDepfile } from "../../src/output/depfile.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { has } from "../support/needs.ts";
 
@@ -50,16 +50,22 @@ function verdicts({ input, output, folder = false }) {
 describe.runIf(has("make", "ninja"))("Make and Ninja read a path rightly, or it is refused, in", () => {
   test.each([
     ["an input's folder", [";", "|"]],
-    ["the output's folder", ["\t", "%", ";", "=", ":=", " = "]],
+    ["the output's folder", ["\t", ";", "=", ":=", " = "]],
     ["the end of an input", [" ", "\t", ";", "\\", "|", "\\ ", " = ", "(x)"]],
     ["the end of a folder that is an input", [";", "|"]],
   ])("%s", (place, refused) => {
     for (const text of PUNCTUATION) {
       const paths = places[place](text);
+      if (patternWarning([paths.output])) continue;
       const expected = refused.includes(text)
         ? undefined
         : { make: [0, 1], ninja: [BEYOND_NINJA.test(text) ? expect.any(Number) : 0, 1] };
       expect.soft(verdicts(paths), JSON.stringify(text)).toEqual(expected);
     }
   });
+});
+
+test("an output that Make takes for a pattern gets a warning", () => {
+  expect(patternWarning(["/a%2Fb/out"])).toMatchObject({ severity: "warning" });
+  expect(patternWarning(["/a/out"])).toBeUndefined();
 });
