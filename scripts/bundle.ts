@@ -7,10 +7,12 @@ import { notices } from "./notices.ts";
 
 const dist = join(root, "dist");
 
-/** Code for a web page: `src/plugins/<name>/browser/main.ts` becomes `dist/browser/<name>.js`. */
-const pages = readdirSync(join(root, "src/plugins"))
-  .map((name) => ({ in: join(root, "src/plugins", name, "browser/main.ts"), out: `browser/${name}` }))
-  .filter((entry) => existsSync(entry.in));
+/** `src/plugins/<name>/<folder>/main.ts` becomes `dist/<folder>/<name>.js`: code for a web page, or for a thread. */
+function pluginEntries(folder: "browser" | "worker"): { in: string; out: string }[] {
+  return readdirSync(join(root, "src/plugins"))
+    .map((name) => ({ in: join(root, "src/plugins", name, folder, "main.ts"), out: `${folder}/${name}` }))
+    .filter((entry) => existsSync(entry.in));
+}
 
 rmSync(dist, { recursive: true, force: true });
 const common = {
@@ -72,7 +74,8 @@ const results = await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
   }),
-  build({ ...common, entryPoints: pages, format: "iife", target: "es2022", minify: true }),
+  build({ ...forNode, metafile: true, entryPoints: pluginEntries("worker"), format: "esm" }),
+  build({ ...common, entryPoints: pluginEntries("browser"), format: "iife", target: "es2022", minify: true }),
 ]);
 const digest = createHash("sha256")
   .update(readFileSync(join(dist, "program.cjs")))

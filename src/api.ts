@@ -12,7 +12,7 @@ export type {
 } from "./contract/artifacts.ts";
 export type { Build, KernelTransform } from "./contract/build.ts";
 export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./contract/hooks.ts";
-export type { ResolvedOptions } from "./contract/options.ts";
+export type { Optimize, ResolvedOptions } from "./contract/options.ts";
 export {
   definePlugin,
   type Plugin,

@@ -54,16 +54,21 @@ export default async function compress(bench: Bench): Promise<void> {
     note,
   });
 
-  await bench.cli(here, args(snapshot));
-  const start = await bench.paired({
-    ours: () => execa(runtime, [out, "--version"]),
-    baseline: () => execa(runtime, [snapshot, "--version"]),
-    rounds: bench.rounds * 10,
-  });
-  bench.record({
-    name: `start-up cost of ${(data.length / 1e6).toFixed(1)} MB of compressed data (Sass)`,
-    value: start.difference,
-    unit: "s",
-    note: `${(start.ours * 1000).toFixed(0)} ms against ${(start.baseline * 1000).toFixed(0)} ms`,
-  });
+  for (const kind of ["fast", "small"]) {
+    const took = await seconds(() => bench.cli(here, [...args(snapshot), "--compression", kind]));
+    if (kind === "small") bench.record({ name: "compress Sass (ELF), small", value: took, unit: "s" });
+    const start = await bench.paired({
+      ours: () => execa(runtime, [out, "--version"]),
+      baseline: () => execa(runtime, [snapshot, "--version"]),
+      rounds: bench.rounds * 10,
+    });
+    const megabytes = data.length / 1e6;
+    bench.record({
+      name: `start-up cost of ${megabytes.toFixed(1)} MB of data (Sass), ${kind}`,
+      value: start.difference,
+      unit: "s",
+      limit: Math.round(25 * megabytes) / 1000,
+      note: `${(start.ours * 1000).toFixed(0)} ms against ${(start.baseline * 1000).toFixed(0)} ms`,
+    });
+  }
 }

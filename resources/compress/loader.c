@@ -1,10 +1,10 @@
 // Inflates a Dart snapshot's data as its library is loaded, before the engine looks up any symbol.
 //
-// This file includes no header, so that it compiles for any target without an SDK.
+// This file includes no system header, so that it compiles for any target without an SDK.
+// DART_BUILD_SMALL chooses the decoder of `--compression small`.
 
 typedef __SIZE_TYPE__ size_t;
 
-int uncompress(void *to, unsigned long *to_size, const void *from, unsigned long from_size);
 void *mmap(void *address, size_t size, int protection, int flags, int file, long offset);
 int mprotect(void *address, size_t size, int protection);
 int ftruncate(int file, long size);
@@ -13,7 +13,7 @@ long write(int file, const void *bytes, size_t size);
 size_t strlen(const char *text);
 __attribute__((noreturn)) void abort(void);
 
-enum { Z_OK = 0, PROT_READ = 1, PROT_WRITE = 2, MAP_SHARED = 1, MAP_FIXED = 0x10 };
+enum { PROT_READ = 1, PROT_WRITE = 2, MAP_SHARED = 1, MAP_FIXED = 0x10 };
 
 // The rest of the library supplies these three.
 #pragma GCC visibility push(hidden)
@@ -101,18 +101,49 @@ static int keep_in_file(void) {
   return mapped;
 }
 
-__attribute__((constructor)) static void dart_build_inflate(void) {
-  if (!keep_in_memory() && !keep_in_file()) {
-    fail("dart-build: the system refused memory for the Dart snapshot's data\n");
+#define NO_MEMORY "dart-build: the system refused memory for the Dart snapshot's data\n"
+#define CORRUPT "dart-build: the Dart snapshot's compressed data is corrupt\n"
+
+#ifdef DART_BUILD_SMALL
+
+#include "small.h"
+
+void *malloc(size_t size);
+void free(void *memory);
+
+static void decode(void) {
+  // A stack frame this large would need a helper from the compiler's runtime on Apple's systems.
+  lzma_model *model = malloc(sizeof *model);
+  if (!model) fail(NO_MEMORY);
+  const small_stream *stream = (const small_stream *)dart_build_payload.deflated;
+  if (dart_build_payload.size > dart_build_capacity ||
+      !decode_small(dart_build_data, dart_build_payload.size, stream, dart_build_payload.deflated_size, model)) {
+    fail(CORRUPT);
   }
+  free(model);
+}
+
+#else
+
+int uncompress(void *to, unsigned long *to_size, const void *from, unsigned long from_size);
+
+static void decode(void) {
+  enum { Z_OK = 0 };
   // zlib checks the stream's Adler-32 checksum.
   unsigned long size = dart_build_capacity;
   if (uncompress(dart_build_data, &size, dart_build_payload.deflated, dart_build_payload.deflated_size) != Z_OK) {
-    fail("dart-build: the Dart snapshot's compressed data is corrupt\n");
+    fail(CORRUPT);
   }
   if (size != dart_build_payload.size) {
     fail("dart-build: the Dart snapshot's data did not inflate to its recorded size\n");
   }
+}
+
+#endif
+
+__attribute__((constructor)) static void dart_build_inflate(void) {
+  if (!keep_in_memory() && !keep_in_file()) fail(NO_MEMORY);
+  decode();
   // Uncompressed data is read-only too. The program is correct without this, so a failure is ignored.
   mprotect(dart_build_data, dart_build_capacity, PROT_READ);
 }

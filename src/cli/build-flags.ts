@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { BuildOptions } from "../config/schema.ts";
+import { COMPRESSION_KINDS, OPTIMIZE_CHOICES } from "../contract/options.ts";
 import { parseDefine } from "../project/defines.ts";
 import { FORMATS, type Mode } from "../targets/target.ts";
 
@@ -20,6 +21,16 @@ const collect = (value: string, previous: string[] = []): string[] => [...previo
 /** Flutter's spelling of a flag. Both fill one list, so that their order counts. */
 function spelledAlso(flags: string, key: keyof BuildFlags): Option {
   return Object.assign(new Option(flags).argParser(collect).hideHelp(), { attributeName: () => key });
+}
+
+export function compressionFlag(): Option {
+  const help = "compress: fast to start, or small to download (default: fast)";
+  return new Option("--compression <kind>", help).choices(COMPRESSION_KINDS);
+}
+
+export function optimizeFlag(): Option {
+  const help = "trade the program's speed for a quicker build, or for size";
+  return new Option("--optimize <goal>", help).choices(OPTIMIZE_CHOICES);
 }
 
 export function addOutputFlags(command: Command): Command {
@@ -53,6 +64,8 @@ export function addBuildFlags(command: Command): Command {
     .option("--no-tree-shake-icons", "keep them whole")
     .option("--compress", "compress the snapshot's data")
     .option("--no-compress", "do not, whatever the config says")
+    .addOption(compressionFlag())
+    .addOption(optimizeFlag())
     .option("--obfuscate", "replace names with short ones")
     .option("--split-debug-info <dir>", "move debug information to this folder")
     .addOption(new Option("--until <stage>", "stop early").choices(["kernel", "snapshot"]))

@@ -54,7 +54,12 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     buildNumber: pick("buildNumber")?.toString(),
     treeShakeIcons: pick("treeShakeIcons"),
     nativeAssets: pick("nativeAssets"),
-    compress: pick("compress"),
+    // Naming a kind asks for compression, unless the same layer or a higher one refuses it.
+    compress: layers
+      .map(({ compress, compression }) => compress ?? (compression && true))
+      .find((on) => on !== undefined),
+    compression: pick("compression"),
+    optimize: pick("optimize"),
     obfuscate: pick("obfuscate"),
     splitDebugInfo: pick("splitDebugInfo"),
     exeWriter: pick("exeWriter") ?? (hostOs === "linux" ? "dart-build" : "dart-compile"),

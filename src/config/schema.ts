@@ -1,8 +1,14 @@
 import * as z from "zod/mini";
 import type { BuildEvent } from "../contract/events.ts";
-import type { RemoteCacheOptions } from "../contract/options.ts";
+import {
+  COMPRESSION_KINDS,
+  OPTIMIZE_CHOICES,
+  type Optimize,
+  type RemoteCacheOptions,
+} from "../contract/options.ts";
 import type { Plugin } from "../contract/plugin.ts";
 import type { NativeAssetsOption } from "../project/native-assets.ts";
+import type { CompressionKind } from "../snapshot/index.ts";
 import type { ToolPaths } from "../targets/index.ts";
 import { FORMATS, type Format, MODES, type Mode } from "../targets/target.ts";
 import { parseByteSize } from "./byte-size.ts";
@@ -33,6 +39,10 @@ export interface Config {
   plugins?: readonly PluginEntry[];
   nativeAssets?: NativeAssetsOption;
   compress?: boolean;
+  /** Giving it turns `compress` on. Default: `fast`. */
+  compression?: CompressionKind;
+  /** `quick` builds sooner and `size` is smaller. Both make a slower program. */
+  optimize?: Optimize;
   obfuscate?: boolean;
   splitDebugInfo?: string;
   /** Who writes an executable. Default: `dart-build` on Linux, `dart-compile` elsewhere. */
@@ -132,6 +142,8 @@ const configShape = {
     z.union([z.string(), z.record(z.string(), z.union([library, z.record(z.string(), library)]))]),
   ),
   compress: flag,
+  compression: z.optional(z.enum(COMPRESSION_KINDS)),
+  optimize: z.optional(z.enum(OPTIMIZE_CHOICES)),
   obfuscate: flag,
   splitDebugInfo: text,
   exeWriter: z.optional(z.enum(["dart-build", "dart-compile"])),

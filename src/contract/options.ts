@@ -1,5 +1,6 @@
 import type { Defines } from "../project/defines.ts";
 import type { NativeAssetsOption } from "../project/native-assets.ts";
+import type { CompressionKind } from "../snapshot/index.ts";
 import type { ToolPaths } from "../targets/index.ts";
 import type { Format, Mode } from "../targets/target.ts";
 
@@ -10,6 +11,11 @@ export interface RemoteCacheOptions {
   /** How long one build's downloads may take in all, and its uploads too. Default: 20. */
   timeoutSeconds?: number;
 }
+
+export const OPTIMIZE_CHOICES = ["default", "quick", "size"] as const;
+export type Optimize = (typeof OPTIMIZE_CHOICES)[number];
+
+export const COMPRESSION_KINDS = ["fast", "small"] as const;
 
 /** The options of a build, with flags, environment and config merged. Every path is absolute. */
 export interface ResolvedOptions {
@@ -31,6 +37,8 @@ export interface ResolvedOptions {
   readonly treeShakeIcons?: boolean | undefined;
   readonly nativeAssets: NativeAssetsOption | undefined;
   readonly compress: boolean | undefined;
+  readonly compression?: CompressionKind;
+  readonly optimize?: Optimize;
   readonly obfuscate: boolean | undefined;
   readonly splitDebugInfo: string | undefined;
   readonly exeWriter: "dart-build" | "dart-compile";

@@ -6,7 +6,7 @@ import { findTarget } from "../targets/index.ts";
 import { type FlutterSettings, optionsFrom } from "./flutter-settings.ts";
 import { mirror } from "./mirror.ts";
 
-export interface GradleTask extends Pick<BuildOptions, "out" | "compress"> {
+export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "compression" | "optimize"> {
   readonly mode: Mode;
   readonly targets: readonly string[];
   /** Where Flutter's task would leave its outputs. */

@@ -51,12 +51,20 @@ export function renderManifest(
     version: MANIFEST_VERSION,
     generator: "dart-build",
     mode: builds[0]?.mode,
+    optimize: optimizeOf(builds),
     buildId: targets.length === 1 ? targets[0]?.buildId : undefined,
     targets,
     tools,
     files: manifestFiles(bundle),
   };
   return `${JSON.stringify(manifest, null, 2)}\n`;
+}
+
+/** Absent for the default, and where the choice had no effect. */
+function optimizeOf(builds: readonly Build[]): string | undefined {
+  const { optimize } =
+    builds.find(({ precompiled, options }) => precompiled && !options.fromSnapshot)?.options ?? {};
+  return optimize === "default" ? undefined : optimize;
 }
 
 export function renderOwned(files: readonly ManifestFile[]): string {

@@ -11,8 +11,8 @@ export type {
 export { isBinary, readBinaries } from "./binary/read.ts";
 export { joinUniversal } from "./binary/universal.ts";
 export { type Blob, type Blobs, findBlobs, type Layout } from "./blobs.ts";
-export { type CompressionEstimate, estimateCompression } from "./compression/estimate.ts";
-export type { Compression } from "./compression/payload.ts";
+export { type CompressionEstimate, estimateCompression, estimateStartupMs } from "./compression/estimate.ts";
+export type { Compression, CompressionKind } from "./compression/payload.ts";
 export * from "./editing.ts";
 export { embeddedLibrary } from "./executable.ts";
 export { parseFeatures, readHeader, SNAPSHOT_MAGIC, type SnapshotHeader, type SnapshotOs } from "./header.ts";

@@ -241,7 +241,7 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
       bytes.writeUInt32LE(value, bytes.indexOf("DBZS") + at);
       return refusal(() => compress(fileOf(bytes)));
     };
-    expect((await edited(4, 2)).code).toBe("compression-version");
+    expect((await edited(4, 3)).code).toBe("compression-version");
     expect((await edited(8, 2 ** 30)).message).toMatch(/inflates to \d+ bytes, not 1073741824/);
     expect((await edited(8, 100)).message).toMatch(/does not inflate/);
     expect((await edited(5000, 0)).message).toMatch(/does not inflate/);

@@ -142,12 +142,38 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
   test("compressOnly compresses what Flutter's task made, and leaves it up to date", async () => {
     const { apk, outcomes } = androidProject();
     const { snapshot } = await sass("android-arm64");
-    const compile = async () =>
-      (await outcomes("assembleStagingRelease", `-Pprebuilt=${snapshot}`, "-PdartBuild.compressOnly=true"))
-        .compileFlutterBuildStagingRelease;
+    const compile = async (...more: string[]) =>
+      (
+        await outcomes(
+          "assembleStagingRelease",
+          `-Pprebuilt=${snapshot}`,
+          "-PdartBuild.compressOnly=true",
+          ...more,
+        )
+      ).compileFlutterBuildStagingRelease;
     expect([await compile(), await compile()]).toEqual(["ran", "UP-TO-DATE"]);
+    const kind = async () =>
+      (await loadSnapshotFile(join(apk, "release/lib/arm64-v8a/libapp.so"))).snapshots[0].compression.kind;
+    expect([await kind(), await compile("-PdartBuild.compression=small"), await kind()]).toEqual([
+      "fast",
+      "ran",
+      "small",
+    ]);
+  });
+
+  test("the properties optimize and compression reach the build", async () => {
+    const { app, apk, outcomes } = androidProject();
+    const properties = ["-PdartBuild.optimize=quick", "-PdartBuild.compression=fast"];
+    await outcomes("assembleStagingRelease", ...properties);
     const { snapshots } = await loadSnapshotFile(join(apk, "release/lib/arm64-v8a/libapp.so"));
-    expect(snapshots[0].compression).toBeDefined();
+    const manifest = join(
+      app,
+      "android/app/build/intermediates/dart-build/stagingRelease/android/manifest.json",
+    );
+    expect([snapshots[0].compression.kind, JSON.parse(readFileSync(manifest, "utf8")).optimize]).toEqual([
+      "fast",
+      "quick",
+    ]);
   });
 
   test("a project without Flutter's tasks is refused", async () => {

@@ -236,4 +236,17 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
     await passing({}, "--compress");
     expect((await loadSnapshotFile(framework)).snapshots[0].compression).toBeDefined();
   });
+
+  test("--optimize reaches the tools, and --compression the framework", async () => {
+    const { products, phase, passing } = xcodeProject();
+    const { stdout } = await passing({}, "--optimize", "size", "--verbose");
+    expect(stdout).toMatch(/--no-rta [\s\S]* --inlining_size_threshold=8 /);
+    expect((await phase({}, "--compress-only", "--optimize", "size")).exitCode).toBe(2);
+    await passing({}, "--compress-only", "--compression", "small");
+    const framework = join(products, "App.framework");
+    expect([(await loadSnapshotFile(framework)).snapshots[0].compression.kind, signer(framework)]).toEqual([
+      "small",
+      SIGNING_IDENTITY,
+    ]);
+  });
 });

@@ -2,15 +2,15 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { InterruptedError } from "../../contract/failure.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { compressFile } from "../../plugins/compress/index.ts";
+import { type CompressRequest, compressFile } from "../../plugins/compress/index.ts";
 import { commandLine, runTool } from "../../toolchain/process.ts";
-import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
+import { addOutputFlags, compressionFlag, type OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";
 import { showCommand } from "../render/text.ts";
 
-interface CompressFlags extends OutputFlags {
+interface CompressFlags extends OutputFlags, Pick<CompressRequest, "compression"> {
   readonly out: string;
   readonly sign?: string;
 }
@@ -21,13 +21,17 @@ export function register(program: Command): void {
     .description("compress a library or framework that was built elsewhere")
     .argument("<file>", "a libapp.so, an App.framework or its binary, or an AOT snapshot")
     .requiredOption("-o, --out <file>", "where to write it; may be the input")
+    .addOption(compressionFlag())
     .option("--sign <identity>", "sign a Mach-O output with codesign; - signs it ad hoc");
   addOutputFlags(command).action(compress);
 }
 
-async function compress(input: string, { out, sign, json, verbose }: CompressFlags): Promise<void> {
+async function compress(
+  input: string,
+  { out, sign, compression, json, verbose }: CompressFlags,
+): Promise<void> {
   const { summary, ...result } = await interruptible((signal) =>
-    compressFile({ input, output: out, sign }, (call) => {
+    compressFile({ input, output: out, sign, compression, signal }, (call) => {
       if (verbose) process.stderr.write(`$ ${showCommand(commandLine(call))}\n`);
       return runTool(call, signal);
     }).catch((error) => {

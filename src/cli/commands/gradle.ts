@@ -1,15 +1,11 @@
 import { Argument, type Command } from "commander";
-import { buildForGradle } from "../../hosts/gradle.ts";
+import { buildForGradle, type GradleTask } from "../../hosts/gradle.ts";
 import { MODES, type Mode } from "../../targets/target.ts";
-import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
+import { addOutputFlags, compressionFlag, type OutputFlags, optimizeFlag } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { reportedBuild } from "../reported-build.ts";
 
-interface GradleFlags extends OutputFlags {
-  readonly out: string;
-  readonly intermediates: string;
-  readonly compress?: boolean;
-}
+type GradleFlags = OutputFlags & Omit<GradleTask, "mode" | "targets">;
 
 /** The other half of `resources/gradle/dart-build.gradle`. The two ship together, so this is not for users. */
 export function register(program: Command): void {
@@ -19,7 +15,9 @@ export function register(program: Command): void {
     .argument("<targets...>")
     .requiredOption("--out <dir>", "the build's own output folder")
     .requiredOption("--intermediates <dir>", "where Flutter's task would leave its outputs")
-    .option("--compress", "compress the snapshot's data");
+    .option("--compress", "compress the snapshot's data")
+    .addOption(compressionFlag())
+    .addOption(optimizeFlag());
   addOutputFlags(command).action(async (mode: Mode, targets: string[], flags: GradleFlags) => {
     const { json: _json, verbose: _verbose, ...task } = flags;
     const result = await buildForGradle({ ...task, mode, targets }, process.env, (options) =>

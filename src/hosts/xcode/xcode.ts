@@ -13,7 +13,10 @@ import { mirror } from "../mirror.ts";
 import { bundleEngine, type Engine } from "./engine.ts";
 import { flavorOf, type XcodeSettings } from "./settings.ts";
 
-export type XcodeOptions = Pick<BuildOptions, "compress" | "config" | "depfile" | "signal" | "onEvent">;
+export type XcodeOptions = Pick<
+  BuildOptions,
+  "compress" | "compression" | "optimize" | "config" | "depfile" | "signal" | "onEvent"
+>;
 
 /** What Flutter's "Run Script" phase does. Its later phase embeds the frameworks from where this leaves them. */
 export async function buildForXcode(
@@ -73,12 +76,19 @@ export async function buildForXcode(
 /** Compresses the framework that Flutter's phase has just built and signed, and signs it again. */
 export async function compressForXcode(
   { mode, products, identity }: XcodeSettings,
-  signal: AbortSignal,
+  { compression, signal }: Pick<XcodeOptions, "compression"> & { readonly signal: AbortSignal },
 ): Promise<Pick<CompressResult, "summary" | "diagnostics">> {
   if (mode === "debug")
     return { summary: "A debug build has no snapshot, so nothing is compressed.", diagnostics: [] };
   const framework = join(products, "App.framework");
-  const request = { input: framework, output: framework, sign: identity, systemLoader: true };
+  const request = {
+    input: framework,
+    output: framework,
+    sign: identity,
+    systemLoader: true,
+    compression,
+    signal,
+  };
   return compressFile(request, (call) => runTool(call, signal));
 }
 

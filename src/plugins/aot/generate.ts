@@ -7,6 +7,7 @@ import {
   type ToolCall,
   toolFailed,
 } from "../../api.ts";
+import { optimizeFlags } from "./optimize.ts";
 import type { AotSettings } from "./options.ts";
 import { planSnapshot, type SnapshotPlan } from "./plan.ts";
 import { collectSymbols, symbolFlags, symbolInputs } from "./symbols.ts";
@@ -32,6 +33,7 @@ export async function generateSnapshot(
     // An Apple library keeps its symbols until dsymutil has seen them.
     ...(settings.strip && build.target.container === "elf" ? ["--strip"] : []),
     ...cpuFlags,
+    ...optimizeFlags(build).genSnapshot,
   ];
   return build.step<Snapshot>({
     name: "gen_snapshot",
@@ -67,7 +69,10 @@ function machOFlags({ minOS, rpaths = [], libraryName }: AotSettings): string[] 
 /** The executable formats of macOS and Windows are left to the SDK, which keeps them signed and loadable. */
 export function compileExecutable(kernel: Kernel, settings: AotSettings, build: Build): Promise<Snapshot> {
   const { dart, genKernel, genSnapshot } = build.sdks.dart;
-  const kernelArgs = (kernel.pendingArgs ?? []).map((arg) => `--extra-gen-kernel-options=${arg}`);
+  const optimize = optimizeFlags(build);
+  const kernelArgs = [...(kernel.pendingArgs ?? []), ...optimize.genKernel].map(
+    (arg) => `--extra-gen-kernel-options=${arg}`,
+  );
   return build.step<Snapshot>({
     name: "dart compile exe",
     supportsDryRun: true,
@@ -77,12 +82,13 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
         .map((path) => build.file(path)),
       "the kernel": kernel.file,
       "the tfa options": kernelArgs,
-      aot: { ...symbolInputs(settings), strip: settings.strip },
+      aot: { ...symbolInputs(settings), strip: settings.strip, flags: optimize.genSnapshot },
     },
     async run(step) {
       const snapshotArgs = [
         "--deterministic",
         ...(settings.strip ? ["--strip"] : []),
+        ...optimize.genSnapshot,
         ...symbolFlags(settings, step),
         // These are split at commas, which the scratch folder's path may have.
       ].map((arg) => `--extra-gen-snapshot-options=${arg.replace(step.dir, ".")}`);

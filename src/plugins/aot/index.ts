@@ -2,6 +2,7 @@ import { type Build, definePlugin, type Plugin, type Snapshot, Stage } from "../
 import { assembleLibrary } from "./assemble.ts";
 import { checkSnapshot } from "./check.ts";
 import { compileExecutable, generateSnapshot } from "./generate.ts";
+import { checkOptimize, optimizeFlags } from "./optimize.ts";
 import { type AotOptions, type AotSettings, parseAotOptions, resolveAotOptions } from "./options.ts";
 import { checkOptions, lacksGenSnapshot, requireGenSnapshot, requireSystemLoader } from "./refusals.ts";
 import { emitSymbols } from "./symbols.ts";
@@ -29,10 +30,15 @@ export function aot(options?: AotOptions): Plugin {
         const missing = mayBeSupplied() ? undefined : requireGenSnapshot(build);
         if (missing) build.report({ ...missing, severity: "warning" });
         checkOptions(settings(build), build);
+        await checkOptimize(build);
         const { until, fromSnapshot } = build.options;
         if (build.target.container === "macho" && build.precompiled && !until && !fromSnapshot)
           await symbolToolsFor(build);
       });
+
+      hooks.toolArgs.tap(at(Stage.produce), (args, tool, build) =>
+        tool === "gen_kernel" ? [...optimizeFlags(build).genKernel, ...args] : args,
+      );
 
       hooks.genSnapshot.tapPromise(at(Stage.produce), async (given, build) => {
         if (!given && !build.options.dryRun && lacksGenSnapshot(build)) return undefined;

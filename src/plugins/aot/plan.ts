@@ -35,7 +35,7 @@ export async function planSnapshot(
 }
 
 /** Those of `wanted` that the tool lists. The cache remembers the answer for as long as the tool is the same. */
-async function knownFlags(
+export async function knownFlags(
   tool: SdkTool,
   wanted: readonly string[],
   build: Build,
@@ -57,7 +57,7 @@ async function knownFlags(
         args: ["--help", "--verbose"],
       });
       const listed = new Set(`${stdout}\n${stderr}`.match(/^\w+(?=: )/gm));
-      return wanted.filter((flag) => listed.has(flag.replace(/^--(no-)?/, "").replaceAll("-", "_")));
+      return wanted.filter((flag) => listed.has(flag.replace(/^--(no-)?|=.*/g, "").replaceAll("-", "_")));
     },
   });
 }

@@ -3,8 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findLinker, MissingToolError, type RunTool } from "../../api.ts";
 import { findOnPath } from "../../compat.ts";
-import { aboutFile, joinUniversal, readSnapshotFile, type SnapshotFile } from "../../snapshot/index.ts";
+import {
+  aboutFile,
+  type CompressionKind,
+  estimateStartupMs,
+  joinUniversal,
+  readSnapshotFile,
+  type SnapshotFile,
+} from "../../snapshot/index.ts";
 import { locate, replace } from "./library-files.ts";
+import { payloadOf } from "./payload.ts";
 import { compressSnapshot, linkTargetOf } from "./relink/link.ts";
 import { planRelink } from "./relink/plan.ts";
 import { checkLoader, checkNotFlutterLinux } from "./relink/refusals.ts";
@@ -13,6 +21,7 @@ import {
   movedCode,
   notSmaller,
   type Outcome,
+  otherKind,
   signatureSize,
   sizeOf,
   summarize,
@@ -24,6 +33,10 @@ export interface CompressRequest {
   readonly input: string;
   /** May be the input. It is replaced in one step, and only once all else has succeeded. */
   readonly output: string;
+  /** Default: `fast`. */
+  readonly compression?: CompressionKind;
+  /** Stops the encoder. */
+  readonly signal?: AbortSignal;
   /** An identity to sign a Mach-O output with, or `-` for an ad hoc signature. */
   readonly sign?: string;
   /** The caller knows that the system's loader will load it, so the snapshot is not searched for signs of another. */
@@ -51,21 +64,27 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
     const output = isSmaller ? relinked : input;
     const unsigned = output.snapshots.some(({ binary }) => binary.apple?.signed === false);
     const written = await replace(paths, isSmaller ? output.bytes : undefined, unsigned ? sign : undefined);
+    const stored = output.snapshots.flatMap(({ compression }) => compression ?? []);
     const outcome: Outcome = {
       status: isSmaller ? "compressed" : relinked ? "not-smaller" : "already-compressed",
       mustSign: unsigned && !sign,
       before: await before,
       after: await (written ? sizeOf(written) : before),
-      unevictableBytes: Math.max(
-        ...output.snapshots.map(({ compression }) => compression?.inflatedSize ?? 0),
+      unevictableBytes: Math.max(0, ...stored.map(({ inflatedSize }) => inflatedSize)),
+      compression: stored[0]?.kind,
+      startupMs: Math.max(
+        0,
+        ...stored.map(({ inflatedSize, kind }) => estimateStartupMs(inflatedSize, kind)),
       ),
     };
     const diagnostics = isSmaller ? movedCode(input, output) : relinked ? [notSmaller(input, relinked)] : [];
+    diagnostics.push(...otherKind(input, request.compression));
     return { ...outcome, summary: summarize(outcome, signatureSize(input)), diagnostics };
   });
 }
 
 async function relink(input: SnapshotFile, request: CompressRequest, run: RunTool): Promise<SnapshotFile> {
+  const { compression: kind = "fast" } = request;
   // Whatever can be refused is refused before any slow work starts.
   const jobs: ((workDir: string) => Promise<Uint8Array>)[] = [];
   for (const snapshot of input.snapshots) {
@@ -75,7 +94,10 @@ async function relink(input: SnapshotFile, request: CompressRequest, run: RunToo
     }
     const plan = planRelink(snapshot);
     const linker = await findLinker(linkTargetOf(snapshot), run, request.env);
-    jobs.push((workDir) => compressSnapshot(plan, linker, workDir, run));
+    jobs.push(async (workDir) => {
+      const payload = await payloadOf(plan.data.bytes, kind, request.signal);
+      return compressSnapshot(plan, { kind, payload }, linker, workDir, run);
+    });
   }
   const scratch = request.workDir ?? (await mkdtemp(join(tmpdir(), "dart-build-compress-")));
   try {

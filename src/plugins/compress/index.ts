@@ -18,7 +18,7 @@ const COMPRESSED_LATER: Diagnostic = {
   hint: "Pass --compress to the build that goes on with --from-snapshot.",
 };
 
-/** Deflates the snapshot's data, and links in the code that inflates it as the library is loaded. */
+/** Compresses the snapshot's data, and links in the code that inflates it as the library is loaded. */
 export function compress(options?: Record<string, never>): Plugin {
   parseOptions("compress", z.strictObject({}), options);
   const at = (stage: number): { name: string; stage: number } => ({ name: "compress", stage });

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { deflateRaw } from "node:zlib";
 import prettyBytes from "pretty-bytes";
 import type { Diagnostic } from "../../api.ts";
-import type { Snapshot, SnapshotFile } from "../../snapshot/index.ts";
+import type { CompressionKind, Snapshot, SnapshotFile } from "../../snapshot/index.ts";
 
 /** Of the library alone, also when it is in a framework. */
 export interface LibrarySize {
@@ -20,6 +20,10 @@ export interface CompressResult {
   readonly after: LibrarySize;
   /** The inflated data, which the system can no longer drop and read again. For a universal file, the largest. */
   readonly unevictableBytes: number;
+  /** The kind that the output has, if it is compressed. */
+  readonly compression?: CompressionKind;
+  /** An estimate of what decoding adds to start-up, on one core of a server. */
+  readonly startupMs?: number;
   /** All of the above, as a sentence or two. */
   readonly summary: string;
   readonly diagnostics: readonly Diagnostic[];
@@ -56,13 +60,15 @@ export function unsignedSize(file: SnapshotFile): number {
 }
 
 export function summarize(
-  { status, before, after, mustSign, unevictableBytes }: Outcome,
+  { status, before, after, mustSign, unevictableBytes, startupMs }: Outcome,
   signature: number,
 ): string {
   if (status === "not-smaller") return `Left the library as it was, at ${prettyBytes(after.bytes)}.`;
-  const memory = `Its ${prettyBytes(unevictableBytes)} of data will stay in memory, which the system cannot evict.`;
+  const costs =
+    `Its ${prettyBytes(unevictableBytes)} of data will stay in memory, which the system cannot evict.\n` +
+    `Decoding it adds about ${startupMs} ms to start-up on a server's CPU, and more on a phone.`;
   if (status === "already-compressed") {
-    return `The library is already compressed, at ${prettyBytes(after.bytes)}.\n${memory}`;
+    return `The library is already compressed, at ${prettyBytes(after.bytes)}.\n${costs}`;
   }
   const change = (from: number, to: number): string =>
     `${prettyBytes(from)} to ${prettyBytes(to)} (${to > from ? "+" : ""}${((100 * (to - from)) / from).toFixed(1)}%)`;
@@ -70,7 +76,7 @@ export function summarize(
     `Compressed the library from ${change(before.bytes, after.bytes)}.`,
     ...(mustSign && signature > 0 ? [`${prettyBytes(signature)} of the saving is its old signature.`] : []),
     `Zipped, as for a download, it goes from ${change(before.zippedBytes, after.zippedBytes)}.`,
-    memory,
+    costs,
   ].join("\n");
 }
 
@@ -83,6 +89,19 @@ export function notSmaller(input: SnapshotFile, relinked: SnapshotFile): Diagnos
       "so it was left as it was.",
     hint: "Turn compression off for this build.",
   };
+}
+
+export function otherKind({ snapshots }: SnapshotFile, wanted: CompressionKind | undefined): Diagnostic[] {
+  const kind = snapshots.map(({ compression }) => compression?.kind).find((kind) => kind && kind !== wanted);
+  if (!wanted || !kind) return [];
+  return [
+    {
+      code: "compress-other-kind",
+      severity: "warning",
+      message: `The library already has the compression "${kind}", and that cannot be changed to "${wanted}".`,
+      hint: "Start from the uncompressed library.",
+    },
+  ];
 }
 
 export function movedCode(input: SnapshotFile, output: SnapshotFile): Diagnostic[] {

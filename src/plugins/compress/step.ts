@@ -1,5 +1,6 @@
 import { type Build, findLinker, type HashedFile, type Library, type Linker } from "../../api.ts";
 import { resourcePath } from "../../compat.ts";
+import { LOADERS } from "./loaders.ts";
 
 export function linkerFor(build: Build): Promise<Linker> {
   const { os, cpu } = build.target;
@@ -18,17 +19,27 @@ export async function compressLibrary(
   build: Build,
 ): Promise<Pick<Library, "file" | "buildId">> {
   const linker = await linkerFor(build);
+  const { compression = "fast", env } = build.options;
   return build.step({
     name: "compress",
     inputs: {
       "the library": library,
       "the linker": linker.programs.map((path) => build.file(path)),
-      "the loader": build.file(resourcePath("compress/loader.c")),
+      "the loader": LOADERS[compression].files.map((name) => build.file(resourcePath(`compress/${name}`))),
+      compression,
     },
     async run(step) {
       const { compressFile } = await import("./file.ts");
       const input = step.stage(library, "library");
-      const request = { input, output: input, workDir: step.dir, systemLoader: true, env: build.options.env };
+      const request = {
+        input,
+        output: input,
+        workDir: step.dir,
+        systemLoader: true,
+        compression,
+        env,
+        signal: step.signal,
+      };
       const {
         summary,
         diagnostics,

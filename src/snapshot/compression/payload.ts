@@ -3,14 +3,15 @@ import { inflateSync } from "node:zlib";
 import { BuildError } from "../../diagnostics/diagnostic.ts";
 import { type Binary, contentsOf, type Section } from "../binary/binary.ts";
 import { corrupt } from "../binary/view.ts";
+import { decodeSmall, encodeSmall } from "./small.ts";
 
 /**
  * The compressed format. One section holds `MAGIC`, then three little-endian 32-bit numbers (the version,
- * the size inflated and the size deflated), then a zlib stream. It inflates to the memory that starts
- * at the lowest data symbol. resources/compress/loader.c reads the same layout.
+ * the size inflated and the size deflated), then a stream: zlib's in version 1, and that of small.ts in version 2.
+ * It inflates to the memory that starts at the lowest data symbol. resources/compress/loader.c reads the same layout.
  */
 const MAGIC = "DBZS";
-const VERSION = 1;
+const VERSIONS = { fast: 1, small: 2 } as const;
 const HEADER_SIZE = 16;
 
 const SLICE_SIZE = 1 << 17;
@@ -20,9 +21,14 @@ export const PAYLOAD_SECTIONS = { elf: ".dart_deflated", macho: "__TEXT,__dart_d
 /** Some thirty times the data of the largest apps. */
 export const MAX_DATA_SIZE = 2 ** 30;
 
+/** `fast` is deflate. `small` is LZMA, which keeps its gain in a zip and takes longer to decode. */
+export type CompressionKind = keyof typeof VERSIONS;
+
 /** How a library's data is stored when it is compressed. */
 export interface Compression {
   readonly version: number;
+  /** Always given by the reader. Without it, `fast` is meant. */
+  readonly kind?: CompressionKind;
   readonly inflatedSize: number;
   readonly deflatedSize: number;
 }
@@ -31,10 +37,10 @@ export function payloadSection(binary: Binary): Section | undefined {
   return binary.sections.find(({ name }) => name === PAYLOAD_SECTIONS.elf || name === PAYLOAD_SECTIONS.macho);
 }
 
-export async function writePayload(data: Uint8Array): Promise<Uint8Array> {
-  const stream = await deflate(data);
+export async function writePayload(data: Uint8Array, kind: CompressionKind = "fast"): Promise<Uint8Array> {
+  const stream = kind === "small" ? encodeSmall(data) : await deflate(data);
   const header = Buffer.alloc(HEADER_SIZE, MAGIC);
-  header.writeUInt32LE(VERSION, 4);
+  header.writeUInt32LE(VERSIONS[kind], 4);
   header.writeUInt32LE(data.length, 8);
   header.writeUInt32LE(stream.length, 12);
   return Buffer.concat([header, stream]);
@@ -61,25 +67,33 @@ export function readPayload(binary: Binary): { compression: Compression; data: U
   const payload = contentsOf(binary, section);
   if (payload.text(0, MAGIC.length) !== MAGIC) throw corrupt("its compressed data has no header");
   const [version, inflatedSize, deflatedSize] = [payload.u32(4), payload.u32(8), payload.u32(12)];
-  if (version !== VERSION) {
+  const kind = version === VERSIONS.fast ? "fast" : version === VERSIONS.small ? "small" : undefined;
+  if (!kind) {
     throw new BuildError({
       code: "compression-version",
-      message: `The data is compressed in format ${version}, and this dart-build reads format ${VERSION}.`,
+      message: `The data is compressed in format ${version}, and this dart-build reads formats ${Object.values(VERSIONS).join(" and ")}.`,
       hint: "Update dart-build, or start from the uncompressed library.",
     });
   }
   if (inflatedSize === 0 || inflatedSize > MAX_DATA_SIZE) {
     throw corrupt(`its compressed data claims a size of ${inflatedSize} bytes`);
   }
-  const data = inflate(payload.part(HEADER_SIZE, deflatedSize, "the compressed data").bytes, inflatedSize);
-  return { compression: { version, inflatedSize, deflatedSize }, data };
+  const data = inflate(
+    payload.part(HEADER_SIZE, deflatedSize, "the compressed data").bytes,
+    inflatedSize,
+    kind,
+  );
+  return { compression: { version, kind, inflatedSize, deflatedSize }, data };
 }
 
-function inflate(stream: Uint8Array, size: number): Uint8Array {
+function inflate(stream: Uint8Array, size: number, kind: CompressionKind): Uint8Array {
   let data: Uint8Array;
   try {
     // Memory is taken as the stream fills it, so a false size costs nothing.
-    data = inflateSync(stream, { maxOutputLength: size, chunkSize: 1 << 18 });
+    data =
+      kind === "small"
+        ? decodeSmall(stream, size)
+        : inflateSync(stream, { maxOutputLength: size, chunkSize: 1 << 18 });
   } catch (cause) {
     throw corrupt(`its compressed data does not inflate (${(cause as Error).message})`, cause);
   }

@@ -2,7 +2,8 @@ import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExactLink, Linker, LinkTarget, RunTool } from "../../../api.ts";
 import { resourcePath } from "../../../compat.ts";
-import { type Snapshot, writePayload } from "../../../snapshot/index.ts";
+import type { CompressionKind, Snapshot } from "../../../snapshot/index.ts";
+import { LOADERS } from "../loaders.ts";
 import { elfRecipe } from "./elf-recipe.ts";
 import { machORecipe } from "./macho-recipe.ts";
 import { checkRelinked } from "./moves.ts";
@@ -30,27 +31,27 @@ export function linkTargetOf({ os = "linux", cpu, binary: { apple } }: Snapshot)
   return { os, cpu, simulator, minOS: apple.minOS, sdkVersion: apple.sdk };
 }
 
-/** Links one snapshot's library again, with its data deflated and the loader added. */
+/** Links one snapshot's library again, with its data compressed and the loader added. */
 export async function compressSnapshot(
   plan: Plan,
+  { kind, payload }: { readonly kind: CompressionKind; readonly payload: Uint8Array },
   linker: Linker,
   workDir: string,
   run: RunTool,
 ): Promise<Uint8Array> {
   const { snapshot } = plan;
-  const payload = await writePayload(plan.data.bytes);
   const recipe = snapshot.format === "elf" ? elfRecipe(plan, payload) : machORecipe(plan, payload);
   await mkdir(workDir, { recursive: true });
   await Promise.all([
-    copyFile(resourcePath("compress/loader.c"), join(workDir, "loader.c")),
+    ...LOADERS[kind].files.map((name) => copyFile(resourcePath(`compress/${name}`), join(workDir, name))),
     ...Object.entries(recipe.files).map(([name, contents]) => writeFile(join(workDir, name), contents)),
   ]);
   const output = join(workDir, "linked");
   const { name, rpaths, pageSize } = snapshot.binary;
   const exact = {
-    compilerArgs: LOADER_FLAGS,
+    compilerArgs: [...LOADER_FLAGS, ...LOADERS[kind].flags],
     linkerArgs: recipe.linkerArgs,
-    imports: loaderImports(snapshot),
+    imports: loaderImports(snapshot, kind),
   };
   await linker.link(
     { sources: ["snapshot.s", "loader.c"], output, workDir, name, rpaths, pageSize, exact },
@@ -61,9 +62,9 @@ export async function compressSnapshot(
   return library;
 }
 
-function loaderImports({ os = "linux" }: Snapshot): ExactLink["imports"] {
-  const zlib = ["uncompress"];
-  const libc = ["abort", "close", "ftruncate", "mmap", "mprotect", "strlen", "write"];
+function loaderImports({ os = "linux" }: Snapshot, kind: CompressionKind): ExactLink["imports"] {
+  const { zlib, libc: more } = LOADERS[kind];
+  const libc = ["abort", "close", "ftruncate", "mmap", "mprotect", "strlen", "write", ...more];
   if (os === "ios" || os === "macos") {
     return {
       "/usr/lib/libSystem.B.dylib": [...libc, "confstr", "mkstemp", "mlock", "strlcat", "unlink"],

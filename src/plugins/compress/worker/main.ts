@@ -1,0 +1,4 @@
+import { parentPort, workerData } from "node:worker_threads";
+import { writePayload } from "../../../snapshot/index.ts";
+
+parentPort?.postMessage(await writePayload(workerData, "small"));
