@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
 import { probe } from "../snapshot/support/probe.ts";
 import { dataAt, snapshotAt } from "../snapshot/support/programs.ts";
-import { built, dartProject, runBuilt } from "../support/cli.ts";
+import { built, cliJson, dartProject, runBuilt } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { has } from "../support/needs.ts";
 import { sdk } from "../support/sdks.ts";
@@ -54,6 +54,53 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("a compressed host bui
     expect(again.ran).toEqual([]);
     expect(again.targets[0].details).toEqual(report.targets[0].details);
     expect(again.stderr).toMatch(/Compressed the library from .*\n.*Zipped.*\n.*cannot evict/);
+  });
+
+  test("with --compression small, is smaller in a zip too, and still runs", async () => {
+    const config = join(example, "off.json");
+    writeFileSync(config, JSON.stringify({ compress: false }));
+    const small = await built(example, [
+      "release",
+      "--config",
+      config,
+      "--compression",
+      "small",
+      "--out",
+      tempDir(),
+    ]);
+    expect([small.ran, (await runBuilt(small, ["7"])).stdout]).toEqual([["compress"], "7 is VII"]);
+    const [fast, { compression, after, startupMs }] = [report, small].map(
+      ({ targets }) => targets[0].details.compression,
+    );
+    expect([fast.compression, compression, startupMs > fast.startupMs]).toEqual(["fast", "small", true]);
+    expect(after.zippedBytes / fast.after.zippedBytes).toBeLessThan(0.95);
+
+    const again = await cliJson(example, [
+      "compress",
+      small.artifact,
+      "--compression",
+      "fast",
+      "--out",
+      "again.so",
+    ]);
+    expect(again).toMatchObject({
+      status: "already-compressed",
+      compression: "small",
+      diagnostics: [{ code: "compress-other-kind" }],
+    });
+    const { targets, advice } = await cliJson(example, ["size", small.artifact]);
+    expect(targets[0].compression).toMatchObject({ applied: true, kind: "small" });
+    expect(advice[0].items.map(({ subject }) => subject)).toEqual(["--split-debug-info"]);
+  });
+
+  test("--no-compress beats a kind in the config", async () => {
+    const config = join(example, "small.json");
+    writeFileSync(config, JSON.stringify({ compression: "small", format: "aot" }));
+    const kindOf = async (...flags: string[]) =>
+      snapshotAt(
+        (await built(example, ["release", "--config", config, "--out", tempDir(), ...flags])).artifact,
+      ).compression?.kind;
+    expect([await kindOf(), await kindOf("--no-compress")]).toEqual(["small", undefined]);
   });
 
   test("can take the assembly route", async () => {

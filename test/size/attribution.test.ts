@@ -47,11 +47,29 @@ const project = dartProject({
     const logo = ${text("logo", 10_000)}
       ${text("more", 10_000)};`,
   "shapes/lib/help.dart": `class Help { static String usage() => ${text("hélp", 8000)}; }`,
+  "shapes/lib/mixins.dart": `
+    mixin Heavy {
+      final born = DateTime.now();
+      ${keep} void lift(int times) => print([born, times, const ${words("h", 330)}]);
+    }
+    mixin Twin { ${keep} void greet() => print('shapes $this'); }
+    extension on int { ${keep} int get thrice => this * 3 + hashCode; }
+    class Base { ${keep} Base(int size) { print(size.thrice); } }`,
   "bin/app.dart": `
+    import 'package:shapes/mixins.dart' hide Twin;
+    import 'package:shapes/mixins.dart' as shapes;
     import 'package:shapes/help.dart';
     import 'package:shapes/shapes.dart';
 
+    mixin Twin { ${keep} void wave() => print('app $this'); }
+    class Crate with Heavy, Twin {}
+    class Sack extends Base with shapes.Twin, Heavy { Sack(super.size); }
+    class Barrel = Base with Heavy;
+
     void main(List<String> args) {
+      Crate()..lift(1)..wave();
+      Sack(args.length)..lift(2)..greet();
+      Barrel(3).lift(args.length);
       final circle = Circle.unit(args.length)..shrink()..onlyHere()..widen(args.length);
       print([logo, Help.usage(), circle.diameter, circle.rings([args.length]), motto, Meters.parse('\${args.length}')]);
     }`,
@@ -93,7 +111,7 @@ test("members have the names of the source", () => {
   // Private keys and source offsets would make a diff see new functions after any edit.
   expect(
     [...byPath(plain.targets[0].parts).keys()].filter((path) =>
-      /@|\[tear-off|(get|set|init|dyn):/.test(path),
+      /@|&|#\d|mixin_dedup|\[tear-off|(get|set|init|dyn):/.test(path),
     ),
   ).toEqual([]);
 });
@@ -104,13 +122,28 @@ test("a constant goes to the smallest part that holds all its users", () => {
   expect(thousands(`${SHAPES} > Circle > onlyHere`)).toBe(46);
   expect(thousands(`${SHAPES} > Circle > (other data)`)).toBe(23);
   expect(thousands("(shared) > strings")).toBeGreaterThan(33);
-  expect(thousands("package:shapes")).toBeLessThan(46 + 23 + 20 + 8 + 33);
+  expect(thousands("package:shapes")).toBeLessThan(46 + 23 + 20 + 8 + 39 + 33);
+});
+
+test("a mixin's code counts for the mixin, wherever it is applied", () => {
+  const mixins = "package:shapes > package:shapes/mixins.dart";
+  expect(thousands(`${mixins} > Heavy > lift`)).toBeGreaterThanOrEqual(37);
+  expect(
+    ownNames(plain)
+      .filter((path) => / > (lift|greet|wave|thrice)$/.test(path))
+      .sort(),
+  ).toEqual([
+    "package:app > bin/app.dart > Twin > wave",
+    `${mixins} > (unnamed extension) > thrice`,
+    `${mixins} > Heavy > lift`,
+    `${mixins} > Twin > greet`,
+  ]);
 });
 
 test("a long string goes to where it is written, although the compiler moved it to main", () => {
   expect(thousands(`${SHAPES} > logo`)).toBe(20);
   expect(thousands("package:shapes > package:shapes/help.dart > Help > usage")).toBe(8);
-  expect(thousands("package:app")).toBe(0);
+  expect(thousands("package:app")).toBeLessThan(3);
 });
 
 test("a kernel of an unknown format only costs the origins of long strings", async () => {
@@ -129,11 +162,21 @@ describe("obfuscated", () => {
   });
 
   test("it has the same names, which the file does not", () => {
-    const members = (report) => ownNames(report).filter((name) => !name.endsWith("(other data)"));
+    // A constructor that was inlined keeps only a record for stack traces, which these flags remove.
+    const members = (report) =>
+      ownNames(report).filter((name) => !/\(other data\)$|new Crate$|Twin > \(initializers\)$/.test(name));
     expect(members(hidden).sort()).toEqual(members(plain).sort());
     expect(byPath(hidden.targets[0].parts).has("dart:core > _StringBase > substring")).toBe(true);
     expect(readFileSync(hidden.artifact).includes("Circle")).toBe(false);
     expectToAddUp(hidden.targets[0], statSync(hidden.artifact).size);
+  });
+
+  test("it saves about what the report had said, which no longer names its flags", () => {
+    const flags = ({ targets }) => targets[0].unusedFlags.filter(({ flag }) => flag !== "--optimize size");
+    const promised = Math.max(...flags(plain).map(({ bytes }) => bytes));
+    expect([flags(plain).length, flags(hidden)]).toEqual([2, []]);
+    expect((plain.bytes - hidden.bytes) / promised).toBeGreaterThan(0.9);
+    expect((plain.bytes - hidden.bytes) / promised).toBeLessThan(1.4);
   });
 
   test("a release made without the report has the same bytes", async () => {

@@ -67,7 +67,17 @@ describe("the report", () => {
     const { stdout } = await cli(app, ["size", "--offline", "--top", "40"]);
     expect(stdout).toContain(`(${report.bytes.toLocaleString("en-US")} bytes)`);
     expect(stdout).toMatch(/Share {2}Package\n[\s\S]* kB +0\.\d% {2}package:graph\n/);
-    expect(stdout).toMatch(/Compression would save about \d+ kB .* It needs --format aot/);
+    const advice = stdout.slice(stdout.indexOf("What would shrink it"));
+    expect(advice.match(/(?<=^ {2})--.*/gm).sort()).toEqual([
+      "--compress",
+      "--compression small",
+      "--obfuscate",
+      "--optimize size",
+      "--split-debug-info",
+    ]);
+    expect(advice).toMatch(
+      /small\n +Saves about \d+ kB .* kB \([\d.]+%\) zipped.* ms at start-up.* It needs --format aot/,
+    );
   });
 
   test.each([

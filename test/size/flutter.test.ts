@@ -10,6 +10,7 @@ const app = flutterApp({
     files: {
       "lib/main.dart": "import 'package:flutter/foundation.dart';\nvoid main() => print(kReleaseMode);\n",
       "images/<b>.png": "x".repeat(3000),
+      "images/a copy.svg": "y".repeat(2000),
     },
   },
   icons: { flutter: { assets: ["star.svg"] }, files: { "star.svg": "y".repeat(2000) } },
@@ -24,6 +25,16 @@ test("a Flutter app adds up to its folder, with each asset under its owner", asy
     3000, 2000,
   ]);
   expect(bytes.get("package:app > package:app/main.dart > main")).toBeGreaterThan(0);
+});
+
+test("the advice has equal assets, and no compression where the engine could not load it", async () => {
+  const [{ items }] = (await size()).advice;
+  const { bytes, files } = items.find(({ subject }) => subject === "duplicate files");
+  expect([Math.floor(bytes / 1000), files[0]]).toEqual([
+    2,
+    "2 kB each: images/a copy.svg, packages/icons/star.svg",
+  ]);
+  expect(items.filter(({ subject }) => subject.startsWith("--compress"))).toEqual([]);
 });
 
 test("--why tells a package that was shaken out from one that is never imported", async () => {

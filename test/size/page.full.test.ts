@@ -59,7 +59,10 @@ describe.runIf(has("chromium"))("the page", () => {
       /instructions\s+[\d.]+ kB/,
     );
     expect(await page.getByRole("region", { name: "Compression" }).innerText()).toMatch(
-      /would save .* would stay in memory/,
+      /on disk\s+zipped\s+start-up\s+none(\s+[\d.]+ MB){2}\s+fast(\s+≈ [\d.]+ MB){2}\s+\+\d+ ms\s+small[\s\S]* would stay in memory/,
+    );
+    expect(await page.locator("main > :last-child").innerText()).toMatch(
+      /^What would shrink it[\s\S]*--compression small: Saves about .* zipped/i,
     );
     expect(await names(page)).not.toContain("runtime");
     await page.getByLabel("Code and assets only").uncheck();
@@ -197,6 +200,162 @@ describe.runIf(has("chromium"))("the page", () => {
     expect(await page.getByRole("region", { name: "Total" }).innerText()).toContain("+900 B (+7.5%)");
     await page.getByLabel("Target").selectOption("ios-arm64");
     expect([await names(page), await page.locator("th.change").count()]).toEqual([["package:apple"], 0]);
+    expect(await page.getByRole("note").innerText()).toContain(
+      "the earlier report does not have this target",
+    );
+  });
+
+  test("says why a comparison with a built file has no columns for the change", async () => {
+    const size = madeUpTarget([part("package", "package:a", 800)]);
+    const parts = size.sections.map((section) => ({ ...section, kind: "section" }));
+    const page = await open(
+      await pageOf(savedReport(size), savedReport({ ...size, profiled: false, parts })),
+    );
+    expect([await page.locator("th.change").count(), await page.getByRole("note").innerText()]).toEqual([
+      0,
+      expect.stringContaining("the earlier report is of a built file"),
+    ]);
+  });
+
+  describe("of a shop, compared", () => {
+    const LONG = "package:a_package_with_a_rather_long_name_that_has_no_place_to_break";
+    const members = (sizes) => Object.entries(sizes).map(([name, bytes]) => part("member", name, bytes));
+    const many = (count: number, make) => Array.from({ length: count }, (_, index) => make(index));
+    const ui = (extra) =>
+      part("package", "package:ui", [
+        part("library", "package:ui/ui.dart", [
+          ...many(120, (index) => part("class", `Page${index}State`, members({ build: 3000 + index }))),
+          part("class", "State", members({ state: 40, dispose: 30 })),
+          ...members({ speck: 1, ...extra }),
+        ]),
+      ]);
+    const small = many(14, (index) =>
+      part("package", `package:${String.fromCharCode(97 + index)}_tool`, 4000),
+    );
+    const assets = { "assets/my images/logo.png": 700, "packages/ui/icons/bag.svg": 100 };
+    let shop: string;
+    beforeAll(async () => {
+      const legacy = part("package", "package:legacy", members({ run: 6000, walk: 2000 }));
+      shop = await pageOf(
+        savedReport(
+          madeUpTarget([ui({}), part("package", LONG, 5000), ...small], assets),
+          madeUpTarget([ui({})], {}, "ios-arm64"),
+        ),
+        savedReport(madeUpTarget([ui({ dropped: 500 }), legacy, ...small], assets)),
+      );
+    });
+    const detail = (page: Page) => page.locator(".detail > :not(.keys, .place)").allTextContents();
+    const openRow = (page: Page, name: string) =>
+      page.locator("tbody").getByRole("button", { name, exact: true }).click();
+
+    test.each([390, 768])("shows a row's name, size and change together at %i pixels", async (width) => {
+      const page = await open(shop);
+      await page.setViewportSize({ width, height: 800 });
+      const row = page.locator("tr", { hasText: LONG });
+      for (const cell of [".name button", ".size", ".change"]) {
+        const box = await row.locator(cell).boundingBox();
+        expect([box.x >= 0, box.width > 40, box.x + box.width <= width]).toEqual([true, true, true]);
+      }
+      await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    });
+
+    test("adds up only the matches that the list shows", async () => {
+      const page = await open(shop);
+      const status = async (list: string) => {
+        await page.getByLabel("List").selectOption(list);
+        return page.getByRole("status").innerText();
+      };
+      await page.getByRole("searchbox").fill("state");
+      expect([await status("Files"), await status("Functions and fields"), await status("Classes")]).toEqual([
+        "0 found.",
+        "1 found. All matches take 40 B.",
+        "121 found. All matches take 367 kB.",
+      ]);
+    });
+
+    test("finds an asset by the path that the table shows", async () => {
+      const page = await open(shop);
+      await page.getByLabel("List").selectOption("Files");
+      const paths = await names(page);
+      expect(paths).toEqual(["assets/my images/logo.png", "icons/bag.svg"]);
+      await page.getByLabel("List").selectOption("Contents");
+      for (const path of paths) {
+        await page.getByRole("searchbox").fill(path);
+        expect(await names(page)).toEqual([path]);
+      }
+    });
+
+    test("puts an exact match first, until the user sorts", async () => {
+      const page = await open(shop);
+      await page.getByRole("searchbox").fill("State");
+      expect((await names(page)).slice(0, 3)).toEqual(["State", "State.state", "Page119State"]);
+      await sortBy(page, "Size");
+      expect((await names(page))[0]).toBe("Page119State");
+    });
+
+    test.each([
+      ["speck", ["speck", "1 B, <0.1% of the total"]],
+      ["dropped", ["dropped", "gone", "-500 B"]],
+    ])("describes the row %s when it is opened, although it has no cell", async (name, expected) => {
+      const page = await open(shop);
+      await page.getByRole("searchbox").fill(name);
+      await openRow(page, name);
+      // The map scrolls under the mouse, and is drawn again when its size changes.
+      await page.setViewportSize({ width: 1200, height: 900 });
+      await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 200))));
+      expect([await detail(page), await page.locator(".map:focus-within").count()]).toEqual([expected, 1]);
+      await page.keyboard.press("ArrowLeft");
+      expect(await page.locator(".map > :focus").count()).toBe(1);
+    });
+
+    test("draws a removed package as it was, and keeps the focus", async () => {
+      const page = await open(shop);
+      await openRow(page, "package:legacy");
+      expect([await cells(page).allTextContents(), await focused(page), await detail(page)]).toEqual([
+        ["run-6 kB", "walk-2 kB"],
+        expect.stringMatching(/^run/),
+        ["package:legacy", "gone", "-8 kB"],
+      ]);
+    });
+
+    test("sorts the change by magnitude, then by sign both ways", async () => {
+      const page = await open(shop);
+      const ends = async () => [
+        (await names(page))[0],
+        await page.locator("th.change").getAttribute("aria-sort"),
+      ];
+      expect(await ends()).toEqual(["package:legacy", "other"]);
+      await sortBy(page, "Change");
+      expect([await ends(), (await names(page)).at(-1)]).toEqual([[LONG, "descending"], "package:legacy"]);
+      await sortBy(page, "Change");
+      expect([await ends(), (await names(page))[1]]).toEqual([["package:legacy", "ascending"], "package:ui"]);
+    });
+
+    test("zooms out with Back, and keeps the zoom and the target through a reload", async () => {
+      const page = await open(shop);
+      await openRow(page, "package:ui");
+      await openRow(page, "package:ui/ui.dart");
+      await page.reload();
+      expect(await crumbs(page)).toEqual(["Code and assets", "package:ui", "ui"]);
+      await page.goBack();
+      await expect.poll(() => crumbs(page)).toEqual(["Code and assets", "package:ui"]);
+      await page.goBack();
+      await expect.poll(() => crumbs(page)).toEqual(["Code and assets"]);
+
+      await page.getByLabel("Target").selectOption("ios-arm64");
+      await page.getByLabel("Code and assets only").uncheck();
+      await page.reload();
+      expect([await page.getByLabel("Target").inputValue(), await crumbs(page)]).toEqual([
+        "ios-arm64",
+        ["Everything"],
+      ]);
+    });
+
+    test("labels small cells so that they differ", async () => {
+      const page = await open(shop);
+      const labels = await cells(page).filter({ hasText: "_tool" }).locator("span").allTextContents();
+      expect(labels.toSorted()).toEqual(small.map(({ name }) => name.replace("package:", "")));
+    });
   });
 
   test("draws only what can be seen of 200,000 symbols, and reaches each", async () => {
@@ -224,5 +383,8 @@ describe.runIf(has("chromium"))("the page", () => {
       "package:flat",
       expect.stringMatching(/^[\d,]+ smaller$/),
     ]);
+    const zoom = await crumbs(page);
+    await page.reload();
+    expect(await crumbs(page)).toEqual(zoom);
   });
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { checkBudget } from "../../src/plugins/size/budgets.ts";
 import { parseLimit } from "../../src/plugins/size/options.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
@@ -87,6 +88,75 @@ describe("a diff", () => {
     const { diff } = await cliJson(dir, ["size", "new.json", "--diff", "sections.json"]);
     expect([diff[0].packages, diff[0].symbols, diff[0].sections.length]).toEqual([[], [], 3]);
   });
+});
+
+describe("against a report that has the compiler's names for mixins", () => {
+  const members = (sizes) => Object.entries(sizes).map(([name, bytes]) => part("member", name, bytes));
+  const withClasses = (name: string, classes) =>
+    part("package", `package:${name}`, [
+      part(
+        "library",
+        `package:${name}/${name}.dart`,
+        Object.entries(classes).map(([each, sizes]) => part("class", each, members(sizes))),
+      ),
+    ]);
+  const numbered = (first: number) =>
+    madeUpTarget([
+      part("package", "dart:mixin_deduplication", [
+        part("class", `_MixinApplication${first}&Object&Heavy`, members({ lift: 30_000 })),
+        part(
+          "class",
+          `_MixinApplication${first + 1}&Base&Twin&Heavy`,
+          members({ lift: 7000, [`new _MixinApplication${first + 1}&Base&Twin&Heavy`]: 50 }),
+        ),
+        part("class", `_MixinApplication${first + 2}&Base&Twin`, members({ greet: 300 })),
+        part("class", `_MixinApplication${first + 3}&Object&Twin`, members({ wave: 200 })),
+      ]),
+      withClasses("gym", { Heavy: { "(type test)": 500 }, Twin: { "(type test)": 20 } }),
+      withClasses("app", { Twin: { "(type test)": 20 } }),
+    ]);
+  const today = madeUpTarget([
+    withClasses("gym", {
+      Heavy: { "(type test)": 500, lift: 37_000, "(initializers)": 50 },
+      Twin: { "(type test)": 20, greet: 300 },
+    }),
+    withClasses("app", { Twin: { "(type test)": 20, wave: 210 } }),
+  ]);
+  const folder = tempDir({
+    "a.json": savedReport(numbered(290)),
+    "b.json": savedReport(numbered(291)),
+    "c.json": savedReport(today),
+  });
+  const changes = async (file: string) =>
+    (await cliJson(folder, ["size", file, "--diff", "a.json"])).diff[0].symbols;
+
+  test("other numbers are no change", async () => {
+    expect(await changes("b.json")).toEqual([]);
+  });
+
+  test("today's report differs only where the code does, also between two mixins of one name", async () => {
+    expect(await changes("c.json")).toEqual([
+      { name: "Twin.wave", in: "package:app/app.dart", before: 200, after: 210 },
+    ]);
+  });
+
+  test("a package's budget counts its mixins in the baseline too", () => {
+    const baseline = { file: "a.json", report: JSON.parse(savedReport(numbered(1))) };
+    expect(checkBudget({ package: "gym", max: "+0%" }, today, baseline)).toBeUndefined();
+    expect(checkBudget({ package: "app", max: "+9" }, today, baseline)?.message).toContain("1 B over");
+  });
+});
+
+test("the report ends with large assets, also in Markdown", async () => {
+  const folder = tempDir({
+    "r.json": savedReport(madeUpTarget([], { "a.png": 499_999, "packages/p/b.mp4": 2e6 })),
+  });
+  const [{ stdout: text }, { stdout: markdown }] = [
+    await cli(folder, ["size", "r.json"]),
+    await cli(folder, ["size", "r.json", "--markdown"]),
+  ];
+  expect(text).toMatch(/What would shrink it\n {2}large assets\n.*\n {4}2 MB: b\.mp4 in package:p assets$/);
+  expect(markdown).toMatch(/- `large assets`: .*\n {2}- `2 MB: b\.mp4 in package:p assets`$/);
 });
 
 describe("awkward names", () => {

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { BuildFailure, type BuildResult } from "../../contract/result.ts";
 import { writeAtomically } from "../../files/atomic.ts";
-import { renderMarkdown, reportSize } from "../../plugins/size/index.ts";
+import { adviceFor, renderMarkdown, reportSize } from "../../plugins/size/index.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { printSizes, printWhy } from "../render/size.ts";
@@ -59,7 +59,8 @@ async function size(file: string | undefined, flags: SizeFlags): Promise<void> {
     const built = (name: string): object | undefined => result?.targets.find(({ target }) => target === name);
     const targets = report.targets.map((target) => ({ ...built(target.target), ...target }));
     const { ok = true, steps = [], diagnostics } = result ?? {};
-    printJson({ ok, ...report, targets, diff: diffs, why, steps, diagnostics });
+    const advice = report.targets.map((size) => ({ target: size.target, items: adviceFor(size, top) }));
+    printJson({ ok, ...report, targets, advice, diff: diffs, why, steps, diagnostics });
   } else if (markdown) {
     const failures = result?.diagnostics.filter(({ code }) => code === "size-budget-exceeded") ?? [];
     process.stdout.write(renderMarkdown(report, { diffs, failures, top }));

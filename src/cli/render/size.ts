@@ -1,6 +1,10 @@
 import {
+  ADVICE_TITLE,
+  adviceFor,
+  appliedCompression,
   diffHeadline,
   diffTables,
+  explainAdvice,
   type Import,
   printable,
   type SizeReport,
@@ -9,7 +13,6 @@ import {
   type Table,
   type TargetDiff,
   type TargetSize,
-  tradeOff,
   type Why,
 } from "../../plugins/size/index.ts";
 import { type Colors, colorsFor, showBytes } from "./text.ts";
@@ -30,14 +33,24 @@ export function printSizes(report: SizeReport, diffs: readonly TargetDiff[] | un
     const title = colors.bold(printable(`${report.name} for ${size.target}:`));
     const show = (table: Table): string => showTable(table, colors);
     if (diff) return [`${title} ${diffHeadline(diff)}`, ...diffTables(diff, top).map(show)];
-    const compression = tradeOff(size);
+    const compression = appliedCompression(size);
     return [
       `${title} ${sizeHeadline(size)}${diffs ? " (not in the earlier report)" : ""}`,
       ...sizeTables(size, top).map(show),
-      ...(compression ? [`${compression.saving}\n${compression.cost}`] : []),
+      ...(compression ? [compression] : []),
+      ...showAdvice(size, top, colors),
     ];
   };
   process.stdout.write(`${report.targets.flatMap(blocks).join("\n\n")}\n`);
+}
+
+function showAdvice(size: TargetSize, top: number, colors: Colors): string[] {
+  const lines = adviceFor(size, top).flatMap((item) => [
+    `  ${item.subject}`,
+    `    ${explainAdvice(item, size)}`,
+    ...(item.files ?? []).map((file) => `    ${colors.dim(file)}`),
+  ]);
+  return lines.length > 0 ? [[colors.bold(ADVICE_TITLE), ...lines].join("\n")] : [];
 }
 
 /** The figures come first, so that a name may have any length. */

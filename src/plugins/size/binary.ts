@@ -1,10 +1,17 @@
 import { readFileSync } from "node:fs";
 import type { HashedFile, Symbols } from "../../api.ts";
 import { estimateCompression, fileParts, type Snapshot, type SnapshotFile } from "../../snapshot/index.ts";
-import { attribute, longStrings, profiledBytes } from "./profile/attribute.ts";
+import { attribute, longStrings, profiledBytes, removableBytes } from "./profile/attribute.ts";
 import { readObjectGraph, unreadable } from "./profile/graph.ts";
 import { Names } from "./profile/names.ts";
-import { type CompressionSize, type Part, type SectionSize, type TargetSize, total } from "./report.ts";
+import {
+  type CompressionSize,
+  type Part,
+  type SectionSize,
+  type TargetSize,
+  total,
+  type UnusedFlag,
+} from "./report.ts";
 import { Tally } from "./tally.ts";
 
 /** gen_snapshot's account of the snapshot for one CPU. */
@@ -13,9 +20,11 @@ export interface Profile extends Required<Pick<Symbols, "sizeProfile">>, Pick<Sy
   readonly project: string;
   /** From before tree shaking. */
   readonly kernel?: HashedFile;
+  /** Whether splitting off the debug information also strips the library. */
+  readonly strips?: boolean;
 }
 
-export type BinarySize = Pick<TargetSize, "sections" | "compression" | "profiled" | "parts">;
+export type BinarySize = Pick<TargetSize, "sections" | "compression" | "profiled" | "parts" | "unusedFlags">;
 
 const isSnapshotSection = ({ name }: SectionSize): boolean => name === "instructions" || name === "data";
 
@@ -25,13 +34,29 @@ export async function measureBinary(file: SnapshotFile, profile?: Profile): Prom
   const tally = new Tally();
   for (const { name, bytes } of sections)
     if (!profile || !isSnapshotSection({ name, bytes })) tally.child("section", name).bytes = bytes;
-  if (profile) tally.addAll(await divideSnapshot(file, total(sections.filter(isSnapshotSection)), profile));
+  const divided = profile && (await divideSnapshot(file, total(sections.filter(isSnapshotSection)), profile));
+  tally.addAll(divided?.parts ?? []);
+  const stripped = profile?.strips
+    ? total(sections.filter(({ name }) => name === "debug" || name === "symbols"))
+    : 0;
+  const unusedFlags: UnusedFlag[] = [];
+  if (/\bno-dwarf_stack_traces/.test(file.snapshots[0].header.features))
+    unusedFlags.push({ flag: "--split-debug-info", bytes: divided && divided.positions + stripped });
+  if (divided && !profile.obfuscationMap)
+    unusedFlags.push({ flag: "--obfuscate", bytes: divided.names + stripped });
   const compression = await compressionOf(file);
-  return { sections, compression, profiled: profile !== undefined, parts: tally.toParts() };
+  return { sections, compression, profiled: profile !== undefined, parts: tally.toParts(), unusedFlags };
 }
 
-/** Parts that add up to `bytes`, the instructions and data of every slice. */
-async function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profile): Promise<Part[]> {
+interface Division {
+  /** They add up to the instructions and data of every slice. */
+  readonly parts: readonly Part[];
+  /** What source positions, and the length of names, take in the file. */
+  readonly positions: number;
+  readonly names: number;
+}
+
+async function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profile): Promise<Division> {
   const snapshot = file.snapshots.find(({ cpu }) => cpu === profile.cpu) ?? file.snapshots[0];
   const stored = storedBytes(snapshot, file);
   const graph = readObjectGraph(profile.sizeProfile);
@@ -46,20 +71,26 @@ async function divideSnapshot(file: SnapshotFile, bytes: number, profile: Profil
     profile.kernel && texts.size > 0
       ? (await import("./profile/literals.ts")).findOrigins(texts, profile.kernel)
       : new Map();
+  const dataRatio = stored.data / inflated;
   const tally = new Tally();
   attribute(graph, tally, {
     origins,
     names: new Names(map),
     project: profile.project,
-    dataRatio: stored.data / inflated,
+    dataRatio,
   });
   const parts = tally.toParts();
   const own = stored.instructions + stored.data;
-  return [
-    ...parts,
-    { kind: "section", name: "(unattributed)", bytes: own - total(parts) },
-    { kind: "section", name: "(other CPUs)", bytes: bytes - own },
-  ];
+  const { positions, names } = removableBytes(graph);
+  return {
+    parts: [
+      ...parts,
+      { kind: "section", name: "(unattributed)", bytes: own - total(parts) },
+      { kind: "section", name: "(other CPUs)", bytes: bytes - own },
+    ],
+    positions: Math.round(positions * dataRatio),
+    names: Math.round(names * dataRatio),
+  };
 }
 
 function storedBytes(snapshot: Snapshot, { bytes }: SnapshotFile): { instructions: number; data: number } {
@@ -69,7 +100,7 @@ function storedBytes(snapshot: Snapshot, { bytes }: SnapshotFile): { instruction
 }
 
 async function compressionOf(file: SnapshotFile): Promise<CompressionSize> {
-  const { inflatedSize, deflatedSize } = await estimateCompression(file);
+  const { inflatedSize, deflatedSize, zippedSize, choices } = await estimateCompression(file);
   const dataOf = ({ blobs }: Snapshot): number =>
     blobs.reduce((sum, { kind, bytes }) => sum + (kind === "data" ? bytes.length : 0), 0);
   return {
@@ -77,5 +108,9 @@ async function compressionOf(file: SnapshotFile): Promise<CompressionSize> {
     inflatedBytes: inflatedSize,
     deflatedBytes: deflatedSize,
     unevictableBytes: Math.max(...file.snapshots.map(dataOf)),
+    kind: file.snapshots[0].compression?.kind,
+    zippedBytes: zippedSize,
+    choices: choices.map(({ kind, size, startupMs }) => ({ kind, bytes: size, startupMs })),
+    refused: file.snapshots[0].os === "windows" || undefined,
   };
 }

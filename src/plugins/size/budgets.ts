@@ -1,6 +1,7 @@
 import { type Build, type Diagnostic, UsageError } from "../../api.ts";
 import { suggest, targetNames } from "../../compat.ts";
 import { type ComparedPart, compareTargets } from "./diff.ts";
+import { restate } from "./mixins.ts";
 import { type Limit, parseLimit, type SizeBudget } from "./options.ts";
 import { findParts, largest } from "./ranking.ts";
 import { type Part, packagePartName, type SizeReport, type TargetSize } from "./report.ts";
@@ -54,7 +55,9 @@ export function checkBudget(
 ): Diagnostic | undefined {
   if (budget.package && !size.profiled) return unchecked(budget, "this build has no size profile");
   const limit = parseLimit(budget.max) as Limit;
-  const before = limit.relative ? baselineFor(budget, size.target, baseline as Baseline) : undefined;
+  const before = limit.relative
+    ? restate(baselineFor(budget, size.target, baseline as Baseline), size)
+    : undefined;
   const bytes = bytesUnder(budget, size);
   const allowed = limit.over(before ? bytesUnder(budget, before) : 0);
   if (bytes <= allowed) return undefined;

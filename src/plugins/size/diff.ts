@@ -1,4 +1,5 @@
 import { UsageError } from "../../api.ts";
+import { restate } from "./mixins.ts";
 import { type Located, largest, leavesOf } from "./ranking.ts";
 import type { Part, PartKind, SectionSize, SizeReport, TargetSize } from "./report.ts";
 
@@ -77,9 +78,9 @@ export function diffTargets(before: TargetSize, after: TargetSize): TargetDiff {
 
 /** If only one of the two is divided by package, all that they have in common is their sections. */
 export function compareTargets(before: TargetSize, after: TargetSize): ComparedPart[] {
-  return before.profiled === after.profiled
-    ? compareParts(before.parts, after.parts)
-    : compareSections(before, after);
+  if (before.profiled !== after.profiled) return compareSections(before, after);
+  const now = restate(after);
+  return compareParts(restate(before, now).parts, now.parts);
 }
 
 function compareSections(before: TargetSize, after: TargetSize): ComparedPart[] {

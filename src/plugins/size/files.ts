@@ -1,13 +1,15 @@
 import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import type { BinarySize } from "./binary.ts";
-import { mergeSections, type SectionSize, type TargetSize, total } from "./report.ts";
+import { type Duplicates, mergeSections, type SectionSize, type TargetSize, total } from "./report.ts";
 import { Tally } from "./tally.ts";
 
 /** A file that ships beside the binary. `path` counts from the output folder, with forward slashes. */
 export interface ShippedFile {
   readonly path: string;
   readonly bytes: number;
+  /** Equal for files with equal contents. */
+  readonly digest?: string;
 }
 
 const ASSET = /(?:^|\/)flutter_assets\/(?:packages\/([^/]+)\/)?(.+)$/s;
@@ -30,7 +32,7 @@ export function sumUp(
     return { name, bytes };
   });
   const sections = mergeSections([...(binary?.sections ?? []), ...beside]);
-  const { compression, profiled = false } = binary ?? {};
+  const { compression, profiled = false, unusedFlags } = binary ?? {};
   return {
     target,
     bytes: total(sections),
@@ -39,5 +41,24 @@ export function sumUp(
     compression,
     profiled,
     parts: tally.toParts(),
+    unusedFlags,
+    duplicates: findDuplicates(files),
   };
+}
+
+/** The sets that waste most come first. */
+function findDuplicates(files: readonly ShippedFile[]): Duplicates[] | undefined {
+  const sets = new Map<string, { bytes: number; paths: string[] }>();
+  for (const { path, bytes, digest } of files) {
+    if (digest === undefined || bytes === 0) continue;
+    if (!sets.has(digest)) sets.set(digest, { bytes, paths: [] });
+    const [, asset] = path.split(/(?:^|\/)flutter_assets\//);
+    sets.get(digest)?.paths.push(asset === undefined ? path : percentDecode(asset));
+  }
+  const waste = ({ bytes, paths }: Duplicates): number => bytes * (paths.length - 1);
+  const found = [...sets.values()]
+    .filter((set) => waste(set) > 0)
+    .map(({ bytes, paths }) => ({ bytes, paths: paths.sort() }));
+  found.sort((a, b) => waste(b) - waste(a) || (`${a.paths}` < `${b.paths}` ? -1 : 1));
+  return found.length > 0 ? found : undefined;
 }

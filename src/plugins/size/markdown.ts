@@ -1,8 +1,10 @@
 import type { Diagnostic } from "../../api.ts";
+import { ADVICE_TITLE, adviceFor, explainAdvice } from "./advice.ts";
 import type { TargetDiff } from "./diff.ts";
 import type { SizeReport, TargetSize } from "./report.ts";
 import { diffHeadline, diffTables, type Row, sizeHeadline, sizeTables, type Table } from "./tables.ts";
-import { printable, tradeOff } from "./wording.ts";
+import { appliedCompression } from "./trade-off.ts";
+import { printable } from "./wording.ts";
 
 export interface MarkdownOptions {
   readonly diffs?: readonly TargetDiff[];
@@ -16,7 +18,7 @@ export function renderMarkdown(report: SizeReport, { diffs, failures, top }: Mar
   const section = (size: TargetSize): string[] => {
     const diff = diffs?.find(({ target }) => target === size.target);
     const [first, ...others] = (diff ? diffTables(diff, top) : sizeTables(size, top)).map(table);
-    const compression = diff ? undefined : tradeOff(size);
+    const compression = diff ? undefined : appliedCompression(size);
     return [
       `### Size of ${code(printable(report.name))} for ${code(printable(size.target))}`,
       `**${diff ? diffHeadline(diff) : sizeHeadline(size)}**`,
@@ -24,11 +26,20 @@ export function renderMarkdown(report: SizeReport, { diffs, failures, top }: Mar
         .filter(({ target }) => target === size.target)
         .map(({ message }) => `> **Over budget:** ${code(message.split("\n")[0] as string)}`),
       ...(first ? [first] : []),
-      ...(compression ? [`${compression.saving} ${compression.cost}`] : []),
+      ...(compression ? [compression] : []),
       ...(others.length > 0 ? ["<details>\n<summary>Details</summary>", ...others, "</details>"] : []),
+      ...(diff ? [] : advice(size, top)),
     ];
   };
   return `${report.targets.flatMap(section).join("\n\n")}\n`;
+}
+
+function advice(size: TargetSize, top: number): string[] {
+  const lines = adviceFor(size, top).flatMap((item) => [
+    `- ${code(item.subject)}: ${explainAdvice(item, size).replaceAll("<", "&lt;")}`,
+    ...(item.files ?? []).map((file) => `  - ${code(file)}`),
+  ]);
+  return lines.length > 0 ? [`#### ${ADVICE_TITLE}`, lines.join("\n")] : [];
 }
 
 function table({ title, columns, rows }: Table): string {

@@ -3,7 +3,10 @@ import { posix } from "node:path";
 import { type Build, type Bundle, type HashedFile, type Hooks, type Kernel, Stage } from "../../api.ts";
 import type { BinarySize } from "./binary.ts";
 import { sumUp } from "./files.ts";
-import { createReport, type SizeReport, type TargetSize } from "./report.ts";
+import { createReport, type SizeReport, type TargetSize, total, type UnusedFlag } from "./report.ts";
+
+/** The share of machine code that `--optimize size` takes off, on the programs of docs/optimize.md. */
+const OPTIMIZE_GAIN = 0.05;
 
 interface Entry {
   readonly path: string;
@@ -54,7 +57,7 @@ async function measureTarget(bundle: Bundle, build: Build): Promise<TargetSize> 
     zippedBytes(main ? [main] : [], build),
     zippedBytes(others, build),
   ]);
-  const shipped = others.map(({ path, file }) => ({ path, bytes: file.size }));
+  const shipped = others.map(({ path, file }) => ({ path, bytes: file.size, digest: file.digest }));
   return sumUp({ target, zippedBytes: zipped[0] + zipped[1] }, binary, shipped);
 }
 
@@ -86,6 +89,7 @@ async function binarySize(binary: HashedFile, build: Build): Promise<BinarySize>
     kernel: unshakenKernel(build)?.file,
     cpu: build.target.cpu,
     project: build.project.name,
+    strips: build.target.embedder === "dart",
   };
   const result = await build.step({
     name: "size",
@@ -100,7 +104,22 @@ async function binarySize(binary: HashedFile, build: Build): Promise<BinarySize>
       return step.output("size.json");
     },
   });
-  return JSON.parse(readFileSync(result.path, "utf8"));
+  return withSettings(JSON.parse(readFileSync(result.path, "utf8")), build);
+}
+
+/** What the file does not say about how it was built. */
+function withSettings(size: BinarySize, { target, options }: Build): BinarySize {
+  const refused = target.loader("aot") === "dart" || undefined;
+  const code = total(size.sections.filter(({ name }) => name === "instructions"));
+  const optimize: UnusedFlag[] =
+    (options.optimize ?? "default") === "default" && !options.fromSnapshot
+      ? [{ flag: "--optimize size", bytes: Math.round(code * OPTIMIZE_GAIN) }]
+      : [];
+  return {
+    ...size,
+    compression: size.compression && { ...size.compression, refused },
+    unusedFlags: [...(size.unusedFlags ?? []), ...optimize],
+  };
 }
 
 async function zippedBytes(entries: readonly Entry[], build: Build): Promise<number> {

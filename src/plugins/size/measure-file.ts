@@ -1,4 +1,5 @@
-import { readdirSync, realpathSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, join, relative, resolve, sep } from "node:path";
 import { binaryPath, loadSnapshotFile } from "../../snapshot/index.ts";
 import { measureBinary } from "./binary.ts";
@@ -16,6 +17,7 @@ export async function measureFile(path: string): Promise<SizeReport> {
   const shipped = others.map((other) => ({
     path: relative(root, other).replaceAll(sep, "/"),
     bytes: statSync(other).size,
+    digest: createHash("sha256").update(readFileSync(other)).digest("hex"),
   }));
   const cpus = file.snapshots.map(({ cpu }) => cpu).join("+");
   const target = [file.snapshots[0].os, cpus].filter(Boolean).join("-");

@@ -10,6 +10,8 @@ export interface PageTarget extends TargetSize {
   readonly parts: readonly PagePart[];
   /** From the earlier report, if there is one. */
   readonly before?: Pick<TargetSize, "bytes" | "zippedBytes" | "sections">;
+  /** Why the parts have no `before`, although there is an earlier report. */
+  readonly uncompared?: string;
 }
 
 export interface PagePart extends Part {

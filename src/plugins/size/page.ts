@@ -12,7 +12,9 @@ pretty-bytes (MIT licence, copyright Sindre Sorhus). Their terms are in dart-bui
 export function renderPage(report: SizeReport, earlier?: SizeReport): string {
   const data: PageData = {
     name: report.name,
-    targets: report.targets.map((size) => pageTarget(size, earlier && counterpart(size, report, earlier))),
+    targets: report.targets.map((size) =>
+      earlier ? compared(size, counterpart(size, report, earlier)) : size,
+    ),
   };
   // The bundler makes these two from browser/main.ts.
   const script = readFileSync(resourcePath("../dist/browser/size.js"), "utf8");
@@ -37,9 +39,14 @@ ${CREDITS}
 `;
 }
 
-function pageTarget(size: TargetSize, before: TargetSize | undefined): PageTarget {
-  if (!before) return size;
-  const { bytes, zippedBytes, sections } = before;
-  const parts = before.profiled === size.profiled ? compareTargets(before, size) : size.parts;
-  return { ...size, parts, before: { bytes, zippedBytes, sections } };
+function compared(size: TargetSize, earlier: TargetSize | undefined): PageTarget {
+  if (!earlier)
+    return { ...size, uncompared: "No changes are shown: the earlier report does not have this target." };
+  const { bytes, zippedBytes, sections } = earlier;
+  const before = { bytes, zippedBytes, sections };
+  if (earlier.profiled === size.profiled) return { ...size, before, parts: compareTargets(earlier, size) };
+  const uncompared =
+    `Only the totals and sections show changes: ${size.profiled ? "the earlier" : "this"} report is of a built file, ` +
+    "so it is not divided by package. To compare packages, make both reports from the project.";
+  return { ...size, before, uncompared };
 }

@@ -3,7 +3,15 @@ import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
 import { UsageError } from "../../api.ts";
 import { readText } from "../../compat.ts";
-import { createReport, type Part, REPORT_FORMAT, REPORT_VERSION, type SizeReport, total } from "./report.ts";
+import {
+  createReport,
+  type Part,
+  REPORT_FORMAT,
+  REPORT_VERSION,
+  SHRINKING_FLAGS,
+  type SizeReport,
+  total,
+} from "./report.ts";
 
 /** Just under the longest string that Node can parse. A report on 200,000 symbols takes 15 to 40 MB. */
 const MAX_REPORT_SIZE = 500_000_000;
@@ -11,16 +19,28 @@ const MAX_REPORT_SIZE = 500_000_000;
 const MAX_DEPTH = 16;
 
 const bytes = z.int().check(z.nonnegative());
+const kind = z.enum(["fast", "small"]);
 const Target = z.object({
   target: z.string(),
   bytes,
   zippedBytes: bytes,
   sections: z.array(z.object({ name: z.string(), bytes })),
   compression: z.optional(
-    z.object({ applied: z.boolean(), inflatedBytes: bytes, deflatedBytes: bytes, unevictableBytes: bytes }),
+    z.object({
+      applied: z.boolean(),
+      inflatedBytes: bytes,
+      deflatedBytes: bytes,
+      unevictableBytes: bytes,
+      kind: z.optional(kind),
+      zippedBytes: z.optional(bytes),
+      choices: z.optional(z.array(z.object({ kind, bytes, startupMs: z.optional(bytes) }))),
+      refused: z.optional(z.boolean()),
+    }),
   ),
   profiled: z.boolean(),
   parts: z.custom<Part[]>((parts) => areParts(parts, MAX_DEPTH)),
+  unusedFlags: z.optional(z.array(z.object({ flag: z.enum(SHRINKING_FLAGS), bytes: z.optional(bytes) }))),
+  duplicates: z.optional(z.array(z.object({ bytes, paths: z.array(z.string()) }))),
 });
 const Report = z.object({
   name: z.string(),

@@ -19,13 +19,42 @@ export interface SectionSize {
   readonly bytes: number;
 }
 
-/** What deflating the snapshot's data does, or would do. */
+/** What compressing the snapshot's data does, or would do. */
 export interface CompressionSize {
   readonly applied: boolean;
   readonly inflatedBytes: number;
+  /** The data as it is stored or, unless `applied`, as `fast` would store it. */
   readonly deflatedBytes: number;
   /** The memory that the inflated data takes. A universal file inflates only one slice: this is the largest. */
   readonly unevictableBytes: number;
+  /** The one that was applied. Reports of dart-build 0.1 lack this field and the next three. */
+  readonly kind?: CompressionChoice["kind"];
+  /** What the uncompressed data takes in a zip. */
+  readonly zippedBytes?: number;
+  readonly choices?: readonly CompressionChoice[];
+  /** The target's runtime cannot load a compressed library. */
+  readonly refused?: boolean;
+}
+
+export interface CompressionChoice {
+  readonly kind: "fast" | "small";
+  /** Of the data. */
+  readonly bytes: number;
+  readonly startupMs?: number;
+}
+
+export const SHRINKING_FLAGS = ["--split-debug-info", "--obfuscate", "--optimize size"] as const;
+
+/** A flag that the build did not use, and about what it would save. */
+export interface UnusedFlag {
+  readonly flag: (typeof SHRINKING_FLAGS)[number];
+  readonly bytes?: number;
+}
+
+/** Files with the same contents. `bytes` is the size of one. */
+export interface Duplicates {
+  readonly bytes: number;
+  readonly paths: readonly string[];
 }
 
 /** All that one target ships. Both `sections` and `parts` add up to `bytes`. */
@@ -38,6 +67,8 @@ export interface TargetSize {
   /** Whether `parts` divides the snapshot by package, which takes gen_snapshot's profile. */
   readonly profiled: boolean;
   readonly parts: readonly Part[];
+  readonly unusedFlags?: readonly UnusedFlag[];
+  readonly duplicates?: readonly Duplicates[];
 }
 
 export interface SizeReport {

@@ -1,6 +1,5 @@
 /** Figures and sentences that the terminal, Markdown and the page share. */
 import prettyBytes from "pretty-bytes";
-import type { TargetSize } from "./report.ts";
 
 export function showSize(bytes: number): string {
   return prettyBytes(bytes);
@@ -29,29 +28,4 @@ export function printable(name: string): string {
     /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
-}
-
-export interface TradeOff {
-  readonly plainBytes: number;
-  readonly compressedBytes: number;
-  readonly saving: string;
-  readonly cost: string;
-}
-
-/** What compression gains and costs. The side that was not built is an estimate. */
-export function tradeOff({ bytes, sections, compression }: TargetSize): TradeOff | undefined {
-  if (!compression) return undefined;
-  const { applied, inflatedBytes, deflatedBytes, unevictableBytes } = compression;
-  const saved = inflatedBytes - deflatedBytes;
-  const plainBytes = applied ? bytes + saved : bytes;
-  const amount = `about ${showSize(saved)} (${showShare(saved, plainBytes)}) on disk, and little in a zipped download`;
-  const isExecutable = sections.some(({ name }) => name === "runtime");
-  return {
-    plainBytes,
-    compressedBytes: plainBytes - saved,
-    saving: applied
-      ? `Compression saves ${amount}.`
-      : `Compression would save ${amount}.${isExecutable ? " It needs --format aot." : ""}`,
-    cost: `${showSize(unevictableBytes)} of data ${applied ? "stays" : "would stay"} in memory, which the system cannot evict.`,
-  };
 }

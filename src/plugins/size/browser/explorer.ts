@@ -1,8 +1,10 @@
 import type { PageTarget } from "../page-data.ts";
 import { type PartKind, total } from "../report.ts";
 import { showGrowth, showShare, showSize } from "../wording.ts";
+import { type Address, follow, pushAddress, stepsTo } from "./address.ts";
 import { button, checkbox, el, select, trendClass } from "./dom.ts";
-import { descendants, fullName, growthOf, type Item, pathTo, search, shortName, toItem } from "./items.ts";
+import { descendants, fullName, growthOf, type Item, pathTo, shortName, toItem } from "./items.ts";
+import { exactness, search } from "./search.ts";
 import { PartTable } from "./table.ts";
 import { Treemap } from "./treemap.ts";
 
@@ -28,6 +30,11 @@ export class Explorer {
   });
   readonly #detail = el("p", { class: "detail" });
   readonly #count = el("p", { class: "count", role: "status" });
+  readonly #narrow = checkbox("Code and assets only", true, (checked) => {
+    this.go({ everything: !checked, path: [] });
+    this.#remember();
+  });
+  #everything = false;
   #root: Item;
   #scope: Item;
   #selected: Item | undefined;
@@ -47,21 +54,16 @@ export class Explorer {
       this.#showsChange = checked;
       this.#showMap();
     };
-    const narrow = (checked: boolean): void => {
-      this.#scope = this.#root = rootOf(target, checked);
-      this.#selected = undefined;
-      this.#find();
-    };
     const list = (index: number): void => {
       this.#listed = LISTS[index]?.[1];
-      this.#showTable();
+      this.#find();
     };
     const tools = el(
       "div",
       { class: "tools" },
       this.#crumbs,
       isCompared && checkbox("Colour by change", true, colorByChange),
-      target.profiled && checkbox("Code and assets only", true, narrow),
+      target.profiled && this.#narrow,
       el("div", { class: "search" }, this.#search, el("kbd", {}, "/")),
     );
     const lists = LISTS.map(([label]) => label);
@@ -73,15 +75,22 @@ export class Explorer {
         "section",
         { class: "card" },
         el("div", { class: "tools" }, select("List", lists, list), this.#count),
+        target.uncompared && el("p", { class: "note", role: "note" }, target.uncompared),
         this.#table.element,
       ),
     );
   }
 
-  /** Call it once the element is on the page. */
-  show(): void {
-    this.#showMap();
-    this.#showTable();
+  /** Shows the place that an address names. The element must be on the page. */
+  go({ everything, path }: Omit<Address, "target">): void {
+    const left = this.#scope;
+    if (everything !== this.#everything)
+      this.#root = rootOf(this.#target, this.#target.profiled && !everything);
+    this.#everything = everything;
+    (this.#narrow.control as HTMLInputElement).checked = !everything;
+    this.#scope = follow(this.#root, path);
+    this.#selected = pathTo(left).find(({ parent }) => parent === this.#scope);
+    this.#find();
   }
 
   handleKey(event: KeyboardEvent): void {
@@ -100,15 +109,26 @@ export class Explorer {
 
   #find(): void {
     const query = this.#search.value.trim();
-    this.#matches = query ? search(this.#root, query) : undefined;
-    this.show();
+    this.#matches = query ? search(this.#root, query, this.#listed) : undefined;
+    this.#showMap();
+    this.#showTable();
+  }
+
+  #zoomTo(scope: Item): void {
+    if (scope === this.#scope) return;
+    this.#scope = scope;
+    this.#remember();
+  }
+
+  #remember(): void {
+    pushAddress({ target: this.#target.target, everything: this.#everything, path: stepsTo(this.#scope) });
   }
 
   /** Zooms into a part or, if it has nothing inside, to where it is. */
   #open(item: Item): void {
     const isInView = this.#scope.children?.includes(item);
     this.#selected = item.children ? undefined : item;
-    this.#scope = item.children ? item : isInView ? this.#scope : (item.parent as Item);
+    this.#zoomTo(item.children ? item : isInView ? this.#scope : (item.parent as Item));
     this.#showMap();
     // Search results are of the whole report, so they stay.
     if (!this.#matches) this.#showTable();
@@ -121,8 +141,9 @@ export class Explorer {
 
   #zoomOutTo(item: Item): void {
     this.#selected = pathTo(this.#scope).find(({ parent }) => parent === item);
-    this.#scope = item;
-    this.show();
+    this.#zoomTo(item);
+    this.#showMap();
+    if (!this.#matches) this.#showTable();
     this.#map.focus();
   }
 
@@ -142,24 +163,24 @@ export class Explorer {
   }
 
   #showTable(): void {
-    const isListed = ({ kind }: Item): boolean => kind === (this.#listed ?? kind);
+    const isListed = ({ kind }: Item): boolean => kind === this.#listed;
     const items =
-      this.#matches?.filter(isListed) ??
-      (this.#listed ? descendants(this.#scope, isListed) : (this.#scope.children ?? []));
+      this.#matches ?? (this.#listed ? descendants(this.#scope, isListed) : (this.#scope.children ?? []));
     const count = items.length.toLocaleString("en-US");
     this.#count.textContent = this.#matches
-      ? `${count} found. All matches take ${showSize(this.#root.found)}.`
+      ? `${count} found.${items.length > 0 ? ` All matches take ${showSize(this.#root.found)}.` : ""}`
       : `${count} in ${this.#scope.name}`;
-    this.#table.show(items);
+    this.#table.show(items, this.#matches && exactness(this.#search.value.trim()));
   }
 
   #describe(pointed: Item | undefined): void {
     const item = pointed ?? this.#selected ?? this.#scope;
     const { name, in: place } = fullName(item);
     const growth = growthOf(item);
+    const weight = `${showSize(item.bytes)}, ${showShare(item.bytes, this.#target.bytes)} of the total`;
     this.#detail.replaceChildren(
       el("strong", {}, name),
-      el("span", {}, `${showSize(item.bytes)}, ${showShare(item.bytes, this.#target.bytes)} of the total`),
+      el("span", {}, item.bytes === 0 && growth ? "gone" : weight),
       ...(growth ? [el("span", { class: trendClass(growth) }, showGrowth(growth))] : []),
       el("span", { class: "place" }, place),
       el(

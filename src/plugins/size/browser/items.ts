@@ -1,6 +1,6 @@
 import type { PagePart } from "../page-data.ts";
 import { type Located, locate } from "../ranking.ts";
-import type { PartKind } from "../report.ts";
+import { type PartKind, total } from "../report.ts";
 import { printable } from "../wording.ts";
 
 /** A part that knows its place in the tree. */
@@ -13,6 +13,8 @@ export interface Item {
   children: readonly Item[] | undefined;
   /** How many of its bytes the search has found. */
   found: number;
+  /** How many parts it stands for, if it is only a box around those that are too small to draw. */
+  readonly gathered?: number;
 }
 
 export function toItem({ name, kind, bytes, before, children }: PagePart, parent?: Item): Item {
@@ -30,6 +32,32 @@ export function growthOf({ bytes, before = bytes }: Item): number {
   return bytes - before;
 }
 
+/** The children that take room in the map, in order of size. A part that is gone is drawn as it was. */
+export function drawnChildren(parent: Item): Item[] {
+  return parent.children?.filter((child) => areaOf(child, parent) > 0) ?? [];
+}
+
+export function areaOf({ bytes, before = 0 }: Item, parent: Item): number {
+  return parent.bytes > 0 ? bytes : before;
+}
+
+/** One item for the `count` smallest children. */
+export function gather(parent: Item, count: number): Item {
+  const children = drawnChildren(parent).slice(-count);
+  const sum = (pick: (item: Item) => number): number =>
+    children.reduce((bytes, item) => bytes + pick(item), 0);
+  return {
+    name: `${children.length.toLocaleString("en-US")} smaller`,
+    kind: "group",
+    bytes: total(children),
+    before: parent.before === undefined ? undefined : sum(({ before = 0 }) => before),
+    found: sum(({ found }) => found),
+    gathered: children.length,
+    parent,
+    children,
+  };
+}
+
 /** Where room is short, a library goes by its file's name. */
 export function shortName({ name, kind }: Item): string {
   return kind === "library" ? name.replace(/^.*\/|\.dart$/g, "") : name;
@@ -45,33 +73,4 @@ export function descendants(item: Item, passes: (item: Item) => boolean, into: I
     descendants(child, passes, into);
   }
   return into;
-}
-
-/** Enough for any real query, and few enough for one bit each. */
-const MAX_WORDS = 30;
-
-/**
- * The items that have one of the words in their own name, and the others there or in a name above.
- * A word with a dot may name a member with its class, as `Image.getPixel` does. Sets `found` on every item.
- */
-export function search(root: Item, query: string): Item[] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
-  const everyWord = 2 ** words.length - 1;
-  const matches: Item[] = [];
-  const visit = (item: Item, above: number, isInMatch: boolean): number => {
-    const name = item.name.toLowerCase();
-    const has = (word: string): boolean =>
-      word.includes(".") && item.parent?.kind === "class"
-        ? `${item.parent.name.toLowerCase()}.${name}`.includes(word)
-        : name.includes(word);
-    const own = words.reduce((bits, word, index) => (has(word) ? bits | (1 << index) : bits), 0);
-    const isMatch = own !== 0 && (own | above) === everyWord;
-    if (isMatch) matches.push(item);
-    let inside = 0;
-    for (const child of item.children ?? []) inside += visit(child, above | own, isInMatch || isMatch);
-    item.found = isInMatch || isMatch ? item.bytes : inside;
-    return item.found;
-  };
-  root.found = (root.children ?? []).reduce((sum, child) => sum + visit(child, 0, false), 0);
-  return matches;
 }

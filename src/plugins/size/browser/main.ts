@@ -3,32 +3,43 @@ import "./treemap.css";
 import "./table.css";
 import type { PageData, PageTarget } from "../page-data.ts";
 import { printable } from "../wording.ts";
+import { pushAddress, readAddress } from "./address.ts";
 import { el, select } from "./dom.ts";
 import { Explorer } from "./explorer.ts";
-import { summary } from "./summary.ts";
+import { advice, summary } from "./summary.ts";
 
 const { name, targets }: PageData = JSON.parse(document.getElementById("report")?.textContent ?? "");
 const main = el("main");
 
-function show(index: number): Explorer {
-  const target = targets[index] as PageTarget;
-  const explorer = new Explorer(target);
-  main.replaceChildren(summary(target), explorer.element);
-  explorer.show();
-  return explorer;
+const names = targets.map(({ target }) => printable(target));
+const chooser = select("Target", names, (index) => {
+  pushAddress({ target: targets[index]?.target, everything: false, path: [] });
+  show();
+});
+let shown: { readonly target: PageTarget; readonly explorer: Explorer } | undefined;
+
+function show(): void {
+  const address = readAddress();
+  const target = targets.find((each) => each.target === address.target) ?? (targets[0] as PageTarget);
+  if (shown?.target !== target) {
+    shown = { target, explorer: new Explorer(target) };
+    chooser.selectedIndex = targets.indexOf(target);
+    main.replaceChildren(summary(target), shown.explorer.element, advice(target) ?? "");
+  }
+  shown.explorer.go(address);
 }
 
-const names = targets.map(({ target }) => printable(target));
-const chooser =
-  names.length === 1
-    ? el("span", { class: "target" }, names[0])
-    : select("Target", names, (index) => {
-        explorer = show(index);
-      });
 document.title = `Size of ${printable(name)}`;
 document.body.append(
-  el("header", {}, el("h1", {}, printable(name)), chooser, el("span", { class: "maker" }, "dart-build size")),
+  el(
+    "header",
+    {},
+    el("h1", {}, printable(name)),
+    names.length === 1 ? el("span", { class: "target" }, names[0]) : chooser,
+    el("span", { class: "maker" }, "dart-build size"),
+  ),
   main,
 );
-let explorer = show(0);
-document.addEventListener("keydown", (event) => explorer.handleKey(event));
+show();
+window.addEventListener("popstate", show);
+document.addEventListener("keydown", (event) => shown?.explorer.handleKey(event));

@@ -1,7 +1,11 @@
+import { ADVICE_TITLE, adviceFor, explainAdvice } from "../advice.ts";
 import type { PageTarget } from "../page-data.ts";
-import { showGrowth, showSize, showTrend, tradeOff } from "../wording.ts";
+import { memoryCost, type Variant, variantsOf } from "../trade-off.ts";
+import { showGrowth, showSize, showTrend } from "../wording.ts";
 import { sectionTint, tinted } from "./colors.ts";
 import { el, trendClass } from "./dom.ts";
+
+const LISTED_FILES = 20;
 
 /** The cards above the treemap. */
 export function summary(target: PageTarget): HTMLElement {
@@ -52,27 +56,38 @@ function sections({ sections, before }: PageTarget): HTMLElement {
 }
 
 function compression(target: PageTarget): HTMLElement | undefined {
-  const trade = tradeOff(target);
-  if (!trade || !target.compression) return undefined;
-  const { applied, inflatedBytes, deflatedBytes } = target.compression;
-  const row = (label: string, bytes: number, data: number, isBuilt: boolean): HTMLElement[] => [
-    el("span", {}, label),
+  const variants = variantsOf(target);
+  const [plain] = variants;
+  if (!plain || !target.compression) return undefined;
+  const row = ({ kind, bytes, zippedBytes, dataBytes, startupMs, isBuilt }: Variant): HTMLElement[] => [
+    el("span", {}, kind),
     el(
       "div",
       { class: "stack" },
-      segment(bytes - data, "runtime"),
-      segment(data, "data"),
-      segment(trade.plainBytes - bytes),
+      segment(bytes - dataBytes, "runtime"),
+      segment(dataBytes, "data"),
+      segment(plain.bytes - bytes),
     ),
-    el("b", {}, `${isBuilt ? "" : "≈ "}${showSize(bytes)}`),
+    ...[bytes, zippedBytes].map((figure) => el("b", {}, `${isBuilt ? "" : "≈ "}${showSize(figure)}`)),
+    el("b", {}, startupMs === undefined ? "" : `+${startupMs} ms`),
   ];
-  const bars = el(
-    "div",
-    { class: "trade" },
-    ...row("Plain", trade.plainBytes, inflatedBytes, !applied),
-    ...row("Compressed", trade.compressedBytes, deflatedBytes, applied),
+  const titles = ["", "", "on disk", "zipped", "start-up"].map((title) => el("b", { class: "note" }, title));
+  const bars = el("div", { class: "trade" }, ...titles, ...variants.flatMap(row));
+  return card("Compression", bars, el("p", { class: "note" }, memoryCost(target.compression)));
+}
+
+/** The card that ends the page. */
+export function advice(target: PageTarget): HTMLElement | undefined {
+  const items = adviceFor(target, LISTED_FILES).map((item) =>
+    el(
+      "li",
+      {},
+      el("strong", {}, item.subject),
+      `: ${explainAdvice(item, target)}`,
+      item.files && el("ul", {}, ...item.files.map((file) => el("li", { class: "note" }, file))),
+    ),
   );
-  return card("Compression", bars, el("p", { class: "note" }, `${trade.saving} ${trade.cost}`));
+  return items.length > 0 ? card(ADVICE_TITLE, el("ul", { class: "advice" }, ...items)) : undefined;
 }
 
 /** One piece of a stacked bar, in a section's colour or in none. */

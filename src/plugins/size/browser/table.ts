@@ -6,10 +6,22 @@ import { fullName, growthOf, type Item } from "./items.ts";
 /** Rows are drawn this many at a time, however many there are. */
 const PAGE = 100;
 
+interface Order {
+  /** The value of `aria-sort`. `other` is by magnitude, the largest first. */
+  readonly direction: "ascending" | "descending" | "other";
+  key(item: Item): number | string;
+}
+
+const textOrders = (key: Order["key"]): Order[] => [
+  { direction: "ascending", key },
+  { direction: "descending", key },
+];
+const numberOrders = (key: Order["key"]): Order[] => textOrders(key).reverse();
+
 interface Column {
   readonly title: string;
-  readonly isText?: boolean;
-  sortKey(item: Item): number | string;
+  /** Each press of the title takes the next. */
+  readonly orders: readonly Order[];
   cell(item: Item): HTMLTableCellElement;
 }
 
@@ -27,7 +39,7 @@ export class PartTable {
   readonly #more = button({ class: "more" }, "Show more", () => this.#showMore());
   #items: readonly Item[] = [];
   #column: Column;
-  #isAscending = false;
+  #turn = 0;
 
   constructor(setting: TableSetting) {
     const columns = columnsFor(setting);
@@ -40,19 +52,25 @@ export class PartTable {
     this.element = el("div", { class: "parts" }, table, this.#more);
   }
 
-  show(items: readonly Item[]): void {
-    const sign = this.#isAscending ? 1 : -1;
-    const keyed = items.map((item) => ({ item, key: this.#column.sortKey(item) }));
-    keyed.sort((a, b) => (a.key === b.key ? b.item.bytes - a.item.bytes : a.key < b.key ? -sign : sign));
+  /** Rows of a higher `rank` come first, until the user sorts them. */
+  show(items: readonly Item[], rank?: (item: Item) => number): void {
+    const { orders } = this.#column;
+    const { direction, key } = orders[this.#turn % orders.length] as Order;
+    const sign = direction === "ascending" ? 1 : -1;
+    const keyed = items.map((item) => ({ item, key: key(item), rank: rank?.(item) ?? 0 }));
+    keyed.sort(
+      (a, b) =>
+        b.rank - a.rank || (a.key === b.key ? b.item.bytes - a.item.bytes : a.key < b.key ? -sign : sign),
+    );
     this.#items = keyed.map(({ item }) => item);
     for (const [column, header] of this.#headers)
-      header.ariaSort = column !== this.#column ? null : this.#isAscending ? "ascending" : "descending";
+      header.ariaSort = column === this.#column ? direction : null;
     this.#body.replaceChildren();
     this.#addPage();
   }
 
   #sortBy(column: Column): void {
-    this.#isAscending = column === this.#column ? !this.#isAscending : column.isText === true;
+    this.#turn = column === this.#column ? this.#turn + 1 : 0;
     this.#column = column;
     this.show(this.#items);
   }
@@ -89,27 +107,35 @@ function columnsFor({ whole, isCompared, open }: TableSetting): Column[] {
     bar.style.setProperty("--share", `${(100 * bytes) / whole}%`);
     return el("td", { class: "share" }, bar, el("span", {}, showShare(bytes, whole)));
   };
-  const size = (bytes: number): HTMLTableCellElement =>
-    el("td", { title: `${bytes.toLocaleString("en-US")} bytes` }, showSize(bytes));
+  const size = (bytes: number, column: string): HTMLTableCellElement =>
+    el("td", { class: column, title: `${bytes.toLocaleString("en-US")} bytes` }, showSize(bytes));
   const change = (item: Item): HTMLTableCellElement => {
     const growth = growthOf(item);
     const trend = growth !== 0 && el("small", {}, showTrend(item.bytes - growth, item.bytes));
-    return el("td", { class: trendClass(growth) }, showGrowth(growth), trend);
+    return el("td", { class: `change ${trendClass(growth)}` }, showGrowth(growth), trend);
   };
   const changes: Column[] = [
-    { title: "Before", sortKey: ({ before = 0 }) => before, cell: ({ before = 0 }) => size(before) },
-    { title: "Change", sortKey: (item) => Math.abs(growthOf(item)), cell: change },
+    {
+      title: "Before",
+      orders: numberOrders(({ before = 0 }) => before),
+      cell: ({ before = 0 }) => size(before, "before"),
+    },
+    {
+      title: "Change",
+      orders: [{ direction: "other", key: (item) => Math.abs(growthOf(item)) }, ...numberOrders(growthOf)],
+      cell: change,
+    },
   ];
+  const bySize = numberOrders(({ bytes }) => bytes);
   return [
-    { title: "Name", isText: true, sortKey: (item) => fullName(item).name.toLowerCase(), cell: name },
+    { title: "Name", orders: textOrders((item) => fullName(item).name.toLowerCase()), cell: name },
     {
       title: "Kind",
-      isText: true,
-      sortKey: ({ kind }) => kind,
+      orders: textOrders(({ kind }) => kind),
       cell: ({ kind }) => el("td", { class: "kind" }, kind),
     },
-    { title: "Size", sortKey: ({ bytes }) => bytes, cell: ({ bytes }) => size(bytes) },
+    { title: "Size", orders: bySize, cell: ({ bytes }) => size(bytes, "size") },
     ...(isCompared ? changes : []),
-    { title: "Share", sortKey: ({ bytes }) => bytes, cell: share },
+    { title: "Share", orders: bySize, cell: share },
   ];
 }

@@ -1,14 +1,14 @@
 import { type HierarchyRectangularNode, hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
-import { total } from "../report.ts";
 import { showGrowth, showSize } from "../wording.ts";
 import { changeTint, hasChanged, packageTint, type Tint, tinted } from "./colors.ts";
 import { el } from "./dom.ts";
-import { growthOf, type Item, shortName } from "./items.ts";
+import { areaOf, drawnChildren, gather, growthOf, type Item, shortName } from "./items.ts";
 
 /** In pixels. Only what is large enough to see is laid out, so the work follows the screen, not the report. */
 const MIN_AREA = 300;
 const TITLE = 20;
 const PADDING = 3;
+const WIDE = 120;
 const MAX_DEPTH = 2;
 const STRETCH = 1.8;
 /** However small they are, zooming in must bring this many into view. */
@@ -42,9 +42,15 @@ export interface MapListener {
 }
 
 export class Treemap {
-  readonly element: HTMLElement = el("div", { class: "map", role: "group", "aria-label": "Treemap" });
+  readonly element: HTMLElement = el("div", {
+    class: "map",
+    role: "group",
+    "aria-label": "Treemap",
+    tabindex: "-1",
+  });
   readonly #boxes = new WeakMap<EventTarget, Box>();
   #view: MapView | undefined;
+  #isPlacingFocus = false;
 
   constructor(listener: MapListener) {
     const itemAt = ({ target }: Event): Item | undefined =>
@@ -54,8 +60,9 @@ export class Treemap {
       if (item) listener.open(item);
     };
     this.element.addEventListener("click", open);
-    for (const type of ["pointerover", "focusin"])
-      this.element.addEventListener(type, (event) => listener.point(itemAt(event)));
+    // Only the user points. A cell that scrolls under the mouse, or is handed the focus, must not hide what was opened.
+    for (const type of ["pointermove", "focusin"])
+      this.element.addEventListener(type, (event) => this.#isPlacingFocus || listener.point(itemAt(event)));
     this.element.addEventListener("pointerleave", () => listener.point(undefined));
     this.element.addEventListener("keydown", (event) => {
       const direction = DIRECTIONS[event.key];
@@ -80,13 +87,17 @@ export class Treemap {
     });
     this.element.replaceChildren(...cells);
     // The map is one stop for the Tab key, and the arrows move inside it.
-    const stop = cells[boxes.findIndex(({ item }) => item === view.selected)] ?? cells[0];
+    const stop = cells.find((cell) => cell.classList.contains("selected")) ?? cells[0];
     if (stop) stop.tabIndex = 0;
     if (hadFocus) this.focus();
   }
 
+  /** Focuses the selected cell, or else the first. If what is selected has no cell, the map itself. */
   focus(): void {
-    this.element.querySelector<HTMLElement>('[tabindex="0"]')?.focus();
+    const selector = this.#view?.selected ? ":scope > .selected" : '[tabindex="0"]';
+    this.#isPlacingFocus = true;
+    (this.element.querySelector<HTMLElement>(selector) ?? this.element).focus();
+    this.#isPlacingFocus = false;
   }
 
   #draw(box: Box, depth: number, view: MapView, tint: Tint | undefined): HTMLElement {
@@ -97,7 +108,7 @@ export class Treemap {
     const label =
       width > 46 &&
       height > 16 &&
-      el("div", { class: "label" }, el("span", {}, shortName(item)), width > 56 && el("small", {}, figure));
+      el("div", { class: "label" }, el("span", {}, labelOf(box)), width > 56 && el("small", {}, figure));
     const children = inner.map((child) =>
       this.#draw({ ...child, x: child.x + PADDING, y: child.y + TITLE }, depth + 1, view, tint),
     );
@@ -105,7 +116,7 @@ export class Treemap {
     cell.classList.toggle("parent", inner.length > 0);
     cell.classList.toggle("low", height < 34);
     cell.classList.toggle("faded", view.isSearching && item.found === 0);
-    cell.classList.toggle("selected", item === view.selected);
+    cell.classList.toggle("selected", standsFor(item, view.selected));
     Object.assign(cell.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     this.#boxes.set(cell, box);
     return tinted(cell, tint ?? changeTint(item));
@@ -113,7 +124,11 @@ export class Treemap {
 
   /** To the nearest cell that lies wholly on that side, and best in line. */
   #move(from: HTMLElement, [dx, dy]: readonly [number, number]): void {
-    const here = this.#boxes.get(from) as Box;
+    const here = this.#boxes.get(from);
+    if (!here) {
+      this.element.querySelector<HTMLElement>('[tabindex="0"]')?.focus();
+      return;
+    }
     const distanceTo = (cell: Element): number => {
       const box = this.#boxes.get(cell) as Box;
       const x = box.x + box.width / 2 - (here.x + here.width / 2);
@@ -128,16 +143,25 @@ export class Treemap {
   }
 }
 
+/** A narrow cell has room for few letters, and a prefix that many cells share would take them all. */
+function labelOf({ item, width }: Box): string {
+  return shortName(item).replace(width < WIDE ? /^(package|dart):/ : /^package:/, "");
+}
+
+function standsFor(item: Item, selected: Item | undefined): boolean {
+  return item === selected || Boolean(selected && item.gathered && item.children?.includes(selected));
+}
+
 /** One level: the children of `parent`, with those too small to see gathered in one box. */
 function layOut(parent: Item, width: number, height: number, atLeast: number): Box[] {
-  // The children are in order of size, and end with those that only the earlier report has.
-  const children = parent.children?.filter(({ bytes }) => bytes > 0) ?? [];
-  const smallest = (parent.bytes * MIN_AREA) / (width * height);
-  const count = Math.max(atLeast, children.findLastIndex(({ bytes }) => bytes >= smallest) + 1);
+  const children = drawnChildren(parent);
+  const area = (item: Item): number => areaOf(item, parent);
+  const smallest = (area(parent) * MIN_AREA) / (width * height);
+  const count = Math.max(atLeast, children.findLastIndex((child) => area(child) >= smallest) + 1);
   if (count === 0 || children.length === 0) return [];
   const items =
     count + 1 < children.length
-      ? [...children.slice(0, count), gather(children.slice(count), parent)]
+      ? [...children.slice(0, count), gather(parent, children.length - count)]
       : children;
   const level = hierarchy(parent, (item) => (item === parent ? items : undefined));
   const tile = treemap<Item>()
@@ -145,7 +169,7 @@ function layOut(parent: Item, width: number, height: number, atLeast: number): B
     .size([width, height])
     .paddingInner(atLeast ? 3 : 1)
     .round(true);
-  return tile(level.sum((item) => (item === parent ? 0 : item.bytes)))
+  return tile(level.sum((item) => (item === parent ? 0 : area(item))))
     .leaves()
     .map(({ data, x0, y0, x1, y1 }) => ({ item: data, x: x0, y: y0, width: x1 - x0, height: y1 - y0 }));
 }
@@ -160,18 +184,4 @@ function wideTiles(
 ): void {
   treemapSquarify.ratio(1)(node, x0 / STRETCH, y0, x1 / STRETCH, y1);
   for (const child of node.children ?? []) [child.x0, child.x1] = [child.x0 * STRETCH, child.x1 * STRETCH];
-}
-
-function gather(children: readonly Item[], parent: Item): Item {
-  const sum = (pick: (item: Item) => number): number =>
-    children.reduce((bytes, item) => bytes + pick(item), 0);
-  return {
-    name: `${children.length.toLocaleString("en-US")} smaller`,
-    kind: "group",
-    bytes: total(children),
-    before: parent.before === undefined ? undefined : sum(({ before = 0 }) => before),
-    found: sum(({ found }) => found),
-    parent,
-    children,
-  };
 }

@@ -1,3 +1,4 @@
+import { APPLICATIONS, isApplication, mixinName } from "../mixins.ts";
 import type { Tally } from "../tally.ts";
 import type { ObjectGraph } from "./graph.ts";
 import type { Origin } from "./literals.ts";
@@ -5,6 +6,7 @@ import { Names, placeLibrary } from "./names.ts";
 
 const ROOT_OBJECT = 0;
 const LONG_STRING = 1000;
+const OBFUSCATED_LENGTH = 3;
 
 /** The objects that lie among the instructions. All others are data. */
 const MACHINE_CODE = /^\(RO\) (Instructions|Image|Trampoline)/;
@@ -108,12 +110,14 @@ class Declarations {
   #find(object: number): Tally | undefined {
     const { graph } = this;
     switch (graph.typeOf(object)) {
-      case "Library":
-        return this.#library(this.how.names.library(graph.nameOf(object)));
+      case "Library": {
+        const uri = this.how.names.library(graph.nameOf(object));
+        return uri === APPLICATIONS ? this.root : this.#library(uri);
+      }
       case "Class":
         return this.#class(object);
       case "PatchClass":
-        return this.#partOf(graph.follow(object, "wrapped_class_") ?? graph.follow(object, "patched_class_"));
+        return this.#patchClass(object);
       case "Function":
       case "Field":
         return this.#member(object);
@@ -143,7 +147,43 @@ class Declarations {
     const library = this.#partOf(this.graph.follow(object, "library_"));
     const name = this.graph.nameOf(object);
     if (!library) return this.root;
-    return name === "::" ? library : library.child("class", this.how.names.identifier(name));
+    if (name === "::") return library;
+    const own = this.how.names.identifier(name);
+    if (!isApplication(own)) return library.child("class", own);
+    // Only the application's name says which mixin it is, if tree shaking has removed the mixin's own class.
+    return this.#partOf(this.#mixinOf(object)) ?? this.#orphan(own, library);
+  }
+
+  #orphan(application: string, library: Tally): Tally {
+    const home = library === this.root ? this.root.child("group", "(shared)") : library;
+    return home.child("class", mixinName(application));
+  }
+
+  /** The compiler makes a mixin the last interface of each class that applies it. */
+  #mixinOf(application: number | undefined): number | undefined {
+    const { graph } = this;
+    const interfaces = graph.follow(application, "interfaces_");
+    let mixin: number | undefined;
+    if (interfaces !== undefined) {
+      graph.forEachReferent(interfaces, (type) => {
+        mixin = graph.follow(type, "<type_class>") ?? mixin;
+      });
+    }
+    return mixin;
+  }
+
+  /** It owns members that are written in another file than their class: in `class A = B with M`, those of `M`. */
+  #patchClass(object: number): Tally | undefined {
+    const { graph } = this;
+    const holder = graph.follow(object, "wrapped_class_") ?? graph.follow(object, "patched_class_");
+    const mixin = this.#mixinOf(holder);
+    const script = graph.follow(object, "script_");
+    // The profile may lack the script. Then only the SDK's classes have another reason for this: their patch files.
+    const isMixedIn =
+      script === undefined
+        ? !this.#partOf(graph.follow(holder, "library_"))?.name.startsWith("dart:")
+        : script === graph.follow(mixin, "script_") && script !== graph.follow(holder, "script_");
+    return this.#partOf((isMixedIn ? mixin : undefined) ?? holder);
   }
 
   #member(object: number): Tally {
@@ -193,6 +233,24 @@ export function longStrings(graph: ObjectGraph): Set<string> {
   for (let object = 0; object < graph.size; object++)
     if (isLongString(graph, object)) texts.add(graph.nameOf(object));
   return texts;
+}
+
+/** The data that only stack traces need, and the bytes by which the names of declarations exceed obfuscated ones. */
+export function removableBytes(graph: ObjectGraph): { positions: number; names: number } {
+  const names = new Set<number | undefined>();
+  let positions = 0;
+  for (let object = 0; object < graph.size; object++) {
+    const type = graph.typeOf(object);
+    if (type.endsWith("CodeSourceMap")) positions += graph.bytesOf(object);
+    else if (/^(Class|Function|Field)$/.test(type)) names.add(graph.follow(object, "name_"));
+    else if (/^(Library|Script)$/.test(type)) names.add(graph.follow(object, "url_"));
+  }
+  let excess = 0;
+  for (const name of names) {
+    if (name !== undefined && graph.bytesOf(name) > 0)
+      excess += Math.max(0, graph.nameOf(name).replace(/@\d+|^[gs]et:/g, "").length - OBFUSCATED_LENGTH);
+  }
+  return { positions, names: excess };
 }
 
 /** The bytes that the profile accounts for, before any compression. */

@@ -1,3 +1,5 @@
+import { stableName } from "../mixins.ts";
+
 /** A private name ends in its library's key. */
 const PRIVATE_KEY = /@\d+/g;
 /** What marks a function that the compiler derived from a member: it counts as that member. */
@@ -34,6 +36,11 @@ export class Names {
 
   /** Of a function or a field. */
   member(vmName: string): MemberName {
+    const { extension, name } = this.#spell(vmName);
+    return { extension: extension && stableName(extension), name: stableName(name) };
+  }
+
+  #spell(vmName: string): MemberName {
     const name = vmName.replace(OFFSET, "").replace(DERIVED, "");
     if (name.startsWith("new ")) {
       const path = name.slice("new ".length).split(".").filter(Boolean);
