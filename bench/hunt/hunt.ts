@@ -114,7 +114,10 @@ export class Hunt {
       const description = randomEdit(library, seed);
       // `program.verify()` would also see the refused edits in the other copies.
       const checker = new EditChecker(this.#scratch, () => this.#unedited);
-      return description && checker.check([library]).length > 0 ? description : undefined;
+      if (!description || checker.check([library]).length === 0) return undefined;
+      // The one use from outside the library, which `main` makes.
+      this.#scratch.procedure(`${library}#run`);
+      return description;
     } catch (error) {
       if (error instanceof BuildError) this.result.refused++;
       else this.result.findings.push({ seed, description: "An edit", problem: `${(error as Error).stack}` });

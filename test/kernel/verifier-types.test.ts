@@ -101,14 +101,8 @@ describe("places that need a constant", () => {
   refuses([
     ["The value of a switch case is not a constant", inChoose("CaseValue", "value")],
     [
-      'The value of the const "x" is not a constant',
-      body("main", (b) =>
-        b.declare(Object.assign(b.variable("x", b.types.string, computed(b)), { isConst: true })),
-      ),
-    ],
-    [
-      "It is const, but its initializer is not a constant",
-      (p, b) => Object.assign(p.field(`${MAIN}#greeting`), { initializer: computed(b) }),
+      "The value of an enum is not a constant",
+      (p, b) => Object.assign(p.field(`${MAIN}#Side.left`), { initializer: b.throw("no") }),
     ],
     [
       "An annotation is not a constant",
@@ -241,7 +235,18 @@ test("what may be right is checked at run time, in the VM and compiled", async (
     2,
   );
   body("operand", () => b.return(b.invoke(b.call(`${MAIN}#plain`), "+", [caught])))(program, b);
-  body("constant", () => b.return(b.get(`${MAIN}#greeting`)))(program, b);
+  program.field(`${MAIN}#farewell`).initializer = b.concat("good", "bye");
+  body("constant", () => b.return(b.concat(b.get(`${MAIN}#greeting`), b.get(`${MAIN}#farewell`))))(
+    program,
+    b,
+  );
+  const derived = cls(program, "Derived");
+  derived.addProcedure({ name: "toString", body: () => "derived" });
+  derived.addProcedure({ name: "items", procedureKind: "getter", body: () => b.list(b.types.dynamic, [5]) });
+  body("later", () => b.return(b.call(`${MAIN}#search`, [b.new("dart:core#List.filled", [1, 3])])))(
+    program,
+    b,
+  );
   Object.assign(fn(program, "Base.size").function, { returnType: b.types.string, body: b.return("text") });
 
   expect(byName(await runInBoth(program.write()))).toEqual({
@@ -256,7 +261,9 @@ test("what may be right is checked at run time, in the VM and compiled", async (
     field: "TypeError",
     override: "TypeError",
     retyped: "text",
-    constant: "hello",
+    constant: "hellogoodbye",
+    "left-out types": "derived [5] true",
+    "left-out type argument": "3",
     operand: "3",
   });
 });

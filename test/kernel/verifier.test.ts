@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import type { Builder, Program } from "../../src/kernel/index.ts";
 import { compileApp, MAIN, SHAPES } from "./support/app.ts";
-import { open, refusal } from "./support/compile.ts";
+import { compile, open, refusal } from "./support/compile.ts";
 
 let bytes: Buffer;
 beforeAll(async () => {
@@ -154,4 +154,12 @@ test("a closure that is used twice is given two ids, which the VM tells closures
     .visit({ FunctionExpression: ({ id }) => ids.push(id) });
   expect(new Set(ids).size).toBe(3);
   expect(ids).not.toContain(0);
+});
+
+test("a declaration that is removed is no longer exported", async () => {
+  const program = open(
+    await compile({ "main.dart": "export 'a.dart'; void main() {}", "a.dart": "void a() {} void b() {}" }),
+  );
+  program.library("package:app/a.dart").procedures.pop();
+  expect(open(program.write()).library(MAIN).additionalExports.map(String)).toEqual(["package:app/a.dart#a"]);
 });

@@ -1,10 +1,10 @@
 /** Compiled code trusts static types, so a value that is not of its place's type is a crash. */
-import type { FunctionNode } from "../model/function.ts";
 import { acceptsNull, substitute, upperBound } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
-import type { DartType, Expression, FunctionType, TypeParameter } from "../schema/nodes.ts";
+import type { DartType, Expression, TypeParameter } from "../schema/nodes.ts";
 import type { Checker, Site } from "./checker.ts";
 import { plural } from "./faults.ts";
+import { inferValue } from "./inference.ts";
 import { checkedCast } from "./repairs.ts";
 
 /** The kinds whose class and type arguments at run time are just those of their static type. */
@@ -31,33 +31,13 @@ export function expectType<Key extends PropertyKey>(
   if (value.kind === "BlockExpression") return expectType(check, at, value, "value", expected, role);
 
   const message = `${role()} must be ${printType(expected)}, but is ${printType(actual)}.`;
-  // The builder writes `dynamic` for a type that was left out. Here the place says what was meant.
-  if (value.kind === "ConditionalExpression" && value.type?.kind === "DynamicType")
-    return check.retype(at, message, value, { type: expected });
-  if (
-    value.kind === "FunctionExpression" &&
-    expected.kind === "FunctionType" &&
-    lacksReturnType(value.function, expected)
-  )
-    return check.retype(at, message, value.function, { returnType: expected.returnType });
+  const infer = inferValue(check.typing, value, expected);
+  if (infer) return check.doubt(at, message, infer, { changesType: true });
   if (!mayBe(check, value, actual, expected))
     return check.fault(at, message, "Pass a value of that type, or check it with b.as().", true);
   check.doubt(at, message, () => {
     holder[key] = checkedCast(holder[key] as Expression, expected);
   });
-}
-
-function lacksReturnType(
-  { returnType, asyncMarker, typeParameters }: FunctionNode,
-  expected: FunctionType,
-): boolean {
-  const isGeneric = typeParameters.length + expected.typeParameters.length > 0;
-  return (
-    returnType.kind === "DynamicType" &&
-    expected.returnType.kind !== "DynamicType" &&
-    asyncMarker === "sync" &&
-    !isGeneric
-  );
 }
 
 /** Whether a cast could succeed, and the static type is not one that the author chose and so should know of. */

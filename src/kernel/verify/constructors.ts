@@ -49,8 +49,10 @@ export function constructorRules(check: Checker): Inspector {
     }
     const after = calls[0] ? all.slice(all.indexOf(calls[0]) + 1) : [];
     // The superclass's constructor may call a method that reads the field.
-    if (after.some((node) => node.kind === "FieldInitializer" && isNeeded(node.field.declaration)))
-      wrong("initializes a field after its call of super", "Put the initializer before that call.");
+    if (after.some((node) => node.kind === "FieldInitializer" && isNeeded(node.field.declaration))) {
+      const moveLast = (): number => all.push(...all.splice(all.findIndex(delegates), 1));
+      check.doubt(at, "It initializes a field after its call of super.", moveLast);
+    }
     const isSet = new Set(set);
     for (const field of owner.fields) {
       if (!field.isStatic && needsValue(field) && !isSet.has(field.reference))

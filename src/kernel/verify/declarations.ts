@@ -1,8 +1,8 @@
 /** Rules for libraries and members as a whole. */
 import { ownDeclarations, referencesOf } from "../model/lookup.ts";
-import type { Constructor, Procedure } from "../model/members.ts";
+import type { Constructor, Field, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
-import type { Declaration } from "../schema/nodes.ts";
+import type { Declaration, Node } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectType } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
@@ -17,6 +17,8 @@ const GROUPS = {
 } as const;
 
 export function declarationRules(check: Checker): Inspector {
+  let listed: Set<unknown>[] | undefined;
+
   function contents(owner: Declaration, _: unknown, at: Context): void {
     const seen = new Set<Reference>();
     for (const declaration of ownDeclarations(owner)) {
@@ -45,6 +47,27 @@ export function declarationRules(check: Checker): Inspector {
     if (isAbstract) check.fault(at, "It has a body, but is abstract.", "Set isAbstract to false.", true);
   }
 
+  /** The tree shaker looks such a member up in the lists of its library's extensions. */
+  function extensionMember(node: Field | Procedure, at: Context): void {
+    const { extensions, extensionTypes } = check.library;
+    const list = (
+      owners: readonly { members: readonly Node<"ExtensionMember" | "ExtensionTypeMember">[] }[],
+    ): Set<unknown> =>
+      new Set(owners.flatMap(({ members }) => members.flatMap(({ member, tearOff }) => [member, tearOff])));
+    listed ??= [list(extensions), list(extensionTypes)];
+    const flags = [node.isExtensionMember, node.isExtensionTypeMember];
+    if (
+      at.parent?.kind !== "ExtensionTypeDeclaration" &&
+      flags.some((isSet, index) => isSet && !listed?.[index]?.has(node.reference))
+    )
+      check.fault(
+        at,
+        "It is flagged as a member of an extension, but none lists it.",
+        "Clear the flag.",
+        true,
+      );
+  }
+
   function procedureKind(node: Procedure, at: Context): void {
     const { procedureKind: kind, function: signature, enclosingClass: owner } = node;
     const wrong = (problem: string): undefined =>
@@ -70,13 +93,24 @@ export function declarationRules(check: Checker): Inspector {
   }
 
   return {
-    Library: contents,
+    Library(node, b, at) {
+      contents(node, b, at);
+      // The tree shaker fails on an export of something that a transform removed.
+      const additionalExports = node.additionalExports.filter(({ declaration }) => declaration);
+      if (additionalExports.length < node.additionalExports.length)
+        check.doubt(at, "It exports something that does not exist.", () =>
+          Object.assign(node, { additionalExports }),
+        );
+    },
     Class: contents,
+
     Member(node, _, at) {
       if (node.fileUri === "") check.fault(at, "It has no fileUri.", "Give it that of its library.", true);
       if (node.kind !== "Constructor" && !node.isStatic && at.parent?.kind === "Library")
         check.fault(at, "It is top-level, but not static.", "Set isStatic.");
       if (node.kind !== "Field") body(node, at);
+      if (node.kind !== "Constructor" && (node.isExtensionMember || node.isExtensionTypeMember))
+        extensionMember(node, at);
     },
     Field(node, _, at) {
       expectType(check, at, node, "initializer", node.type, () => "Its initializer");

@@ -7,6 +7,7 @@ import type { DartType, FunctionType, Variable } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectTypeArguments } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
+import { inferResult } from "./inference.ts";
 import { parentsOf, type Selectors, selectorOf } from "./typing.ts";
 
 type InstanceMember = Field | Procedure;
@@ -60,8 +61,13 @@ export function inheritanceRules(check: Checker): Inspector {
       typing.isSubtype(shared[index] as DartType, substitute(bound, generic.typeParameters, shared)),
     );
     if (!hasBounds) wrong("has other bounds than");
-    if (!typing.isSubtype(own.returnType, theirs.returnType))
-      wrong(`returns ${printType(own.returnType)}, not the ${printType(theirs.returnType)} of`);
+    if (!typing.isSubtype(own.returnType, theirs.returnType)) {
+      const problem = `returns ${printType(own.returnType)}, not the ${printType(theirs.returnType)} of`;
+      const isOwn = actual.kind === "Procedure" && actual.enclosingClass === within;
+      const infer = isOwn && inferResult(typing, actual.function, theirs.returnType);
+      if (infer) check.doubt(at, `${actual} ${problem} ${promised}.`, infer, { changesType: true });
+      else wrong(problem);
+    }
 
     const compare = (place: number | string, takes: DartType, given: DartType): undefined => {
       const [input, promisedInput] = [inputOf(actual, place), inputOf(promised, place)];

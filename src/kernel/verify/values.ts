@@ -48,6 +48,13 @@ export function valueRules(check: Checker): Inspector {
       check.fault(at, `${what} is not a constant.`, "Leave it as it is, or make it with b.constant().", true);
   }
 
+  /** Each use of a const has its own copy of the value, so the variable can be a final one. */
+  function constVariable(node: Node<"Field" | "Variable">, at: Context): void {
+    if (!node.isConst || constantOf(node.initializer)) return;
+    const message = `The value of the const "${node.name}" is not a constant.`;
+    check.retype(at, message, node, { isConst: false, isFinal: true });
+  }
+
   function annotated({ annotations }: { annotations: Expression[] }, _: unknown, at: Context): void {
     for (const annotation of annotations) needsConstant(at, annotation, "An annotation");
   }
@@ -106,11 +113,12 @@ export function valueRules(check: Checker): Inspector {
     TypeParameter: annotated,
     Member: annotated,
     Field(node, _, at) {
-      if (node.isConst) needsConstant(at, node.initializer, "It is const, but its initializer");
+      if (node.isEnumElement) needsConstant(at, node.initializer, "The value of an enum");
+      else constVariable(node, at);
     },
     Variable(node, b, at) {
       annotated(node, b, at);
-      if (node.isConst) needsConstant(at, node.initializer, `The value of the const "${node.name}"`);
+      constVariable(node, at);
     },
     CaseValue: ({ value }, _, at) => needsConstant(at, value, "The value of a switch case"),
 
