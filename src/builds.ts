@@ -3,6 +3,7 @@
 import type { BuildOptions } from "./config/schema.ts";
 import type { BuildResult } from "./contract/result.ts";
 import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
+import { SeveralPrograms } from "./core/setup.ts";
 import { type Watcher, type WatchOptions, watchProject } from "./core/watch.ts";
 import { registry } from "./plugins/registry.ts";
 
@@ -13,8 +14,14 @@ export type { Builder, BuildRequest } from "./core/builder.ts";
 export type { Watcher, WatchOptions } from "./core/watch.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
-export function build(options: BuildOptions = {}): Promise<BuildResult> {
-  return buildOnce(options, registry);
+export async function build(options: BuildOptions = {}): Promise<BuildResult> {
+  const several = async (entries: readonly string[] | undefined): Promise<BuildResult> =>
+    (await import("./programs/build.ts")).buildPrograms({ ...options, entries }, registry);
+  if (options.all) return several(undefined);
+  if (options.entries?.length) return several(options.entries);
+  return buildOnce(options, registry).catch((error) =>
+    error instanceof SeveralPrograms ? several(error.entries) : Promise.reject(error),
+  );
 }
 
 /** For many passes over one project. Nothing is loaded until the first. Close it when done. */

@@ -3,6 +3,7 @@ export * from "./builds.ts";
 export * from "./compat.ts";
 export {
   type Config,
+  type ConfigContext,
   type ConfigExport,
   defineConfig,
 } from "./config/schema.ts";

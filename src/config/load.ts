@@ -5,9 +5,8 @@ import { UsageError } from "../diagnostics/diagnostic.ts";
 import { validate } from "../diagnostics/validate.ts";
 import { ancestors, isFile } from "../project/paths.ts";
 import { encodingProblem, readText } from "../project/text.ts";
-import type { Mode } from "../targets/target.ts";
 import type { UserModules } from "./modules.ts";
-import { type BuildOptions, type Config, ConfigSchema } from "./schema.ts";
+import { type BuildOptions, type Config, type ConfigContext, ConfigSchema } from "./schema.ts";
 
 export const CONFIG_FILES: readonly string[] = ["ts", "mts", "js", "mjs", "json", "yaml", "yml"].map(
   (extension) => `dart-build.config.${extension}`,
@@ -54,7 +53,11 @@ function hasConfigKey(manifest: string): boolean {
   }
 }
 
-export async function loadConfig(file: string, mode: Mode, modules: UserModules): Promise<LoadedConfig> {
+export async function loadConfig(
+  file: string,
+  context: ConfigContext,
+  modules: UserModules,
+): Promise<LoadedConfig> {
   if (!isFile(file)) {
     throw new UsageError({
       code: "config-not-found",
@@ -64,7 +67,7 @@ export async function loadConfig(file: string, mode: Mode, modules: UserModules)
   }
   try {
     const exported = await readConfig(file, modules);
-    const value: unknown = typeof exported === "function" ? await exported({ mode }) : exported;
+    const value: unknown = typeof exported === "function" ? await exported(context) : exported;
     const config = validate(ConfigSchema, value ?? {}, { code: "config-invalid", what: "Config", file });
     const problem = encodingProblem(file, [config, config.defines ?? {}].flatMap(Object.entries).flat(2));
     if (problem) throw new UsageError({ code: "config-invalid", ...problem });

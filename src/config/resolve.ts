@@ -23,7 +23,13 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
   const { mode = "release", env = process.env } = given;
   const cwd = resolve(given.cwd ?? ".");
   const configFile = chooseConfigFile(given, cwd);
-  const loaded = configFile === undefined ? undefined : await loadConfig(configFile, mode, modules);
+  const context = {
+    mode,
+    flavor: given.flavor,
+    entry: given.entry && resolve(cwd, given.entry),
+    targets: given.targets?.length ? given.targets : [hostTargetName],
+  };
+  const loaded = configFile === undefined ? undefined : await loadConfig(configFile, context, modules);
   const baseDir = configFile ? dirname(configFile) : cwd;
 
   const layers = [
@@ -44,6 +50,8 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     configFile,
     baseDir,
     entry: pick("entry"),
+    entries: pick("entries") ?? [],
+    subfolder: given.subfolder,
     targets: targets?.length ? [...new Set(targets)] : [hostTargetName],
     out: pick("out"),
     format: pick("format"),
@@ -134,7 +142,8 @@ const PATH_KEYS = [
 function anchor(layer: Config, base: string): Config {
   const anchored = { ...layer };
   for (const key of PATH_KEYS) anchored[key] &&= resolve(base, anchored[key]);
-  anchored.defineFiles &&= anchored.defineFiles.map((file) => resolve(base, file));
+  for (const key of ["entries", "defineFiles"] as const)
+    anchored[key] &&= anchored[key].map((file) => resolve(base, file));
   anchored.nativeAssets &&= anchorStrings(anchored.nativeAssets, base);
   for (const key of ["genSnapshot", "runtime"] as const) anchored[key] &&= anchorStrings(anchored[key], base);
   return anchored;

@@ -23,6 +23,8 @@ export type PluginEntry =
 /** Paths count from the config file's folder. */
 export interface Config {
   entry?: string;
+  /** Several programs to build, when no `entry` is named. */
+  entries?: readonly string[];
   /** Default: the host. */
   targets?: readonly string[];
   /** Default: `build/<mode>` in the project. */
@@ -70,7 +72,17 @@ export interface Config {
   enforceLockfile?: boolean;
 }
 
-export type ConfigExport = Config | ((context: { mode: Mode }) => Config | Promise<Config>);
+/** What a config function is told. Each is as the command line or the caller gave it. */
+export interface ConfigContext {
+  readonly mode: Mode;
+  readonly flavor?: string;
+  /** An absolute path. */
+  readonly entry?: string;
+  /** Default: the host. */
+  readonly targets?: readonly string[];
+}
+
+export type ConfigExport = Config | ((context: ConfigContext) => Config | Promise<Config>);
 
 /** The options of `build()`. They beat the environment and the config file; their paths count from `cwd`. */
 export interface BuildOptions extends Config {
@@ -88,6 +100,12 @@ export interface BuildOptions extends Config {
   trace?: string;
   /** Write the kernel as text before and after each transform. */
   dumpKernel?: boolean;
+  /** Build every executable and app of the package, and of the members of its workspace. */
+  all?: boolean;
+  /** With several programs, build the rest when one fails. */
+  keepGoing?: boolean;
+  /** A folder for this program alone, inside `out` and `splitDebugInfo`. */
+  subfolder?: string;
   /** The package's folder, for an entry point that lies outside it. */
   project?: string;
   /** False takes the packages as they are, and never runs pub. */
@@ -126,6 +144,7 @@ const url = z
 
 const configShape = {
   entry: text,
+  entries: texts,
   targets: texts,
   out: text,
   format: z.optional(z.enum(FORMATS)),
@@ -183,6 +202,9 @@ export const BuildOptionsSchema: z.ZodMiniType<BuildOptions> = z.strictObject({
   explain: flag,
   trace: text,
   dumpKernel: flag,
+  all: flag,
+  keepGoing: flag,
+  subfolder: text,
   project: text,
   pub: flag,
   packageConfig: text,

@@ -3,6 +3,8 @@ import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 export interface StepReport {
   readonly name: string;
   readonly target: string;
+  /** In a build of several programs, the entry point of the one that it is for. */
+  readonly program?: string;
   readonly cached: boolean;
   readonly ms: number;
   /** Which cache had the result. */
@@ -13,7 +15,13 @@ export interface StepReport {
 
 /** The core prints nothing: it tells a listener. `id` pairs a step's start with its end. */
 export type BuildEvent =
-  | { readonly type: "step-start"; readonly id: number; readonly name: string; readonly target: string }
+  | {
+      readonly type: "step-start";
+      readonly id: number;
+      readonly name: string;
+      readonly target: string;
+      readonly program?: string;
+    }
   | { readonly type: "step-end"; readonly id: number; readonly step: StepReport; readonly failed: boolean }
   | {
       readonly type: "command";

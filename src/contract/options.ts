@@ -26,6 +26,8 @@ export interface ResolvedOptions {
   /** The folder that paths in plugin options count from: the config's, or else `cwd`. */
   readonly baseDir: string;
   readonly entry: string | undefined;
+  readonly entries: readonly string[];
+  readonly subfolder: string | undefined;
   readonly targets: readonly string[];
   readonly out: string | undefined;
   readonly format: Format | undefined;

@@ -5,6 +5,8 @@ import type { Json } from "./step.ts";
 
 export interface TargetResult {
   readonly target: string;
+  /** The Dart file with `main`. Every result has it. */
+  readonly entry?: string;
   readonly format: Format;
   /** The executable, library or kernel file, or the `App.framework` folder. */
   readonly artifact: string;

@@ -23,6 +23,8 @@ export interface Step<T> {
    * tracked are unchanged, and they count as tracked by this run too.
    */
   readonly evolving?: readonly string[];
+  /** Names of inputs that tell this step from its siblings. Until it has a result of its own, `previous()` gives a sibling's. */
+  readonly siblingsBy?: readonly string[];
   run(step: StepContext): T | Promise<T>;
 }
 

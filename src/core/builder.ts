@@ -12,7 +12,7 @@ import { runPass } from "./graph.ts";
 import { Journal, type Outcome } from "./journal.ts";
 import { Residents } from "./residents.ts";
 import { interruptedBy } from "./settle.ts";
-import { Setup } from "./setup.ts";
+import { Setup, SeveralPrograms } from "./setup.ts";
 
 /** What differs from pass to pass. Each option here beats the builder's own. */
 export interface BuildRequest extends Pick<BuildOptions, "entry" | "until" | "signal" | "onEvent"> {
@@ -98,6 +98,7 @@ export class ProjectBuilder implements Builder {
       if (!this.options.hosted) await this.#settle("accept");
       return journal.result(true, outcome);
     } catch (cause) {
+      if (this.once && cause instanceof SeveralPrograms) throw cause;
       const error = toBuildError(cause);
       // An interrupted tool may be half way through a request, so there is no state to go back to.
       if (error.exitCode === 130) await this.#residents.close();

@@ -23,10 +23,17 @@ export class Journal {
     this.listener?.(event);
   }
 
-  /** Several targets often have the same thing to say; it is said once. */
+  /** Several targets often have the same thing to say; it is said once. So it is for programs, but each that fails is named. */
   report(diagnostic: Diagnostic): void {
-    const { code, message, location } = diagnostic;
-    const identity = JSON.stringify([code, message, location?.file, location?.line, location?.column]);
+    const { code, message, location, severity, program } = diagnostic;
+    const identity = JSON.stringify([
+      severity === "error" && program,
+      code,
+      message,
+      location?.file,
+      location?.line,
+      location?.column,
+    ]);
     if (this.#seen.has(identity)) return;
     this.#seen.add(identity);
     this.diagnostics.push(diagnostic);

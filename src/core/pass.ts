@@ -53,7 +53,7 @@ export class Pass {
     this.signal = controller.signal;
     this.inputs = journal.inputs;
     this.builds = setup.targets.map((target) => new TargetBuild(this, target));
-    this.out = options.out ?? join(project.root, "build", options.mode);
+    this.out = join(options.out ?? join(project.root, "build", options.mode), options.subfolder ?? "");
     this.#caches = new Caches(options, project.root, this.signal, (diagnostic) => journal.report(diagnostic));
     this.digests = this.#caches.digests;
     this.workDir = createScratch(tmpdir(), "dart-build-");

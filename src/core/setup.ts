@@ -7,7 +7,7 @@ import type { BuildOptions } from "../config/schema.ts";
 import type { Build } from "../contract/build.ts";
 import type { ResolvedOptions } from "../contract/options.ts";
 import type { LoadedPlugin } from "../contract/plugin.ts";
-import { BuildError } from "../diagnostics/diagnostic.ts";
+import { BuildError, UsageError } from "../diagnostics/diagnostic.ts";
 import type { Timeline } from "../diagnostics/timeline.ts";
 import { FileStates, isGenerated } from "../project/file-states.ts";
 import { PackageConfig, packageConfigPath, readPackageConfig } from "../project/package-config.ts";
@@ -19,6 +19,17 @@ import { isPrecompiled, type Sdks, type Target } from "../targets/target.ts";
 import { PluginDriver } from "./plugin-driver.ts";
 import { findSdks } from "./sdks.ts";
 import { untilSettled } from "./settle.ts";
+
+/** A builder is for one program. `build()` takes this as its cue to make one for each. */
+export class SeveralPrograms extends UsageError {
+  constructor(readonly entries: readonly string[]) {
+    super({
+      code: "entry-ambiguous",
+      message: 'The config lists "entries", and this command is for one program.',
+      hint: 'Name its entry point, or set "entry" in the config.',
+    });
+  }
+}
 
 /** All that outlasts a pass: the options, the project with its SDKs and packages, and the applied plugins. */
 export class Setup {
@@ -51,6 +62,8 @@ export class Setup {
       const settings = await loading("config", () => resolveSettings(given, modules));
       const { options } = settings;
       for (const file of [options.configFile ?? [], options.defineFiles].flat()) inputs.add(file);
+      if (options.entry === undefined && options.entries.length > 0)
+        throw new SeveralPrograms(options.entries);
       const project = projectOf(options);
       const plugins = await loading("plugins", () =>
         loadPlugins(settings, given.plugins ?? [], project, registry, modules),

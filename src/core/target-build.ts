@@ -126,6 +126,11 @@ export class TargetBuild implements Build {
     });
   }
 
+  /** Resolves once the results of the steps so far are in the cache. */
+  stored(): Promise<void> {
+    return this.#pass.runner.flush();
+  }
+
   toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]> {
     return this.#pass.setting.setup.driver.call("toolArgs", [...args], tool, this);
   }

@@ -19,6 +19,8 @@ export interface Diagnostic {
   readonly hint?: string;
   readonly location?: SourceLocation;
   readonly target?: string;
+  /** In a build of several programs, the entry point of the one that it is about. */
+  readonly program?: string;
   readonly plugin?: string;
   readonly hook?: string;
   readonly cause?: unknown;

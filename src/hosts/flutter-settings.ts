@@ -55,6 +55,7 @@ export function optionsFrom(
   return {
     cwd,
     entry: settings.FLUTTER_TARGET || undefined,
+    entries: [],
     format: "bundle",
     flavor,
     buildName: FLUTTER_BUILD_NAME || undefined,

@@ -1,11 +1,12 @@
 import type { Output } from "../contract/artifacts.ts";
 import type { TargetResult } from "../contract/result.ts";
+import type { Project } from "../project/project.ts";
 import { scriptArgument } from "../toolchain/process.ts";
 
 /** An output as the result and `--json` list it. */
 export function describeOutput(
   { target, directory, artifact, bundle }: Output,
-  { format, details }: Pick<TargetResult, "format" | "details">,
+  { format, details, project }: Pick<TargetResult, "format" | "details"> & { readonly project: Project },
 ): TargetResult {
   const main = bundle.artifacts[target];
   const sizes = bundle.entries.map((entry) =>
@@ -13,5 +14,14 @@ export function describeOutput(
   );
   const { launcher } = bundle;
   const command = launcher && [...launcher, launcher.length > 0 ? scriptArgument(artifact) : artifact];
-  return { target, format, artifact, bytes: sizes.reduce((a, b) => a + b, 0), directory, command, details };
+  return {
+    target,
+    entry: project.entry,
+    format,
+    artifact,
+    bytes: sizes.reduce((a, b) => a + b, 0),
+    directory,
+    command,
+    details,
+  };
 }

@@ -1,9 +1,18 @@
 import { chmodSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import type { Bundle } from "../contract/artifacts.ts";
 import { createScratch, removeScratch } from "../files/scratch.ts";
 import { linkStatus } from "../files/status.ts";
-import { MANIFEST, type ManifestFile, manifestFiles, OWNED, readManifest } from "./manifest.ts";
+import { programName } from "../project/project.ts";
+import {
+  MANIFEST,
+  type ManifestFile,
+  manifestFiles,
+  OWNED,
+  parseManifest,
+  readManifest,
+} from "./manifest.ts";
+import { bundleOf, occupantsOf } from "./neighbours.ts";
 import type { Publisher } from "./publisher.ts";
 import { Replacement } from "./replacement.ts";
 import { stageFile } from "./staging.ts";
@@ -48,12 +57,35 @@ export class OutputFolder {
     return staging;
   }
 
+  /** For a folder that has `changed`: new homes for the other programs in it that would lose a file to this one. */
+  makeRoom(): OutputFolder[] {
+    const { clashing } = occupantsOf(this.dir, parseManifest(this.manifest));
+    return clashing.flatMap((other) => {
+      if (!other.program || !other.files.every((file) => this.#holds(file))) return [];
+      const { package: name, entry } = other.program;
+      const bundle = bundleOf(
+        other,
+        this.dir,
+        posix.join(programName({ name, entry }), this.bundle.directory),
+      );
+      const home = new OutputFolder(this.pass, bundle, other.text);
+      this.pass.builds[0]?.report({
+        code: "program-moved",
+        severity: "warning",
+        message: `The output of ${entry} moves to ${home.dir}, because this program has files of the same names.`,
+        hint: "Build the programs in one command, or give each its own --out.",
+      });
+      return [home];
+    });
+  }
+
   /** For a folder that has `changed`. Throws if a file that is not dart-build's is in the way. */
   planReplacement(): Replacement {
     return new Replacement({
       dir: this.dir,
       staging: this.#staging as string,
       files: this.#files,
+      occupants: occupantsOf(this.dir, parseManifest(this.manifest)),
       inputs: this.pass.inputs,
       holds: (file) => this.#holds(file),
     });

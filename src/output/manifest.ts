@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Bundle } from "../contract/artifacts.ts";
 import type { Build } from "../contract/build.ts";
-import { isSafeRelative } from "../project/paths.ts";
+import { isSafeRelative, posixRelative } from "../project/paths.ts";
 
 export const MANIFEST = "manifest.json";
 /** Lists the files of dart-build's that the manifest does not, such as all of them while they are being replaced. */
@@ -19,6 +19,12 @@ export type ManifestFile = z.infer<typeof FileSchema>;
 
 /** All that a later version must keep for this one to know which files are its own. */
 const OwnershipSchema = z.object({ generator: z.literal("dart-build"), files: z.array(FileSchema) });
+
+const ManifestSchema = z.extend(OwnershipSchema, {
+  program: z.catch(z.optional(z.object({ package: z.string(), entry: z.string() })), undefined),
+  targets: z.catch(z.array(z.object({ format: z.string(), artifact: z.string() })), []),
+});
+export type Manifest = Omit<z.infer<typeof ManifestSchema>, "generator"> & { readonly text: string };
 
 export function manifestFiles({ entries }: Bundle): ManifestFile[] {
   return entries
@@ -47,11 +53,13 @@ export function renderManifest(
     artifact: bundle.artifacts[target.name],
     buildId: library?.buildId,
   }));
+  const project = builds[0]?.project;
   const manifest = {
     version: MANIFEST_VERSION,
     generator: "dart-build",
     mode: builds[0]?.mode,
     optimize: optimizeOf(builds),
+    program: project && { package: project.name, entry: posixRelative(project.root, project.entry) },
     buildId: targets.length === 1 ? targets[0]?.buildId : undefined,
     targets,
     tools,
@@ -71,14 +79,14 @@ export function renderOwned(files: readonly ManifestFile[]): string {
   return `${JSON.stringify({ version: MANIFEST_VERSION, generator: "dart-build", files })}\n`;
 }
 
+export function parseManifest(text: string): Manifest {
+  return { ...ManifestSchema.parse(JSON.parse(text)), text };
+}
+
 /** The manifest in `dir`, or the list called `name`, if dart-build wrote one there. */
-export function readManifest(
-  dir: string,
-  name = MANIFEST,
-): { text: string; files: ManifestFile[] } | undefined {
+export function readManifest(dir: string, name = MANIFEST): Manifest | undefined {
   try {
-    const text = readFileSync(join(dir, name), "utf8");
-    return { text, files: OwnershipSchema.parse(JSON.parse(text)).files };
+    return parseManifest(readFileSync(join(dir, name), "utf8"));
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
-import { basename } from "node:path";
 import type { Bundle, HashedFile } from "../contract/artifacts.ts";
 import type { Build } from "../contract/build.ts";
+import { programName } from "../project/project.ts";
 
 /** The bundle of a plain Dart program that is one file. `bin/server.dart` gives `server`, and `main.dart` the package's name. */
 export function singleFileProgram(
@@ -9,8 +9,7 @@ export function singleFileProgram(
   file: HashedFile,
   launcher?: readonly string[],
 ): Bundle {
-  const script = basename(project.entry, ".dart");
-  const path = (script === "main" ? project.name : script) + extension;
+  const path = programName(project) + extension;
   return {
     directory: target.name,
     artifacts: { [target.name]: path },

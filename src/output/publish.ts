@@ -34,6 +34,9 @@ export async function publish(
       for (const folder of folders) folder.stage();
     }
     const outputs = folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
+    const homes = folders.filter((folder) => folder.changed).flatMap((folder) => folder.makeRoom());
+    folders.push(...homes);
+    for (const home of homes) home.stage();
     const changed = folders.filter((folder) => folder.changed);
     const sideFiles = new SideFiles(pass, outputs);
     if (changed.length > 0 || sideFiles.changed) await commit(pass, changed, sideFiles);

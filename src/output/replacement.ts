@@ -6,12 +6,14 @@ import { linkStatus, sameFileFinder, status } from "../files/status.ts";
 import type { Transaction } from "../files/transaction.ts";
 import { parentsOf } from "./bundles.ts";
 import { MANIFEST, type ManifestFile, OWNED, readManifest, renderOwned } from "./manifest.ts";
+import { type Occupants, sideManifest } from "./neighbours.ts";
 
 interface Plan {
   readonly dir: string;
   /** Holds the new files and their manifest. */
   readonly staging: string;
   readonly files: readonly ManifestFile[];
+  readonly occupants: Occupants;
   readonly inputs: ReadonlySet<string>;
   /** Whether `dir` has this very file. */
   holds(file: ManifestFile): boolean;
@@ -31,14 +33,13 @@ export class Replacement {
   /** Changes nothing, and throws if something is in the way. */
   constructor(private readonly plan: Plan) {
     const { dir, files, holds } = plan;
-    this.#previous = [MANIFEST, OWNED].flatMap((name) => {
-      const list = readManifest(dir, name);
-      if (!list && linkStatus(join(dir, name))) throw this.#foreign(name);
-      return list?.files ?? [];
-    });
+    const { own, clashing, staying } = plan.occupants;
+    for (const name of [MANIFEST, OWNED, ...staying.map(sideManifest)])
+      if (linkStatus(join(dir, name)) && !readManifest(dir, name)) throw this.#foreign(name);
+    this.#previous = [...own, ...clashing, readManifest(dir, OWNED)].flatMap((list) => list?.files ?? []);
     const inputAt = sameFileFinder(plan.inputs);
     const isInput = ({ path }: ManifestFile): boolean => inputAt(join(dir, path)) !== undefined;
-    const wanted = new Set(files.map(({ path }) => path));
+    const wanted = new Set([...files, ...staying.flatMap((other) => other.files)].map(({ path }) => path));
     const unwanted = this.#previous.filter((file) => !wanted.has(file.path) && holds(file));
     this.#spared = unwanted.filter(isInput);
     this.#stale = new Set([
@@ -59,8 +60,14 @@ export class Replacement {
   }
 
   begin(transaction: Transaction): void {
-    const { dir, staging, files } = this.plan;
+    const { dir, staging, files, occupants } = this.plan;
     this.#listOwned(transaction, [...this.#previous, ...files]);
+    for (const other of occupants.staying.filter(({ name }) => name === MANIFEST)) {
+      const name = sideManifest(other);
+      writeFileSync(join(staging, name), other.text);
+      transaction.put(join(staging, name), join(dir, name));
+    }
+    for (const { name } of [...occupants.own, ...occupants.clashing]) transaction.remove(join(dir, name));
     transaction.remove(join(dir, MANIFEST));
     for (const path of this.#stale) transaction.remove(join(dir, path));
     for (const { path } of files) transaction.put(join(staging, path), join(dir, path));

@@ -28,15 +28,8 @@ export function findProject(cwd: string, entry?: string): Project {
     });
   }
   const main = entry && join(realpathSync(dirname(entry)), basename(entry));
-  const root = findUp("pubspec.yaml", main ? dirname(main) : realpathSync(cwd));
-  if (root === undefined) {
-    if (main) return loneFile(main);
-    throw new UsageError({
-      code: "project-not-found",
-      message: `There is no pubspec.yaml in ${cwd} or above it.`,
-      hint: "Run dart-build inside a Dart package, or name a Dart file: dart-build release main.dart",
-    });
-  }
+  const root = main ? findUp("pubspec.yaml", dirname(main)) : packageRootOf(cwd);
+  if (root === undefined) return loneFile(main as string);
   const pubspec = readPubspec(join(root, "pubspec.yaml"));
   const flutter = dependsOnFlutter(pubspec);
   return {
@@ -47,6 +40,30 @@ export function findProject(cwd: string, entry?: string): Project {
     pubspec,
     flutter,
   };
+}
+
+export function packageRootOf(cwd: string): string {
+  const root = findUp("pubspec.yaml", realpathSync(cwd));
+  if (root !== undefined) return root;
+  throw new UsageError({
+    code: "project-not-found",
+    message: `There is no pubspec.yaml in ${cwd} or above it.`,
+    hint: "Run dart-build inside a Dart package, or name a Dart file: dart-build release main.dart",
+  });
+}
+
+/** `bin/server.dart` gives `server`. `main.dart` says nothing, so it gives the package's name. */
+export function programName({ name, entry }: Pick<Project, "name" | "entry">): string {
+  const script = basename(entry, ".dart");
+  return script === "main" ? name : script;
+}
+
+/** The Dart files in a package's `bin`. */
+export function scriptsOf(root: string): string[] {
+  const bin = join(root, "bin");
+  return (existsSync(bin) ? readdirSync(bin).sort() : [])
+    .map((file) => join(bin, file))
+    .filter((file) => file.endsWith(".dart") && isFile(file));
 }
 
 /** For a command that must know before a build has found the project. */
@@ -78,10 +95,7 @@ function findEntry(root: string, name: string, flutter: boolean): string {
   const libMain = join(root, "lib", "main.dart");
   if (flutter && isFile(libMain)) return libMain;
 
-  const bin = join(root, "bin");
-  const scripts = (existsSync(bin) ? readdirSync(bin).sort() : [])
-    .map((file) => join(bin, file))
-    .filter((file) => file.endsWith(".dart") && isFile(file));
+  const scripts = scriptsOf(root);
   // The script named after the package is the one that `dart run` starts.
   const named = scripts.find((file) => basename(file, ".dart") === name);
   const [only, ...others] = named ? [named] : scripts.length > 0 ? scripts : [libMain].filter(isFile);
@@ -96,6 +110,6 @@ function findEntry(root: string, name: string, flutter: boolean): string {
   throw new UsageError({
     code: "entry-ambiguous",
     message: `Package ${name} has several entry points: ${scripts.map((file) => posixRelative(root, file)).join(", ")}.`,
-    hint: `Name one, as in "dart-build release ${posixRelative(root, only)}", or set "entry" in the config.`,
+    hint: `Name one, as in "dart-build release ${posixRelative(root, only)}", set "entry" in the config, or pass --all.`,
   });
 }

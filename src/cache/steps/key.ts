@@ -11,12 +11,13 @@ export interface StepKey {
   readonly declared: Answers;
   readonly digest: string;
   readonly lineage: Lineage;
+  readonly siblings: Lineage | undefined;
   /** What the cache may give it: its result, only the previous one to start from, or nothing. */
   readonly use: "result" | "previous" | "nothing";
 }
 
 export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined): StepKey {
-  const { name, inputs = {}, evolving, cache } = step;
+  const { name, inputs = {}, evolving, siblingsBy, cache } = step;
   const identity = plugin ? plugin.identity() : "core";
   const declare = (some: typeof inputs): Answers => ({
     // So no release is served what another stored, rightly or wrongly.
@@ -26,15 +27,17 @@ export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined): St
   });
   const declared = declare(inputs);
   const digest = digestData([name, declared, cache === "previous"]);
-  const fixed =
-    evolving && Object.fromEntries(Object.entries(inputs).filter(([input]) => !evolving.includes(input)));
+  const keyWithout = (names: readonly string[]): string =>
+    digestData([
+      name,
+      declare(Object.fromEntries(Object.entries(inputs).filter(([input]) => !names.includes(input)))),
+      names,
+    ]);
   return {
     declared,
     digest,
-    lineage: {
-      key: fixed ? digestData([name, declare(fixed), evolving]) : digest,
-      sameReads: fixed !== undefined,
-    },
+    lineage: { key: evolving ? keyWithout(evolving) : digest, sameReads: evolving !== undefined },
+    siblings: siblingsBy && { key: keyWithout(siblingsBy), sameReads: false },
     use: cache === false || identity === undefined ? "nothing" : cache === "previous" ? cache : "result",
   };
 }

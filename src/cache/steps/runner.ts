@@ -66,6 +66,10 @@ export class StepRunner {
   /** Resolves once no tool is running and all results are stored. */
   async drain(): Promise<void> {
     await Promise.allSettled(this.#tools);
+    await this.flush();
+  }
+
+  async flush(): Promise<void> {
     await this.setting.cache?.flush();
   }
 
@@ -114,19 +118,20 @@ export class StepRunner {
     const hit = key.use === "result" ? await cache?.restore(key.digest, dir, owner) : undefined;
     if (hit) {
       if (!step.quiet) this.#remember(step, owner, key, hit);
-      if (!step.quiet || step.evolving) cache?.noteLatest(key.lineage, key.digest, hit);
+      if (!step.quiet || step.evolving) cache?.noteLatest(key, hit);
       return hit;
     }
 
     const usable = key.use === "nothing" ? undefined : cache;
     const previous = async (): Promise<Run | undefined> =>
-      usable?.latest(key.lineage, join(dir, ".previous"), owner);
+      (await usable?.latest(key.lineage, join(dir, ".previous"), owner)) ??
+      (key.siblings && usable?.latest(key.siblings, join(dir, ".previous"), owner));
     const { run, plugins, observations } = await this.#execute(step, owner, dir, previous);
     const obstacle = usable && obstacleToStoring(plugins, observations, owner);
     if (usable && !obstacle) {
       if (key.use === "result") usable.save(key.digest, dir, run, owner);
       else usable.keep(key.digest, dir, run, owner);
-      if (!step.quiet || step.evolving) usable.noteLatest(key.lineage, key.digest, run);
+      if (!step.quiet || step.evolving) usable.noteLatest(key, run);
     }
     if (!cache || key.use !== "result") {
       const reason = key.use === "result" ? "the cache is off" : whyNotCached(plugins);

@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { digestData } from "../digest.ts";
 import type { ProjectState } from "../project-state.ts";
 import type { Store } from "../store.ts";
+import type { StepKey } from "./key.ts";
 import { type Answers, answer, type Questions, QuestionsSchema, type Surroundings } from "./observations.ts";
 import {
   decodeOutcome,
@@ -76,9 +77,9 @@ export class StepCache {
     return undefined;
   }
 
-  noteLatest(lineage: Lineage, key: string, { questions, answers }: Run): void {
-    const latest: Latest = { result: resultKey(key, answers), questions, answers };
-    this.state.write(`latest-${lineage.key}`, latest);
+  noteLatest({ digest, lineage, siblings }: StepKey, { questions, answers }: Run): void {
+    const latest: Latest = { result: resultKey(digest, answers), questions, answers };
+    for (const each of [lineage, siblings]) if (each) this.state.write(`latest-${each.key}`, latest);
   }
 
   /** This checkout's latest run of the lineage, unless its tools would now get other arguments. */
@@ -107,7 +108,7 @@ export class StepCache {
   }
 
   async flush(): Promise<void> {
-    await Promise.all(this.#writes.splice(0));
+    await Promise.all(this.#writes);
   }
 }
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { BuildFailure } from "../../contract/result.ts";
 import type { Mode } from "../../targets/target.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
@@ -16,18 +17,29 @@ export function register(program: Command): void {
     const command = program
       .command(mode)
       .description(description)
-      .argument("[entry]", "the Dart file with main()");
+      .argument("[entry...]", "the Dart files with main()")
+      .option("--all", "build every executable and app of the package or workspace")
+      .option("--keep-going", "build the other programs when one fails");
     addBuildFlags(command).addOption(
-      new Option("-w, --watch", "build again whenever an input changes").conflicts(["json", "dryRun"]),
+      new Option("-w, --watch", "build again whenever an input changes").conflicts(["json", "dryRun", "all"]),
     );
-    command.action(
-      async (entry: string | undefined, { watch, ...flags }: BuildFlags & { watch?: boolean }) => {
-        const options = toBuildOptions(mode, entry, flags);
-        if (watch) return (await import("../watch-builds.ts")).watchBuilds(options, flags);
-        const result = await reportedBuild(options, flags);
-        if (flags.json) printJson(result);
-        else if (!flags.dryRun) printSummary(result);
-      },
-    );
+    command.action(async (entries: string[], { watch, ...flags }: BuildFlags & { watch?: boolean }) => {
+      if (flags.all && entries.length > 0)
+        command.error("--all finds the entry points itself. Leave it out, or name none.");
+      if (watch && entries.length > 1) command.error("--watch is for one program.");
+      const options =
+        entries.length > 1
+          ? { ...toBuildOptions(mode, undefined, flags), entries }
+          : toBuildOptions(mode, entries[0], flags);
+      if (watch) return (await import("../watch-builds.ts")).watchBuilds(options, flags);
+      const result = await reportedBuild(options, flags).catch((error) => {
+        // Some of several programs may have been built.
+        if (error instanceof BuildFailure && error.result.targets.length > 0 && !flags.json)
+          printSummary(error.result);
+        throw error;
+      });
+      if (flags.json) printJson(result);
+      else if (!flags.dryRun) printSummary(result);
+    });
   }
 }

@@ -18,7 +18,7 @@ interface RunFlags extends BuildFlags {
 
 /** The build flags that still apply when standard output is the program's, and the program is for this machine. */
 const BUILD_FLAGS = new Set(
-  `--out --define --define-from-file --dart-define --dart-define-from-file --compress --no-compress --obfuscate
+  `--out --flavor --define --define-from-file --dart-define --dart-define-from-file --compress --no-compress --obfuscate
   --split-debug-info --dump-kernel --no-cache --remote-cache --offline --explain --trace --config --dart-sdk
   --cache-dir --verbose`.split(/\s+/),
 );
@@ -79,6 +79,7 @@ async function run(
   const options: BuildOptions = {
     ...toBuildOptions(release || format === "aot" || format === "exe" ? "release" : "debug", entry, flags),
     format,
+    entries: [],
     targets: [hostTargetName],
     out: flags.out ?? scratch,
     env: { ...process.env, DART_BUILD_SMOKE_TEST: "0" },

@@ -44,7 +44,7 @@ async function size(file: string | undefined, flags: SizeFlags): Promise<void> {
       write: writeAtomically,
       async build(plugin) {
         const { reportedBuild } = await import("../reported-build.ts");
-        const options = { ...toBuildOptions("release", file, forBuilds), plugins: [plugin] };
+        const options = { ...toBuildOptions("release", file, forBuilds), entries: [], plugins: [plugin] };
         result = await reportedBuild(options, flags).catch((error) => {
           // A report is wanted most when the build is over its budget.
           if (!(error instanceof BuildFailure) || error.code !== "size-budget-exceeded") throw error;

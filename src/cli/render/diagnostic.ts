@@ -6,7 +6,7 @@ function showLocation({ file, line, column }: SourceLocation): string {
 }
 
 export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose: boolean): string {
-  const { severity, code, message, hint, location, plugin, hook, cause } = diagnostic;
+  const { severity, code, message, hint, location, program, plugin, hook, cause } = diagnostic;
   const paint = { error: colors.red, warning: colors.yellow, info: colors.cyan }[severity];
   const place = location ? `${colors.bold(showLocation(location))}: ` : "";
   // The compiler's messages are about the user's code, not about the plugin that passed them on.
@@ -18,7 +18,7 @@ export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose
     ...(hint ? `${colors.cyan("hint:")} ${hint}`.split("\n") : []),
     ...(verbose && cause instanceof Error ? colors.dim(cause.stack).split("\n") : []),
   ];
-  const first = `${place}${paint(colors.bold(`${severity}:`))} ${headline} ${colors.dim(`[${code}${origin}]`)}`;
+  const first = `${place}${paint(colors.bold(`${severity}:`))} ${headline} ${colors.dim(`[${code}${origin}${program ? `, for ${program}` : ""}]`)}`;
   return [first, ...details.map((line) => `  ${line}`)].join("\n");
 }
 

@@ -43,9 +43,9 @@ export function liveReporter(): Reporter {
   const queue = new EventEmitter();
   const tasks = on(queue, "task", { close: ["close"] });
 
-  function taskFor({ id, target, name }: StepStart): ListrTask {
+  function taskFor({ id, target, program, name }: StepStart): ListrTask {
     const start = performance.now();
-    const title = `${colors.dim(target)} ${name}`;
+    const title = `${colors.dim(program ? `${program} ${target}` : target)} ${name}`;
     const ended = new Promise<StepEnd | undefined>((end) => running.set(id, { end }));
     const row = running.get(id);
     return {

@@ -32,14 +32,17 @@ export function isQuiet({ quiet, verbose, explain }: ReportFlags): boolean {
   return quiet === true && !verbose && !explain;
 }
 
-export function describeStep({ target, name, ms, from, reason }: StepReport, colors: Colors): string {
+export function describeStep(
+  { target, program, name, ms, from, reason }: StepReport,
+  colors: Colors,
+): string {
   const how =
     from === undefined
       ? showDuration(ms)
       : from === "local"
         ? "cached"
         : `from the remote cache, ${showDuration(ms)}`;
-  return `${colors.dim(target)} ${name} ${colors.dim(`(${how})`)}${reason ? `: ${reason}` : ""}`;
+  return `${colors.dim(program ? `${program} ${target}` : target)} ${name} ${colors.dim(`(${how})`)}${reason ? `: ${reason}` : ""}`;
 }
 
 export function lineReporter({ verbose, json, dryRun }: ReportFlags): Reporter {

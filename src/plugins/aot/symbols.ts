@@ -51,7 +51,10 @@ export function emitSymbols(
   build: Build,
 ): void {
   const place = (suffix: string): string =>
-    join(splitDebugInfo ?? "", `app.${symbolsName ?? build.target.name}.${suffix}`);
+    join(
+      splitDebugInfo ? join(splitDebugInfo, build.options.subfolder ?? "") : "",
+      `app.${symbolsName ?? build.target.name}.${suffix}`,
+    );
   if (debugInfo) build.emit(place("symbols"), debugInfo);
   if (obfuscationMap) build.emit(place(NAME_MAP), obfuscationMap);
   // A finished library's goes through `package`, which may have to join it with another CPU's.

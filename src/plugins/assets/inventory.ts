@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { HashedFile } from "../../api.ts";
 import type { Warn } from "./declarations.ts";
 import { Disk } from "./disk.ts";
+import { unnamedFlavor } from "./flavors.ts";
 import { assetManifest, fontManifest } from "./manifests.ts";
 import { GENERATED } from "./names.ts";
 import type { BundlePlan } from "./plan.ts";
@@ -31,6 +32,8 @@ export function takeInventory({ build, sdk }: AppBuild): Promise<Inventory> {
       const dependencies = packages.file ? build.dependencies : [];
       const disk = new Disk((path) => build.track(path));
       const warn: Warn = (problem) => build.report({ ...problem, severity: "warning" });
+      const unnamed = unnamedFlavor(selection.flavor, dependencies);
+      if (unnamed) warn(unnamed);
       const { assets, ...plan } = planBundle(dependencies, sdk, selection, disk, warn, packages.all);
       const keep = (name: string, content: string | Uint8Array): HashedFile => {
         writeFileSync(step.path(name), content);

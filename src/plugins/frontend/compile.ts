@@ -12,11 +12,14 @@ export async function compileSources(build: Build): Promise<Kernel> {
   const file = await build.step({
     name: "frontend",
     supportsDryRun: true,
+    // The programs of one package share most of their code.
+    siblingsBy: ["the entry point"],
     inputs: {
       frontend_server: build.sdks.dart.frontendServer.files.map((path) => build.file(path)),
       "the platform libraries": platform,
       "the package config": view.key,
-      "the entry point": [entry, ...build.sources],
+      "the entry point": entry,
+      "the added sources": build.sources,
       "the compiler's settings": [settings.compilerTarget, settings.frontendArgs],
       defines: effectiveDefines(settings, build.defines),
     },

@@ -25,6 +25,10 @@ export function frontend(options?: FrontendOptions): Plugin {
     name: "frontend",
     incremental: true,
     apply({ hooks }) {
+      // Code that is shared with a Flutter app reads the flavor in the same way.
+      hooks.run.tap({ name: "frontend", stage: Stage.prepare }, ({ options, project, defines }) => {
+        if (options.flavor !== undefined && !project.flutter) defines.FLUTTER_APP_FLAVOR ??= options.flavor;
+      });
       hooks.toolArgs.tap({ name: "frontend", stage: Stage.produce }, (args, tool) =>
         tool === "frontend_server" || tool === "dart2bytecode" ? [...extraArgs, ...args] : args,
       );

@@ -1,0 +1,74 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Bundle } from "../contract/artifacts.ts";
+import { status } from "../files/status.ts";
+import { MANIFEST, type Manifest, type ManifestFile, readManifest } from "./manifest.ts";
+
+const SIDE_MANIFEST = /^manifest\..+\.json$/;
+
+/** A manifest in an output folder, under the name that it has there. */
+export interface Listed extends Manifest {
+  readonly name: string;
+}
+
+/** The programs that an output folder holds, as seen from one that is about to be put there. */
+export interface Occupants {
+  /** That program's own earlier builds. */
+  readonly own: readonly Listed[];
+  /** Other programs, whose files can stay where they are. */
+  readonly staying: readonly Listed[];
+  /** Other programs that have another file at one of its paths. */
+  readonly clashing: readonly Listed[];
+}
+
+/** `manifest.json` is the last built program's. Another's has its entry point in its name. */
+export function sideManifest({ program }: Manifest): string {
+  const path = [program?.package ?? "previous", program?.entry.replace(/\.dart$/, "") ?? []].flat().join("-");
+  return `manifest.${path.replace(/[^\p{L}\p{N}_.-]+/gu, "-")}.json`;
+}
+
+export function occupantsOf(dir: string, incoming: Manifest): Occupants {
+  const names = status(dir)?.isDirectory() ? readdirSync(dir) : [];
+  const listed = names
+    .filter((name) => name === MANIFEST || SIDE_MANIFEST.test(name))
+    .flatMap((name): Listed[] => {
+      const manifest = readManifest(dir, name);
+      return manifest && (name === MANIFEST || name === sideManifest(manifest))
+        ? [{ ...manifest, name }]
+        : [];
+    });
+  const wanted = new Map(incoming.files.map((file) => [file.path, contentOf(file)]));
+  const clashes = ({ files }: Manifest): boolean =>
+    files.some((file) => wanted.has(file.path) && wanted.get(file.path) !== contentOf(file));
+  const others = listed.filter((manifest) => !isSameProgram(manifest, incoming));
+  return {
+    own: listed.filter((manifest) => !others.includes(manifest)),
+    staying: others.filter((manifest) => !clashes(manifest)),
+    clashing: others.filter(clashes),
+  };
+}
+
+/** An older manifest names no entry point. It is another program's if it has the same format under another name. */
+function isSameProgram(manifest: Manifest, incoming: Manifest): boolean {
+  if (manifest.program) return JSON.stringify(manifest.program) === JSON.stringify(incoming.program);
+  const [[before], [now]] = [manifest.targets, incoming.targets];
+  return before?.format !== now?.format || before?.artifact === now?.artifact;
+}
+
+function contentOf(file: ManifestFile): string {
+  return "symlink" in file ? `link to ${file.symlink}` : file.sha256;
+}
+
+/** The files of a program in `dir`, as a bundle for the folder `directory`. */
+export function bundleOf({ files }: Manifest, dir: string, directory: string): Bundle {
+  const entries = files.map(({ path, ...file }) =>
+    "symlink" in file
+      ? { path, symlink: file.symlink }
+      : {
+          path,
+          executable: file.executable,
+          file: { kind: "file", path: join(dir, path), digest: file.sha256, size: file.bytes } as const,
+        },
+  );
+  return { directory, artifacts: {}, entries };
+}

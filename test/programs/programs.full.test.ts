@@ -1,0 +1,140 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { built, cli, cliJson, dartProject, pubspec } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { flutterSdk } from "../support/flutter-sdk.ts";
+import { configWith, digestsUnder, printing } from "../support/programs.ts";
+import { FLUTTER_PUBSPEC, flutterApp, on } from "../targets/support.ts";
+
+const script = (word: string) => printing(`'${word} ' + shared()`, "import 'package:app/shared.dart';");
+const tools = (files = {}) =>
+  dartProject({
+    "lib/shared.dart": "String shared() => 'shared';",
+    "bin/server.dart": script("server"),
+    "bin/migrate.dart": script("migrate"),
+    "bin/helper.dart": "int helper() => 1;",
+    ...files,
+  });
+const outputs = ({ targets }) =>
+  Promise.all(targets.map(async ({ command }) => (await execa(command[0], command.slice(1))).stdout));
+const paths = (dir: string, { targets }, key: string) => targets.map((target) => relative(dir, target[key]));
+
+test("--all builds each script, from the other's kernel, to the bytes of a build of its own", async () => {
+  const app = tools(
+    configWith(
+      `hooks.toolArgs.tap("mine", (args, tool) => {
+    const state = args[args.indexOf("--initialize-from-dill") + 1];
+    if (tool === "frontend_server" && existsSync(state)) console.error("seeded " + args.at(-1));
+  });`,
+      'import { existsSync } from "node:fs";',
+    ),
+  );
+  const kernels = ["release", "--format", "kernel"];
+  const report = await built(app, [...kernels, "--all"]);
+  expect(paths(app, report, "entry")).toEqual(["bin/migrate.dart", "bin/server.dart"]);
+  expect(paths(app, report, "artifact")).toEqual([
+    "build/release/migrate/linux-x64/migrate.dill",
+    "build/release/server/linux-x64/server.dill",
+  ]);
+  expect(await outputs(report)).toEqual(["migrate shared", "server shared"]);
+  expect(report.stderr.match(/seeded .*/g)).toEqual(["seeded app:///project/bin/server.dart"]);
+
+  const alone = await built(app, [...kernels, "bin/server.dart", "--no-cache"]);
+  expect(readFileSync(alone.artifact).equals(readFileSync(report.targets[1].artifact))).toBe(true);
+  expect((await built(app, [...kernels, "--all"])).ran).toEqual([]);
+});
+
+test("the config's entries are built, each with its own config and symbols", async () => {
+  const app = tools({
+    "bin/server.dart": printing("const String.fromEnvironment('WHO')"),
+    "dart-build.config.ts": `export default ({ entry, flavor, targets }) => ({
+      entries: ["bin/server.dart", "bin/migrate.dart"], obfuscate: true, splitDebugInfo: "symbols",
+      defines: { WHO: [entry?.split("/").at(-1), flavor, targets].join() } });`,
+  });
+  expect(await outputs(await built(app, ["release", "--flavor", "beta"]))).toEqual([
+    "server.dart,beta,linux-x64",
+    "migrate shared",
+  ]);
+  for (const name of ["server", "migrate"])
+    expect(existsSync(join(app, "symbols", name, "app.linux-x64.symbols"))).toBe(true);
+  expect((await cli(app, ["run"])).stderr).toContain("entry-ambiguous");
+  expect((await cliJson(app, ["debug", "--depfile", "x.d"])).error.message).toContain("for one program");
+});
+
+test("a failure names its program, and --keep-going builds the rest", async () => {
+  const app = tools({ "bin/migrate.dart": printing("nope") });
+  const both = ["debug", "bin/migrate.dart", "bin/server.dart"];
+  const stopped = await cliJson(app, [...both, "-j", "1"]);
+  expect(stopped).toMatchObject({
+    exitCode: 1,
+    targets: [],
+    error: { code: "compile-error", program: "bin/migrate.dart" },
+  });
+  expect(stopped.stderr).toContain("for bin/migrate.dart");
+  const kept = await cliJson(app, [...both, "--keep-going"]);
+  expect([kept.exitCode, await outputs(kept)]).toEqual([1, ["server shared"]]);
+});
+
+test("--all at a workspace's root builds each member, at its usual path, with its own config", async () => {
+  const member = (name: string) => ({
+    [`pkgs/${name}/pubspec.yaml`]: pubspec(name, "resolution: workspace\n").replace("^3.6.0", "^3.11.0"),
+    [`pkgs/${name}/bin/main.dart`]: printing(`'${name} ' + const String.fromEnvironment('WHO')`),
+  });
+  const root = tempDir({
+    "pubspec.yaml": pubspec("root", "workspace: [pkgs/*]\n").replace("^3.6.0", "^3.11.0"),
+    "dart-build.config.json": '{ "defines": { "WHO": "root" } }',
+    ...member("one"),
+    ...member("two"),
+    "pkgs/two/dart-build.config.json": '{ "defines": { "WHO": "own" } }',
+  });
+  const report = await built(root, ["debug", "--all", "--offline"]);
+  expect(await outputs(report)).toEqual(["one root", "two own"]);
+  expect(paths(root, report, "artifact")[0]).toBe("pkgs/one/build/debug/linux-x64/one.dill");
+});
+
+test("programs that are built in turn share a folder, and none loses a file", async () => {
+  const app = tools();
+  const server = await built(app, ["debug", "bin/server.dart"]);
+  const dir = dirname(server.artifact);
+  // As an earlier release wrote it.
+  const { program: _, ...older } = JSON.parse(readFileSync(join(dir, "manifest.json"), "utf8"));
+  writeFileSync(join(dir, "manifest.json"), JSON.stringify(older));
+  for (const name of ["migrate", "server", "migrate"]) await built(app, ["debug", `bin/${name}.dart`]);
+  expect(readdirSync(dir)).toEqual([
+    "manifest.app-bin-server.json",
+    "manifest.json",
+    "migrate.dill",
+    "server.dill",
+  ]);
+
+  writeTree(
+    app,
+    configWith(`hooks.run.tap("mine", (build) => build.emit("notes.txt", build.project.entry));`),
+  );
+  await built(app, ["debug", "bin/server.dart"]);
+  const { "migrate.dill": _kept, "manifest.app-bin-migrate.json": _listed, ...before } = digestsUnder(dir);
+  const moved = await built(app, ["debug", "bin/migrate.dart"]);
+  expect(moved.diagnostics.map(({ code }) => code)).toContain("program-moved");
+  expect(digestsUnder(join(app, "build/debug/server/linux-x64"))).toEqual(before);
+  expect(readdirSync(dir)).toEqual(["manifest.json", "migrate.dill", "notes.txt"]);
+});
+
+test("a plain Dart program is told its flavor, also under run", async () => {
+  const app = dartProject({ "bin/app.dart": printing("const String.fromEnvironment('FLUTTER_APP_FLAVOR')") });
+  expect((await cli(app, ["run", "--flavor", "staging"])).stdout).toBe("staging");
+});
+
+test("a flavor that no asset names gets a warning", async () => {
+  const app = flutterApp({
+    "pubspec.yaml": `${FLUTTER_PUBSPEC}flutter:\n  assets:\n    - { path: assets/note.txt, flavors: [production] }\n`,
+  });
+  const flutter = on(flutterSdk());
+  const warned = async (flavor: string) =>
+    (await built(app, ["debug", "--flavor", flavor], flutter)).diagnostics.filter(
+      ({ code }) => code === "flavor-unknown",
+    );
+  expect(await warned("prodcution")).toMatchObject([{ hint: expect.stringContaining("production") }]);
+  expect(await warned("production")).toEqual([]);
+});
