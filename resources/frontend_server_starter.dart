@@ -1,14 +1,14 @@
-// Lets Flutter's own tool compile through dart-build, and so with the project's transforms:
-//
-//   flutter run --frontend-server-starter-path="$(dart-build frontend-server --starter-path)"
-//
-// Flutter runs this file with its own Dart, and gives it frontend_server's arguments.
+// Lets Flutter's own tool compile through dart-build, and so with the project's transforms. `dart-build flutter`
+// names this file to Flutter, which runs it with its own Dart and gives it frontend_server's arguments.
 
 // @dart = 3.0
 import 'dart:io';
 
 Future<void> main(List<String> args) async {
-  final node = Platform.environment['DART_BUILD_NODE'] ?? 'node';
+  // The Gradle script cannot change the environment of Flutter's task, so it names Node.js in a define.
+  const define = '-Ddart-build.node=';
+  final named = args.where((arg) => arg.startsWith(define)).lastOrNull?.substring(define.length);
+  final node = named ?? Platform.environment['DART_BUILD_NODE'] ?? 'node';
   final starter = File(File.fromUri(Platform.script).resolveSymbolicLinksSync());
   final cli = File.fromUri(starter.uri.resolve('../dist/cli.js'));
   if (!cli.existsSync()) {

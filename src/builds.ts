@@ -3,6 +3,7 @@
 import type { BuildOptions } from "./config/schema.ts";
 import type { BuildResult } from "./contract/result.ts";
 import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
+import { type Outline, outlineBuild } from "./core/outline.ts";
 import { SeveralPrograms } from "./core/setup.ts";
 import { type Watcher, type WatchOptions, watchProject } from "./core/watch.ts";
 import { registry } from "./plugins/registry.ts";
@@ -32,4 +33,9 @@ export function createBuilder(options: BuildOptions = {}): Builder {
 /** Builds, and builds again after each change of an input, as `--watch` does. */
 export function watch(options: WatchOptions = {}): Watcher {
   return watchProject(options, registry);
+}
+
+/** Loads the config and applies its plugins, but builds nothing and needs no packages. */
+export function outline(options: BuildOptions): Promise<Outline> {
+  return outlineBuild(options, registry);
 }

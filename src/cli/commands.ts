@@ -16,6 +16,7 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   size: () => import("./commands/size.ts"),
   verify: () => import("./commands/verify.ts"),
   inspect: () => import("./commands/inspect.ts"),
+  flutter: () => import("./commands/flutter.ts"),
   "frontend-server": () => import("./commands/frontend-server.ts"),
   xcode: () => import("./commands/xcode.ts"),
   gradle: () => import("./commands/gradle.ts"),

@@ -86,6 +86,7 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     jobs: pick("jobs") ?? availableParallelism(),
     offline: pick("offline") ?? false,
     enforceLockfile: pick("enforceLockfile"),
+    allowUntransformed: pick("allowUntransformed"),
     dryRun: given.dryRun ?? false,
     explain: given.explain ?? false,
     trace: given.trace && resolve(cwd, given.trace),

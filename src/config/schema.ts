@@ -70,6 +70,8 @@ export interface Config {
   offline?: boolean;
   /** Fail rather than change `pubspec.lock`. */
   enforceLockfile?: boolean;
+  /** The builds of a Flutter app that may go without the transforms, such as `"web"`. */
+  allowUntransformed?: readonly string[];
 }
 
 /** What a config function is told. Each is as the command line or the caller gave it. */
@@ -186,6 +188,7 @@ const configShape = {
   jobs: z.optional(z.int().check(z.positive())),
   offline: flag,
   enforceLockfile: flag,
+  allowUntransformed: texts,
 } satisfies Record<keyof Config, z.ZodMiniType>;
 
 /** @internal */

@@ -59,6 +59,7 @@ export interface ResolvedOptions {
   readonly jobs: number;
   readonly offline: boolean;
   readonly enforceLockfile?: boolean | undefined;
+  readonly allowUntransformed?: readonly string[] | undefined;
   readonly dryRun: boolean;
   readonly explain: boolean;
   readonly trace: string | undefined;

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { BuildFailure } from "../../builds.ts";
 import { InterruptedError } from "../../contract/failure.ts";
-import { resourcePath } from "../../toolchain/installation.ts";
+import { starterPath } from "../../hosts/starter.ts";
 import { interruptible } from "../interrupt.ts";
 import { formatDiagnostic, printProblem } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
@@ -12,11 +12,11 @@ export function register(program: Command): void {
     .command("frontend-server")
     .description("stand in for Dart's frontend_server, with the project's plugins")
     .argument("[args...]", "frontend_server's own arguments")
-    .option("--starter-path", "print the value for flutter's --frontend-server-starter-path")
+    .option("--starter-path", "print the path of the Dart program by which Flutter starts this command")
     .allowUnknownOption()
     .passThroughOptions()
-    .action(async (args: string[], { starterPath }: { starterPath?: boolean }) => {
-      if (starterPath) process.stdout.write(`${resourcePath("frontend_server_starter.dart")}\n`);
+    .action(async (args: string[], flags: { starterPath?: boolean }) => {
+      if (flags.starterPath) process.stdout.write(`${starterPath}\n`);
       else process.exitCode = await interruptible((signal) => standIn(args, signal));
     });
 }

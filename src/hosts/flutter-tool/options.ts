@@ -2,11 +2,12 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Mode, type PackageConfig, UsageError } from "../../api.ts";
 import type { BuildOptions } from "../../builds.ts";
-import type { FrontendArguments } from "../../plugins/frontend/index.ts";
+import { FrontendArguments } from "../../plugins/frontend/index.ts";
 import { readPackageConfig } from "../../project/package-config.ts";
 import { findUp, isFile } from "../../project/paths.ts";
 import { isInFlutterProject } from "../../project/project.ts";
 import { hostTargetName, targetsFor } from "../../targets/index.ts";
+import { isOwnDefine } from "../starter.ts";
 import { pathOf, SIDE_OUTPUTS } from "../whole-program.ts";
 
 /** The caller does the work of these built-ins itself, so not even their `run` taps may act. */
@@ -59,6 +60,13 @@ export function builderOptions(args: FrontendArguments, entryUri: string | undef
     cache: SIDE_OUTPUTS.some((name) => args.has(name)) ? false : undefined,
     plugins: [...CALLERS_STAGES, ...(args.has("aot") ? [] : ["tfa"])].map((name) => [name, false]),
   };
+}
+
+/** A new stamp is no reason to compile from scratch. */
+export function withoutOwnDefines(args: FrontendArguments): FrontendArguments {
+  return FrontendArguments.parse(
+    args.words.filter((word) => !isOwnDefine(/^-D([^=]*)/.exec(word)?.[1] ?? "")),
+  );
 }
 
 export function entryPath(args: FrontendArguments, uri: string | undefined): string | undefined {

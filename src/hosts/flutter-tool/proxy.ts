@@ -9,9 +9,11 @@ import {
   type Reply,
 } from "../../plugins/frontend/index.ts";
 import { isFile } from "../../project/paths.ts";
+import { distPath } from "../../toolchain/installation.ts";
+import { isDigest, STAMP } from "../starter.ts";
 import type { Caller } from "./caller.ts";
 import { callersFrontend, escapePath, type Job } from "./frontend.ts";
-import { builderOptions, entryPath } from "./options.ts";
+import { builderOptions, entryPath, withoutOwnDefines } from "./options.ts";
 
 export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
   /** Whether a delta will do. */
@@ -33,8 +35,9 @@ export class CompilerProxy {
     private readonly caller: Caller,
   ) {
     this.#job = { entry };
-    const options = builderOptions(args, entry);
-    const plugins = [...(options.plugins ?? []), callersFrontend(args, () => this.#job)];
+    const forCompiler = withoutOwnDefines(args);
+    const options = builderOptions(forCompiler, entry);
+    const plugins = [...(options.plugins ?? []), callersFrontend(forCompiler, () => this.#job)];
     this.builder = createBuilder({ ...options, hot, plugins, signal: caller.signal });
   }
 
@@ -68,6 +71,11 @@ export class CompilerProxy {
     const depfile = this.args.value("depfile");
     if (depfile !== undefined && result.ok && !result.reloaded) {
       const own = result.inputs.filter((file) => isFile(file) && !(sources && file.endsWith(".dart")));
+      // The launcher holds a digest of dart-build's code, so Flutter notices an upgrade.
+      own.push(distPath("launcher.cjs"));
+      // Only a stamp shows that a config was added or another one named. Without it, Flutter must ask every time,
+      // as it does while an input is missing.
+      if (!isDigest(this.args.defines[STAMP])) own.push(distPath("always-out-of-date"));
       writeAtomically(
         depfile,
         `${escapePath(path)}:${sources ?? ""}${own.map((file) => ` ${escapePath(file)}`).join("")}\n`,

@@ -2,8 +2,10 @@ import { type Build, checkDestination, definePlugin, type OutputKind, UsageError
 import { build } from "../../builds.ts";
 import { DEPFILE } from "../../output/depfile.ts";
 import { FrontendArguments, renderReply } from "../../plugins/frontend/index.ts";
+import { defineArgs } from "../../toolchain/frontend-args.ts";
 import { commandLine } from "../../toolchain/process.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
+import { accepts, WEB } from "../survey.ts";
 import type { Caller } from "./caller.ts";
 import { builderOptions } from "./options.ts";
 import { CompilerProxy } from "./proxy.ts";
@@ -69,16 +71,21 @@ async function handOver(
     apply: ({ hooks }) => hooks.run.tap("frontend-server", (seen) => void builds.push(seen)),
   });
   await build({ ...options, signal, plugins: [...(options.plugins ?? []), onlooker] });
-  const { transforms, sdks } = builds[0] as Build;
-  if (bypass && transforms.length > 0) {
+  const { transforms, sdks, defines, options: resolved } = builds[0] as Build;
+  const isWeb = args.value("target") === "dartdevc";
+  if (bypass && transforms.length > 0 && !(isWeb && accepts({ options: resolved }, WEB))) {
     throw new UsageError({
       code: "frontend-server-unsupported",
       message: `With --${bypass}, the output would lack the work of: ${transforms.map(({ plugin }) => plugin).join(", ")}.`,
-      hint: "Transforms apply to kernel for the Dart VM, not to the web. Leave out --frontend-server-starter-path for this build.",
+      hint: isWeb
+        ? 'Transforms do not apply to the web. To go on without them, put allowUntransformed: ["web"] in the config.'
+        : "Transforms need one kernel file of the whole program. Leave that option out.",
     });
   }
+  const added = Object.entries(defines).filter(([key, value]) => args.defines[key] !== value);
+  const all = [...argv, ...added.flatMap(([key, value]) => defineArgs(key, value))];
   const compiler = new RunningProgram(
-    commandLine({ ...sdks.dart.frontendServer, launchArgs: [], args: argv }),
+    commandLine({ ...sdks.dart.frontendServer, launchArgs: [], args: all }),
     "inherit",
   );
   signal.addEventListener("abort", () => compiler.stop("SIGTERM"));

@@ -1,0 +1,30 @@
+import { constants } from "node:os";
+import { execa } from "execa";
+import { MissingToolError } from "../diagnostics/diagnostic.ts";
+import { tethered } from "../toolchain/tether.ts";
+import { onSignals } from "./run/signals.ts";
+
+/** Hands a program the terminal and the signals, and gives its exit status as a shell would. It may be a `.bat` file. */
+export async function runAttached(
+  [command = "", ...args]: readonly string[],
+  env: Readonly<Record<string, string>>,
+): Promise<number> {
+  const child = tethered(() =>
+    execa(command, args, {
+      stdio: "inherit",
+      env,
+      reject: false,
+      cleanup: false,
+      forceKillAfterDelay: false,
+    }),
+  );
+  const stop = onSignals((name, fromKeyboard) => fromKeyboard || child.kill(name));
+  const { exitCode, signal, originalMessage } = await child.finally(stop);
+  if (exitCode !== undefined) return exitCode;
+  if (signal) return 128 + constants.signals[signal];
+  throw new MissingToolError({
+    code: "program-not-started",
+    message: `${command} could not be started: ${originalMessage}`,
+    hint: "Check that it exists and may be run.",
+  });
+}

@@ -1,0 +1,32 @@
+import type { Registry } from "../config/plugins.ts";
+import type { BuildOptions } from "../config/schema.ts";
+import type { KernelTransform } from "../contract/build.ts";
+import type { Hooks } from "../contract/hooks.ts";
+import type { ResolvedOptions } from "../contract/options.ts";
+import { Timeline } from "../diagnostics/timeline.ts";
+import { Setup } from "./setup.ts";
+
+/** What a build with some options would do, as far as that is known before its first hook. */
+export interface Outline {
+  readonly options: ResolvedOptions;
+  /** The config, and the files that it and its plugins were loaded from. */
+  readonly files: readonly string[];
+  readonly transforms: readonly Pick<KernelTransform, "plugin" | "cacheKey">[];
+  /** The plugins that tap a hook. */
+  tapping(hook: keyof Hooks): { readonly name: string; readonly builtIn: boolean }[];
+}
+
+export async function outlineBuild(given: BuildOptions, registry: Registry): Promise<Outline> {
+  const files = new Set<string>();
+  const setup = await Setup.open(given, registry, files, new Timeline());
+  const { options, driver } = setup;
+  const { transforms } = driver;
+  await setup.close();
+  return {
+    options,
+    files: [...files].sort(),
+    transforms,
+    tapping: (hook) =>
+      driver.tapping(hook).map(({ name }) => ({ name, builtIn: Object.hasOwn(registry, name) })),
+  };
+}
