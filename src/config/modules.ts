@@ -79,6 +79,13 @@ export class UserModules {
     return this.#origins.get(value as object);
   }
 
+  /** Makes `originOf` know Node's modules that the process has loaded, for a plugin that a program has passed in. */
+  noteBuiltIns(): void {
+    const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
+    for (const name of moduleLoadList.map((entry) => entry.replace("NativeModule ", "node:")))
+      if (isBuiltin(name) && name !== "node:module") this.#noteExports(nodeRequire(name), name);
+  }
+
   #read(file: string): UserModule {
     this.#files.add(file);
     const module = this.#modules.get(file) ?? new UserModule(file);

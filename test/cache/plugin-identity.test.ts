@@ -216,6 +216,27 @@ describe("edited code runs, and changes the identity, when it is", () => {
   });
 });
 
+describe("a plugin that a program passes in", () => {
+  const passed = async (apply: () => unknown) => {
+    const instance = { plugin: { name: "p", apply }, options: undefined, optional: false, file: undefined };
+    return (await identify([instance], new UserModules()))[0];
+  };
+
+  test("may use Node's modules", async () => {
+    const reading = (name: string) => passed(() => readFileSync(join("folder", name)));
+    const identities = [await reading("a"), await reading("b"), await reading("a")].map((each) =>
+      each.identity(),
+    );
+    expect(identities.map((each) => [undefined, ...identities].indexOf(each))).toEqual([1, 2, 1]);
+  });
+
+  test("has no identity once it reaches another package, or much of the program", async () => {
+    const [other, many] = [expect, Array.from({ length: 101 }, (_, index) => () => index)];
+    expect((await passed(() => other)).doubt()).toMatch(/uses .*vitest.*, which dart-build did not load/);
+    expect((await passed(() => many)).doubt()).toContain("over 100 functions that dart-build did not load");
+  });
+});
+
 test("two imports of a module that is still loading both wait for it", async () => {
   const dir = tempDir({
     ...making(reading(`Promise.all([1, 2].map(async () => (await import("./slow.mjs")).word))`)),

@@ -1,18 +1,23 @@
 import { createHash } from "node:crypto";
 import { createRequire, Module } from "node:module";
+import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { types } from "node:util";
-import { digestOf } from "../../cache/digest.ts";
-import { DEFINED_IN } from "../../contract/plugin.ts";
+import { definingModule, type Plugin } from "../../contract/plugin.ts";
 import { type ModuleNode, reachable } from "../loader/graph.ts";
 import { isInPackage, MODULE_PARAMETERS, type UserModule } from "../loader/user-module.ts";
 import { isOwnModule, type UserModules } from "../modules.ts";
-import { capturesThis, importsDynamically, isNative, textOf, variablesUsed } from "./function-text.ts";
+import { capturesThis, importsDynamically, namesIn, textOf, usesName } from "./function-text.ts";
 import type { Inspector, Internals, Scope } from "./inspector.ts";
+import { contentsOf, globalName, hidesState, type Members, ownValue, propertiesOf } from "./objects.ts";
 
-/** Past these, finding out would cost more than most steps. */
-const MAX_OBJECTS = 500_000;
-const MAX_INSPECTED = 2000;
+/** Past any of these, finding out would cost more than most steps. The host's code gets little, as it is often vast. */
+const LIMITS = {
+  objects: 100_000,
+  "functions and instances": 2000,
+  "functions that dart-build did not load": 100,
+  "bytes of code": 2_000_000,
+};
 
 /** Another package with more code than this counts by its code, and its variables are not read. */
 const LIBRARY_BYTES = 32 * 1024;
@@ -37,8 +42,11 @@ export class CapturedValues {
   /** Each object met, with its number, and the name under which it was first met. */
   readonly #met = new Map<object | symbol, { number: number; name: string }>();
   readonly #libraries = new Map<ModuleNode, boolean>();
-  #inspected = 0;
+  readonly #left = { ...LIMITS };
+  /** The package that the plugin is written in. */
   #home: string | undefined;
+  /** For a plugin that a program passed in, the script that it is written in. */
+  #homeScript: string | undefined;
 
   constructor(
     private readonly inspector: Inspector,
@@ -46,9 +54,11 @@ export class CapturedValues {
   ) {}
 
   /** Throws `Unknowable` if part of it is hidden. */
-  digest(plugin: { apply: object }, options: unknown): string {
-    const home = this.#moduleOf(this.#inspect(plugin.apply).scopes);
-    this.#home = home && packageOf(home.file);
+  digest(plugin: Plugin, options: unknown, isPassedIn: boolean): string {
+    const { scopes, scriptId } = this.#inspect(plugin.apply);
+    this.#home = packageOf(this.#moduleOf(scopes)?.file ?? definingModule(plugin) ?? "");
+    this.#homeScript = isPassedIn ? scriptId : undefined;
+    if (isPassedIn) this.loader.noteBuiltIns();
     const hash = createHash("sha256").update(
       `${this.#refer(plugin, "plugin")} ${this.#refer(options, "options")}`,
     );
@@ -68,7 +78,7 @@ export class CapturedValues {
   #refer(value: unknown, name: string): string | number {
     if (Object(value) !== value && typeof value !== "symbol")
       return `${typeof value} ${Object.is(value, -0) ? "-0" : value}`;
-    if (this.#met.size > MAX_OBJECTS) throw new Unknowable(`holds over ${MAX_OBJECTS} objects`);
+    if (!this.#met.has(value as object)) this.#spend("objects", 1);
     const met = this.#met.get(value as object) ?? { number: this.#met.size, name };
     this.#met.set(value as object, met);
     return met.number;
@@ -82,7 +92,14 @@ export class CapturedValues {
       if (this.#isLibrary(origin)) return [["is", origin.digest]];
       if (value !== origin.module.exports) return [["[[Exports]]", origin.module.exports]];
     }
-    if (types.isProxy(value)) return [...this.#inspect(value).slots];
+    if (types.isProxy(value)) {
+      const { slots } = this.#inspect(value);
+      // A host's loader may wrap a module, as ours does.
+      const isInterop = types.isModuleNamespaceObject(slots.get("[[Target]]"));
+      return [...slots].filter(([slot]) => !(isInterop && slot === "[[Handler]]"));
+    }
+    const builtIn = types.isModuleNamespaceObject(value) && this.loader.originOf(ownValue(value, "default"));
+    if (typeof builtIn === "string" && /^node:\S+$/.test(builtIn)) return [["is", builtIn]];
     if (value === createRequire || value instanceof Module) throw new Unknowable(UNSEEN_IMPORTS);
     const global = globalName(value);
     if (global) return [["is", global]];
@@ -110,14 +127,14 @@ export class CapturedValues {
     const module = this.#moduleOf(scopes);
     if (module) this.modules.add(module);
     const itself: Members = [["[[Text]]", text], ...slots];
-    if (module ? this.#isLibrary(module) : scriptId && isPlatform(this.inspector.scriptUrl(scriptId))) {
+    if (module ? this.#isLibrary(module) : scriptId && this.#isPlatform(scriptId)) {
       // Such a function may still wrap something of the user's, as `promisify(mine)` does.
-      return [...itself, ...variablesOf(scopes.slice(0, -1), text)];
+      return [...itself, ...this.#variablesOf(scopes.slice(0, -1), text)];
     }
     if (capturesThis(text))
       throw new Unknowable(`has an arrow function, "${name}", whose "this" cannot be read`);
     if (!module && importsDynamically(text)) throw new Unknowable(UNSEEN_IMPORTS);
-    const variables = variablesOf(scopes, text).filter(
+    const variables = this.#variablesOf(scopes, text).filter(
       ([key, value]) => !(module && typeof value === "function" && isLoaderOf(scopes, key, value)),
     );
     const parent = Object.getPrototypeOf(fn);
@@ -130,9 +147,35 @@ export class CapturedValues {
   }
 
   #inspect(value: object): Internals {
-    if (++this.#inspected > MAX_INSPECTED)
-      throw new Unknowable(`reaches over ${MAX_INSPECTED} functions and instances`);
+    this.#spend("functions and instances", 1);
     return this.inspector.internalsOf(value);
+  }
+
+  #spend(what: keyof typeof LIMITS, amount: number): void {
+    this.#left[what] -= amount;
+    if (this.#left[what] < 0) throw new Unknowable(`reaches over ${LIMITS[what]} ${what}`);
+  }
+
+  #variablesOf(scopes: readonly Scope[], text: string): Members {
+    const named = namesIn(text);
+    const visible = new Map<string, unknown>();
+    for (const { object } of scopes.toReversed())
+      for (const name of named.has("eval") ? Object.keys(object) : named)
+        if (Object.hasOwn(object, name)) visible.set(name, object[name]);
+    // The text is parsed once for each name.
+    this.#spend("bytes of code", text.length * (visible.size + 1));
+    return [...visible].filter(([name]) => named.has("eval") || usesName(text, name));
+  }
+
+  /** For code that dart-build did not load: whether it is Node's or its own. Throws if it is another package's. */
+  #isPlatform(scriptId: string): boolean {
+    const url = scriptId === this.#homeScript ? "" : this.inspector.scriptUrl(scriptId);
+    const file = url.startsWith("file:") ? fileURLToPath(url) : url;
+    if (url.startsWith("node:") || (isAbsolute(file) && isOwnModule(file))) return true;
+    if (isInPackage(file) && packageOf(file) !== this.#home)
+      throw new Unknowable(`uses ${packageOf(file)}, which dart-build did not load; ${LIST_IT}`);
+    this.#spend("functions that dart-build did not load", 1);
+    return false;
   }
 
   #moduleOf(scopes: readonly Scope[]): UserModule | undefined {
@@ -152,73 +195,14 @@ export class CapturedValues {
   }
 }
 
-type Members = (readonly [key: string, value: unknown])[];
-
-const UNSEEN_IMPORTS =
-  "was not loaded by dart-build, and may import more modules; list it by its path or name";
+const LIST_IT = "list the plugin by its path or name";
+const UNSEEN_IMPORTS = `may import modules past dart-build's loader; ${LIST_IT}`;
 
 function packageOf(file: string): string | undefined {
   return /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/.exec(file)?.[0];
 }
 
-/** Node's and dart-build's own code. */
-function isPlatform(url: string): boolean {
-  return (
-    url.startsWith("node:") || (url !== "" && isOwnModule(url.startsWith("file:") ? fileURLToPath(url) : url))
-  );
-}
-
 /** `require` and its like. What they load is in the module graph. */
 function isLoaderOf(scopes: readonly Scope[], name: string, value: unknown): boolean {
   return name !== "exports" && MODULE_PARAMETERS.includes(name) && scopes.at(-1)?.object[name] === value;
-}
-
-function variablesOf(scopes: readonly Scope[], text: string): Members {
-  const visible = new Map(scopes.toReversed().flatMap(({ object }) => Object.entries(object)));
-  return variablesUsed(text, [...visible.keys()]).map((name) => [name, visible.get(name)]);
-}
-
-/** Getters are not called: they count as the functions that they are. */
-function propertiesOf(value: object): Members {
-  return Reflect.ownKeys(value).flatMap((key): Members => {
-    const property = Reflect.getOwnPropertyDescriptor(value, key);
-    if (!property || key === DEFINED_IN) return [];
-    if ("value" in property) return [[String(key), property.value]];
-    return [
-      [`get ${String(key)}`, property.get],
-      [`set ${String(key)}`, property.set],
-    ];
-  });
-}
-
-/** For a class of the platform, such as `Map`, or its prototype. A program's own globals are enumerable. */
-function globalName(value: object): string | undefined {
-  const owner =
-    typeof value === "function" && value !== Function.prototype ? value : ownValue(value, "constructor");
-  if (typeof owner !== "function" || (owner !== value && owner.prototype !== value)) return undefined;
-  const name = String(ownValue(owner, "name"));
-  const isGlobal = Object.getOwnPropertyDescriptor(globalThis, name)?.enumerable === false;
-  return isGlobal && Reflect.get(globalThis, name) === owner ? `${name} ${typeof value}` : undefined;
-}
-
-function ownValue(object: object, key: string | symbol): unknown {
-  return Reflect.getOwnPropertyDescriptor(object, key)?.value;
-}
-
-/** Of the platform's objects that keep their contents outside their properties and the inspector's slots. */
-function contentsOf(value: object): string | undefined {
-  if (types.isDate(value)) return String(value.getTime());
-  if (types.isRegExp(value) || value instanceof URL || value instanceof URLSearchParams) return String(value);
-  if (types.isAnyArrayBuffer(value)) return digestOf(new Uint8Array(value));
-  return ArrayBuffer.isView(value)
-    ? digestOf(new Uint8Array(value.buffer, value.byteOffset, value.byteLength))
-    : undefined;
-}
-
-/** Whether instances are made in C++, as a key, an iterator or a database connection is. */
-function hidesState(prototype: object): boolean {
-  if (types.isProxy(prototype) || globalName(prototype)) return false;
-  return Reflect.ownKeys(prototype).some(
-    (key) => key !== "constructor" && isNative(ownValue(prototype, key)),
-  );
 }

@@ -7,16 +7,17 @@ export const isNative = (value: unknown): boolean =>
 
 const WORD = /(?<![^.]\.|[\p{ID_Continue}$])[\p{ID_Start}$_][\p{ID_Continue}$]*/gu;
 
-/** Those of `variables` that the function may use. With `eval`, that is all. */
-export function variablesUsed(text: string, variables: readonly string[]): readonly string[] {
-  const words = new Set(text.match(WORD));
-  const isUsed = (name: string): boolean =>
-    words.has(name) &&
-    isCode(
-      text,
-      text.replace(WORD, (word) => (word === name ? "@" : word)),
-    );
-  return isUsed("eval") ? variables : variables.filter(isUsed);
+/** Every word that could name a variable. */
+export function namesIn(text: string): Set<string> {
+  return new Set(text.match(WORD));
+}
+
+/** Whether `name` stands in the code, and not only in its strings and comments. */
+export function usesName(text: string, name: string): boolean {
+  return isCode(
+    text,
+    text.replace(WORD, (word) => (word === name ? "@" : word)),
+  );
 }
 
 /** Whether `text` is an arrow function that uses the `this` around it, which not even a debugger can read. */

@@ -47,7 +47,10 @@ async function takeSnapshot({ plugin, options, file }: Instance, modules: UserMo
   try {
     inspector = new Inspector();
     const captured = new CapturedValues(inspector, modules);
-    return { values: captured.digest(plugin, options), modules: [...listed, ...captured.modules] };
+    return {
+      values: captured.digest(plugin, options, listed.length === 0),
+      modules: [...listed, ...captured.modules],
+    };
   } catch (error) {
     const { message } = error as Error;
     return {
