@@ -162,6 +162,16 @@ test("in a workspace, user-defines come from the root, and another member's hook
   });
 });
 
+test("a variable that a hook is passed is in its key", async () => {
+  const app = appWith({ app: [["one"]], one: [[], "hook.finish();"] });
+  const ran = async (value: string) => hooksIn((await built(app, DEBUG, { env: { CARGO_X: value } })).ran);
+  expect([await ran("1"), await ran("1"), await ran("2")]).toEqual([
+    ["build hook one"],
+    [],
+    ["build hook one"],
+  ]);
+});
+
 test("a dry run shows the hook's command, and runs none", async () => {
   const app = appWith({ app: [["one"]], one: [[], "exit(1);"] });
   await execa(sdk.dart, ["pub", "get", "--offline"], { cwd: app, env: testEnv });

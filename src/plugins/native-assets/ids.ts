@@ -9,6 +9,9 @@ interface Native {
   readonly location: SourceLocation | undefined;
 }
 
+/** What the front end turns `@Native` into. A variable gets only the first. */
+const NATIVE_PRAGMAS = ["cfe:ffi:native-marker", "vm:ffi:native"];
+
 const packageOf = (id: string): string => /^package:([^/]+)\//.exec(id)?.[1] ?? "";
 
 /**
@@ -90,7 +93,7 @@ async function readNatives(kernel: Kernel, owners: readonly string[], build: Bui
     member.annotations.flatMap((annotation): Native[] => {
       if (!("constant" in annotation)) return [];
       const { name, options } = Object(constantValue(annotation.constant));
-      if (name !== "cfe:ffi:native-marker" || typeof options?.assetId !== "string") return [];
+      if (!NATIVE_PRAGMAS.includes(name) || typeof options?.assetId !== "string") return [];
       const file = build.packages.toPath(member.library.uri);
       const place = member.fileUri === member.library.fileUri ? member.location : undefined;
       const location = file === undefined ? undefined : { file, line: place?.line, column: place?.column };
