@@ -173,6 +173,12 @@ export class Hunt {
     const { dir, sdk } = this;
     const program = this.#open();
     for (const { copy, seed } of edits) randomEdit(program.library(uriOf(copy)), seed);
+    // The copies without an edit are not called, so that the compilers skip them.
+    const edited = new Set(edits.map(({ copy }) => copy));
+    let copy = 0;
+    program.main?.transform({
+      FunctionExpression: (call, b) => (edited.has(copy++) ? call : b.closure({ body: () => [] })),
+    });
     const kernel = program.write();
     writeFileSync(join(dir, "app.dill"), kernel);
     writeFileSync(join(dir, "linked.dill"), Buffer.concat([this.#platform, kernel]));

@@ -18,6 +18,8 @@ import { checkedCast, replaceChild } from "./repairs.ts";
 export function assumptionRules(check: Checker): Inspector {
   let claims = new Claims(check.typing);
   const reassigned = new Set<Variable>();
+  /** The final variables that have their value from the start. */
+  const settled = new Set<Variable>();
   const temporaries: Variable[] = [];
   /** Set by a function that does not plainly end by giving its result, and by a cast that no claim covers. */
   let needsFlow = false;
@@ -35,10 +37,18 @@ export function assumptionRules(check: Checker): Inspector {
     AsExpression({ isUnchecked, operand, type }) {
       if (isUnchecked) claim(operand, type);
     },
-    VariableSet: ({ variable }) => reassigned.add(variable),
+    VariableSet({ variable }, _, at) {
+      reassigned.add(variable);
+      // The compiler reads a final variable that a closure holds just once.
+      if (settled.has(variable))
+        check.doubt(at, `It assigns to the final "${variable.name}".`, () =>
+          Object.assign(variable, { isFinal: false }),
+        );
+    },
     Variable(node, _, { parent }) {
       const isLocal = parent?.kind === "VariableDeclaration" || parent?.kind === "ForStatement";
       if (isLocal && !node.initializer && !node.isLate && !acceptsNull(node.type)) claims.claimAssigned(node);
+      if (node.isFinal && (node.initializer || !isLocal)) settled.add(node);
       if (node.initializer && (node.name === "" || node.isSynthesized)) temporaries.push(node);
     },
     FunctionNode(node, _, { parent }) {
@@ -51,6 +61,7 @@ export function assumptionRules(check: Checker): Inspector {
         claims = new Claims(check.typing);
       }
       reassigned.clear();
+      settled.clear();
       temporaries.length = 0;
       needsFlow = false;
     },

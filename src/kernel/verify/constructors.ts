@@ -6,7 +6,7 @@ import type { Declaration, Initializer, Node } from "../schema/nodes.ts";
 import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectType } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
-import { checkArguments, resolveMember } from "./uses.ts";
+import { checkArguments, resolveMember } from "./targets.ts";
 
 type Delegation = Node<"SuperInitializer" | "RedirectingInitializer">;
 

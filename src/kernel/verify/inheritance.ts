@@ -136,6 +136,13 @@ export function inheritanceRules(check: Checker): Inspector {
     if (!node.supertype && node.reference !== typing.types.object.class)
       wrong("has no supertype", "Use b.types.object.");
     if (node.isSealed && !node.isAbstract) wrong("is sealed, but not abstract", "Construct a subclass.");
+    const isApplication = node.isEliminatedMixin && node.interfaces.length > 0;
+    if (
+      node.isAnonymousMixin
+        ? !isApplication || !node.name.includes("&")
+        : node.isEliminatedMixin && !isApplication
+    )
+      wrong("is flagged as the application of a mixin, but is none", "Clear the flag.");
     if (node.mixedInType)
       wrong("has a mixedInType, which the front end would have expanded", "Copy the members.");
     for (const type of parentsOf(node)) {

@@ -106,6 +106,18 @@ function show(value: unknown): string {
       : String(value);
 }
 
+/** The rules follow bounds, and would never end. */
+function isOwnBound(parameter: Holder): boolean {
+  const seen = new Set<Holder>();
+  for (
+    let next: Holder | undefined = parameter;
+    next;
+    next = (next.bound as Holder | undefined)?.parameter as Holder | undefined
+  )
+    if (seen.size === seen.add(next).size) return true;
+  return false;
+}
+
 export function shapeFaults(library: Library): Fault[] {
   specs ??= new Map(
     kinds.map((kind) => {
@@ -126,6 +138,12 @@ export function shapeFaults(library: Library): Fault[] {
         owner,
         message: `The VM cannot run ${show(node)}; the front end lowers it.`,
         hint: lowered,
+      });
+    if (node.kind === "TypeParameter" && isOwnBound(node))
+      faults.push({
+        owner,
+        message: `The type parameter ${node.name} is its own bound.`,
+        hint: "Give it another.",
       });
     for (const slot of slots) {
       const value = node[slot.key];

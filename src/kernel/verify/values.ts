@@ -9,7 +9,7 @@ import type { Context, Inspector } from "../traverse/visitor.ts";
 import { expectTypeArguments } from "./assignable.ts";
 import type { Checker } from "./checker.ts";
 import { plural } from "./faults.ts";
-import { resolveMember } from "./uses.ts";
+import { resolveMember } from "./targets.ts";
 
 type Named = readonly { readonly name: string }[];
 

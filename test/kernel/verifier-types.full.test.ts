@@ -71,6 +71,14 @@ describe("overrides", () =>
       (p, b) => cls(p, "Derived").addField({ name: "weight", type: b.types.int, initializer: 1 }),
     ],
     ['two members named "weight"', (p) => cls(p, "Base").addProcedure({ name: "weight", body: () => [] })],
+    [
+      "is flagged as the application of a mixin",
+      (p) => Object.assign(cls(p, "Box"), { isAnonymousMixin: true }),
+    ],
+    [
+      "is flagged as a member of an extension",
+      (p) => Object.assign(fn(p, "plain"), { isExtensionMember: true }),
+    ],
     ["is a subtype of dart:core#int", addClass((b) => ({ implements: [b.types.int] }))],
     ["a new subtype of the sealed", addClass((b) => ({ extends: b.types.of(`${MAIN}#Tree`) }))],
     [
@@ -182,6 +190,10 @@ describe("values", () =>
     [
       "must be int, but is double",
       body("main", (b) => b.new(`${MAIN}#Box`, [1.5], { types: [b.types.int] })),
+    ],
+    [
+      "T is its own bound",
+      (p) => Object.assign(cls(p, "Box").typeParameters[0], { bound: cls(p, "Box").thisType.types[0] }),
     ],
     ["has String for T", body("main", (b) => b.new(`${MAIN}#Box`, ["1"], { types: [b.types.string] }))],
     ["must be int, but is double", body("plain", (b) => b.return(b.invoke(1, "+", [0.5])))],

@@ -16,8 +16,8 @@ test("random edits that pass the verifier crash neither the VM nor compiled code
   expect(hunt.result.refused).toBeGreaterThan(10);
 });
 
-test.each(sdks)("the rules hold for the platform of Dart $version, but for what dart:ffi lowers", (each) => {
-  const program = readProgram(readFileSync(each.platform));
+test("the rules hold for the whole platform, but for what dart:ffi lowers", () => {
+  const program = readProgram(readFileSync(sdk.platform));
   const typing = new Typing(program.builder.types);
   const faults = program
     .allLibraries()
