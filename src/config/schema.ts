@@ -76,12 +76,12 @@ export interface Config {
 
 /** What a config function is told. Each is as the command line or the caller gave it. */
 export interface ConfigContext {
-  readonly mode: Mode;
-  readonly flavor?: string;
+  mode: Mode;
+  flavor?: string;
   /** An absolute path. */
-  readonly entry?: string;
+  entry?: string;
   /** Default: the host. */
-  readonly targets?: readonly string[];
+  targets?: readonly string[];
 }
 
 export type ConfigExport = Config | ((context: ConfigContext) => Config | Promise<Config>);
