@@ -84,18 +84,20 @@ test.each(sdks)(
       return [seen, (await runBuilt(report)).stdout];
     };
     const output = (text: string, line = 2) => `[${text}]\nalone.dart:${line}`;
-    // The spy also sees the libraries whose declarations track-creation changes, if the work that is redone can reach them.
+    // The spy also sees the libraries that the options name, and those in reach whose declarations track-creation changes.
     expect(await step({})).toEqual([ALL, output("one, b1, 3, 2, hello, a1, [c]")]);
     expect(await step(changed("lib/alone.dart", "'one'", "\n'a new string'"))).toEqual([
-      "alone node",
+      "advice alone log node",
       output("a new string, b1, 3, 2, hello, a1, [c]", 3),
     ]);
     expect(await step(changed("lib/mixin.dart", "hello", "bye"))).toEqual([
-      "leaf mixin node user",
+      "advice leaf log mixin node user",
       output("a new string, b1, 3, 2, bye, a1, [c]", 3),
     ]);
     if (sdk !== sdks[0]) return;
-    expect((await step(changed("lib/leaf.dart", "String get", "Object get")))[0]).toBe("leaf node user");
+    expect((await step(changed("lib/leaf.dart", "String get", "Object get")))[0]).toBe(
+      "advice leaf log node user",
+    );
     expect(await step(changed("lib/log.dart", "= 1", "= 5"))).toEqual([
       ALL,
       output("a new string, b5, 3, 2, bye, a5, [c]", 3),
@@ -108,8 +110,8 @@ test.each(sdks)(
       "lib/alone.dart": `import 'extra.dart';\n${sources["lib/alone.dart"].replace("'one'", "extra()")}`,
       "lib/extra.dart": "String extra() => 'extra';",
     };
-    expect((await step(added))[0]).toBe("alone extra node");
-    expect((await step({ "lib/alone.dart": sources["lib/alone.dart"] }))[0]).toBe("alone node");
+    expect((await step(added))[0]).toBe("advice alone extra log node");
+    expect((await step({ "lib/alone.dart": sources["lib/alone.dart"] }))[0]).toBe("advice alone log node");
     expect((await cli(dir, ["inspect", "build/debug/linux-x64/app.dill", "--verify"])).exitCode).toBe(0);
   },
 );
@@ -118,7 +120,7 @@ test("a release build reuses them too, and runs", async () => {
   const dir = configure(dartProject({ ...sources, ...spy() }), ["./tool/spy.ts", ...bundled]);
   await built(dir, ["release", "--until", "kernel"]);
   expect((await rebuild(dir, changed("lib/alone.dart", "'one'", "'two'"), {}, "release")).seen).toBe(
-    "alone node",
+    "advice alone log node",
   );
   expect((await runBuilt(await built(dir, ["release"]))).stdout).toBe(
     "[two, b1, 3, 2, hello, a1, [c]]\nalone.dart:2",
@@ -145,4 +147,25 @@ test("constants gain the field that a kept library's class was given", async () 
   const { report } = await rebuild(dir, app("second"));
   expect((await runBuilt(report)).stdout).toBe("second 7");
   expect(readFileSync(report.artifact).includes("first")).toBe(false);
+});
+
+test.each([
+  ["by its name", 'program.procedure("lib/log.dart#all")'],
+  ["among all", 'program.libraries().find(({ path }) => path === "lib/log.dart").procedures[0]'],
+])("a library that is found %s, and filled with what all others hold, is not stale", async (_, find) => {
+  const dir = dartProject({
+    "lib/log.dart": "String all() => '';",
+    "lib/alone.dart": "void one() {}",
+    "bin/app.dart":
+      "import 'package:app/alone.dart'; import 'package:app/log.dart';\nvoid main() => print(all());",
+    "tool/gather.ts": `export default { name: "gather", cacheKey: "", perLibrary: true, apply({ hooks }) {
+  hooks.transformKernel.tap("gather", (program) => {
+    const names = program.eachMember("lib/alone.dart", ({ name }) => name);
+    ${find}.function.body = program.builder.return(names.join());
+  });
+} };`,
+  });
+  await built(configure(dir, ["./tool/gather.ts"]), ["debug"]);
+  const { report } = await rebuild(dir, { "lib/alone.dart": "void two() {}" });
+  expect((await runBuilt(report)).stdout).toBe("two");
 });

@@ -13,7 +13,7 @@ const [MAIN, SHOP, BARREL] = ["main", "src/shop", "barrel"].map((name) => `packa
 let bytes: Buffer;
 beforeAll(async () => {
   bytes = await compile({
-    "src/shop.dart": `class Cart { int count = 0; void add() {} }
+    "src/shop.dart": `class Cart { Cart(); factory Cart.empty() = Cart; int count = 0; void add() {} }
 mixin Taxed { void tax() {} }
 class Basket extends Cart with Taxed {}
 typedef Trolley = Cart;
@@ -99,6 +99,11 @@ describe.each<[string, (program: Program) => unknown, RegExp]>([
     /barrel.dart#pey names nothing.*mean "pay"/,
   ],
   ["an inherited member", (program) => program.main?.is(SHOP, "Basket.ad"), /mean "Basket.add"/],
+  [
+    "a redirecting factory",
+    (program) => program.member(`${SHOP}#Cart.new`).is(`${SHOP}#Cart.empty`),
+    /sent its calls to .*Cart.new/,
+  ],
   ["an annotation", (program) => program.main?.annotation(`${SHOP}#trace`), /mean "traced"/],
   ["a supertype", (program) => program.class(`${SHOP}#Basket`).isSubtypeOf(`${SHOP}#Kart`), /mean "Cart"/],
   ["a name to find", (program) => program.find(`${SHOP}#refnud`), /mean "refund"/],

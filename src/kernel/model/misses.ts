@@ -25,7 +25,8 @@ const URGENCY: readonly Need[] = ["derived", "probed", "expected"];
 /** What a transform, or its work on one library, has asked of the program. */
 export class Questions {
   readonly paths = new Map<string, Need>();
-  readonly misses: Miss[] = [];
+  /** By message. */
+  readonly misses = new Map<string, Miss>();
 
   ask(path: string, need: Need): void {
     const known = this.paths.get(path);
@@ -41,8 +42,7 @@ export class Questions {
       const isSlip = need === "expected" || hint.startsWith("Did you mean");
       return isSlip ? [{ message: `${path} names nothing in the program.`, hint }] : [];
     });
-    const distinct = new Map([...this.misses, ...unknown].map((miss) => [miss.message, miss]));
-    return [...distinct.values()].map((miss) => ({ ...problemOf(miss), severity: "warning" }));
+    return [...this.misses.values(), ...unknown].map((miss) => ({ ...problemOf(miss), severity: "warning" }));
   }
 }
 

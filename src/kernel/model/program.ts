@@ -180,7 +180,7 @@ export class Program {
   unmatched(miss: Miss): void {
     if (this.isIncremental || this.journal.isOptional) return;
     if (miss.severity === "error") throw missError(miss);
-    this.journal.questions?.misses.push(miss);
+    this.journal.questions?.misses.set(miss.message, miss);
   }
 
   /** By its URI, or its path in the project. */
@@ -382,14 +382,14 @@ export class Program {
     ];
     const root = libraries.length > 0 && !this.isIncremental ? this.main?.library : undefined;
     if (!root?.isEditable) return;
-    for (const { reference } of libraries) {
-      const isImported = root.dependencies.some(
-        ({ target, isDeferred }) => target === reference && !isDeferred,
-      );
-      if (isImported || reference === root.reference) continue;
-      root.dependencies.push(this.builder.node("LibraryDependency", { target: reference }));
-      root.slot.accept();
-    }
+    const imported = new Set(
+      root.dependencies.flatMap(({ target, isDeferred }) => (isDeferred ? [] : target)),
+    );
+    const missing = new Set(
+      libraries.map(({ reference }) => reference).filter((it) => it !== root.reference && !imported.has(it)),
+    );
+    for (const target of missing) root.dependencies.push(this.builder.node("LibraryDependency", { target }));
+    if (missing.size > 0) root.slot.accept();
   }
 
   #matching(globs: Globs, withPlatform: boolean): Library[] {

@@ -77,6 +77,7 @@ export class Reference {
   is(libraryUri: string, qualifiedName?: string): boolean {
     const meant = this.program.index.meaningOf(libraryUri, qualifiedName);
     if (meant === this || this.#isSpelled(libraryUri, qualifiedName)) return true;
+    if (meant?.group === "@factories") this.#warnOfRedirection(meant);
     if (meant?.name !== this.name || meant.memberName !== this.memberName) return false;
     // A field and its getter are two references with one name.
     if (meant.owner === this.owner) return this.owner !== undefined;
@@ -119,6 +120,14 @@ export class Reference {
   /** @internal The same name in another tree. */
   within(root: Reference): Reference {
     return this.parent ? this.parent.within(root).child(this.name) : root;
+  }
+
+  /** No call names a redirecting factory, so a test for one would never pass. */
+  #warnOfRedirection(factory: Reference): void {
+    const { declaration } = factory;
+    if (declaration?.kind !== "Procedure" || declaration.function.redirectsTo?.target !== this) return;
+    const message = `${factory} matches no call, because the compiler has sent its calls to ${this}.`;
+    this.program.unmatched({ message, hint: `Name ${this} instead.` });
   }
 
   /** This needs no declaration, which a program without the platform may lack. */

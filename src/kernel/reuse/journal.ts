@@ -55,7 +55,7 @@ export class Journal {
     for (const path of questions.paths.keys()) this.paths.add(path);
     for (const { paths, misses } of this.#work) {
       for (const [path, need] of paths) questions.ask(path, need);
-      questions.misses.push(...misses);
+      for (const miss of misses) questions.misses.set(miss.message, miss);
     }
     return this.isOptional || program.isIncremental ? [] : questions.warnings(program);
   }
@@ -67,7 +67,7 @@ export class Journal {
 
   /** Called before a library is edited through its methods. */
   willEdit(library: Library): void {
-    if (this.#current && library !== this.#current) this.reuse?.noteReach(this.#current, library);
+    if (this.questions && library !== this.#current) this.reuse?.noteReach(this.#current, library);
   }
 
   noteThrow(error: unknown, kind: string, { member, class: owner, library, location }: Context): void {
@@ -104,7 +104,12 @@ export class Journal {
       const result = work(library);
       // It is the same now as it will be when it is recalled.
       const note: unknown = result === undefined ? undefined : JSON.parse(JSON.stringify(result));
-      return { note, places: this.places, paths: [...questions.paths], misses: questions.misses };
+      return {
+        note,
+        places: this.places,
+        paths: [...questions.paths],
+        misses: [...questions.misses.values()],
+      };
     } finally {
       Object.assign(this, { questions: outer, places });
       this.#current = undefined;

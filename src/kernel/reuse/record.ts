@@ -21,7 +21,7 @@ export interface LibraryRecord {
   readonly component?: number | undefined;
   /** A digest of its declarations after the transforms, if those changed them. */
   readonly shape?: string | undefined;
-  /** Whether the work on it also added to a library that a transform made, and so cannot be skipped. */
+  /** Whether it is always redone: it was edited outside a pass, or its work added to a library that a transform made. */
   readonly isVolatile?: boolean | undefined;
 }
 

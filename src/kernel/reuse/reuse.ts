@@ -81,14 +81,11 @@ export class Reuse {
     this.#draft(library).work[pass] = work;
   }
 
-  /** The work on one library has edited another. */
-  noteReach(from: Library, edited: Library): void {
-    if (!edited.slot.span) {
-      this.#draft(from).isVolatile = true;
-      return;
-    }
-    this.#isEntangled = true;
-    this.#giveUp();
+  /** A library is edited by the work on another or, without `from`, by a transform outside its passes. */
+  noteReach(from: Library | undefined, edited: Library): void {
+    if (from && edited.slot.span) this.#isEntangled = true;
+    else this.#draft(from ?? edited).isVolatile = true;
+    if (this.#isEntangled || this.keeps(edited)) this.#giveUp();
   }
 
   /** Returns how many libraries the transform changed, with those that are kept. */
@@ -137,11 +134,14 @@ export class Reuse {
       return uri !== previous.resolved[libraryPart(path)] || (uri !== null && isChanged(uri));
     };
     if (previous.paths.some(hasMoved)) return;
-    // The library of `main` gets imports of all that were added.
-    const main = this.#program.main?.library.uri;
+    // Outside its passes, a transform may fill a library that it names with what it has gathered from all the others.
+    const named = new Set([
+      this.#program.main?.library.uri,
+      ...previous.paths.map((path) => this.#resolve(libraryPart(path))),
+    ]);
     for (const [uri, { detail, uses }] of this.#prints) {
       const record = previous.libraries[uri];
-      if (record?.detail !== detail || record.isVolatile || uri === main) continue;
+      if (record?.detail !== detail || record.isVolatile || named.has(uri)) continue;
       if (!isChanged(uri) && !uses.some(isChanged) && !pathsOf(record).some(hasMoved))
         this.#kept.set(uri, record);
     }
@@ -170,6 +170,7 @@ export class Reuse {
     const expected = [...this.#kept.values()].reduce((sum, { work }) => sum + Object.keys(work).length, 0);
     const holds =
       !this.#isStale &&
+      !program.libraries().some((it) => this.keeps(it) && !this.replays(it) && it.slot.hasNewEdits()) &&
       this.#recalled === expected &&
       this.#reshapedInView(records, paths).every((uri) => this.#replayed.has(uri)) &&
       [...this.#replayed].every((uri) => shapeOf(program.library(uri)) === before[uri]?.shape) &&
