@@ -18,9 +18,12 @@ describe.runIf(has("micromamba", "clang", "qemu-aarch64", "qemu-arm", "prlimit")
     tools = await otherToolchains();
   });
 
-  async function compress(input: string, linker: keyof typeof tools.envs) {
+  async function compress(input: string, linker: keyof typeof tools.envs, compression?: "small") {
     const output = join(tempDir(), "compressed");
-    const { diagnostics } = await compressFile({ input, output, env: tools.envs[linker] }, runTool);
+    const { diagnostics } = await compressFile(
+      { input, output, compression, env: tools.envs[linker] },
+      runTool,
+    );
     expect(diagnostics).toEqual([]);
     return output;
   }
@@ -86,6 +89,24 @@ describe.runIf(has("micromamba", "clang", "qemu-aarch64", "qemu-arm", "prlimit")
       const loaded = await probe({ cpu, library: signed, blob: dataAt(input), objdump: tools.objdump });
       expect(loaded).toMatchObject({ intact: true, stderr: "" });
     });
+  });
+
+  test.each([
+    ["Apple's ld64", "ios"],
+    ["lld 21", "ios"],
+    ["lld 21", "android"],
+  ] as const)("with %s links the decoder of the kind small for %s", async (linker, os) => {
+    const target = { os, cpu: "arm64", minOS: "15.0" } as const;
+    const input = await (os === "ios"
+      ? linkedByApple(target, 4096)
+      : linkSynthetic(join(tempDir(), "app.so"), { target, body: Buffer.alloc(200_000, "snapshot") }));
+    const library = await compress(input, linker, "small");
+    expect(snapshotAt(library)).toMatchObject({
+      buildId: snapshotAt(input).buildId,
+      compression: { kind: "small" },
+    });
+    const loaded = await probe({ cpu: "arm64", library, blob: dataAt(input), objdump: tools.objdump });
+    expect(loaded).toMatchObject({ intact: true, stderr: "" });
   });
 
   test.each(["arm64", "arm"] as const)(

@@ -35,9 +35,9 @@ const withoutPath = async (path: string, command: string, ...args: string[]) =>
 const frames = async (path: string) =>
   (await output("llvm-dwarfdump", "--eh-frame", path)).match(/pc=\w+\.\.\.\w+|CFA=.*/g);
 
-async function compress(input: string, env?: Record<string, string>) {
+async function compress(input: string, env?: Record<string, string>, compression?: "small") {
   const path = join(tempDir(), "compressed");
-  const result = await compressFile({ input, output: path, env }, runTool);
+  const result = await compressFile({ input, output: path, env, compression }, runTool);
   // A copy of the input would pass most of these tests.
   expect(result.status).toBe("compressed");
   return { path, ...result };
@@ -77,6 +77,13 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
         expect(await output("llvm-symbolizer", `--obj=${symbols}`, `0x${address}`)).toMatch(
           /^explode\n.*main\.dart:4:/,
         );
+      });
+
+      test("runs with the kind small", async () => {
+        const input = await generate("elf", "small.so", "--strip");
+        const { path } = await compress(input, env(), "small");
+        const run = async (library: string) => (await execa(sdk.runtime, [library])).stdout;
+        expect([snapshotAt(path).compression.kind, await run(path)]).toEqual(["small", await run(input)]);
       });
 
       test("keeps its unwind information, symbols and DWARF, and can be stripped afterwards", async () => {

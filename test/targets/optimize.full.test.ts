@@ -83,6 +83,16 @@ test("a gen_snapshot that lacks a flag is named before anything is compiled", as
   ]);
 });
 
+test("with no gen_snapshot for the target, that is the message, not its flags", async () => {
+  const flags = ["--target", "linux-riscv64", "--compress"];
+  const errorOf = async (...more: string[]) => (await cliJson(project, release(...flags, ...more))).error;
+  const usual = await errorOf();
+  expect([usual.message, await errorOf("--optimize", "quick")]).toEqual([
+    expect.stringContaining("gen_snapshot"),
+    usual,
+  ]);
+});
+
 test("a build that compiles no machine code does not claim the choice", async () => {
   const debug = await built(project, ["debug", "--offline", "--config", "size.json"]);
   const imported = await built(project, release("--optimize", "size", "--from-snapshot", plain.artifact));

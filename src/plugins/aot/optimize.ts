@@ -1,5 +1,6 @@
 import { type Build, type Optimize, type SdkTool, UsageError } from "../../api.ts";
 import { knownFlags } from "./plan.ts";
+import { lacksGenSnapshot } from "./refusals.ts";
 
 interface Flags {
   readonly genKernel: readonly string[];
@@ -45,7 +46,7 @@ export async function checkOptimize(build: Build): Promise<void> {
     return;
   }
   if (options.dryRun) return;
-  const require = (tool: string, wanted: readonly string[], known: readonly string[]): void => {
+  const demand = (tool: string, wanted: readonly string[], known: readonly string[]): void => {
     const lacking = wanted.filter((flag) => !known.includes(flag));
     if (lacking.length === 0) return;
     throw new UsageError({
@@ -56,13 +57,10 @@ export async function checkOptimize(build: Build): Promise<void> {
   };
   const { genKernel, genSnapshot } = FLAGS[optimize];
   if (genKernel.length > 0)
-    require("gen_kernel", genKernel, await knownKernelFlags(sdks.dart.genKernel, genKernel, build));
-  if (options.until !== "kernel")
-    require("gen_snapshot", genSnapshot, await knownFlags(
-      target.genSnapshot(sdks, mode),
-      genSnapshot,
-      build,
-    ));
+    demand("gen_kernel", genKernel, await knownKernelFlags(sdks.dart.genKernel, genKernel, build));
+  // Where there is no gen_snapshot, another plugin may supply the snapshot, or `aot` refuses the build later.
+  if (options.until !== "kernel" && !lacksGenSnapshot(build))
+    demand("gen_snapshot", genSnapshot, await knownFlags(target.genSnapshot(sdks, mode), genSnapshot, build));
 }
 
 function knownKernelFlags(

@@ -7,6 +7,8 @@ import { Names, placeLibrary } from "./names.ts";
 const ROOT_OBJECT = 0;
 const LONG_STRING = 1000;
 const OBFUSCATED_LENGTH = 3;
+/** About the bytes of the names that the VM looks up, which obfuscation leaves alone in every program. */
+const KEPT_NAMES = 8000;
 
 /** The objects that lie among the instructions. All others are data. */
 const MACHINE_CODE = /^\(RO\) (Instructions|Image|Trampoline)/;
@@ -250,7 +252,7 @@ export function removableBytes(graph: ObjectGraph): { positions: number; names: 
     if (name !== undefined && graph.bytesOf(name) > 0)
       excess += Math.max(0, graph.nameOf(name).replace(/@\d+|^[gs]et:/g, "").length - OBFUSCATED_LENGTH);
   }
-  return { positions, names: excess };
+  return { positions, names: Math.max(0, excess - KEPT_NAMES) };
 }
 
 /** The bytes that the profile accounts for, before any compression. */
