@@ -31,7 +31,8 @@ const forNode: BuildOptions = {
   minifySyntax: true,
   lineLimit: 200,
   // undici is large and only a proxy needs it, while every start reads the whole bundle.
-  external: ["jiti", "typescript", "undici"],
+  // @bacons/xcode has no licence file that a bundle could ship.
+  external: ["@bacons/xcode", "jiti", "typescript", "undici"],
   define: constants(),
 };
 

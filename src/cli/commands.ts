@@ -5,6 +5,7 @@ interface CommandModule {
 }
 
 const builds = (): Promise<CommandModule> => import("./commands/build.ts");
+const gradle = (): Promise<CommandModule> => import("./commands/gradle.ts");
 
 /** In the order of the help. Only the command that is named gets loaded. */
 export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
@@ -19,7 +20,8 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   flutter: () => import("./commands/flutter.ts"),
   "frontend-server": () => import("./commands/frontend-server.ts"),
   xcode: () => import("./commands/xcode.ts"),
-  gradle: () => import("./commands/gradle.ts"),
+  gradle,
+  "gradle-settings": gradle,
   init: () => import("./commands/init.ts"),
   doctor: () => import("./commands/doctor.ts"),
   sdk: () => import("./commands/sdk.ts"),

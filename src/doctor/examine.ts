@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ResolvedOptions } from "../contract/options.ts";
 import { BuildError, type Diagnostic, type Problem } from "../diagnostics/diagnostic.ts";
+import { surveyApp } from "../hosts/survey.ts";
 import { splitComponents, supportedFormats } from "../kernel/index.ts";
 import { findUp } from "../project/paths.ts";
 import { isInFlutterProject } from "../project/project.ts";
@@ -13,6 +14,7 @@ import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../toolc
 import { findFlutterSdk } from "../toolchain/flutter-sdk.ts";
 import { findLinker, type LinkTarget } from "../toolchain/linker/index.ts";
 import { runTool } from "../toolchain/process.ts";
+import { examinePlatforms, type PlatformFinding } from "./platforms.ts";
 
 /** Something that either works here, or has problems whose hints are the fixes. */
 export interface Finding {
@@ -39,6 +41,8 @@ export interface Examination {
   readonly flutter?: FoundSdk;
   readonly targets: readonly Finding[];
   readonly features: readonly Finding[];
+  /** Those of a Flutter app. */
+  readonly platforms: readonly PlatformFinding[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -60,6 +64,20 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
   });
   const dart = found.value;
   const sdks = dart && { dart: dartSdkAt(dart.root), flutter: forFlutter ? flutter.value : undefined };
+  const transforms = dart && examineTransforms(dart);
+  const compression = await examineCompression(env);
+  const [apple, android] = compression.map(({ problems }) => problems[0]);
+  const platforms = await attempt(async () => {
+    if (!project || !sdks?.flutter) return [];
+    const given = {
+      config: env.DART_BUILD_CONFIG || (options.configFile ?? (false as const)),
+      flutterSdk: sdks.flutter.root,
+    };
+    return examinePlatforms(project, await surveyApp(project, "release", given), {
+      transforms: transforms?.problems[0],
+      compression: { ios: apple, macos: apple, android },
+    });
+  });
   return {
     ok: dart !== undefined,
     project,
@@ -72,8 +90,9 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
       foundThrough: flutter.value.foundThrough,
     },
     targets: sdks ? await examineTargets(sdks, options) : [],
-    features: [...(dart ? [examineTransforms(dart)] : []), ...(await examineCompression(env))],
-    diagnostics: found.problem ? [found.problem] : [],
+    features: [...(transforms ? [transforms] : []), ...compression],
+    platforms: platforms.value ?? [],
+    diagnostics: [found.problem ?? [], platforms.problem ?? []].flat(),
   };
 }
 

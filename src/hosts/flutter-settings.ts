@@ -1,9 +1,10 @@
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { definePlugin, type Plugin, Stage, UsageError } from "../api.ts";
 import type { BuildOptions, PluginEntry } from "../builds.ts";
 import { FrontendArguments } from "../plugins/frontend/index.ts";
 import { parseDefine } from "../project/defines.ts";
 import { isInFlutterProject } from "../project/project.ts";
+import { isOwnDefine, refuseOtherStarter } from "./starter.ts";
 import { SIDE_OUTPUTS, WHOLE_PROGRAM, wholeProgramArgs } from "./whole-program.ts";
 
 /** Flutter's build settings, under the names that they have in Xcode. The Gradle script uses the same. */
@@ -12,8 +13,6 @@ export type FlutterSettings = Readonly<Record<string, string | undefined>>;
 const UNSUPPORTED = {
   LOCAL_ENGINE:
     'Name its tools with "genSnapshot" and "runtime" in the config, or use Flutter\'s own build step.',
-  FRONTEND_SERVER_STARTER_PATH:
-    "Leave out --frontend-server-starter-path: dart-build runs the transforms itself.",
   CODE_SIZE_DIRECTORY: 'Leave out --analyze-size, and run "dart-build size".',
 };
 
@@ -32,14 +31,16 @@ export function optionsFrom(
   flavor: string | undefined,
 ): BuildOptions {
   for (const [name, hint] of Object.entries(UNSUPPORTED)) if (settings[name]) throw unsupported(name, hint);
-  requireFlutterProject(resolve(cwd, dirname(settings.FLUTTER_TARGET || ".")));
+  // Our own starter is for hot reload. This build runs the transforms without it.
+  refuseOtherStarter(settings.FRONTEND_SERVER_STARTER_PATH);
+  requireFlutterProject(cwd);
   const snapshotFlags = list(settings.EXTRA_GEN_SNAPSHOT_OPTIONS);
   const sideOutput = snapshotFlags.find((flag) => SIDE_OUTPUT.test(flag));
   if (sideOutput)
     throw unsupported(sideOutput, 'Use --split-debug-info for symbols, and "dart-build size" for sizes.');
 
   const defines = decodeDefines(settings.DART_DEFINES).filter(
-    ([key]) => !VERSION_DEFINE.test(key) && !(flavor && key === "FLUTTER_APP_FLAVOR"),
+    ([key]) => !VERSION_DEFINE.test(key) && !isOwnDefine(key) && !(flavor && key === "FLUTTER_APP_FLAVOR"),
   );
   // Flutter passes on --build-name and --build-number as defines.
   const { FLUTTER_BUILD_NAME, FLUTTER_BUILD_NUMBER } = Object.fromEntries(defines);
@@ -54,6 +55,11 @@ export function optionsFrom(
   ];
   return {
     cwd,
+    // `flutter test integration_test` writes its entry point to a temporary folder.
+    project: cwd,
+    // `flutter pub get` would rewrite the plugin registrants under the native build.
+    pub: false,
+    config: settings.DART_BUILD_CONFIG || undefined,
     entry: settings.FLUTTER_TARGET || undefined,
     entries: [],
     format: "bundle",
@@ -73,7 +79,7 @@ function requireFlutterProject(dir: string): void {
   if (isInFlutterProject(dir)) return;
   throw invalidSetting(
     `${dir} is not in a Flutter project.`,
-    "Check FLUTTER_APPLICATION_PATH and FLUTTER_TARGET.",
+    "Check FLUTTER_APPLICATION_PATH, or the source in Gradle's flutter block.",
   );
 }
 
@@ -86,6 +92,10 @@ function extraArguments(settings: FlutterSettings, cwd: string): Plugin {
   return definePlugin({
     name: "flutter-settings",
     apply({ hooks, options }) {
+      hooks.run.tap({ name: "flutter-settings", stage: Number.NEGATIVE_INFINITY }, ({ packages }) => {
+        if (packages.file === undefined)
+          throw invalidSetting("The app's packages have not been fetched.", 'Run "flutter pub get".');
+      });
       if (options.until)
         throw unsupported('"until"', "Take it out of the config: the app needs the whole build.");
       hooks.toolArgs.tap("flutter-settings", (args, tool, build) => {

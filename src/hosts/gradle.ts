@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Mode } from "../api.ts";
+import type { Mode, ResolvedOptions } from "../api.ts";
 import type { BuildOptions, BuildResult } from "../builds.ts";
 import { findTarget } from "../targets/index.ts";
 import { type FlutterSettings, optionsFrom } from "./flutter-settings.ts";
 import { mirror } from "./mirror.ts";
+import { starterPath } from "./starter.ts";
+import { surveyApp, untransformed, unwired } from "./survey.ts";
 
 export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "compression" | "optimize"> {
   readonly mode: Mode;
@@ -22,6 +24,23 @@ export async function buildForGradle(
   const result = await build({ ...optionsFrom(env, process.cwd(), env.FLAVOR || undefined), ...task });
   install(result.targets[0]?.directory as string, task.targets, resolve(intermediates));
   return result;
+}
+
+/** What the script must know to run Flutter's own task with the config. */
+export interface TaskSettings extends Pick<ResolvedOptions, "compression"> {
+  readonly starter: string;
+  readonly stamp: string | undefined;
+  readonly compress: boolean;
+  /** Why the task must not run without the starter. */
+  readonly refusal: string | undefined;
+}
+
+export async function settingsForGradle(mode: Mode): Promise<TaskSettings> {
+  const survey = await surveyApp(process.cwd(), mode);
+  const { stamp, compress, options } = survey;
+  const problem = untransformed(survey, unwired("android"));
+  const refusal = problem && `${problem.message} ${problem.hint} [${problem.code}]`;
+  return { starter: starterPath, stamp, compress, compression: options.compression, refusal };
 }
 
 /** Flutter's later tasks rename `<abi>/app.so` to `libapp.so`, and take the other libraries from `native_assets`. */

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { buildForGradle, type GradleTask } from "../../hosts/gradle.ts";
+import { buildForGradle, type GradleTask, settingsForGradle } from "../../hosts/gradle.ts";
 import { MODES, type Mode } from "../../targets/target.ts";
 import { addOutputFlags, compressionFlag, type OutputFlags, optimizeFlag } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
@@ -25,4 +25,7 @@ export function register(program: Command): void {
     );
     if (flags.json) printJson(result);
   });
+  addOutputFlags(program.command("gradle-settings", { hidden: true }))
+    .addArgument(new Argument("<mode>").choices(MODES))
+    .action(async (mode: Mode) => printJson({ ok: true, ...(await settingsForGradle(mode)) }));
 }

@@ -2,8 +2,9 @@ import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { BuildEvent } from "../../builds.ts";
 import { InterruptedError } from "../../contract/failure.ts";
-import { readXcodeSettings, type XcodeSettings } from "../../hosts/xcode/settings.ts";
-import { buildForXcode, compressForXcode, type XcodeOptions } from "../../hosts/xcode/xcode.ts";
+import type { Compressed, Wrapping } from "../../hosts/xcode/flutter-step.ts";
+import { readXcodeSettings } from "../../hosts/xcode/settings.ts";
+import { buildForXcode, type XcodeOptions } from "../../hosts/xcode/xcode.ts";
 import { compressionFlag, optimizeFlag } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printForXcode, showInXcode } from "../render/xcode.ts";
@@ -17,6 +18,7 @@ export function register(program: Command): void {
   program
     .command("xcode")
     .description("build a Flutter app from a Run Script phase, with Xcode's settings")
+    .argument("[step...]", "after --, Flutter's own step, to run it with the config instead of replacing it")
     .option("--compress", "compress the snapshot's data")
     .addOption(compressionFlag())
     .addOption(optimizeFlag())
@@ -29,26 +31,32 @@ export function register(program: Command): void {
     .option("--config <file>", "the config file", (path) => resolve(path))
     .option("--depfile <file>", "where to list the inputs (default: $DERIVED_FILE_DIR/dart-build.d)")
     .option("--verbose", "show each command")
-    .action(async ({ compressOnly, verbose, ...options }: XcodeFlags) => {
+    .action(async (command: string[], { compressOnly, verbose, ...options }: XcodeFlags) => {
       const { env } = process;
       const xcode = readXcodeSettings(env);
+      if (command.length > 0 || compressOnly) {
+        const steps = await import("../../hosts/xcode/flutter-step.ts");
+        const { compression } = options;
+        if (command.length > 0)
+          await runWrapped(command, await steps.wrapFlutterStep(command, xcode, env, options));
+        else await compress((signal) => steps.compressOnly(xcode, env, { compression, signal }));
+        return;
+      }
       const onEvent = (event: BuildEvent): void =>
         showInXcode(event, verbose || Boolean(env.VERBOSE_SCRIPT_LOGGING));
-      await interruptible((signal) =>
-        compressOnly
-          ? compress(xcode, options.compression, signal)
-          : buildForXcode(xcode, env, { ...options, signal, onEvent }),
-      );
+      await interruptible((signal) => buildForXcode(xcode, env, { ...options, signal, onEvent }));
     });
 }
 
-async function compress(
-  xcode: XcodeSettings,
-  compression: XcodeOptions["compression"],
-  signal: AbortSignal,
-): Promise<void> {
-  const { summary, diagnostics } = await compressForXcode(xcode, { compression, signal }).catch((error) =>
-    Promise.reject(signal.aborted ? new InterruptedError() : error),
+async function runWrapped(command: readonly string[], { env, after }: Wrapping): Promise<void> {
+  const { runAttached } = await import("../run-attached.ts");
+  process.exitCode = await runAttached(command, env);
+  if (after && process.exitCode === 0) await compress(after);
+}
+
+async function compress(action: (signal: AbortSignal) => Promise<Compressed>): Promise<void> {
+  const { summary, diagnostics } = await interruptible((signal) =>
+    action(signal).catch((error) => Promise.reject(signal.aborted ? new InterruptedError() : error)),
   );
   for (const diagnostic of diagnostics) printForXcode(diagnostic);
   process.stdout.write(`${summary}\n`);

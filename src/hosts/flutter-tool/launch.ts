@@ -47,6 +47,14 @@ const WAYS_IN: Readonly<Record<string, readonly string[]>> = {
   "build windows": [],
 };
 
+const COMPRESSIBLE: Readonly<Record<string, string>> = {
+  "build apk": "android",
+  "build appbundle": "android",
+  "build ios": "ios",
+  "build ipa": "ios",
+  "build macos": "macos",
+};
+
 /** The project's Flutter with these arguments, and whatever that command needs to take the config. */
 export async function planFlutter(
   args: readonly string[],
@@ -82,7 +90,8 @@ export async function planFlutter(
       DART_BUILD_NODE: env.DART_BUILD_NODE || process.execPath,
       ...(options.config && { DART_BUILD_CONFIG: options.config }),
     },
-    warnings: [],
+    warnings:
+      survey.compress && line.mode !== "debug" ? await checkCompression(line.command, root as string) : [],
   };
 }
 
@@ -103,4 +112,20 @@ function gapOf({ command, isForWeb }: FlutterCommandLine): Gap | undefined {
 
 function defineFlags(defines: Readonly<Record<string, string>>): string[] {
   return Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]);
+}
+
+/** Compression is a step of the native build, which no argument of Flutter's can add. */
+async function checkCompression(command: string, root: string): Promise<Diagnostic[]> {
+  const platform = COMPRESSIBLE[command];
+  if (platform === undefined) return [];
+  const { roleIn } = await import("../wiring/index.ts");
+  if (roleIn(root, platform)?.compresses !== "never") return [];
+  return [
+    {
+      code: "compress-not-wired",
+      severity: "warning",
+      message: `The config asks for compression, but the ${platform} project has no step for it.`,
+      hint: 'Run "dart-build init --wire".',
+    },
+  ];
 }

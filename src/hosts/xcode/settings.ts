@@ -17,6 +17,8 @@ export interface XcodeSettings {
   readonly projectRoot: string;
   /** What frameworks are signed with now. On macOS the real identity is used later, as they are embedded. */
   readonly identity: string;
+  /** What the frameworks inside the app are signed with. */
+  readonly finalIdentity: string;
 }
 
 /** For each of Xcode's platforms, the target of each architecture. */
@@ -50,7 +52,7 @@ export function readXcodeSettings(env: FlutterSettings): XcodeSettings {
     );
   });
   const macos = platform === "macosx";
-  const signs = !macos && env.CODE_SIGNING_REQUIRED !== "NO";
+  const finalIdentity = (env.CODE_SIGNING_REQUIRED !== "NO" && env.EXPANDED_CODE_SIGN_IDENTITY) || "-";
   return {
     mode: modeOf(env),
     macos,
@@ -59,7 +61,8 @@ export function readXcodeSettings(env: FlutterSettings): XcodeSettings {
     products,
     sourceRoot,
     projectRoot: resolve(sourceRoot, env.FLUTTER_APPLICATION_PATH || ".."),
-    identity: (signs && env.EXPANDED_CODE_SIGN_IDENTITY) || "-",
+    identity: macos ? "-" : finalIdentity,
+    finalIdentity,
   };
 }
 

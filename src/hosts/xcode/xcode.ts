@@ -4,10 +4,8 @@ import { type BuildOptions, build } from "../../builds.ts";
 import { writeAtomically } from "../../files/atomic.ts";
 import { DEPFILE, renderDepfile } from "../../output/depfile.ts";
 import { checkDestination } from "../../output/destination.ts";
-import { type CompressResult, compressFile } from "../../plugins/compress/index.ts";
 import { isFile } from "../../project/paths.ts";
 import { readText } from "../../project/text.ts";
-import { runTool } from "../../toolchain/process.ts";
 import { type FlutterSettings, optionsFrom } from "../flutter-settings.ts";
 import { mirror } from "../mirror.ts";
 import { bundleEngine, type Engine } from "./engine.ts";
@@ -60,7 +58,8 @@ export async function buildForXcode(
     ...mirror(engine.dsym, join(products, basename(engine.dsym)), true),
   ];
 
-  const inputs = result.inputs.filter(existsSync);
+  // Xcode may take a folder that holds its own products for a cycle.
+  const inputs = result.inputs.filter(isFile);
   writeAtomically(
     depfile ? checkDestination(depfile, DEPFILE, inputs) : join(derived, "dart-build.d"),
     renderDepfile([join(products, "App.framework/App")], inputs),
@@ -71,25 +70,6 @@ export async function buildForXcode(
     writeList(join(lists, "FlutterInputs.xcfilelist"), inputs);
     writeList(join(lists, "FlutterOutputs.xcfilelist"), outputs);
   }
-}
-
-/** Compresses the framework that Flutter's phase has just built and signed, and signs it again. */
-export async function compressForXcode(
-  { mode, products, identity }: XcodeSettings,
-  { compression, signal }: Pick<XcodeOptions, "compression"> & { readonly signal: AbortSignal },
-): Promise<Pick<CompressResult, "summary" | "diagnostics">> {
-  if (mode === "debug")
-    return { summary: "A debug build has no snapshot, so nothing is compressed.", diagnostics: [] };
-  const framework = join(products, "App.framework");
-  const request = {
-    input: framework,
-    output: framework,
-    sign: identity,
-    systemLoader: true,
-    compression,
-    signal,
-  };
-  return compressFile(request, (call) => runTool(call, signal));
 }
 
 /** Xcode plans the build again whenever one of these is written. */

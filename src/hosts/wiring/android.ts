@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { isFile } from "../../project/paths.ts";
+import { readText } from "../../project/text.ts";
+import { lineEndingOf, type Platform } from "./platform.ts";
+
+const APPLY = String.raw`[ \t]*apply[ \t(]+from[ \t]*[:=][ \t]*["']\.\./dart-build\.gradle["'][^\r\n]*`;
+const WIRED = new RegExp(`^${APPLY}`, "m");
+const OWN_LINE = new RegExp(String.raw`(?<=\n)${APPLY}\r?\n|\r?\n${APPLY}$`, "g");
+/** The package's own script, applied by hand. */
+const BY_HAND = /^[ \t]*apply\b.*resources\/gradle\/dart-build\.gradle/m;
+
+export const android: Platform = {
+  name: "android",
+  helper: "android/dart-build.gradle",
+
+  // Gradle prefers the Groovy file too.
+  findProjectFile: (root) =>
+    ["android/app/build.gradle", "android/app/build.gradle.kts"].find((file) => isFile(join(root, file))),
+
+  role(text, root) {
+    const [wired, byHand] = [WIRED.test(text), BY_HAND.test(text)];
+    const compressOnly = isOn(root, "compressOnly");
+    if (!wired && !byHand) return { compiles: false, compresses: "never" };
+    return {
+      compiles: wired || !compressOnly,
+      compresses: compressOnly || isOn(root, "compress") ? "always" : "as configured",
+    };
+  },
+
+  wire(text, file) {
+    if (!/dev\.flutter\.flutter-gradle-plugin|\/flutter\.gradle/.test(text)) return undefined;
+    const line = file.endsWith(".kts")
+      ? 'apply(from = "../dart-build.gradle")'
+      : 'apply from: "../dart-build.gradle"';
+    return text.endsWith("\n") ? text + line + lineEndingOf(text) : text + lineEndingOf(text) + line;
+  },
+
+  unwire: (text) => text.replace(OWN_LINE, ""),
+};
+
+function isOn(root: string, setting: string): boolean {
+  const file = join(root, "android/gradle.properties");
+  return (
+    isFile(file) &&
+    new RegExp(String.raw`^\s*dartBuild\.${setting}\s*[=:\s]\s*true\s*$`, "m").test(readText(file))
+  );
+}
