@@ -86,6 +86,23 @@ export function addBuildFlags(command: Command): Command {
   return addOutputFlags(addSetupFlags(command));
 }
 
+/** The build flags of a command that runs what it builds, on this machine. */
+const RUNNING_FLAGS =
+  `--define --define-from-file --dart-define --dart-define-from-file --flavor --no-cache --remote-cache
+  --offline --explain --config --dart-sdk --cache-dir --verbose`.split(/\s+/);
+
+export function addRunningFlags(command: Command, more: readonly string[]): void {
+  for (const option of addBuildFlags(command.createCommand()).options)
+    if ([...RUNNING_FLAGS, ...more].includes(option.long ?? "")) command.addOption(option);
+}
+
+/** The words before and after `--`, which the parser drops. */
+export function splitAtDashes({ args }: Command): [before: string[], after: string[]] {
+  const dashes = process.argv.indexOf("--");
+  const own = args.length - (dashes < 0 ? 0 : process.argv.length - dashes - 1);
+  return [args.slice(0, own), args.slice(own)];
+}
+
 /** Takes only the flags of `addBuildFlags`: a command removes its own first. */
 export function toBuildOptions(mode: Mode, entry: string | undefined, flags: BuildFlags): BuildOptions {
   const { json: _json, verbose: _verbose, target, define = [], defineFromFile, cache, ...same } = flags;

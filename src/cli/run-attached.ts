@@ -8,11 +8,13 @@ import { onSignals } from "./run/signals.ts";
 export async function runAttached(
   [command = "", ...args]: readonly string[],
   env: Readonly<Record<string, string>>,
+  cwd?: string,
 ): Promise<number> {
   const child = tethered(() =>
     execa(command, args, {
       stdio: "inherit",
       env,
+      cwd,
       reject: false,
       cleanup: false,
       forceKillAfterDelay: false,

@@ -87,6 +87,7 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     offline: pick("offline") ?? false,
     enforceLockfile: pick("enforceLockfile"),
     allowUntransformed: pick("allowUntransformed"),
+    testData: pick("testData"),
     dryRun: given.dryRun ?? false,
     explain: given.explain ?? false,
     trace: given.trace && resolve(cwd, given.trace),
@@ -96,6 +97,7 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     packageConfig: given.packageConfig && resolve(cwd, given.packageConfig),
     hot: given.hot ?? false,
     hosted: given.hosted ?? false,
+    testing: given.testing,
   };
   return { options, loaded };
 }

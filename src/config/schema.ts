@@ -70,6 +70,8 @@ export interface Config {
   offline?: boolean;
   /** Fail rather than change `pubspec.lock`. */
   enforceLockfile?: boolean;
+  /** Globs for the files that tests read, for `test --affected` and `--watch`: for all suites, or by a glob of suites. */
+  testData?: readonly string[] | Readonly<Record<string, readonly string[]>>;
   /** The builds of a Flutter app that may go without the transforms, such as `"web"`. */
   allowUntransformed?: readonly string[];
 }
@@ -118,6 +120,8 @@ export interface BuildOptions extends Config {
   hot?: boolean;
   /** Another tool drives the build: a pass ends with its kernel, which the host's own plugin makes and takes. */
   hosted?: boolean;
+  /** The entry point is a test suite. It imports only a part of the app, so every transform is `optional`. */
+  testing?: boolean;
   signal?: AbortSignal;
   onEvent?: (event: BuildEvent) => void;
 }
@@ -188,6 +192,7 @@ const configShape = {
   jobs: z.optional(z.int().check(z.positive())),
   offline: flag,
   enforceLockfile: flag,
+  testData: z.optional(z.union([z.array(z.string()), z.record(z.string(), z.array(z.string()))])),
   allowUntransformed: texts,
 } satisfies Record<keyof Config, z.ZodMiniType>;
 
@@ -213,6 +218,7 @@ export const BuildOptionsSchema: z.ZodMiniType<BuildOptions> = z.strictObject({
   packageConfig: text,
   hot: flag,
   hosted: flag,
+  testing: flag,
   signal: z.optional(z.instanceof(AbortSignal)),
   onEvent: z.optional(z.custom<(event: BuildEvent) => void>((value) => typeof value === "function")),
 });

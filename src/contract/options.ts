@@ -60,6 +60,7 @@ export interface ResolvedOptions {
   readonly offline: boolean;
   readonly enforceLockfile?: boolean | undefined;
   readonly allowUntransformed?: readonly string[] | undefined;
+  readonly testData?: readonly string[] | Readonly<Record<string, readonly string[]>> | undefined;
   readonly dryRun: boolean;
   readonly explain: boolean;
   readonly trace: string | undefined;
@@ -69,4 +70,5 @@ export interface ResolvedOptions {
   readonly packageConfig: string | undefined;
   readonly hot: boolean;
   readonly hosted: boolean;
+  readonly testing?: boolean | undefined;
 }

@@ -91,7 +91,8 @@ export class TargetBuild implements Build {
   }
 
   get transforms(): readonly KernelTransform[] {
-    return this.#pass.setting.setup.driver.transforms;
+    const { transforms } = this.#pass.setting.setup.driver;
+    return this.options.testing ? transforms.map((each) => ({ ...each, optional: true })) : transforms;
   }
 
   get nativeAssets(): readonly NativeAsset[] {

@@ -18,6 +18,8 @@ export interface FlutterLaunch {
 }
 
 export interface LaunchOptions {
+  /** Where Flutter will be started. Default: the current folder. */
+  readonly cwd?: string;
   /** The config file. Default: `DART_BUILD_CONFIG`, or the project's. */
   readonly config?: string;
   readonly flutterSdk?: string;
@@ -61,7 +63,7 @@ export async function planFlutter(
   given: LaunchOptions = {},
 ): Promise<FlutterLaunch> {
   const line = new FlutterCommandLine(args);
-  const root = findUp("pubspec.yaml", process.cwd());
+  const root = findUp("pubspec.yaml", given.cwd ?? process.cwd());
   const named = given.config ?? process.env.DART_BUILD_CONFIG;
   const options = { flutterSdk: given.flutterSdk, config: named ? resolve(named) : undefined };
   const survey =

@@ -8,27 +8,36 @@ export async function compileSources(build: Build): Promise<Kernel> {
   const settings = build.target.kernel(build.sdks, build.mode);
   const platform = build.file(settings.platform);
   const view = viewFor(build);
-  const entry = build.sourceUri(build.project.entry);
   const file = await build.step({
     name: "frontend",
     supportsDryRun: true,
     // The programs of one package share most of their code.
     siblingsBy: ["the entry point"],
-    inputs: {
-      frontend_server: build.sdks.dart.frontendServer.files.map((path) => build.file(path)),
-      "the platform libraries": platform,
-      "the package config": view.key,
-      "the entry point": entry,
-      "the added sources": build.sources,
-      "the compiler's settings": [settings.compilerTarget, settings.frontendArgs],
-      defines: effectiveDefines(settings, build.defines),
-    },
+    inputs: frontendInputs(build, platform, view.key),
     run: (step) => compile(build, step, view, compilerArgs(build)),
   });
   return { file, platform, state: "unlinked" };
 }
 
-/** What both back ends give the compiler, but for its files. The entry point is last. */
+/** All that shapes the compiler's output, but for the sources. */
+export function frontendInputs(
+  build: Build,
+  platform: HashedFile,
+  packages: unknown,
+): Record<string, unknown> {
+  const settings = build.target.kernel(build.sdks, build.mode);
+  return {
+    frontend_server: build.sdks.dart.frontendServer.files.map((path) => build.file(path)),
+    "the platform libraries": platform,
+    "the package config": packages,
+    "the entry point": build.sourceUri(build.project.entry),
+    "the added sources": build.sources,
+    "the compiler's settings": [settings.compilerTarget, settings.frontendArgs],
+    defines: effectiveDefines(settings, build.defines),
+  };
+}
+
+/** What all back ends give the compiler, but for its files. The entry point is last. */
 export function compilerArgs(build: Build): string[] {
   return [
     ...frontendArgs(build.target.kernel(build.sdks, build.mode), build.defines),

@@ -10,6 +10,11 @@ export { emptyReply, type Reply, readReply, renderReply } from "./protocol/repli
 export { compileResident } from "./resident.ts";
 export { startFromPrevious } from "./starting-point.ts";
 
+/** For the host that compiles test suites. No other build loads it. */
+export async function compileInSeries(build: Build): Promise<Kernel> {
+  return (await import("./series.ts")).compileInSeries(build);
+}
+
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */
   experiments?: readonly string[];

@@ -4,6 +4,9 @@ import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../.
 import { type Matches, type Recipe, updateOutputs } from "./generator.ts";
 import { Globs } from "./globs.ts";
 
+/** For the host that finds test suites and their data. */
+export { Globs, literal } from "./globs.ts";
+
 export interface GenerateOptions {
   /** The program and its arguments. No shell reads them. `dart` and `flutter` are the build's own. */
   command: readonly string[];

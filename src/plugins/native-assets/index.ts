@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Build, definePlugin, type HashedFile, type Plugin, parseOptions, Stage } from "../../api.ts";
 import { findHooks } from "./hooks/find.ts";
 import type { HookRunner, Runners } from "./hooks/runner.ts";
 import { addMapping, withManifest } from "./mapping.ts";
@@ -61,9 +61,8 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
       });
 
       hooks.package.tapPromise(at(Stage.transform), async (_, build) => {
-        if (build.target.layout || !shipsLibraries(build)) return;
-        const entries = await (await import("./ship/index.ts")).besideProgram(build);
-        for (const { path, file } of entries) build.emit(path, file);
+        if (build.target.layout) return;
+        for (const { path, file } of await librariesBeside(build)) build.emit(path, file);
       });
 
       // Targets that share a bundle share its manifest and its frameworks.
@@ -80,6 +79,11 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
       );
     },
   });
+}
+
+/** A plain Dart program's libraries, by their paths from its folder. */
+export async function librariesBeside(build: Build): Promise<{ path: string; file: HashedFile }[]> {
+  return shipsLibraries(build) ? (await import("./ship/index.ts")).besideProgram(build) : [];
 }
 
 function shipsLibraries({ nativeAssets }: Build): boolean {

@@ -1,0 +1,56 @@
+import { type Command, Option } from "commander";
+import { runTests, type TestPlan, type TestRequest, watchTests } from "../../hosts/test-runner/index.ts";
+import { addRunningFlags, type BuildFlags, splitAtDashes, toBuildOptions } from "../build-flags.ts";
+import { interruptible } from "../interrupt.ts";
+import { printProblem } from "../render/diagnostic.ts";
+import { lineReporter } from "../render/reporter.ts";
+import { printStatus, showList } from "../render/status.ts";
+import { reserveStdout } from "../render/stdout.ts";
+import { showPath } from "../render/text.ts";
+import { runAttached } from "../run-attached.ts";
+
+type TestFlags = BuildFlags & Partial<Record<"affected" | "watch" | "coverage", boolean>>;
+
+export function register(program: Command): void {
+  const command = program
+    .command("test")
+    .description("run the tests with the config's transforms, defines and generators")
+    .usage("[options] [paths...] [-- runner arguments...]")
+    .argument("[paths...]", "files or folders (default: all tests of the package or workspace)")
+    .option("--affected", "skip a suite that has passed with the same code, arguments and data")
+    .option("-w, --watch", "after each change, run the suites that it affects")
+    .addOption(new Option("--coverage", "write coverage/lcov.info").conflicts(["affected", "watch"]));
+  addRunningFlags(command, ["--flutter-sdk", "--enforce-lockfile"]);
+  command.action((_, { affected, watch, coverage, ...flags }: TestFlags) =>
+    interruptible(async (signal) => {
+      reserveStdout();
+      const [paths, runnerArgs] = splitAtDashes(command);
+      const steps = flags.verbose || flags.explain ? lineReporter(flags) : undefined;
+      const options = toBuildOptions("debug", undefined, flags);
+      const request: TestRequest = {
+        ...{ paths, runnerArgs, affected, coverage },
+        options: {
+          ...options,
+          signal,
+          onEvent: (event) => event.type !== "diagnostic" && steps?.onEvent(event),
+        },
+        launch: (argv, { cwd, env }) => runAttached(argv, env, cwd),
+        onPlan: (plan) => printPlan(plan, affected === true),
+        onDiagnostic: printProblem,
+      };
+      const onChange = (changed: readonly string[]): void =>
+        printStatus(`Changed: ${showList(changed.map(showPath))}`);
+      const onIdle = (): void => printStatus("Watching for changes.");
+      const run = watch ? watchTests(request, { signal, onChange, onIdle }) : runTests(request);
+      process.exitCode = await run.finally(() => signal.throwIfAborted());
+    }),
+  );
+}
+
+function printPlan({ root, suites, skipped }: TestPlan, affected: boolean): void {
+  if (root !== process.cwd()) printStatus(`Testing ${showPath(root)}`);
+  if (affected || skipped > 0)
+    printStatus(
+      `Skipped ${skipped} of ${suites} ${suites === 1 ? "suite" : "suites"} as passed and unchanged.`,
+    );
+}

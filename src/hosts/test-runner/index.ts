@@ -1,0 +1,93 @@
+/** `dart-build test`: compiles each suite in a pass of the pipeline, and leaves the running to Dart's or Flutter's runner. */
+import { EventEmitter, once } from "node:events";
+import { join } from "node:path";
+import { BuildError, type Diagnostic, UsageError } from "../../api.ts";
+import { BuildFailure } from "../../builds.ts";
+import { isGenerated } from "../../project/file-states.ts";
+import { isInFlutterProject } from "../../project/project.ts";
+import { type Memory, NO_TESTS_RAN, runPackage } from "./package-run.ts";
+import type { TestRequest } from "./request.ts";
+import { readRunnerSettings } from "./runner-settings.ts";
+import { findSuites, selectPackages } from "./suites.ts";
+
+export type { TestPlan, TestRequest } from "./request.ts";
+
+/** Runs every package's tests, even after a failure. Gives the first status that is not 0. */
+export async function runTests(request: TestRequest, watching?: Memory): Promise<number> {
+  const memory = watching ?? { passed: new Map(), track: () => undefined };
+  const statuses: number[] = [];
+  for (const [root, named] of selectPackages(process.cwd(), request.paths)) {
+    const isFlutter = isInFlutterProject(root);
+    const runner = readRunnerSettings(root, isFlutter ? [] : request.runnerArgs);
+    for (const file of [join(root, "pubspec.yaml"), ...runner.files]) memory.track(file);
+    const suites = findSuites(root, named, runner, memory.track);
+    if (suites.length === 0) continue;
+    try {
+      if (isFlutter) {
+        if (request.affected || watching) request.onDiagnostic(notForFlutter(root));
+        request.onPlan({ root, suites: suites.length, skipped: 0 });
+        statuses.push(await (await import("./flutter.ts")).runFlutterPackage(root, named, request));
+      } else statuses.push(await runPackage(root, suites, runner, request, memory));
+    } catch (error) {
+      if (!(error instanceof BuildFailure) || request.options.signal?.aborted) throw error;
+      statuses.push(error.exitCode);
+    }
+    request.options.signal?.throwIfAborted();
+  }
+  if (statuses.length === 0) {
+    throw new UsageError({
+      code: "test-not-found",
+      message: "There are no tests here.",
+      hint: "A suite is a file in test/ whose name ends in _test.dart, unless dart_test.yaml says otherwise.",
+    });
+  }
+  // A filter need not match in every package.
+  const counted = statuses.filter((status) => status !== NO_TESTS_RAN);
+  return counted.length === 0 ? NO_TESTS_RAN : (counted.find((status) => status !== 0) ?? 0);
+}
+
+export interface TestWatch {
+  readonly signal: AbortSignal;
+  onChange(paths: readonly string[]): void;
+  onIdle(): void;
+}
+
+/** After each change, runs the suites that it affects and those that failed. Ends by rejecting, when `signal` fires. */
+export async function watchTests(
+  request: TestRequest,
+  { signal, onChange, onIdle }: TestWatch,
+): Promise<never> {
+  const { FileWatcher } = await import("../../project/watcher.ts");
+  const activity = new EventEmitter();
+  const files = new FileWatcher(() => activity.emit("activity"));
+  const passed = new Map<string, string>();
+  try {
+    for (let isFirst = true; ; isFirst = false) {
+      const [inputs, startedAt] = [new Set<string>(), Date.now()];
+      const status = await runTests(request, { passed, track: (path) => inputs.add(path) }).catch((error) => {
+        if (isFirst || signal.aborted || !(error instanceof BuildError)) throw error;
+        request.onDiagnostic(error.diagnostic);
+        return error.exitCode;
+      });
+      // A round that failed may not have come across every input.
+      files.watch(status === 0 ? inputs : [...files.paths, ...inputs], startedAt);
+      files.excuse(isGenerated);
+      onIdle();
+      while (!files.hasChanges) await once(activity, "activity", { signal });
+      onChange(files.takeChanges());
+    }
+  } finally {
+    files.close();
+  }
+}
+
+function notForFlutter(root: string): Diagnostic {
+  return {
+    code: "test-flutter-runs-all",
+    severity: "warning",
+    message:
+      "Flutter's tool compiles this package's suites, so none is skipped, and its sources are not watched.",
+    hint: "Name the suites to run.",
+    location: { file: join(root, "pubspec.yaml") },
+  };
+}

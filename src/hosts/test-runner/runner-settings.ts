@@ -1,0 +1,105 @@
+import { dirname, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { readYamlFile, UsageError } from "../../api.ts";
+import { isFile } from "../../project/paths.ts";
+
+type Fields = Readonly<Record<string, unknown>>;
+
+/** What dart-build must know of the runner's arguments and of `dart_test.yaml`. The runner judges the rest. */
+export interface RunnerSettings {
+  readonly args: readonly string[];
+  /** The configuration file, which need not exist, and those that it includes. */
+  readonly files: readonly string[];
+  /** Where suites are looked for if no path is given, and the glob for their names. */
+  readonly paths: readonly string[];
+  readonly filename: string;
+  /** The configured platforms that cannot load a kernel. */
+  readonly otherPlatforms: readonly string[];
+  /** The runner writes one report of each kind, so dart-build must then do without its own. */
+  readonly hasFileReporter: boolean;
+  readonly failFast: boolean;
+}
+
+const list = (value: unknown): string[] => (Array.isArray(value) ? value.map(String) : []);
+const fields = (value: unknown): Fields => (typeof value === "object" && value ? (value as Fields) : {});
+
+export function readRunnerSettings(root: string, args: readonly string[]): RunnerSettings {
+  const { values, positionals } = parseArgs({
+    args: [...args],
+    strict: false,
+    options: {
+      platform: { type: "string", short: "p", multiple: true },
+      compiler: { type: "string", short: "c", multiple: true },
+      preset: { type: "string", short: "P", multiple: true },
+      configuration: { type: "string" },
+      // Declared so that their values are not taken for paths or options.
+      name: { type: "string", short: "n" },
+      "plain-name": { type: "string", short: "N" },
+      tags: { type: "string", short: "t" },
+      "exclude-tags": { type: "string", short: "x" },
+      reporter: { type: "string", short: "r" },
+    },
+  });
+  const given = (name: string): string[] => list(values[name]).flatMap((value) => value.split(","));
+  const unusable = [
+    ...given("platform").flatMap((name) => (name === "vm" ? [] : `--platform ${name}`)),
+    ...given("compiler").flatMap((name) => (/^(vm:)?kernel$/.test(name) ? [] : `--compiler ${name}`)),
+    ...("precompiled" in values ? ["--precompiled"] : []),
+  ];
+  if (unusable.length > 0) {
+    throw new UsageError({
+      code: "test-argument-unsupported",
+      message: `With ${unusable[0]}, the runner would not load the kernels that dart-build compiles.`,
+      hint: 'Run those tests with "dart test", which applies no transforms.',
+    });
+  }
+  const path = positionals.find((word) => /\.dart($|\?)/.test(word));
+  if (path) {
+    throw new UsageError({
+      code: "test-argument-unsupported",
+      message: `${path} stands among the runner's arguments, so it would not be compiled.`,
+      hint: `Name it before the two dashes: dart-build test ${path} -- ...`,
+    });
+  }
+
+  const files = [
+    resolve(root, typeof values.configuration === "string" ? values.configuration : "dart_test.yaml"),
+  ];
+  const layers = withPresets(readLayers(files), given("preset"));
+  const pick = (key: string): unknown => layers.find((layer) => layer[key] != null)?.[key];
+  const paths = list(pick("paths"));
+  return {
+    args,
+    files,
+    paths: paths.length > 0 ? paths : ["test"],
+    filename: String(pick("filename") ?? "*_test.dart"),
+    otherPlatforms: "platform" in values ? [] : list(pick("platforms")).filter((name) => name !== "vm"),
+    hasFileReporter: "file-reporter" in values || pick("file_reporters") !== undefined,
+    failFast: "fail-fast" in values,
+  };
+}
+
+/** A file beats the one that it includes. Adds each included file to `files`. */
+function readLayers(files: string[]): Fields[] {
+  const layers: Fields[] = [];
+  for (const file of files) {
+    if (!isFile(file)) break;
+    const { value } = readYamlFile(file);
+    layers.push(value);
+    const included = typeof value.include === "string" && join(dirname(file), value.include);
+    if (included && !files.includes(included)) files.push(included);
+  }
+  return layers;
+}
+
+/** A preset beats the files, and a later preset an earlier one. */
+function withPresets(layers: readonly Fields[], chosen: readonly string[]): Fields[] {
+  const names = new Set([...layers.flatMap((layer) => list(layer.add_presets)), ...chosen]);
+  const presets: Fields[] = [];
+  for (const name of names) {
+    const found = layers.map((layer) => fields(fields(layer.presets)[name]));
+    presets.unshift(...found);
+    for (const added of found.flatMap((preset) => list(preset.add_presets))) names.add(added);
+  }
+  return [...presets, ...layers];
+}
