@@ -39,7 +39,8 @@ export function watchProject(
   async function pass(files: FileWatcher): Promise<void> {
     const reload = asked !== "restart" && canReload?.() === true;
     asked = undefined;
-    await onStart?.(files.takeChanges());
+    const changed = files.takeChanges();
+    await onStart?.(changed);
     const startedAt = Date.now();
     // Without a program to keep running, each build applies the plugins anew, so that one may keep a build's state in `apply`.
     const result = await builder.build({ reload, fresh: !options.hot }).catch((error) => {
