@@ -44,7 +44,7 @@ export default async function build(bench: Bench): Promise<void> {
   let elsewhere = bench.copy(app);
   await delay(SETTLE_MS);
   await bench.againstOne(compile("exe"), [
-    { name: "nothing changed", limit: 0.05, prepare: () => release(app), ours: () => hit(release(app)) },
+    { name: "nothing changed", limit: 0.03, prepare: () => release(app), ours: () => hit(release(app)) },
     {
       name: "nothing changed, with the bundled transforms",
       limit: 0.05,
@@ -77,6 +77,16 @@ export default async function build(bench: Bench): Promise<void> {
       ours: () => hit(release(elsewhere, ...remote)),
     },
   ]);
+  // Only a compile that ran leaves a starting point on the server.
+  app.edit(-1);
+  await release(app, "--config", upload);
+  await ratio("new checkout with one edit, warm remote cache", 0.97, {
+    prepare(round) {
+      app.edit(-1 - round);
+      elsewhere = bench.copy(app);
+    },
+    ours: () => release(elsewhere, ...remote),
+  });
   server.close();
 
   const debug = () => bench.cli(app, ["debug", app.entry]);

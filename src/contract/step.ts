@@ -25,6 +25,8 @@ export interface Step<T> {
   readonly evolving?: readonly string[];
   /** Names of inputs that tell this step from its siblings. Until it has a result of its own, `previous()` gives a sibling's. */
   readonly siblingsBy?: readonly string[];
+  /** Lets `previous()` fall back on the result that was last uploaded to the remote cache. */
+  readonly seeds?: boolean;
   run(step: StepContext): T | Promise<T>;
 }
 

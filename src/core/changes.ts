@@ -1,4 +1,5 @@
-import { FileStates, stat, statusOf } from "../project/file-states.ts";
+import { status } from "../files/status.ts";
+import { FileStates, statusOf } from "../project/file-states.ts";
 
 /** What has changed on disk since the last pass whose kernel was accepted. */
 export class Changes {
@@ -33,12 +34,12 @@ export class Changes {
 
   /** A plugin has generated this file, in time for the pass's compiler. */
   wrote(path: string): void {
-    this.#written.set(path, statusOf(stat(path)));
+    this.#written.set(path, statusOf(status(path)));
   }
 
   /** Whether a file is still as a plugin left it. */
   isAsWritten(path: string): boolean {
-    return this.#written.has(path) && this.#written.get(path) === statusOf(stat(path));
+    return this.#written.has(path) && this.#written.get(path) === statusOf(status(path));
   }
 
   /** Follows what a pass has read. One that failed or only reloaded has not come across every input. */

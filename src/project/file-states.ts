@@ -1,18 +1,10 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { readdirSync, readFileSync, type Stats } from "node:fs";
 import { basename, sep } from "node:path";
+import { status } from "../files/status.ts";
 
 /** A larger file is judged by its status alone. */
 const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
-
-export function stat(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    // A parent that is a file, or a folder that may not be read.
-    return undefined;
-  }
-}
 
 /** What `pub get` and the plugins generate as a build starts. The build has seen that, so it needs no other. */
 export function isGenerated(path: string): boolean {
@@ -59,7 +51,7 @@ export class FileStates {
   /** Says whether the list differs. A file that is new to it, and was written after `readAt`, counts as changed. */
   replace(paths: Iterable<string>, readAt: number): boolean {
     const first = (path: string): State => {
-      const stats = stat(path);
+      const stats = status(path);
       if (stats && stats.ctimeMs >= readAt) return { status: "unknown" };
       return {
         status: statusOf(stats),
@@ -73,7 +65,8 @@ export class FileStates {
 
   /** Takes these files as they are now, because dart-build or its tools wrote them. */
   excuse(isOwn: (path: string) => boolean): void {
-    for (const path of this.paths) if (isOwn(path)) this.#states.set(path, { status: statusOf(stat(path)) });
+    for (const path of this.paths)
+      if (isOwn(path)) this.#states.set(path, { status: statusOf(status(path)) });
   }
 
   /** Whether `takeChanges` would have anything. */
@@ -92,11 +85,15 @@ export class FileStates {
   /** The file's new state, if it has changed. */
   #changeOf(path: string): State | undefined {
     const before = this.#states.get(path) as State;
-    const stats = stat(path);
-    const status = statusOf(stats);
-    if (status === before.status) return undefined;
+    const stats = status(path);
+    const now = statusOf(stats);
+    if (now === before.status) return undefined;
     const contents = contentsOf(path, stats);
-    const state = { status, contents, rewritten: contents !== undefined && contents === before.contents };
+    const state = {
+      status: now,
+      contents,
+      rewritten: contents !== undefined && contents === before.contents,
+    };
     // A folder's status changes whenever one of its files is replaced.
     if (!(state.rewritten && (before.rewritten || stats?.isDirectory()))) return state;
     this.#states.set(path, state);

@@ -1,5 +1,6 @@
 import Watchpack from "watchpack";
-import { FileStates, stat } from "./file-states.ts";
+import { status } from "../files/status.ts";
+import { FileStates } from "./file-states.ts";
 
 /** An editor's save is a few events within a millisecond or two. */
 const QUIET_MS = 20;
@@ -23,7 +24,7 @@ export class FileWatcher extends FileStates {
   watch(paths: Iterable<string>, readAt: number): void {
     const isNewList = this.replace(paths, readAt);
     // A path that was missing may have become a folder.
-    const directories = [...this.paths].filter((path) => stat(path)?.isDirectory());
+    const directories = [...this.paths].filter((path) => status(path)?.isDirectory());
     if (isNewList || directories.length !== this.#folders)
       this.#events.watch({ missing: [...this.paths], directories });
     this.#folders = directories.length;

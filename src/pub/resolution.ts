@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BuildError } from "../diagnostics/diagnostic.ts";
-import { stat } from "../project/file-states.ts";
+import { status } from "../files/status.ts";
 import { type PackageConfig, packageConfigPath, readPackageConfig } from "../project/package-config.ts";
 import { isFile, isInside } from "../project/paths.ts";
 import type { Project } from "../project/project.ts";
@@ -39,7 +39,7 @@ function ownRoots(project: Project, packages: PackageConfig): string[] {
     members.filter((member) => member !== workspaceRoot).map((member) => dirname(member)),
   );
   const siblings = [...parents]
-    .flatMap((parent) => (stat(parent) ? readdirSync(parent).map((name) => join(parent, name)) : []))
+    .flatMap((parent) => (status(parent) ? readdirSync(parent).map((name) => join(parent, name)) : []))
     .filter((folder) => isFile(join(folder, "pubspec.yaml")));
   return [root, workspaceRoot, ...siblings.sort()];
 }
@@ -77,12 +77,12 @@ export class Resolution {
 
     const required = [lockfilePath(project), ...packages.all.map(({ root }) => join(root, "pubspec.yaml"))];
     if (!required.every(isFile) || !this.#isForTheseSdks(packages)) return "stale";
-    const resolvedAt = stat(packageConfigPath(project))?.mtimeMs ?? 0;
+    const resolvedAt = status(packageConfigPath(project))?.mtimeMs ?? 0;
     const inputs = resolutionInputs(project, packages);
-    if ([...inputs, this.#stamp].some((path) => (stat(path)?.mtimeMs ?? 0) > resolvedAt)) return "stale";
+    if ([...inputs, this.#stamp].some((path) => (status(path)?.mtimeMs ?? 0) > resolvedAt)) return "stale";
     // A file that was moved into place keeps its old time, and one that was removed shows only in its folder's.
     const traces = [...inputs, ...ownRoots(project, packages)];
-    return traces.some((path) => (stat(path)?.ctimeMs ?? 0) > resolvedAt) ? "doubtful" : "current";
+    return traces.some((path) => (status(path)?.ctimeMs ?? 0) > resolvedAt) ? "doubtful" : "current";
   }
 
   /** Notes that the files, as they are now, have been resolved. */
@@ -110,7 +110,7 @@ export class Resolution {
     if (origin.dartVersion !== dart) return false;
     if (!flutter) return true;
     const { flutterRoot, flutterVersion } = origin;
-    const root = flutterRoot && stat(flutterRoot) && realpathSync(flutterRoot);
+    const root = flutterRoot && status(flutterRoot) && realpathSync(flutterRoot);
     return root === flutter.root && flutterVersion === flutter.version;
   }
 

@@ -12,6 +12,7 @@ export interface StepKey {
   readonly digest: string;
   readonly lineage: Lineage;
   readonly siblings: Lineage | undefined;
+  readonly seeds: boolean;
   /** What the cache may give it: its result, only the previous one to start from, or nothing. */
   readonly use: "result" | "previous" | "nothing";
 }
@@ -37,6 +38,7 @@ export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined): St
     declared,
     digest,
     lineage: { key: evolving ? keyWithout(evolving) : digest, sameReads: evolving !== undefined },
+    seeds: step.seeds === true,
     siblings: siblingsBy && { key: keyWithout(siblingsBy), sameReads: false },
     use: cache === false || identity === undefined ? "nothing" : cache === "previous" ? cache : "result",
   };

@@ -123,13 +123,11 @@ export class StepRunner {
     }
 
     const usable = key.use === "nothing" ? undefined : cache;
-    const previous = async (): Promise<Run | undefined> =>
-      (await usable?.latest(key.lineage, join(dir, ".previous"), owner)) ??
-      (key.siblings && usable?.latest(key.siblings, join(dir, ".previous"), owner));
+    const previous = async (): Promise<Run | undefined> => usable?.latest(key, join(dir, ".previous"), owner);
     const { run, plugins, observations } = await this.#execute(step, owner, dir, previous);
     const obstacle = usable && obstacleToStoring(plugins, observations, owner);
     if (usable && !obstacle) {
-      if (key.use === "result") usable.save(key.digest, dir, run, owner);
+      if (key.use === "result") usable.save(key, dir, run, owner);
       else usable.keep(key.digest, dir, run, owner);
       if (!step.quiet || step.evolving) usable.noteLatest(key, run);
     }

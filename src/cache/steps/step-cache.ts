@@ -25,9 +25,12 @@ export interface Run {
   readonly outcome: Outcome;
 }
 
-interface Latest extends Omit<Run, "outcome"> {
-  readonly result: string;
-}
+const LatestSchema = z.object({
+  result: z.string().check(z.regex(/^[0-9a-f]{64}$/)),
+  questions: QuestionsSchema,
+  answers: z.record(z.string(), z.string()),
+});
+type Latest = z.infer<typeof LatestSchema>;
 
 /** The runs of a step that can start from one another. */
 export interface Lineage {
@@ -77,20 +80,36 @@ export class StepCache {
     return undefined;
   }
 
-  noteLatest({ digest, lineage, siblings }: StepKey, { questions, answers }: Run): void {
-    const latest: Latest = { result: resultKey(digest, answers), questions, answers };
-    for (const each of [lineage, siblings]) if (each) this.state.write(`latest-${each.key}`, latest);
+  noteLatest(key: StepKey, run: Run): void {
+    for (const each of [key.lineage, key.siblings])
+      if (each) this.state.write(`latest-${each.key}`, latestOf(key, run));
   }
 
-  /** This checkout's latest run of the lineage, unless its tools would now get other arguments. */
-  async latest({ key, sameReads }: Lineage, dir: string, around: Surroundings): Promise<Run | undefined> {
-    const latest = this.state.read<Latest>(`latest-${key}`);
-    if (!latest) return undefined;
-    const { result, questions, answers } = latest;
-    const now = await answer({ ...questions, paths: sameReads ? questions.paths : [] }, around);
-    if (Object.entries(now).some(([name, digest]) => answers[name] !== digest)) return undefined;
-    const found = await restoreResult(this.local, result, dir, around);
-    return found && { questions, answers, outcome: found.outcome };
+  /** The run to start from: this checkout's latest, else a sibling's, else the one that was last uploaded. */
+  async latest(
+    { lineage, siblings, seeds }: StepKey,
+    dir: string,
+    around: Surroundings,
+  ): Promise<Run | undefined> {
+    for (const each of siblings ? [lineage, siblings] : [lineage]) {
+      const run = await restoreLatest(
+        this.local,
+        this.state.read<Latest>(`latest-${each.key}`),
+        each,
+        dir,
+        around,
+      );
+      if (run) return run;
+    }
+    const [, remote] = await this.#stores;
+    if (!remote || !seeds) return undefined;
+    return restoreLatest(
+      remote,
+      LatestSchema.safeParse(await remote.read(seedKey(lineage))).data,
+      lineage,
+      dir,
+      around,
+    );
   }
 
   /** Keeps a result on this machine, where only `latest` finds it. */
@@ -100,11 +119,13 @@ export class StepCache {
   }
 
   /** Stores in the background, while the next step runs. */
-  save(key: string, dir: string, run: Run, around: Surroundings): void {
+  save(key: StepKey, dir: string, run: Run, around: Surroundings): void {
     const encoded = encodeOutcome(run.outcome, dir, around.portable);
-    const toAll = (stores: Store[]): Promise<unknown> =>
-      Promise.all(stores.map((store) => write(store, key, run, encoded, false)));
-    this.#writes.push(this.#stores.then(toAll));
+    const saveTo = async (store: Store): Promise<void> => {
+      await write(store, key.digest, run, encoded, false);
+      if (key.seeds && store !== this.local) await store.write(seedKey(key.lineage), latestOf(key, run), []);
+    };
+    this.#writes.push(this.#stores.then((stores) => Promise.all(stores.map(saveTo))));
   }
 
   async flush(): Promise<void> {
@@ -131,6 +152,30 @@ async function write(
 
 function resultKey(key: string, answers: Answers): string {
   return digestData([key, answers]);
+}
+
+function seedKey({ key }: Lineage): string {
+  return digestData(["latest", key]);
+}
+
+function latestOf({ digest }: StepKey, { questions, answers }: Run): Latest {
+  return { result: resultKey(digest, answers), questions, answers };
+}
+
+/** A run cannot be started from if its tools would now get other arguments. */
+async function restoreLatest(
+  store: Store,
+  latest: Latest | undefined,
+  { sameReads }: Lineage,
+  dir: string,
+  around: Surroundings,
+): Promise<Run | undefined> {
+  if (!latest) return undefined;
+  const { result, questions, answers } = latest;
+  const now = await answer({ ...questions, paths: sameReads ? questions.paths : [] }, around);
+  if (Object.entries(now).some(([name, digest]) => answers[name] !== digest)) return undefined;
+  const found = await restoreResult(store, result, dir, around);
+  return found && { questions, answers, outcome: found.outcome };
 }
 
 async function readIndex(store: Store, key: string): Promise<Questions[]> {

@@ -1,4 +1,12 @@
-import { type Build, type HashedFile, type Kernel, type StepContext, toolFailed } from "../../api.ts";
+import { existsSync, rmSync } from "node:fs";
+import {
+  type Build,
+  type HashedFile,
+  type Kernel,
+  type StepContext,
+  type ToolResult,
+  toolFailed,
+} from "../../api.ts";
 import { effectiveDefines, frontendArgs, parseCompilerOutput } from "../../compat.ts";
 import { startFromPrevious } from "./starting-point.ts";
 import { type SourceView, viewFor } from "./views.ts";
@@ -13,6 +21,7 @@ export async function compileSources(build: Build): Promise<Kernel> {
     supportsDryRun: true,
     // The programs of one package share most of their code.
     siblingsBy: ["the entry point"],
+    seeds: true,
     inputs: frontendInputs(build, platform, view.key),
     run: (step) => compile(build, step, view, compilerArgs(build)),
   });
@@ -64,7 +73,8 @@ async function compile(
   // Transforms work on copies, so the previous output is never a transformed one.
   const start = await startFromPrevious(step, state, open.toPath);
   let result = await step.exec(call);
-  if (result.exitCode === 0 && !(await start.confirm(output))) result = await step.exec(call);
+  const trusted = result.exitCode === 0 ? await start.confirm(output) : !crashedOn(state, result);
+  if (!trusted) result = await step.exec(call);
   const { diagnostics, sources } = parseCompilerOutput(result.stdout, (uri) => open.toPath(uri) ?? uri);
   const wider = open.retry(diagnostics.map(({ message }) => message).join("\n"));
   if (wider) return compile(build, step, wider, args);
@@ -77,4 +87,11 @@ async function compile(
   const explained = diagnostics.some(({ severity }) => severity === "error");
   if (result.exitCode !== 0 && !explained) throw toolFailed(tool, result);
   return step.output("app.dill");
+}
+
+/** A compiler that ends without an answer may have choked on its state. That is then removed, for a second try. */
+function crashedOn(state: string, { stdout }: ToolResult): boolean {
+  if (!existsSync(state) || /^\S+ .* \d+$/.test(stdout.trimEnd().split("\n").at(-1) ?? "")) return false;
+  rmSync(state);
+  return true;
 }

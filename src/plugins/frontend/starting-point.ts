@@ -30,7 +30,9 @@ export async function startFromPrevious(
   if (!previous || changed.length + unchanged.length === 0) return AFRESH;
 
   const kernel = readFileSync(previous.path);
-  const embedded = await textsByPath(kernel, toPath);
+  // A state that cannot be read only costs time.
+  const embedded = await textsByPath(kernel, toPath).catch(() => undefined);
+  if (!embedded) return AFRESH;
   const texts = new Map(changed.map((path) => [path, textAt(path)]));
   for (const [path, text] of texts) {
     const copies = embedded.get(path);
