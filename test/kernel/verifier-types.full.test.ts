@@ -79,6 +79,7 @@ describe("overrides", () =>
       "is flagged as a member of an extension",
       (p) => Object.assign(fn(p, "plain"), { isExtensionMember: true }),
     ],
+    ["is flagged as a weak reference", (p) => Object.assign(fn(p, "choose"), { hasWeakTearOffPragma: true })],
     ["is a subtype of dart:core#int", addClass((b) => ({ implements: [b.types.int] }))],
     ["a new subtype of the sealed", addClass((b) => ({ extends: b.types.of(`${MAIN}#Tree`) }))],
     [
@@ -108,6 +109,10 @@ describe("places that need a constant", () => {
       fn(p, "choose").visit({ [kind]: (node) => node[key] && Object.assign(node, { [key]: computed(b) }) });
   refuses([
     ["The value of a switch case is not a constant", inChoose("CaseValue", "value")],
+    [
+      "#weak is not a constant tear-off",
+      body("main", (b) => b.call(`${MAIN}#weak`, [b.let(b.tearOff(`${MAIN}#plain`), (held) => held)])),
+    ],
     [
       "The value of an enum is not a constant",
       (p, b) => Object.assign(p.field(`${MAIN}#Side.left`), { initializer: b.throw("no") }),
@@ -278,6 +283,18 @@ test("what may be right is checked at run time, in the VM and compiled", async (
     "left-out type argument": "3",
     operand: "3",
   });
+});
+
+test("only a call of `call` stays marked as the call of a value", () => {
+  const program = open(bytes);
+  const b = program.builder;
+  const calls = ["call", "abs"].map((name) => ({
+    ...b.invoke(b.as(1, b.types.dynamic), name, []),
+    isImplicitCall: true,
+  }));
+  body("main", () => calls)(program, b);
+  program.verify();
+  expect(calls.map(({ isImplicitCall }) => isImplicitCall)).toEqual([true, false]);
 });
 
 test("code that is still proven after an edit gets no check", () => {

@@ -1,4 +1,5 @@
 /** Rules for libraries and members as a whole. */
+import { pragmasOf } from "../model/annotations.ts";
 import { ownDeclarations, referencesOf } from "../model/lookup.ts";
 import type { Constructor, Field, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
@@ -124,6 +125,11 @@ export function declarationRules(check: Checker): Inspector {
       if (node.isConst && (!node.isStatic || node.isLate))
         check.fault(at, "It is const, but late or not static.", "Make it final instead.");
     },
-    Procedure: (node, _, at) => procedureKind(node, at),
+    Procedure(node, _, at) {
+      procedureKind(node, at);
+      // The front end sets the flag only where the signature lets the tree shaker replace each call.
+      if (node.hasWeakTearOffPragma && !pragmasOf(node).includes("weak-tearoff-reference"))
+        check.fault(at, "It is flagged as a weak reference, but lacks that pragma.", "Clear the flag.", true);
+    },
   };
 }

@@ -118,8 +118,14 @@ export function useRules(check: Checker): Inspector {
     StaticInvocation(call, _, at) {
       check.notConst(at, call);
       const target = resolveMember(check, at, call.target, true, "@methods", "@factories");
-      if (target?.kind === "Procedure")
-        checkArguments(check, at, call.target, call.arguments, typing.signature(target));
+      if (target?.kind !== "Procedure") return;
+      checkArguments(check, at, call.target, call.arguments, typing.signature(target));
+      // The tree shaker reads the argument of a weak reference itself.
+      if (
+        target.hasWeakTearOffPragma &&
+        !constantOf(call.arguments.positional[0])?.kind.endsWith("TearOffConstant")
+      )
+        check.fault(at, `The argument of ${target} is not a constant tear-off.`, "Leave it as it was.", true);
     },
     StaticGet(use, b, at) {
       const target = resolveMember(check, at, use.target, true, "@getters");
@@ -165,6 +171,11 @@ export function useRules(check: Checker): Inspector {
     DynamicSet: dynamicUse,
     DynamicInvocation(call, b, at) {
       dynamicUse(call, b, at);
+      // The VM then refuses a call that compiled code makes.
+      if (call.isImplicitCall && call.name !== "call")
+        check.doubt(at, `The call of "${call.name}" is marked as one of a value.`, () =>
+          Object.assign(call, { isImplicitCall: false }),
+        );
       const { named } = call.arguments;
       if (new Set(named.map(({ name }) => name)).size < named.length)
         check.fault(at, `The call of "${call.name}" passes a named argument twice.`, "Remove one.");
