@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import type { Build, Output } from "../../api.ts";
+import type { Build, HashedFile, Output } from "../../api.ts";
+import { quote } from "./quote.ts";
 
 /** The VM keeps a string in Latin-1 or, if it must, in UTF-16. Kernel files and assets are in UTF-8. */
 function encodings(text: string): Buffer[] {
@@ -11,9 +12,11 @@ function encodings(text: string): Buffer[] {
   ];
 }
 
+/** @param code The machine code before any compression, which takes a text out of sight but not out of the output. */
 export async function checkForbidden(
   texts: readonly string[],
   { bundle }: Output,
+  code: HashedFile | undefined,
   build: Build,
 ): Promise<void> {
   if (build.mode === "debug") {
@@ -25,22 +28,28 @@ export async function checkForbidden(
     return;
   }
   const files = bundle.entries.flatMap((entry) => ("file" in entry ? [entry] : []));
+  if (code) files.push({ path: "the machine code, before it is compressed", file: code });
   const found = await build.step({
     name: "find forbidden strings",
     quiet: true,
     inputs: { "the output": files, "the forbidden texts": texts },
-    run: () =>
-      files.flatMap(({ path, file }) => {
+    run() {
+      const places = texts.map((): string | null => null);
+      for (const { path, file } of files) {
         const bytes = readFileSync(file.path);
-        const present = texts.filter((text) => encodings(text).some((encoded) => bytes.includes(encoded)));
-        return present.map((text) => ({ text, path }));
-      }),
+        for (const [index, text] of texts.entries())
+          if (encodings(text).some((encoded) => bytes.includes(encoded))) places[index] ??= path;
+      }
+      return places;
+    },
   });
-  for (const { text, path } of found) {
+  for (const [index, text] of texts.entries()) {
+    const path = found[index];
+    if (!path) continue;
     build.report({
       code: "string-forbidden",
       severity: "error",
-      message: `${JSON.stringify(text)} is forbidden, but is still in ${path}.`,
+      message: `${quote(text, build)} is forbidden, but is still in ${path}.`,
       hint: build.precompiled
         ? 'If no warning says where it was left, it is a name, which --obfuscate hides, or is in an asset or outside "library".'
         : "This format holds the text of the sources. Build machine code.",

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import { type Build, definePlugin, type HashedFile, type Plugin, parseOptions, Stage } from "../../api.ts";
 
 export type HideStringsOptions = {
   /** Globs for the libraries whose strings are hidden. Default: those in the project's folder. */
@@ -35,8 +35,17 @@ export function hideStrings(options?: HideStringsOptions): Plugin {
         },
       );
       if (forbid.length === 0) return;
+      // An ELF snapshot is a finished library. The others are finished once they are assembled.
+      const code = new WeakMap<Build, HashedFile>();
+      const beforeCompression = { name: "hide-strings", stage: Stage.inspect };
+      hooks.genSnapshot.tap(beforeCompression, (snapshot, build) => {
+        if (snapshot?.format === "elf") code.set(build, snapshot.file);
+      });
+      hooks.assemble.tap(beforeCompression, (library, build) => {
+        if (library && !code.has(build)) code.set(build, library.file);
+      });
       hooks.verify.tapPromise("hide-strings", async (output, build) => {
-        await (await import("./forbid.ts")).checkForbidden(forbid, output, build);
+        await (await import("./forbid.ts")).checkForbidden(forbid, output, code.get(build), build);
       });
     },
   });

@@ -11,16 +11,15 @@ import type {
   Program,
   Visitor,
 } from "../../kernel/index.ts";
+import { constantParts } from "../../kernel/index.ts";
 import { pin, Rebuilder, textsIn } from "./constants.ts";
 import { constantOf, isConstField, type Literal, type Place, placeOf } from "./places.ts";
+import { quote, TELLING_LENGTH } from "./quote.ts";
 import { scrambleDefaults, switchByNumber } from "./rewrite.ts";
 import { Runtime } from "./runtime.ts";
 
 /** A text that had to stay. */
 type Left = { readonly text: string; readonly why: string; readonly location: Location | undefined };
-
-/** A shorter text turns up by chance inside the constants of other libraries. */
-const TELLING_LENGTH = 6;
 
 export function hideInProgram(program: Program, globs: Globs | undefined, build: Build): void {
   // In a hot reload, a recompiled class may hold copies from the mixin of a library that was not recompiled.
@@ -106,9 +105,17 @@ function pinnedBy(member: Member, rebuilder: Rebuilder): string[] | undefined {
   return keys.size > 0 ? [...keys] : undefined;
 }
 
-function reason(place: Place, constant: Constant): string {
+/** The class of the outermost const object around the text. */
+function classAround(text: string, constant: Constant): string | undefined {
+  if (constant.kind === "InstanceConstant") return constant.class.name;
+  const holder = constantParts(constant).find((part) => textsIn(part).includes(text));
+  return holder && classAround(text, holder);
+}
+
+function reason(place: Place, constant: Constant, text: string): string {
   if (place === "compiler") return "the compiler or native code reads it";
-  if (constant.kind === "InstanceConstant") return `it is in a const ${constant.class.name}`;
+  const holder = classAround(text, constant);
+  if (holder) return `it is in a const ${holder}`;
   if (place === "default") return "it is in a const collection or record that is a parameter's default";
   return "it is in a const collection that has to stay constant elsewhere";
 }
@@ -133,7 +140,7 @@ function hiding(rebuilder: Rebuilder, runtime: Runtime, isDebug: boolean, left: 
       const place = placeOf(node, at);
       for (const part of leftAt(place, constant, rebuilder))
         for (const text of textsIn(part).filter(isWanted))
-          left.push({ text, why: reason(place, part), location: at.location });
+          left.push({ text, why: reason(place, part, text), location: at.location });
       if (place !== "code" || !changes(constant)) return undefined;
       if (at.parent?.kind === "Variable") at.parent.isConst = false;
       return build(constant, b);
@@ -163,18 +170,12 @@ function hiding(rebuilder: Rebuilder, runtime: Runtime, isDebug: boolean, left: 
 
 function report(left: readonly Left[], program: Program, build: Build): void {
   const reported = new Set<string>();
-  const defines = Object.entries(build.defines).filter(([, value]) => value.length >= TELLING_LENGTH);
   for (const { text, why, location } of left) {
     if (reported.size === reported.add(text).size) continue;
-    // A define often comes from a secret of the CI system, and must not go into its log.
-    const [define] = defines.find(([, value]) => text.includes(value)) ?? [];
-    const shown = define
-      ? `The value of the define ${define}`
-      : JSON.stringify(text.length > 80 ? `${text.slice(0, 77)}...` : text);
     build.report({
       code: "string-not-hidden",
       severity: "warning",
-      message: `${shown} is not hidden, because ${why}.`,
+      message: `${quote(text, build)} is not hidden, because ${why}.`,
       hint: "To hide it, make the value at run time: without const, and not as a default.",
       location: location && program.onDisk(location),
     });
