@@ -15,6 +15,8 @@ export { type Globs, globMatcher } from "./model/glob.ts";
 export type { Library } from "./model/library.ts";
 export type { Constructor, Field, Procedure } from "./model/members.ts";
 export type { Miss } from "./model/misses.ts";
+/** @internal */
+export { writeReusable } from "./model/output.ts";
 export {
   type ComponentInfo,
   Program,

@@ -1,27 +1,25 @@
 import type { SourceLocation } from "../../diagnostics/diagnostic.ts";
-import { Component } from "../binary/component.ts";
-import { type ComponentHeader, splitComponents } from "../binary/container.ts";
-import { LibrarySlot } from "../binary/library-slot.ts";
-import { writeComponent } from "../binary/write-component.ts";
+import type { ComponentHeader } from "../binary/container.ts";
 import { Builder } from "../builders/builder.ts";
-import { emptyLibrary } from "../builders/declarations.ts";
-import { misuse } from "../errors.ts";
 import { Journal } from "../reuse/journal.ts";
 import { canSplit } from "../reuse/own-component.ts";
-import type { PreviousRun, RunRecord } from "../reuse/record.ts";
-import { byUri, Reuse } from "../reuse/reuse.ts";
+import type { PreviousRun } from "../reuse/record.ts";
+import { Reuse } from "../reuse/reuse.ts";
 import type { Constant, Declaration, Expression, Member, Node } from "../schema/nodes.ts";
 import type { Inspector, Visitor } from "../traverse/visitor.ts";
 import { walk } from "../traverse/walk.ts";
 import { EditChecker } from "../verify/edits.ts";
 import { findAnnotation } from "./annotations.ts";
 import type { Class } from "./class.ts";
-import { type Globs, globMatcher, positive } from "./glob.ts";
-import { Library, type LibraryRole } from "./library.ts";
+import { Contents } from "./contents.ts";
+import type { Globs } from "./glob.ts";
+import type { Library } from "./library.ts";
 import { classBehind, DeclarationIndex } from "./lookup.ts";
 import type { Field, Procedure } from "./members.ts";
-import { libraryHint, type Miss, missError } from "./misses.ts";
+import { type Miss, missError } from "./misses.ts";
+import { writeWhole } from "./output.ts";
 import { Reference } from "./reference.ts";
+import { bare, matching, scopeOf, writtenIn } from "./scope.ts";
 import { eachFunction, type FunctionMatch, type FunctionWork } from "./select.ts";
 import type { Location, Source } from "./source.ts";
 
@@ -54,17 +52,6 @@ export interface ComponentInfo extends ComponentHeader {
   references(into?: (library: Reference) => boolean): Reference[];
 }
 
-interface Part {
-  readonly component: Component;
-  readonly libraries: Library[];
-}
-
-/** `./bin/app.dart` is `bin/app.dart`. */
-const bare = (path: string): string => path.replace(/^(!?)\.\//, "$1");
-
-const writtenIn = ({ members }: Library, wanted: ReadonlySet<Library>): Member[] =>
-  members.filter(({ origin }) => wanted.has(origin.library));
-
 /** Reads a kernel file's tables. A library is decoded when it is first used, and a body when it is. */
 export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Program {
   return new Program(bytes, options);
@@ -88,26 +75,20 @@ export class Program {
   readonly index: DeclarationIndex = new DeclarationIndex(this);
   /** @internal */
   readonly journal: Journal = new Journal();
+  /** @internal */
+  readonly contents: Contents;
   readonly #edits: EditChecker;
-  readonly #parts: Part[];
-  /** Later ones win. */
-  readonly #components: Component[] = [];
-  readonly #libraries = new Map<string, Library>();
-  #sources: Map<string, Source> | undefined;
-  #unreadPlatform: ReadOptions["platform"];
 
   /** @internal */
   constructor(bytes: Uint8Array, { platform, earlier = [] }: ReadOptions) {
     this.isIncremental = earlier.length > 0;
-    this.#unreadPlatform = platform;
+    this.contents = new Contents(this.root, bytes, { platform, earlier });
     this.#edits = new EditChecker(this, () => new Program(bytes, { platform, earlier }));
-    for (const file of earlier) this.#read(file, "earlier");
-    this.#parts = this.#read(bytes, "editable");
   }
 
   /** The components of the file itself, without the platform's or the earlier ones. */
   get components(): ComponentInfo[] {
-    return this.#parts.map(({ component, libraries }) => ({
+    return this.contents.parts.map(({ component, libraries }) => ({
       ...component.header,
       libraries,
       main: component.main,
@@ -123,19 +104,19 @@ export class Program {
   }
 
   get main(): Procedure | undefined {
-    const main = this.#components.findLast((component) => component.main)?.main?.declaration;
+    const main = this.contents.main?.declaration;
     return main?.kind === "Procedure" ? main : undefined;
   }
 
   /** The libraries that can be edited, or those whose URI or path matches, such as `package:app/**` or `bin/*`. */
   libraries(globs: Globs = "**"): Library[] {
-    return this.#matching(globs, false).filter(({ isEditable }) => isEditable);
+    return matching(this, globs).filter(({ isEditable }) => isEditable);
   }
 
   /** Also the platform's, and those that a hot reload did not change. */
   allLibraries(globs: Globs = "**"): Library[] {
-    this.#readPlatform();
-    return this.#matching(globs, true);
+    this.contents.readPlatform();
+    return matching(this, globs, true);
   }
 
   /**
@@ -143,7 +124,7 @@ export class Program {
    * mixins; those count as the mixin's, wherever they are.
    */
   members(globs: Globs = "**"): Member[] {
-    const { holders, wanted } = this.scopeOf(globs);
+    const { holders, wanted } = scopeOf(this, globs);
     return holders.flatMap((library) => writtenIn(library, wanted));
   }
 
@@ -157,7 +138,7 @@ export class Program {
 
   /** Like `eachLibrary`, for each of `members(globs)`. Results that are undefined are left out. */
   eachMember<Note>(globs: Globs, work: (member: Member) => Note | undefined): Note[] {
-    const { holders, wanted } = this.scopeOf(globs);
+    const { holders, wanted } = scopeOf(this, globs);
     const notesOf = (library: Library): Note[] =>
       writtenIn(library, wanted)
         .map((member) => work(member))
@@ -228,20 +209,8 @@ export class Program {
    * To add one that is written in Dart, use `build.addSource`.
    */
   addLibrary(uri: string): Library {
-    const part = this.#parts.at(-1) as Part;
-    if (this.#libraries.get(uri)?.isEditable || uri.startsWith("dart:") || !URL.canParse(uri)) {
-      throw misuse(
-        `Cannot add the library ${uri}.`,
-        "Give it a new URI, such as package:app/generated.dart.",
-      );
-    }
-    const library = new Library(
-      new LibrarySlot(part.component, emptyLibrary(this.root.child(uri))),
-      "editable",
-    );
+    const library = this.contents.addLibrary(uri);
     this.journal.willEdit(library);
-    part.libraries.push(library);
-    this.#libraries.set(uri, library);
     this.index.clear();
     return library;
   }
@@ -254,16 +223,7 @@ export class Program {
   }
 
   source(fileUri: string): Source | undefined {
-    if (!this.#sources) {
-      // A component also lists, without their text, the files that it has copies of mixins from.
-      const all = this.#components.flatMap((component) => component.sources.all());
-      const ranked = [
-        ...all.filter(({ bytes }) => bytes.length === 0),
-        ...all.filter(({ bytes }) => bytes.length > 0),
-      ];
-      this.#sources = new Map(ranked.map((source) => [source.fileUri, source]));
-    }
-    return this.#sources.get(fileUri);
+    return this.contents.source(fileUri);
   }
 
   location(fileUri: string, offset: number): Location | undefined {
@@ -289,74 +249,30 @@ export class Program {
   /** Checks what was edited since the last call and returns those libraries, or throws the faults found. */
   verify(): Library[] {
     const { reuse } = this.journal;
-    const libraries = [...this.#libraries.values()].filter((library) => !reuse?.keeps(library));
+    const libraries = this.contents.libraries.filter((library) => !reuse?.keeps(library));
     return this.#edits.check(libraries, reuse?.replaysAny);
   }
 
   /** The file with its edits, which are verified first. Without edits, the bytes that were read. */
   write({ reencode = false }: WriteOptions = {}): Uint8Array {
     this.verify();
-    return this.writeVerified([], reencode);
-  }
-
-  /** @internal @param unimported Libraries that were compiled although nothing imports them. */
-  writeVerified(unimported: readonly Library[], reencode = false): Uint8Array {
-    if (this.libraries().some(({ slot }) => slot.isEdited)) this.#importFromMain(unimported);
-    const written = this.#parts.map(({ component, libraries }) => {
-      const slots = libraries.map(({ slot }) => slot);
-      const edited = new Set(slots.filter((slot) => slot.isEdited));
-      return edited.size > 0 || reencode
-        ? writeComponent(component, slots, edited, reencode)
-        : component.bytes;
-    });
-    return written.length === 1 ? (written[0] as Buffer) : Buffer.concat(written);
+    return writeWhole(this, [], reencode);
   }
 
   /** @internal From now on, `eachLibrary` skips what `previous` has the result of, if the file can be written in parts. */
   reuse(previous: PreviousRun | undefined): void {
     if (
-      this.#parts.every(
+      this.contents.parts.every(
         ({ component, libraries }) => canSplit(component) && libraries.every(({ isEditable }) => isEditable),
       )
     )
       this.journal.reuse = new Reuse(this, previous);
   }
 
-  /** @internal Like `writeVerified`, after `reuse`. Also gives what a later run needs. */
-  writeReusable(unimported: readonly Library[]): { bytes: Uint8Array; record?: RunRecord } {
-    const { reuse, paths } = this.journal;
-    if (!reuse) return { bytes: this.writeVerified(unimported) };
-    this.#importFromMain(unimported);
-    return reuse.write(
-      this.#parts.map(({ component }) => component),
-      [...paths],
-    );
-  }
-
   /** @internal */
   libraryAt(uri: string): Library | undefined {
-    if (!uri.includes(":")) return [...this.#libraries.values()].find(({ path }) => path === bare(uri));
-    if (!this.#libraries.has(uri)) this.#readPlatform();
-    return this.#libraries.get(uri);
-  }
-
-  /** @internal The libraries that match, and the editable ones that may hold their members or copies of them. */
-  scopeOf(globs: Globs): { wanted: ReadonlySet<Library>; holders: Library[] } {
-    const wanted = new Set(this.#matching(globs, false));
-    const editable = this.libraries();
-    if (editable.every((library) => wanted.has(library))) return { wanted, holders: editable };
-    const files = new Set([...wanted].flatMap(({ slot }) => slot.storedFileUris()));
-    // A library's list of its files never has its component's first, so any may have copies from there.
-    const isUnlisted = [...wanted].some(
-      (library) =>
-        library.slot.span?.source === 0 &&
-        library.classes.some(
-          (each) => each.isMixinDeclaration || each.isMixinClass || library.languageMajor < 3,
-        ),
-    );
-    const holds = (library: Library): boolean =>
-      isUnlisted || wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri));
-    return { wanted, holders: editable.filter(holds) };
+    if (uri.includes(":")) return this.contents.library(uri);
+    return this.contents.libraries.find(({ path }) => path === bare(uri));
   }
 
   /** @internal */
@@ -369,74 +285,11 @@ export class Program {
     walk(this.builder, node, visitor as Visitor, edits);
   }
 
-  /**
-   * In a program with deferred imports, gen_snapshot aborts on a call into a library that no chain of
-   * imports leads to, because such a library is in no loading unit.
-   */
-  #importFromMain(unimported: readonly Library[]): void {
-    const libraries = [
-      ...unimported,
-      ...this.libraries()
-        .filter(({ slot }) => !slot.span)
-        .sort(byUri),
-    ];
-    const root = libraries.length > 0 && !this.isIncremental ? this.main?.library : undefined;
-    if (!root?.isEditable) return;
-    const imported = new Set(
-      root.dependencies.flatMap(({ target, isDeferred }) => (isDeferred ? [] : target)),
-    );
-    const missing = new Set(
-      libraries.map(({ reference }) => reference).filter((it) => it !== root.reference && !imported.has(it)),
-    );
-    for (const target of missing) root.dependencies.push(this.builder.node("LibraryDependency", { target }));
-    if (missing.size > 0) root.slot.accept();
-  }
-
-  #matching(globs: Globs, withPlatform: boolean): Library[] {
-    const all = [...this.#libraries.values()].filter(({ role }) => withPlatform || role !== "platform");
-    if (globs === "**") return all;
-    const test = (items: readonly string[]): ((library: Library) => boolean) => {
-      const matches = globMatcher(items.map(bare));
-      return ({ uri, path }) => matches(path ? [uri, path] : uri);
-    };
-    const items = [globs].flat();
-    for (const glob of this.journal.questions ? items : []) {
-      if (all.some(test([positive(glob)]))) continue;
-      this.unmatched({ message: `"${glob}" matches no library.`, hint: libraryHint(positive(glob), all) });
-    }
-    return all.filter(test(items));
-  }
-
   #require<T extends Declaration>(path: string, wanted: string, kinds: readonly T["kind"][]): T {
     this.journal.questions?.ask(path, "derived");
     const named = this.index.findAsCaller(path);
     const found = classBehind(named) ?? named;
     if (found && kinds.includes(found.kind)) return found as T;
     throw this.index.notFound(path, wanted);
-  }
-
-  #read(file: Uint8Array, role: LibraryRole): Part[] {
-    this.#sources = undefined;
-    return splitComponents(file).map((header) => {
-      const component = new Component(header, this.root, (fileUri) => this.source(fileUri));
-      const libraries = component.libraries.map((span) => {
-        const uri = span.reference.name;
-        const library = new Library(
-          new LibrarySlot(component, span),
-          uri.startsWith("dart:") ? "platform" : role,
-        );
-        if (role !== "platform" || !this.#libraries.has(uri)) this.#libraries.set(uri, library);
-        return library;
-      });
-      if (role === "platform") this.#components.unshift(component);
-      else this.#components.push(component);
-      return { component, libraries };
-    });
-  }
-
-  #readPlatform(): void {
-    const platform = this.#unreadPlatform;
-    this.#unreadPlatform = undefined;
-    if (platform) this.#read(typeof platform === "function" ? platform() : platform, "platform");
   }
 }

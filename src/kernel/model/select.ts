@@ -7,6 +7,7 @@ import type { Library } from "./library.ts";
 import type { Constructor, Procedure } from "./members.ts";
 import { libraryHint } from "./misses.ts";
 import type { Program } from "./program.ts";
+import { scopeOf } from "./scope.ts";
 
 /** Selects the functions that meet all that it says. Names are globs, and one that starts with `!` excludes. */
 export type FunctionMatch = {
@@ -70,7 +71,7 @@ class Selector {
     readonly match: FunctionMatch,
     index: number,
   ) {
-    ({ holders: this.holders, wanted: this.#wanted } = program.scopeOf(match.library ?? "**"));
+    ({ holders: this.holders, wanted: this.#wanted } = scopeOf(program, match.library ?? "**"));
     this.#id = String(index);
     this.#tests = { class: nameMatcher(match.class), member: nameMatcher(match.member) };
     this.#items = PARTS.flatMap((part) =>

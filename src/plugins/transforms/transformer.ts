@@ -76,7 +76,7 @@ export class KernelTransformer {
     let result: TransformResult;
     try {
       const reports = await this.#runAll(kernel, program, warnings);
-      result = { ...program.writeReusable(this.#addedSources(program)), reports };
+      result = { ...kernel.writeReusable(program, this.#addedSources(program)), reports };
     } catch (error) {
       // The earlier results did not fit after all, or the transform failed: then it must fail as in a clean build.
       if (program.journal.reuse?.keepsAny && !build.signal.aborted)
