@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { root } from "../scripts/constants.ts";
 import { sdk } from "../test/support/sdks.ts";
-import { generateProgram } from "./program.ts";
+import { generateProgram, type Shape } from "./program.ts";
 
 export interface Figure {
   readonly name: string;
@@ -62,20 +62,20 @@ export class Bench {
   constructor(
     readonly rounds: number,
     /** Makes a checkout of the user's own project instead of the generated one. */
-    private readonly copyProject?: (dir: string) => Omit<Checkout, "cacheDir" | "edit" | "editBody">,
+    readonly copyProject?: (dir: string) => Omit<Checkout, "cacheDir" | "edit" | "editBody">,
   ) {}
 
   tempDir(): string {
     return mkdtempSync(join(this.#scratch, "dir-"));
   }
 
-  /** The program under test; with `lines`, always a generated one of that size. */
-  async checkout(lines?: number): Promise<Checkout> {
+  /** The program under test; with a `shape`, always a generated one. */
+  async checkout(shape?: Shape): Promise<Checkout> {
     const dir = this.tempDir();
     const program =
-      lines === undefined && this.copyProject
+      shape === undefined && this.copyProject
         ? this.copyProject(dir)
-        : generateProgram(dir, lines ?? 100_000);
+        : generateProgram(dir, shape ?? 100_000);
     await this.dart(program.root, ["pub", "get", "--offline"]);
     const { uri, path } = program.library;
     const original = readFileSync(path, "utf8");

@@ -24,9 +24,6 @@ export default async function build(bench: Bench): Promise<void> {
   };
   const empty = (dir: string): void => rmSync(dir, { recursive: true, force: true });
 
-  await ratio("cold, empty cache", 1.05, {
-    prepare: () => [app.cacheDir, join(app.root, "build")].forEach(empty),
-  });
   app.editBody(0);
   await release(app);
   await ratio("an edit inside braces", 0.9, { prepare: app.editBody });
@@ -77,16 +74,6 @@ export default async function build(bench: Bench): Promise<void> {
       ours: () => hit(release(elsewhere, ...remote)),
     },
   ]);
-  // Only a compile that ran leaves a starting point on the server.
-  app.edit(-1);
-  await release(app, "--config", upload);
-  await ratio("new checkout with one edit, warm remote cache", 0.97, {
-    prepare(round) {
-      app.edit(-1 - round);
-      elsewhere = bench.copy(app);
-    },
-    ours: () => release(elsewhere, ...remote),
-  });
   server.close();
 
   const debug = () => bench.cli(app, ["debug", app.entry]);

@@ -1,11 +1,22 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateRawSync } from "node:zlib";
-import type { Bench } from "../harness.ts";
+import type { Bench, Checkout } from "../harness.ts";
+import { FLUTTER_SHAPED } from "../program.ts";
 
 /** What `--optimize` and `--compression small` take off a library. Sizes are exact, so one round is enough. */
 export default async function optimize(bench: Bench): Promise<void> {
-  const checkout = await bench.checkout();
+  await savings(bench, await bench.checkout(), "", 0.65);
+  if (!bench.copyProject)
+    await savings(bench, await bench.checkout(FLUTTER_SHAPED), "Flutter-shaped: ", 0.63);
+}
+
+async function savings(
+  bench: Bench,
+  checkout: Checkout,
+  prefix: string,
+  installedLimit: number,
+): Promise<void> {
   const build = async (...flags: string[]): Promise<{ installed: number; zipped: number }> => {
     const args = ["release", checkout.entry, "--offline", "--format", "aot", "--json", ...flags];
     const bytes = readFileSync(JSON.parse((await bench.cli(checkout, args)).stdout).targets[0].artifact);
@@ -24,8 +35,8 @@ export default async function optimize(bench: Bench): Promise<void> {
     [
       "installed size with every saving, over a stripped build's",
       smallest.installed / stripped.installed,
-      0.65,
+      installedLimit,
     ],
   ] as const)
-    bench.record({ name, value, unit: "x", limit });
+    bench.record({ name: prefix + name, value, unit: "x", limit });
 }

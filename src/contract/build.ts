@@ -52,6 +52,8 @@ export interface Build {
   readonly signal: AbortSignal;
   /** Whether a running program can take a delta from this pass. */
   readonly reloading: boolean;
+  /** Whether the builder may make more passes, so that keeping a tool running pays. */
+  readonly recurring: boolean;
   /** The inputs that have changed since the builder's last accepted pass, including what `run` has generated. */
   readonly changed: readonly string[];
 
@@ -70,7 +72,7 @@ export interface Build {
   keep<T extends Resident>(name: string, key: unknown, start: (dir: string) => T | Promise<T>): Promise<T>;
   /** Starts a tool that stays running, for `keep`. It must end when its input does. Pass its arguments through `toolArgs` first. */
   spawn(call: ToolCall): ChildProcessWithoutNullStreams;
-  /** Calls the hook of that name, as `step.exec` does by itself. */
+  /** Calls the hook of that name, as `step.exec` does by itself. Inside a step, the answer goes into its key. */
   toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
   /** In a pass that is `reloading`: builds the whole program instead, and tells the user why. */
   requestRestart(reason: string): void;

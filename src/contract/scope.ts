@@ -13,6 +13,7 @@ export type Effect =
 export interface StepRecorder {
   readonly name: string;
   track(path: string): void;
+  toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
   record(effect: Effect): void;
   /** Another plugin's tap runs as part of the step, as a transform does. */
   involve(plugin: LoadedPlugin, hook: string | undefined): void;

@@ -117,7 +117,7 @@ export class ProjectBuilder implements Builder {
     const setup = await this.#setUp(request, journal, timeline);
     const shared = { residents: this.#residents, changes: this.#changes, journal, timeline, controller };
     const pass = (reloading: boolean): Promise<Outcome> =>
-      runPass({ ...shared, ...setup.forEntry(request.entry), setup, reloading });
+      runPass({ ...shared, ...setup.forEntry(request.entry), setup, reloading, recurring: !this.once });
 
     this.#changes.look(request.changed?.map((path) => resolve(setup.options.cwd, path)));
     if (!request.reload || !setup.options.hot) return pass(false);

@@ -24,6 +24,7 @@ export interface PassSetting {
   readonly options: ResolvedOptions;
   readonly project: Project;
   readonly reloading: boolean;
+  readonly recurring: boolean;
   readonly residents: Residents;
   readonly changes: Changes;
   readonly journal: Journal;

@@ -37,6 +37,7 @@ export class TargetBuild implements Build {
   readonly sdks: Sdks;
   readonly signal: AbortSignal;
   readonly reloading: boolean;
+  readonly recurring: boolean;
   readonly defines: Record<string, string>;
   readonly sources: string[] = [];
   readonly emitted: { path: string; file: HashedFile }[] = [];
@@ -60,6 +61,7 @@ export class TargetBuild implements Build {
     this.project = pass.setting.project;
     this.sdks = pass.setting.setup.sdks;
     this.reloading = pass.setting.reloading;
+    this.recurring = pass.setting.recurring;
     this.signal = pass.signal;
     this.defines = { ...pass.options.defines };
     this.#format = chooseFormat(target, this.mode, pass.options.format);
@@ -121,7 +123,7 @@ export class TargetBuild implements Build {
       mode: this.mode,
       digests: pass.digests,
       portable: pass.portable,
-      toolArgs: (tool, args) => this.toolArgs(tool, args),
+      toolArgs: (tool, args) => this.#askPlugins(tool, args),
       track: (path) => this.track(path),
       apply: (effect) => this.#apply(effect),
     });
@@ -133,6 +135,10 @@ export class TargetBuild implements Build {
   }
 
   toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]> {
+    return currentScope().step?.toolArgs(tool, args) ?? this.#askPlugins(tool, args);
+  }
+
+  #askPlugins(tool: string, args: readonly string[]): Promise<readonly string[]> {
     return this.#pass.setting.setup.driver.call("toolArgs", [...args], tool, this);
   }
 

@@ -34,3 +34,8 @@ test("an ordinary edit starts from the previous compile, even beside an empty pa
     fromState: 4,
   });
 });
+
+test("a builder's releases keep one compiler, until declarations change places", async () => {
+  const rounds = [turning("body"), turning("constant"), elsewhere, turning("order"), turning("body")];
+  expect(await tryEdits(tempDir(), "kept", [], rounds)).toMatchObject({ builds: 5, starts: 2 });
+});

@@ -177,6 +177,7 @@ export class StepRunner {
       name: step.name,
       involve: (other: LoadedPlugin, hook: string | undefined) => void plugins.set(other, hook),
       track: (path: string) => observations.willRead(path),
+      toolArgs: (tool: string, args: readonly string[]) => observations.call(tool, args),
       record: (effect: Effect) => void effects.push(effect),
     };
     try {

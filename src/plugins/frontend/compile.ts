@@ -1,17 +1,9 @@
-import { existsSync, rmSync } from "node:fs";
-import {
-  type Build,
-  type HashedFile,
-  type Kernel,
-  type StepContext,
-  type ToolResult,
-  toolFailed,
-} from "../../api.ts";
-import { effectiveDefines, frontendArgs, parseCompilerOutput } from "../../compat.ts";
-import { startFromPrevious } from "./starting-point.ts";
+import type { Build, HashedFile, Kernel, StepContext } from "../../api.ts";
+import { effectiveDefines, frontendArgs } from "../../compat.ts";
+import { compileOnce } from "./once.ts";
 import { type SourceView, viewFor } from "./views.ts";
 
-/** The back end that starts a process for each compile. */
+/** Compiles the whole program, as a cached step. */
 export async function compileSources(build: Build): Promise<Kernel> {
   const settings = build.target.kernel(build.sdks, build.mode);
   const platform = build.file(settings.platform);
@@ -23,7 +15,7 @@ export async function compileSources(build: Build): Promise<Kernel> {
     siblingsBy: ["the entry point"],
     seeds: true,
     inputs: frontendInputs(build, platform, view.key),
-    run: (step) => compile(build, step, view, compilerArgs(build)),
+    run: (step) => compile(build, step, view),
   });
   return { file, platform, state: "unlinked" };
 }
@@ -55,43 +47,20 @@ export function compilerArgs(build: Build): string[] {
   ];
 }
 
-async function compile(
-  build: Build,
-  step: StepContext,
-  view: SourceView,
-  args: readonly string[],
-): Promise<HashedFile> {
-  const tool = build.sdks.dart.frontendServer;
-  const open = view.open(step);
-  const [state, output] = [step.path("previous.dill"), step.path("app.dill")];
-  const call = {
-    ...tool,
-    args: [...open.args, "--initialize-from-dill", state, "--output-dill", output, ...args.map(open.adapt)],
-    cwd: build.project.root,
-    allowFailure: true,
-  };
-  // Transforms work on copies, so the previous output is never a transformed one.
-  const start = await startFromPrevious(step, state, open.toPath);
-  let result = await step.exec(call);
-  const trusted = result.exitCode === 0 ? await start.confirm(output) : !crashedOn(state, result);
-  if (!trusted) result = await step.exec(call);
-  const { diagnostics, sources } = parseCompilerOutput(result.stdout, (uri) => open.toPath(uri) ?? uri);
+async function compile(build: Build, step: StepContext, view: SourceView): Promise<HashedFile> {
+  const request = { build, step, view, args: compilerArgs(build) };
+  const keeps = build.recurring && !step.dryRun;
+  const { open, diagnostics, sources, failure } =
+    (keeps ? await (await import("./kept.ts")).compileKept(request) : undefined) ??
+    (await compileOnce(request));
   const wider = open.retry(diagnostics.map(({ message }) => message).join("\n"));
-  if (wider) return compile(build, step, wider, args);
+  if (wider) return compile(build, step, wider);
 
-  step.discovered([...sources.flatMap((uri) => open.toPath(uri) ?? []), ...start.unlisted]);
+  step.discovered(sources);
   for (const diagnostic of diagnostics) {
     const { message, hint } = diagnostic;
     build.report({ ...diagnostic, message: open.reveal(message), hint: hint && open.reveal(hint) });
   }
-  const explained = diagnostics.some(({ severity }) => severity === "error");
-  if (result.exitCode !== 0 && !explained) throw toolFailed(tool, result);
+  if (failure && !diagnostics.some(({ severity }) => severity === "error")) throw failure;
   return step.output("app.dill");
-}
-
-/** A compiler that ends without an answer may have choked on its state. That is then removed, for a second try. */
-function crashedOn(state: string, { stdout }: ToolResult): boolean {
-  if (!existsSync(state) || /^\S+ .* \d+$/.test(stdout.trimEnd().split("\n").at(-1) ?? "")) return false;
-  rmSync(state);
-  return true;
 }

@@ -1,17 +1,29 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { HashedFile, StepContext } from "../../api.ts";
+import type { EmbeddedSource } from "./source-table.ts";
 
 type ToPath = (uri: string) => string | undefined;
 
 /** What a compile that started from the previous output must be told, and asked. */
 export interface StartingPoint {
+  /** The digest of the previous output, unless the compile starts afresh. */
+  readonly from?: string;
+  /** The sources that have changed since, as the compiler names them. */
+  readonly changedUris: readonly string[];
+  /** Whether declarations may have changed places. Only a compiler that loads the state is made to notice. */
+  readonly mayHaveReordered: boolean;
   /** Sources that the state depends on and does not name. The compiler leaves them out of its list. */
   readonly unlisted: readonly string[];
   /** Whether the output has the text of each changed source. If not, the state is removed: compile again. */
   confirm(output: string): Promise<boolean>;
 }
 
-const AFRESH: StartingPoint = { unlisted: [], confirm: async () => true };
+const AFRESH: StartingPoint = {
+  changedUris: [],
+  mayHaveReordered: false,
+  unlisted: [],
+  confirm: async () => true,
+};
 
 /**
  * Puts the step's previous output at `state`, for `--initialize-from-dill`, if the compiler will notice every change.
@@ -34,23 +46,31 @@ export async function startFromPrevious(
   const embedded = await textsByPath(kernel, toPath).catch(() => undefined);
   if (!embedded) return AFRESH;
   const texts = new Map(changed.map((path) => [path, textAt(path)]));
+  let mayHaveReordered = false;
   for (const [path, text] of texts) {
     const copies = embedded.get(path);
-    if (!copies || copies.some((old) => text?.equals(old))) return AFRESH;
+    if (!copies || copies.some(({ bytes }) => text?.equals(bytes))) return AFRESH;
     // To the compiler, declarations in another order are the same outline, and it recompiles no importer. But their
     // constants, stubs and struct layouts follow that order. An old text that does not parse has no outline.
-    for (const old of copies) if (text && mayReorder(old, text)) old.fill("}");
+    for (const { bytes } of copies) {
+      if (!text || !mayReorder(bytes, text)) continue;
+      bytes.fill("}");
+      mayHaveReordered = true;
+    }
   }
   writeFileSync(state, kernel);
 
   return {
+    from: previous.digest,
+    changedUris: changed.flatMap((path) => embedded.get(path) ?? []).map(({ uri }) => uri),
+    mayHaveReordered,
     unlisted: unchanged.filter((path) => !embedded.has(path)),
     async confirm(output) {
       const compiled = await textsByPath(readFileSync(output), toPath);
       const isCurrent = (path: string, copy: Buffer): boolean =>
         copy.length === 0 || texts.get(path)?.equals(copy) === true;
       const confirmed = changed.every((path) =>
-        (compiled.get(path) ?? []).every((copy) => isCurrent(path, copy)),
+        (compiled.get(path) ?? []).every(({ bytes }) => isCurrent(path, bytes)),
       );
       if (!confirmed) rmSync(state, { force: true });
       return confirmed;
@@ -58,12 +78,12 @@ export async function startFromPrevious(
   };
 }
 
-async function textsByPath(kernel: Buffer, toPath: ToPath): Promise<Map<string | undefined, Buffer[]>> {
+async function textsByPath(kernel: Buffer, toPath: ToPath): Promise<Map<string, EmbeddedSource[]>> {
   const { embeddedSources } = await import("./source-table.ts");
-  const texts = new Map<string | undefined, Buffer[]>();
-  for (const { uri, bytes } of embeddedSources(kernel)) {
-    const path = toPath(uri);
-    if (path) texts.set(path, [...(texts.get(path) ?? []), bytes]);
+  const texts = new Map<string, EmbeddedSource[]>();
+  for (const source of embeddedSources(kernel)) {
+    const path = toPath(source.uri);
+    if (path) texts.set(path, [...(texts.get(path) ?? []), source]);
   }
   return texts;
 }

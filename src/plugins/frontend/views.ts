@@ -1,14 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Build, StepContext } from "../../api.ts";
+import type { Build } from "../../api.ts";
 import { VirtualRoot } from "../../compat.ts";
 
 /** How the compiler sees the user's files. */
 export interface SourceView {
   /** All about the view that shapes the output. */
   readonly key: unknown;
-  open(step: StepContext): OpenView;
+  /** Writes what the view needs into a scratch folder. */
+  open(scratch: string): OpenView;
 }
 
 export interface OpenView {
@@ -24,13 +25,13 @@ export interface OpenView {
 /** Debuggers and the widget inspector need real paths; other builds are the same from any folder. */
 export function viewFor(build: Build): SourceView {
   if (build.mode === "debug")
-    return { key: build.packages.all, open: (step) => realView(build, copyPackageConfig(build, step)) };
+    return { key: build.packages.all, open: (scratch) => realView(build, copyPackageConfig(build, scratch)) };
   const root = new VirtualRoot(build.project.root, build.packages);
   return virtualView(root, root.projectUri, 0);
 }
 
 /** The packages as they are in the key. Pub may rewrite its own file at any time. */
-function copyPackageConfig({ packages }: Build, step: StepContext): string | undefined {
+function copyPackageConfig({ packages }: Build, scratch: string): string | undefined {
   if (!packages.file) return undefined;
   const folder = (path: string): string => pathToFileURL(join(path, "/")).href;
   const entries = packages.all.map(({ name, root, lib, languageVersion }) => ({
@@ -39,7 +40,7 @@ function copyPackageConfig({ packages }: Build, step: StepContext): string | und
     packageUri: `./${folder(lib).slice(folder(root).length)}`,
     languageVersion,
   }));
-  const file = step.path("package_config.json");
+  const file = join(scratch, "package_config.json");
   writeFileSync(file, JSON.stringify({ configVersion: 2, packages: entries }));
   return file;
 }
@@ -59,8 +60,8 @@ export function realView({ project, packages }: Build, config: string | undefine
 function virtualView(root: VirtualRoot, usualUri: string, attempt: number): SourceView {
   return {
     key: root.packageConfig,
-    open(step) {
-      const dir = step.path(`root${attempt || ""}`);
+    open(scratch) {
+      const dir = join(scratch, `root${attempt || ""}`);
       return {
         args: root.mount(dir),
         adapt: (arg) => (arg.startsWith(`${usualUri}/`) ? root.projectUri + arg.slice(usualUri.length) : arg),

@@ -7,8 +7,8 @@ import type { BuildEvent, Builder, BuildOptions, BuildResult } from "../../../sr
 import { sdk } from "../../support/sdks.ts";
 import { type Edit, EditedProgram } from "./program.ts";
 
-/** One process for each compile, in either view of the files; a running compiler; and the shim for Flutter's tool. */
-export const BACK_ENDS = ["debug", "release", "resident", "shim"] as const;
+/** One process for each compile, in either view of the files; a running compiler for reloads, and one for releases; and the shim for Flutter's tool. */
+export const BACK_ENDS = ["debug", "release", "resident", "kept", "shim"] as const;
 export type BackEnd = (typeof BACK_ENDS)[number];
 
 /** How many rounds a running compiler serves, before the next starts from its state. */
@@ -26,10 +26,12 @@ export async function tryEdits(dir: string, backEnd: BackEnd, first: Edit[], rou
   const app = join(dir, "app");
   const program = new EditedProgram(app, first);
   const env = { PATH: process.env.PATH, DART_SDK: sdk.root, DASH__SUPPRESS_ANALYTICS: "true" };
-  const tally = { edits: 0, builds: 0, compiles: 0, fromState: 0 };
+  const tally = { edits: 0, builds: 0, compiles: 0, fromState: 0, starts: 0 };
 
   const onEvent = (event: BuildEvent) => {
     if (event.type !== "command" || event.step !== "frontend" || backEnd === "resident") return;
+    // A kept compiler announces itself only when it starts.
+    if (backEnd === "kept") return void tally.starts++;
     tally.compiles++;
     if (existsSync(event.argv[event.argv.indexOf("--initialize-from-dill") + 1])) tally.fromState++;
   };
@@ -44,7 +46,7 @@ export async function tryEdits(dir: string, backEnd: BackEnd, first: Edit[], rou
       plugins: [["vm", false]],
     },
     ...{
-      mode: backEnd === "release" ? "release" : "debug",
+      mode: backEnd === "release" || backEnd === "kept" ? "release" : "debug",
       out: join(dir, name),
       cacheDir: join(dir, "cache"),
     },
@@ -101,6 +103,10 @@ export async function tryEdits(dir: string, backEnd: BackEnd, first: Edit[], rou
   let builder: Builder | undefined;
   const cached = async (round: number): Promise<Compiled> => {
     if (backEnd === "shim") return shim("cached");
+    if (backEnd === "kept") {
+      builder ??= createBuilder({ ...options("cached"), onEvent });
+      return resultOf((builder as Builder).build());
+    }
     if (backEnd !== "resident") return resultOf(build({ ...options("cached"), onEvent }));
     if (round % RESIDENT_ROUNDS === 0) {
       await builder?.close();
