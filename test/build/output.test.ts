@@ -44,18 +44,18 @@ describe("the previous output stays whole", () => {
 });
 
 describe("--out", () => {
-  const dir = helloProject({ "bin/other.dart": printing("2") });
+  const dir = helloProject();
 
   test("loses only what dart-build wrote there, and has not been edited since", async () => {
     const out = tempDir({ "notes.txt": "mine", "linux-x64/notes.txt": "mine" });
     const names = () => Object.keys(digestsUnder(out)).filter((name) => !name.endsWith("manifest.json"));
     await built(dir, ["debug", "--offline", "-o", out]);
-    await built(dir, ["debug", "bin/other.dart", "-o", out]);
-    expect(names()).toEqual(["linux-x64/notes.txt", "linux-x64/other.dill", "notes.txt"]);
+    await built(dir, ["debug", "--format", "jit", "-o", out]);
+    expect(names()).toEqual(["linux-x64/app.jit", "linux-x64/notes.txt", "notes.txt"]);
 
-    writeTree(out, { "linux-x64/other.dill": "now mine" });
+    writeTree(out, { "linux-x64/app.jit": "now mine" });
     await built(dir, ["debug", "-o", out]);
-    expect(readFileSync(join(out, "linux-x64/other.dill"), "utf8")).toBe("now mine");
+    expect(readFileSync(join(out, "linux-x64/app.jit"), "utf8")).toBe("now mine");
   });
 
   test.each(["app.dill", "manifest.json"])("does not replace someone else's %s", async (name) => {

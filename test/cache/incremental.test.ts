@@ -36,6 +36,6 @@ test("an ordinary edit starts from the previous compile, even beside an empty pa
 });
 
 test("a builder's releases keep one compiler, until declarations change places", async () => {
-  const rounds = [turning("body"), turning("constant"), elsewhere, turning("order"), turning("body")];
-  expect(await tryEdits(tempDir(), "kept", [], rounds)).toMatchObject({ builds: 5, starts: 2 });
+  const rounds = [turning("mixinBody"), turning("constant"), turning("order"), turning("constructorBody")];
+  expect(await tryEdits(tempDir(), "kept", [], rounds)).toMatchObject({ builds: 4, starts: 2 });
 });

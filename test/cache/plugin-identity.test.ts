@@ -65,7 +65,6 @@ describe("a value that reaches a plugin is in its identity, in any folder", () =
     ["a URL", holding("new URL(v, 'https://example.com')")],
     ["a cycle", holding("{ v }; held.self = held")],
     ["Node's wrapper of a function", holding("promisify(() => v)", `import { promisify } from "node:util";`)],
-    ["a built-in plugin", holding("tfa({ keepClassNames: [v] })", `import { tfa } from "dart-build";`)],
     [
       "another module's variable",
       {

@@ -36,6 +36,19 @@ test("a plugin that the config calls has its options in its keys", async () => {
   expect(await note(["--no-cache"], { TEXT: "live" })).toEqual(["live", true]);
 });
 
+test("so has one that holds a built-in plugin", async () => {
+  writeTree(
+    dir,
+    noting(
+      "held.name",
+      "",
+      `import { tfa } from "dart-build"; const held = tfa({ keepClassNames: [process.env.TEXT] });`,
+    ),
+  );
+  const ran = async (TEXT: string) => (await note([], { TEXT }))[1];
+  expect([await ran("A"), await ran("B"), await ran("A")]).toEqual([true, true, false]);
+});
+
 test("so has one that a program passes to build()", async () => {
   const mine = (text: string) =>
     definePlugin({

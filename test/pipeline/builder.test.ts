@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { type BuildResult, build, createBuilder, definePlugin, watch } from "../../src/index.ts";
@@ -58,6 +59,8 @@ test("a hot builder reloads with a delta, goes back after an error, and restarts
       });
     },
   });
+  // A pubspec that was written in the very millisecond that a pass starts counts as changed, and forces a restart.
+  await delay(20);
   const builder = createBuilder({ ...inProject(app), hot: true, plugins: [plugin] });
   onTestFinished(() => builder.close());
   const reloadWith = (expression: string) => {
