@@ -13,6 +13,7 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   profile: builds,
   debug: builds,
   run: () => import("./commands/run.ts"),
+  test: () => import("./commands/test.ts"),
   compress: () => import("./commands/compress.ts"),
   size: () => import("./commands/size.ts"),
   verify: () => import("./commands/verify.ts"),

@@ -22,6 +22,9 @@ const CALLERS_STAGES = [
   "size",
 ];
 
+/** The entry point that `flutter test` writes for each suite. */
+const TEST_LISTENER = /[/\\]flutter_test_listener\.[^/\\]+[/\\]listener\.dart$/;
+
 /** The builder's options for a caller's command line and its first entry point. */
 export function builderOptions(args: FrontendArguments, entryUri: string | undefined): BuildOptions {
   const entry = entryPath(args, entryUri);
@@ -47,6 +50,7 @@ export function builderOptions(args: FrontendArguments, entryUri: string | undef
     candidates[0];
   return {
     hosted: true,
+    testing: entry !== undefined && TEST_LISTENER.test(entry),
     pub: false,
     until: "kernel",
     project,

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Build, HashedFile } from "../../api.ts";
+import type { Build, HashedFile, Kernel } from "../../api.ts";
 import { digestData } from "../../cache/digest.ts";
 import { PortablePaths } from "../../cache/steps/portable.ts";
 import { Globs } from "../../plugins/generate/index.ts";
@@ -9,8 +9,16 @@ import { isFile, posixRelative } from "../../project/paths.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 import type { Suite } from "./suites.ts";
 
+/** All the code that a suite runs. */
+export async function codeOf(kernel: Kernel, build: Build): Promise<unknown> {
+  const libraries = build.nativeAssets.map((asset) =>
+    asset.link === "bundled" ? [asset.id, build.file(asset.path)] : asset,
+  );
+  return [await portableDigest(kernel.file, build), kernel.platform, libraries];
+}
+
 /** A debug kernel names its files by their real paths. This digest of it is the same in every checkout. */
-export function portableDigest(kernel: HashedFile, build: Build): Promise<string> {
+function portableDigest(kernel: HashedFile, build: Build): Promise<string> {
   const { project, packages } = build;
   const roots = [{ name: "project", root: project.root }, ...packages.all].map(
     ({ name, root }, index) => [index ? `package:${name}` : name, pathToFileURL(root).href] as const,
@@ -27,18 +35,28 @@ export function portableDigest(kernel: HashedFile, build: Build): Promise<string
   });
 }
 
-/** A digest of the runner's configuration, and of the files that `testData` declares for the suite. */
-export function dataDigest(suite: Suite, { files }: RunnerSettings, build: Build): string {
+/** A digest of the suite's text, of the runner's configuration and `shared` globs, and of what `testData` declares. */
+export function dataDigest(
+  suite: Suite,
+  { files }: RunnerSettings,
+  shared: readonly string[],
+  build: Build,
+): string {
   const { baseDir, testData = [] } = build.options;
-  const name = posixRelative(baseDir, join(build.project.root, suite.path));
+  const { root } = build.project;
+  const name = posixRelative(baseDir, join(root, suite.path));
   const globs = Array.isArray(testData)
     ? testData
     : Object.entries(testData).flatMap(([suites, data]) =>
         new Globs(baseDir, [suites]).has(name) ? data : [],
       );
-  const data = new Globs(baseDir, globs).find({ track: (path) => build.track(path), avoid: [] });
+  const digests = (dir: string, globs: readonly string[]): unknown =>
+    new Globs(dir, globs)
+      .find({ track: (path) => build.track(path), avoid: [] })
+      .map((path) => [path, build.file(join(dir, path))]);
   return digestData([
-    files.map((file) => isFile(file) && build.file(file)),
-    data.map((path) => [path, build.file(path)]),
+    [join(root, suite.path), ...files].map((file) => isFile(file) && build.file(file)),
+    digests(root, shared),
+    digests(baseDir, globs),
   ]);
 }

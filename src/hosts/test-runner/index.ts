@@ -1,12 +1,16 @@
 /** `dart-build test`: compiles each suite in a pass of the pipeline, and leaves the running to Dart's or Flutter's runner. */
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
-import { BuildError, type Diagnostic, UsageError } from "../../api.ts";
+import { BuildError, UsageError } from "../../api.ts";
 import { BuildFailure } from "../../builds.ts";
-import { isGenerated } from "../../project/file-states.ts";
+import { status as statusAt } from "../../files/status.ts";
+import { isGenerated, statusOf } from "../../project/file-states.ts";
 import { isInFlutterProject } from "../../project/project.ts";
+import { DartRunner } from "./dart.ts";
+import { FlutterRunner } from "./flutter.ts";
 import { type Memory, NO_TESTS_RAN, runPackage } from "./package-run.ts";
 import type { TestRequest } from "./request.ts";
+import type { Runner } from "./runner.ts";
 import { readRunnerSettings } from "./runner-settings.ts";
 import { findSuites, selectPackages } from "./suites.ts";
 
@@ -17,22 +21,26 @@ export async function runTests(request: TestRequest, watching?: Memory): Promise
   const memory = watching ?? { passed: new Map(), track: () => undefined };
   const statuses: number[] = [];
   for (const [root, named] of selectPackages(process.cwd(), request.paths)) {
+    request.options.signal?.throwIfAborted();
     const isFlutter = isInFlutterProject(root);
-    const runner = readRunnerSettings(root, isFlutter ? [] : request.runnerArgs);
-    for (const file of [join(root, "pubspec.yaml"), ...runner.files]) memory.track(file);
-    const suites = findSuites(root, named, runner, memory.track);
+    const settings = readRunnerSettings(root, request.runnerArgs, isFlutter);
+    for (const file of [join(root, "pubspec.yaml"), ...settings.files]) memory.track(file);
+    const suites = findSuites(root, named, settings, memory.track);
     if (suites.length === 0) continue;
     try {
-      if (isFlutter) {
-        if (request.affected || watching) request.onDiagnostic(notForFlutter(root));
+      // Flutter compiles the suites itself, so another compile is only good for skipping some.
+      if (isFlutter && !request.affected && !watching) {
         request.onPlan({ root, suites: suites.length, skipped: 0 });
-        statuses.push(await (await import("./flutter.ts")).runFlutterPackage(root, named, request));
-      } else statuses.push(await runPackage(root, suites, runner, request, memory));
+        statuses.push(await new FlutterRunner(root, request).runNamed(named, request.runnerArgs));
+        continue;
+      }
+      const runnerIn = (dir: string): Runner =>
+        isFlutter ? new FlutterRunner(root, request) : new DartRunner(root, dir, settings, request);
+      statuses.push(await runPackage({ root, suites, settings, runnerIn }, request, memory));
     } catch (error) {
       if (!(error instanceof BuildFailure) || request.options.signal?.aborted) throw error;
       statuses.push(error.exitCode);
     }
-    request.options.signal?.throwIfAborted();
   }
   if (statuses.length === 0) {
     throw new UsageError({
@@ -64,14 +72,19 @@ export async function watchTests(
   try {
     for (let isFirst = true; ; isFirst = false) {
       const [inputs, startedAt] = [new Set<string>(), Date.now()];
-      const status = await runTests(request, { passed, track: (path) => inputs.add(path) }).catch((error) => {
+      const generated = new Map<string, string>();
+      const track = (path: string, isOwn = false): void => {
+        inputs.add(path);
+        if (isOwn) generated.set(path, statusOf(statusAt(path)));
+      };
+      const status = await runTests(request, { passed, track }).catch((error) => {
         if (isFirst || signal.aborted || !(error instanceof BuildError)) throw error;
         request.onDiagnostic(error.diagnostic);
         return error.exitCode;
       });
       // A round that failed may not have come across every input.
       files.watch(status === 0 ? inputs : [...files.paths, ...inputs], startedAt);
-      files.excuse(isGenerated);
+      files.excuse((path) => isGenerated(path) || generated.get(path) === statusOf(statusAt(path)));
       onIdle();
       while (!files.hasChanges) await once(activity, "activity", { signal });
       onChange(files.takeChanges());
@@ -79,15 +92,4 @@ export async function watchTests(
   } finally {
     files.close();
   }
-}
-
-function notForFlutter(root: string): Diagnostic {
-  return {
-    code: "test-flutter-runs-all",
-    severity: "warning",
-    message:
-      "Flutter's tool compiles this package's suites, so none is skipped, and its sources are not watched.",
-    hint: "Name the suites to run.",
-    location: { file: join(root, "pubspec.yaml") },
-  };
 }

@@ -4,41 +4,43 @@ import { join } from "node:path";
 import type { Diagnostic } from "../../api.ts";
 import { BuildFailure } from "../../builds.ts";
 import { createScratch, removeScratch } from "../../files/scratch.ts";
-import { encodeUriPath } from "../../project/package-config.ts";
 import { isFile, posixRelative } from "../../project/paths.ts";
-import { writeFailure } from "./bootstrap.ts";
 import { passedSuites } from "./report.ts";
 import type { TestRequest } from "./request.ts";
+import type { Runner } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 import { type BuiltSuite, SuiteBuilder } from "./suite-builder.ts";
-import type { Suite } from "./suites.ts";
+import { hasTestOn, type Suite } from "./suites.ts";
 
 /** The runner's status if its filters left no test. */
 export const NO_TESTS_RAN = 79;
-const LCOV = "coverage/lcov.info";
 
 /** What a watch carries from round to round. */
 export interface Memory {
   /** The key with which each suite, by its absolute path, last passed or was skipped. */
   readonly passed: Map<string, string>;
-  track(path: string): void;
+  track(path: string, generated?: boolean): void;
 }
 
-/** Compiles a plain Dart package's suites, and hands those that must run to `dart test`. Gives its exit status. */
+export interface TestedPackage {
+  readonly root: string;
+  readonly suites: readonly Suite[];
+  readonly settings: RunnerSettings;
+  /** @param dir An empty folder, which lasts until the runner has ended. */
+  runnerIn(dir: string): Runner;
+}
+
+/** Compiles a package's suites, and hands those that must run to its runner. Gives the exit status. */
 export async function runPackage(
-  root: string,
-  suites: readonly Suite[],
-  runner: RunnerSettings,
+  { root, suites, settings, runnerIn }: TestedPackage,
   request: TestRequest,
   { passed, track }: Memory,
 ): Promise<number> {
   const scratch = createScratch(tmpdir(), "dart-build-suites-");
-  const [dir, report] = [join(scratch, "kernels"), join(scratch, "report.json")];
+  const report = join(scratch, "report.json");
+  const runner = runnerIn(join(scratch, "kernels"));
   const builder = new SuiteBuilder({
-    root,
-    runner,
-    dir,
-    track,
+    ...{ root, runner, settings, track },
     options: request.options,
     skips: ({ path }, key, hasPassed) =>
       passed.get(join(root, path)) === key || (request.affected === true && hasPassed()),
@@ -49,37 +51,34 @@ export async function runPackage(
     for (const suite of suites) {
       const one = await builder.build(suite);
       built.push(one);
-      if (one.key === undefined) writeFailure(dir, one.path, whyNotCompiled(root, one));
       // Such a suite may not be meant for the VM. Only the runner can tell, and it has the errors.
-      if (one.key !== undefined || !hasTestOn(join(root, one.path))) tell(one.diagnostics);
+      if (one.compiled || !hasTestOn(join(root, one.path))) tell(one.diagnostics);
     }
     const due = built.filter(({ skipped }) => !skipped);
     request.onPlan({ root, suites: built.length, skipped: built.length - due.length });
     if (due.length === 0) return 0;
 
-    tell(platformWarning(runner));
-    const status = await request.launch(
-      [
-        ...[builder.dart, "test", "--precompiled", dir],
-        ...(runner.otherPlatforms.length > 0 ? ["--platform=vm"] : []),
-        ...(runner.hasFileReporter ? [] : [`--file-reporter=json:${report}`]),
-        ...(request.coverage ? [`--coverage-path=${LCOV}`] : []),
-        ...runner.args,
-        ...due.flatMap(({ path, queries }) => queries.map((query) => runnerPath(path) + query)),
-      ],
-      { cwd: root, env: {} },
-    );
+    const failures = due.filter(({ compiled }) => !compiled);
+    await builder.standInFor(new Map(failures.map((one) => [one.path, whyNotCompiled(root, one)])));
+    const reporter = settings.hasFileReporter ? [] : [`--file-reporter=json:${report}`];
+    const status = await runner.run(due, [...reporter, ...settings.args]);
     request.options.signal?.throwIfAborted();
-    const names = runner.hasFileReporter
-      ? new Set(status === 0 ? due.map(({ path }) => path) : [])
-      : passedSuites(isFile(report) ? readFileSync(report, "utf8") : "", runner.failFast);
-    // The tests that a filter asks for may all be in the skipped suites.
-    const excused = status === NO_TESTS_RAN && due.length < built.length;
-    const good = status <= 1 ? due.filter(({ path, key }) => key !== undefined && names.has(path)) : [];
-    for (const { path } of due) passed.delete(join(root, path));
-    for (const { path, key } of good) passed.set(join(root, path), key as string);
+
+    const paths = due.map(({ path }) => path);
+    const text = isFile(report) && status <= 1 ? readFileSync(report, "utf8") : "";
+    const clean = status === 0 || status === NO_TESTS_RAN;
+    const names = clean && !text ? paths : passedSuites(text, root, paths, settings.failFast);
+    const good: BuiltSuite[] = [];
+    for (const one of due.filter(({ path }) => names.includes(path))) {
+      // A runner that compiles for itself may have seen a later edit.
+      const again = runner.take ? undefined : await builder.build({ path: one.path, queries: one.queries });
+      if (!again || (again.compiled && again.key === one.key)) good.push(one);
+    }
+    for (const path of paths) passed.delete(join(root, path));
+    for (const { path, key } of good) passed.set(join(root, path), key);
     tell(await builder.record(good));
-    return excused ? 0 : status;
+    // The tests that a filter asks for may all be in the skipped suites.
+    return status === NO_TESTS_RAN && due.length < built.length ? 0 : status;
   } catch (error) {
     if (error instanceof BuildFailure) tell(error.result.diagnostics);
     throw error;
@@ -87,11 +86,6 @@ export async function runPackage(
     await builder.close();
     removeScratch(scratch);
   }
-}
-
-/** The runner reads a path as a URI, and decodes it. */
-function runnerPath(path: string): string {
-  return encodeUriPath(path).replace(/^-|:/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
 }
 
 /** Suites share most of their code, and so their messages. */
@@ -106,10 +100,6 @@ function once(listener: (diagnostic: Diagnostic) => void): (diagnostics: readonl
   };
 }
 
-function hasTestOn(file: string): boolean {
-  return isFile(file) && /^\s*@(\w+\.)?TestOn\b/m.test(readFileSync(file, "utf8"));
-}
-
 function whyNotCompiled(root: string, { diagnostics }: BuiltSuite): string {
   const lines = diagnostics
     .filter(({ severity }) => severity === "error")
@@ -118,17 +108,4 @@ function whyNotCompiled(root: string, { diagnostics }: BuiltSuite): string {
       return place ? `${place.filter(Boolean).join(":")}: ${message}` : message;
     });
   return ["It did not compile.", ...lines].join("\n");
-}
-
-function platformWarning({ otherPlatforms, files }: RunnerSettings): Diagnostic[] {
-  if (otherPlatforms.length === 0) return [];
-  return [
-    {
-      code: "test-platform-skipped",
-      severity: "warning",
-      message: `The tests run on the VM only, and not on ${otherPlatforms.join(", ")}.`,
-      hint: `Run those with "dart test --platform ${otherPlatforms.join(",")}", which applies no transforms.`,
-      location: { file: files[0] as string },
-    },
-  ];
 }

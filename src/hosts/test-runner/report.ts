@@ -1,4 +1,5 @@
-import { sep } from "node:path";
+import { resolve } from "node:path";
+import { posixRelative } from "../../project/paths.ts";
 
 /** The part of an event of the runner's JSON reporter that matters here. */
 interface ReportEvent {
@@ -20,17 +21,30 @@ interface Tally {
   failed: boolean;
 }
 
-/** The suites that ran to their end without a failure. A report that is cut short shows none. */
-export function passedSuites(report: string, failFast: boolean): Set<string> {
+/**
+ * Those of the `due` suites that ran to their end without a failure, or that the runner left out by their
+ * annotations. A report that is cut short, or that does not fit them, shows none.
+ */
+export function passedSuites(
+  report: string,
+  root: string,
+  due: readonly string[],
+  failFast: boolean,
+): string[] {
   const events = parse(report);
   const success = events.find(({ type }) => type === "done")?.success;
-  if (typeof success !== "boolean" || (failFast && !success)) return new Set();
+  if (typeof success !== "boolean" || (failFast && !success)) return [];
 
   const suites = new Map<number, Tally>();
   const owners = new Map<number | undefined, Tally | undefined>();
   for (const { type, suite, group, test, testID, result, hidden } of events) {
     if (suite)
-      suites.set(suite.id, { path: suite.path.replaceAll(sep, "/"), finished: 0, running: 0, failed: false });
+      suites.set(suite.id, {
+        path: posixRelative(root, resolve(root, suite.path)),
+        finished: 0,
+        running: 0,
+        failed: false,
+      });
     if (test) owners.set(test.id, suites.get(test.suiteID));
     const tally = group ? suites.get(group.suiteID) : owners.get(test?.id ?? testID);
     if (!tally) continue;
@@ -45,7 +59,8 @@ export function passedSuites(report: string, failFast: boolean): Set<string> {
     failed || running > 0 || finished < expected;
   const all = [...suites.values()];
   const spoilt = new Set(all.filter(isSpoilt).map(({ path }) => path));
-  return new Set(all.map(({ path }) => path).filter((path) => !spoilt.has(path)));
+  const fits = all.every(({ path }) => due.includes(path)) && (success || spoilt.size > 0);
+  return fits ? due.filter((path) => !spoilt.has(path)) : [];
 }
 
 function parse(report: string): ReportEvent[] {

@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { readYamlFile, UsageError } from "../../api.ts";
+import { isRecord } from "../../project/documents.ts";
 import { isFile } from "../../project/paths.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -13,17 +14,21 @@ export interface RunnerSettings {
   /** Where suites are looked for if no path is given, and the glob for their names. */
   readonly paths: readonly string[];
   readonly filename: string;
-  /** The configured platforms that cannot load a kernel. */
-  readonly otherPlatforms: readonly string[];
+  /** The configured platforms and compilers that cannot load a kernel, as arguments. */
+  readonly otherWays: readonly string[];
   /** The runner writes one report of each kind, so dart-build must then do without its own. */
   readonly hasFileReporter: boolean;
   readonly failFast: boolean;
 }
 
 const list = (value: unknown): string[] => (Array.isArray(value) ? value.map(String) : []);
-const fields = (value: unknown): Fields => (typeof value === "object" && value ? (value as Fields) : {});
+const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
 
-export function readRunnerSettings(root: string, args: readonly string[]): RunnerSettings {
+export function readRunnerSettings(
+  root: string,
+  args: readonly string[],
+  isFlutter: boolean,
+): RunnerSettings {
   const { values, positionals } = parseArgs({
     args: [...args],
     strict: false,
@@ -42,11 +47,10 @@ export function readRunnerSettings(root: string, args: readonly string[]): Runne
   });
   const given = (name: string): string[] => list(values[name]).flatMap((value) => value.split(","));
   const unusable = [
-    ...given("platform").flatMap((name) => (name === "vm" ? [] : `--platform ${name}`)),
-    ...given("compiler").flatMap((name) => (/^(vm:)?kernel$/.test(name) ? [] : `--compiler ${name}`)),
-    ...("precompiled" in values ? ["--precompiled"] : []),
+    ...otherWaysOf(given("platform"), given("compiler")),
+    ...["precompiled", "use-data-isolate-strategy"].flatMap((name) => (name in values ? `--${name}` : [])),
   ];
-  if (unusable.length > 0) {
+  if (unusable.length > 0 && !isFlutter) {
     throw new UsageError({
       code: "test-argument-unsupported",
       message: `With ${unusable[0]}, the runner would not load the kernels that dart-build compiles.`,
@@ -67,16 +71,25 @@ export function readRunnerSettings(root: string, args: readonly string[]): Runne
   ];
   const layers = withPresets(readLayers(files), given("preset"));
   const pick = (key: string): unknown => layers.find((layer) => layer[key] != null)?.[key];
-  const paths = list(pick("paths"));
+  const unlessGiven = (option: string): string[] => (option in values ? [] : list(pick(`${option}s`)));
+  // Flutter finds the suites itself.
+  const paths = isFlutter ? [] : list(pick("paths"));
   return {
     args,
     files,
     paths: paths.length > 0 ? paths : ["test"],
-    filename: String(pick("filename") ?? "*_test.dart"),
-    otherPlatforms: "platform" in values ? [] : list(pick("platforms")).filter((name) => name !== "vm"),
+    filename: String((!isFlutter && pick("filename")) || "*_test.dart"),
+    otherWays: otherWaysOf(unlessGiven("platform"), unlessGiven("compiler")),
     hasFileReporter: "file-reporter" in values || pick("file_reporters") !== undefined,
     failFast: "fail-fast" in values,
   };
+}
+
+function otherWaysOf(platforms: readonly string[], compilers: readonly string[]): string[] {
+  return [
+    ...platforms.flatMap((name) => (name === "vm" ? [] : `--platform ${name}`)),
+    ...compilers.flatMap((name) => (/^(vm:)?kernel$/.test(name) ? [] : `--compiler ${name}`)),
+  ];
 }
 
 /** A file beats the one that it includes. Adds each included file to `files`. */

@@ -1,60 +1,55 @@
-import { constants, copyFileSync, mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import {
-  type Build,
-  type Diagnostic,
-  definePlugin,
-  type HashedFile,
-  type Kernel,
-  type Plugin,
-  Stage,
-  UsageError,
-} from "../../api.ts";
-import {
-  type Builder,
-  BuildFailure,
-  type BuildOptions,
-  type BuildResult,
-  createBuilder,
-} from "../../builds.ts";
+import { join } from "node:path";
+import { type Build, type Diagnostic, definePlugin, type Kernel, type Plugin, Stage } from "../../api.ts";
+import { BuildFailure, type BuildOptions, type BuildResult } from "../../builds.ts";
+import { ProjectBuilder } from "../../core/builder.ts";
+import { registry } from "../../plugins/registry.ts";
 import { digestData } from "../../cache/digest.ts";
 import { compileInSeries } from "../../plugins/frontend/index.ts";
-import { librariesBeside } from "../../plugins/native-assets/index.ts";
 import { hostTargetName } from "../../targets/index.ts";
-import { kernelPath, writeBootstrap } from "./bootstrap.ts";
-import { dataDigest, portableDigest } from "./fingerprint.ts";
+import { codeOf, dataDigest } from "./fingerprint.ts";
+import type { Runner } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
-import type { Suite } from "./suites.ts";
+import { hasTestOn, type Suite } from "./suites.ts";
 
-export interface BuiltSuite extends Suite {
-  /** A digest of all that its result is taken to depend on. Absent if it did not compile. */
-  readonly key?: string;
-  readonly data?: string;
-  readonly skipped?: boolean;
+interface Judged {
+  /** A digest of all that its result is taken to depend on. */
+  readonly key: string;
+  /** The part of that which is read while it runs. */
+  readonly data: string;
+  readonly skipped: boolean;
+  readonly compiled: boolean;
+}
+
+export interface BuiltSuite extends Suite, Judged {
   readonly diagnostics: readonly Diagnostic[];
 }
 
 export interface SuiteSetting {
   readonly root: string;
   readonly options: BuildOptions;
-  readonly runner: RunnerSettings;
-  /** The folder for `--precompiled`. */
-  readonly dir: string;
-  /** Is told of every file and folder that a pass read. */
-  track(path: string): void;
+  readonly runner: Runner;
+  readonly settings: RunnerSettings;
+  /** Is told of every file and folder that a pass read, and whether a plugin has generated it. */
+  track(path: string, generated: boolean): void;
   /** Whether to skip a suite. `hasPassed` asks the caches. */
   skips(suite: Suite, key: string, hasPassed: () => Promise<boolean>): boolean | Promise<boolean>;
 }
 
+/** What a pass does before its compile, with the compiler's own kernel, and with the finished one. */
+interface Task {
+  before?(build: Build): Promise<void>;
+  compiled?(kernel: Kernel): void;
+  finished?(kernel: Kernel, build: Build): Promise<void>;
+}
+
+/** Changes whenever a record of an earlier version could mean something else. */
+const RECORD_VERSION = 1;
 const NO_RECORD = new Error("The suite has not passed.");
 
 /** Takes one package's suites through the pipeline, a pass for each. */
 export class SuiteBuilder {
-  /** The `dart` of the SDK that compiled the suites. */
-  dart = "";
-  #builder: Builder;
-  /** What the pass in hand does before its compile, and with its finished kernel. */
-  #task: { before?(build: Build): Promise<void>; after?(kernel: Kernel, build: Build): Promise<void> } = {};
+  #builder: ProjectBuilder;
+  #task: Task = {};
 
   constructor(private readonly setting: SuiteSetting) {
     this.#builder = this.#open({});
@@ -62,56 +57,73 @@ export class SuiteBuilder {
 
   /** A fault of the suite's own comes back in `diagnostics`. One that every suite would have is thrown. */
   async build(suite: Suite): Promise<BuiltSuite> {
-    let [reached, found] = [false, {}];
-    this.#task = {
-      before: async () => {
-        reached = true;
-      },
-      after: async (kernel, build) => {
-        found = await this.#take(suite, kernel, build);
-      },
-    };
+    const { root, runner } = this.setting;
+    let unbuilt: Judged | undefined;
+    let built: Judged | undefined;
     try {
-      const { diagnostics } = await this.#pass(suite);
-      return { ...suite, ...found, diagnostics };
+      const { diagnostics } = await this.#pass(runner.entryOf(suite.path), {
+        // A suite that does not compile can only pass if the runner leaves it out, as its own text decides.
+        before: async (build) => {
+          const judged = this.#judge(suite, this.#dataOf(suite, build), undefined, build);
+          const skipped = hasTestOn(join(root, suite.path)) && (await this.#skips(suite, judged, build));
+          unbuilt = { ...judged, skipped };
+          if (skipped) throw new Error("The runner will not load it.");
+        },
+        finished: async (kernel, build) => {
+          const code = await codeOf(kernel, build);
+          const judged = this.#judge(suite, (unbuilt as Judged).data, code, build);
+          built = { ...judged, skipped: await this.#skips(suite, judged, build) };
+          if (!built.skipped) await runner.take?.(suite.path, kernel.file, build);
+        },
+      });
+      return { ...suite, ...(built as Judged), diagnostics };
     } catch (error) {
-      if (!(error instanceof BuildFailure) || !reached || error.exitCode !== 1) throw error;
-      return { ...suite, diagnostics: error.result.diagnostics };
+      if (!(error instanceof BuildFailure) || !unbuilt || error.exitCode !== 1) throw error;
+      return { ...suite, ...unbuilt, diagnostics: error.result.diagnostics };
     }
   }
 
-  /** Notes that these suites have passed, unless their data changed while they ran. Steps belong to a pass, so it makes one. */
+  /** Gives the runner something to load for each suite that did not compile. */
+  async standInFor(messages: ReadonlyMap<string, string>): Promise<void> {
+    const { runner } = this.setting;
+    if (messages.size === 0 || !runner.takeFailures) return;
+    await this.#errand({ compiled: (kernel) => runner.takeFailures?.(kernel.file, messages) });
+  }
+
+  /** Notes that these suites have passed, unless their data changed while they ran. */
   async record(suites: readonly BuiltSuite[]): Promise<readonly Diagnostic[]> {
-    if (!suites[0]) return [];
-    this.#task = {
+    if (suites.length === 0) return [];
+    const { diagnostics } = await this.#errand({
       before: async (build) => {
         for (const suite of suites)
-          if (dataDigest(suite, this.setting.runner, build) === suite.data)
-            await passRecord(suite.key as string, build, () => true);
+          if (this.#dataOf(suite, build) === suite.data) await passRecord(suite.key, build, () => true);
       },
-    };
-    // An edit since the compile may fail this pass. That says nothing about the run.
-    const { diagnostics } = await this.#pass(suites[0]).catch((error) =>
-      error instanceof BuildFailure && error.exitCode !== 130 ? error.result : Promise.reject(error),
-    );
-    return diagnostics.filter(({ severity }) => severity === "warning");
+    });
+    return diagnostics.filter(({ code }) => code.includes("cache"));
   }
 
   close(): Promise<void> {
     return this.#builder.close();
   }
 
-  async #pass({ path }: Suite): Promise<BuildResult> {
-    const { root, track } = this.setting;
+  /** Steps belong to a pass, so this makes one. That a plugin fails on its entry point says nothing about the tests. */
+  #errand(task: Task): Promise<BuildResult> {
+    return this.#pass(this.setting.runner.spareEntry(), task).catch((error) =>
+      error instanceof BuildFailure && error.exitCode !== 130 ? error.result : Promise.reject(error),
+    );
+  }
+
+  async #pass(entry: string, task: Task): Promise<BuildResult> {
     let result: BuildResult | undefined;
+    this.#task = task;
     try {
-      result = await this.#builder.build({ entry: writeBootstrap(root, path) });
+      result = await this.#builder.build({ entry });
       return result;
     } catch (error) {
       if (error instanceof BuildFailure) result = error.result;
       throw error;
     } finally {
-      for (const input of result?.inputs ?? []) track(input);
+      for (const input of result?.inputs ?? []) this.setting.track(input, this.#builder.generated(input));
       await this.#builder.settle("accept");
       // Each pass would wait for that server anew.
       if (result?.diagnostics.some(({ code }) => code === "remote-cache-failed")) {
@@ -121,9 +133,9 @@ export class SuiteBuilder {
     }
   }
 
-  #open(more: BuildOptions): Builder {
+  #open(more: BuildOptions): ProjectBuilder {
     const { root, options } = this.setting;
-    return createBuilder({
+    return new ProjectBuilder({
       ...options,
       ...more,
       project: root,
@@ -133,7 +145,7 @@ export class SuiteBuilder {
       hosted: true,
       testing: true,
       plugins: [this.#plugin()],
-    });
+    }, registry);
   }
 
   #plugin(): Plugin {
@@ -142,32 +154,32 @@ export class SuiteBuilder {
       name,
       incremental: true,
       apply: ({ hooks }) => {
-        hooks.run.tap({ name, stage: Stage.prepare }, requireRunner);
-        hooks.compileKernel.tapPromise({ name, stage: Stage.produce }, async (kernel, build) => {
-          this.dart = build.sdks.dart.dart.command;
+        hooks.run.tap({ name, stage: Stage.prepare }, (build) => this.setting.runner.check?.(build));
+        hooks.compileKernel.tapPromise({ name, stage: Stage.produce }, async (given, build) => {
           await this.#task.before?.(build);
-          return kernel ?? compileInSeries(build);
+          const kernel = given ?? (await compileInSeries(build));
+          this.#task.compiled?.(kernel);
+          return kernel;
         });
         hooks.compileKernel.tapPromise({ name, stage: Stage.judge }, async (kernel, build) => {
-          if (kernel) await this.#task.after?.(kernel, build);
+          if (kernel) await this.#task.finished?.(kernel, build);
         });
       },
     });
   }
 
-  async #take(suite: Suite, kernel: Kernel, build: Build): Promise<Partial<BuiltSuite>> {
-    const { runner, dir, skips } = this.setting;
-    const libraries = await librariesBeside(build);
-    const data = dataDigest(suite, runner, build);
-    const code = await portableDigest(kernel.file, build);
-    const vm = [build.target.name, build.file(build.sdks.dart.runtime), kernel.platform];
-    const key = digestData([suite, code, libraries, vm, runner.args, data]);
-    if (await skips(suite, key, () => hasPassed(key, build))) return { key, skipped: true };
+  #dataOf(suite: Suite, build: Build): string {
+    return dataDigest(suite, this.setting.settings, this.setting.runner.data?.(build) ?? [], build);
+  }
 
-    const path = kernelPath(dir, suite.path);
-    place(kernel.file, path);
-    for (const library of libraries) place(library.file, join(dirname(path), library.path));
-    return { key, data };
+  #judge(suite: Suite, data: string, code: unknown, build: Build): Judged {
+    const vm = [build.target.name, build.file(build.sdks.dart.runtime), build.sdks.flutter?.version];
+    const key = digestData([RECORD_VERSION, suite, code, vm, this.setting.settings.args, data]);
+    return { key, data, skipped: false, compiled: code !== undefined };
+  }
+
+  async #skips(suite: Suite, { key }: Judged, build: Build): Promise<boolean> {
+    return this.setting.skips(suite, key, () => hasPassed(key, build));
   }
 }
 
@@ -181,18 +193,4 @@ function hasPassed(key: string, build: Build): Promise<boolean> {
   return passRecord(key, build, () => {
     throw NO_RECORD;
   }).catch((error) => (error === NO_RECORD ? false : Promise.reject(error)));
-}
-
-function place(file: HashedFile, path: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  copyFileSync(file.path, path, constants.COPYFILE_FICLONE);
-}
-
-function requireRunner({ packages, project }: Build): void {
-  if (packages.get("test")) return;
-  throw new UsageError({
-    code: "test-runner-missing",
-    message: `Package ${project.name} has tests, but does not depend on package:test, which runs them.`,
-    hint: "Add it: dart pub add dev:test",
-  });
 }

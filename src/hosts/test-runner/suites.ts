@@ -1,11 +1,11 @@
-import { realpathSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { UsageError } from "../../api.ts";
 import { status } from "../../files/status.ts";
 import { Globs, literal } from "../../plugins/generate/index.ts";
 import { membersOf } from "../../programs/find.ts";
-import { isInside, posixRelative } from "../../project/paths.ts";
+import { isFile, isInside, posixRelative } from "../../project/paths.ts";
 import { packageRootOf } from "../../project/project.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 
@@ -77,4 +77,9 @@ export function findSuites(
     for (const file of files) suites.set(file, [...new Set([...(suites.get(file) ?? []), query])]);
   }
   return [...suites].map(([path, queries]) => ({ path, queries }));
+}
+
+/** Whether a suite may be meant for another platform. */
+export function hasTestOn(file: string): boolean {
+  return isFile(file) && /^\s*@(\w+\.)?TestOn\b/m.test(readFileSync(file, "utf8"));
 }

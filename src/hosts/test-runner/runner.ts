@@ -1,0 +1,20 @@
+import type { Build, HashedFile } from "../../api.ts";
+import type { Suite } from "./suites.ts";
+
+/** What differs between `dart test` and `flutter test`, for one run of one package. */
+export interface Runner {
+  /** Writes the entry point that is compiled for a suite. */
+  entryOf(suite: string): string;
+  /** Writes a small entry point, for a pass that is about no suite. */
+  spareEntry(): string;
+  /** Throws if the package cannot be tested. */
+  check?(build: Build): void;
+  /** Globs, from the package's root, of files that the runner itself gives to every suite. */
+  data?(build: Build): readonly string[];
+  /** Takes the finished kernel of a suite that is to run. A runner without this compiles the suites again. */
+  take?(suite: string, kernel: HashedFile, build: Build): Promise<void>;
+  /** Takes the spare entry point's kernel, and why each of these suites did not compile. */
+  takeFailures?(spare: HashedFile, messages: ReadonlyMap<string, string>): void;
+  /** Runs the suites, and gives the exit status. `args` are for the runner. */
+  run(suites: readonly Suite[], args: readonly string[]): Promise<number>;
+}

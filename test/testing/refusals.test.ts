@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { passedSuites } from "../../src/hosts/test-runner/report.ts";
+import { dartProject } from "../support/cli.ts";
+import { suite, tested } from "./project.ts";
+
+const app = dartProject({ "test/a_test.dart": suite(""), "lib/a.dart": "" });
+
+test.each([
+  [["test/b_test.dart"], "test-not-found"],
+  [["lib"], "test-not-found"],
+  [["--", "-p", "vm,chrome"], "test-argument-unsupported"],
+  [["--", "--compiler=exe"], "test-argument-unsupported"],
+  [["--", "test/a_test.dart"], "test-argument-unsupported"],
+  [["--coverage", "--affected"], "usage"],
+  [["--offline"], "test-runner-missing"],
+])("test %j is refused", async (args, code) => {
+  const { exitCode, stderr } = await tested(app, args);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(`[${code}`)]);
+});
+
+const ran = (id: number, path: string, result: string, testCount = 1) => [
+  { type: "suite", suite: { id, path } },
+  { type: "group", group: { suiteID: id, parentID: null, testCount } },
+  { type: "testStart", test: { id: id + 1, suiteID: id } },
+  { type: "testDone", testID: id + 1, result, hidden: false },
+];
+const done = (success: boolean | null) => ({ type: "done", success });
+const good = ran(0, "a", "success");
+
+test.each([
+  ["a failure spoils its suite alone", [...good, ...ran(2, "/app/b", "failure"), done(false)], ["a", "c"]],
+  ["so does an error after the test's end", [...good, { type: "error", testID: 1 }, done(false)], ["b", "c"]],
+  ["and a test that never started", [...ran(0, "a", "success", 2), done(true)], ["b", "c"]],
+  ["an interrupted run shows nothing", [...good, done(null)], []],
+  ["nor does one that was cut short", good, []],
+  ["nor a failure of no suite", [...good, done(false)], []],
+  ["nor a suite under another name", [...good, ...ran(2, "B", "failure"), done(false)], []],
+])("in the runner's report, %s", (_, events, passed) => {
+  const report = events.map((event) => JSON.stringify(event)).join("\r\n");
+  expect(passedSuites(report, "/app", ["a", "b", "c"], false)).toEqual(passed);
+});
