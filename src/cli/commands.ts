@@ -18,6 +18,7 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   size: () => import("./commands/size.ts"),
   verify: () => import("./commands/verify.ts"),
   inspect: () => import("./commands/inspect.ts"),
+  symbolize: () => import("./commands/symbolize.ts"),
   flutter: () => import("./commands/flutter.ts"),
   "frontend-server": () => import("./commands/frontend-server.ts"),
   xcode: () => import("./commands/xcode.ts"),

@@ -30,6 +30,8 @@ export interface Builder {
   build(request?: BuildRequest): Promise<BuildResult>;
   /** With the option `hosted`, says whether the program took the last kernel. Any other builder knows. */
   settle(verdict: Verdict): Promise<void>;
+  /** Whether a pass generated this file, and nobody has changed it since. */
+  generated(path: string): boolean;
   /** Resolves if a tool that the builder keeps running dies. The next pass starts another. */
   readonly broken: Promise<Error>;
   /** Interrupts a running pass, calls the `close` hook and ends every tool. */
@@ -64,7 +66,6 @@ export class ProjectBuilder implements Builder {
     return [...this.#changes.inputs, ...possibleConfigs(this.options)];
   }
 
-  /** Whether a pass generated this file, and nobody has changed it since. */
   generated(path: string): boolean {
     return this.#changes.isAsWritten(path);
   }

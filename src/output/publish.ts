@@ -53,7 +53,7 @@ async function commit(
 ): Promise<void> {
   const scratch = createScratch(pass.out, STAGING);
   try {
-    sideFiles.stage(scratch);
+    await sideFiles.stage(scratch);
     await withLock(join(pass.out, ".dart-build.lock"), pass.signal, () => {
       const replacements = folders.map((folder) => folder.planReplacement());
       Transaction.run(scratch, (transaction) => {

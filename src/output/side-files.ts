@@ -5,16 +5,10 @@ import type { Output } from "../contract/artifacts.ts";
 import { status } from "../files/status.ts";
 import type { Transaction } from "../files/transaction.ts";
 import { DEPFILE, patternWarning, renderPortableDepfile } from "./depfile.ts";
-import { checkDestination, headOf, type OutputKind } from "./destination.ts";
+import { checkDestination, type OutputKind } from "./destination.ts";
 import type { Publisher } from "./publisher.ts";
 import { stageFile } from "./staging.ts";
-
-const ELF_OR_MACH_O = ["\x7fELF", "\xcf\xfa\xed\xfe"];
-const SYMBOLS: OutputKind = {
-  name: "debug information",
-  matches: (head) => ELF_OR_MACH_O.includes(head.slice(0, 4)),
-};
-const NAME_MAP: OutputKind = { name: "a name map", matches: (head) => /^\s*\[\s*["\]]/.test(head) };
+import { companionsOf, NAME_MAP, SYMBOLS } from "./symbol-files.ts";
 
 interface SideFile {
   readonly path: string;
@@ -27,7 +21,9 @@ interface SideFile {
 /** The files that a build writes outside its output folders: the depfile, and those emitted by absolute path. */
 export class SideFiles {
   readonly #outdated: readonly SideFile[];
-  readonly #staleMaps: readonly string[];
+  readonly #symbols: readonly string[];
+  readonly #stale: readonly string[];
+  #keepEarlier: ((transaction: Transaction) => void) | undefined;
   #staged: readonly { readonly file: SideFile; readonly staged: string }[] = [];
 
   constructor(
@@ -38,25 +34,33 @@ export class SideFiles {
     const files = [...emitted.values(), ...depfileOf(pass, outputs)];
     this.#outdated = files.filter(({ path, digest }) => pass.digests.ofPath(path) !== digest);
     for (const file of this.#outdated) this.#destination(file);
+    this.#symbols = files.filter(({ kind }) => kind === SYMBOLS).map(({ path }) => path);
     // With a map from another build, a stack trace would be decoded to the wrong names.
-    this.#staleMaps = files
-      .filter(({ kind }) => kind === SYMBOLS)
-      .map(({ path }) => path.replace(/\.symbols$/, ".obfuscation.json"))
-      .filter((map) => !emitted.has(map) && status(map)?.isFile() && NAME_MAP.matches(headOf(map), map));
+    this.#stale = this.#symbols.flatMap(companionsOf).filter((path) => !emitted.has(path));
   }
 
   get changed(): boolean {
-    return this.#outdated.length + this.#staleMaps.length > 0;
+    return this.#outdated.length + this.#stale.length > 0;
   }
 
-  stage(dir: string): void {
+  async stage(dir: string): Promise<void> {
     this.#staged = this.#outdated.map((file, index) => ({ file, staged: join(dir, `side-${index}`) }));
     for (const { file, staged } of this.#staged) file.write(staged);
+    if (this.#outdated.length === 0) return;
+    const { keepEarlier } = await import("./earlier-symbols.ts");
+    // The linker may give the same code another id, and then only a companion is replaced.
+    const replaced = this.#symbols.filter((path) =>
+      this.#outdated.some((file) => [path, ...companionsOf(path)].includes(file.path)),
+    );
+    this.#keepEarlier = (transaction) => {
+      for (const path of replaced) keepEarlier(path, dir, transaction);
+    };
   }
 
   /** Each place is checked again, since this very build may have put another file there. */
   commit(transaction: Transaction): void {
-    for (const map of this.#staleMaps) transaction.remove(map);
+    this.#keepEarlier?.(transaction);
+    for (const path of this.#stale) transaction.remove(path);
     for (const { file, staged } of this.#staged) transaction.put(staged, this.#destination(file));
   }
 

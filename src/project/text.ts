@@ -5,7 +5,11 @@ import type { Problem } from "../diagnostics/diagnostic.ts";
 
 /** Reads a file that a person wrote: UTF-8, or the encoding that its byte-order mark names. */
 export function readText(path: string): string {
-  return legacyHookDecode(readFileSync(path));
+  return decodeText(readFileSync(path));
+}
+
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes);
 }
 
 /** What a decoder puts in place of bytes that it cannot read. */

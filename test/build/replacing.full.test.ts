@@ -162,7 +162,7 @@ describe("--split-debug-info", () => {
       "app.linux-x64.symbols",
     ]);
     await built(dir, release());
-    expect(readdirSync(join(dir, "symbols"))).toEqual(["app.linux-x64.symbols"]);
+    expect(readdirSync(join(dir, "symbols"))).toEqual(["app.linux-x64.symbols", "by-build-id"]);
   });
 
   test("replaces no file of another kind", async () => {

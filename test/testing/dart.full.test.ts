@@ -19,8 +19,7 @@ const CONFIG = {
     ["generate", { command: ["node", "-e", COPY], inputs: ["word.txt"], outputs: ["lib/made.dart"] }],
   ],
 };
-const CODE =
-  "String real() => 'real';\nString use() => real();\nint unused() => 1;\n";
+const CODE = "String real() => 'real';\nString use() => real();\nint unused() => 1;\n";
 const FILES = {
   "pubspec.yaml": testedPubspec("app"),
   "dart-build.config.json": JSON.stringify(CONFIG),
@@ -48,7 +47,7 @@ describe("a package", () => {
     const named = ["--offline", "--verbose", "test/code_test.dart", "test/data_test.dart", "test/deep"];
     const first = await tested(app, named);
     expect([first.exitCode, first.passed], first.all).toEqual([0, ALL]);
-    expect(first.stderr.match(/^\$ .*frontend_server/gm).length).toBe(1);
+    expect(first.stderr.match(/^\$ .*frontend_server/gm).length, first.stderr).toBe(1);
     const second = await tested(app, named);
     expect(second.passed).toEqual(ALL);
     expect(second.stderr).not.toContain("frontend_server");

@@ -13,12 +13,17 @@ test("a Flutter app's suites go to flutter test, transformed, and --affected lea
       flutter: { assets: ["assets/"] },
       files: {
         "dart-build.config.json": JSON.stringify({
-          plugins: [["replace-calls", { from: "package:app/code.dart#real", to: "package:app/fake.dart#fake" }]],
+          plugins: [
+            ["replace-calls", { from: "package:app/code.dart#real", to: "package:app/fake.dart#fake" }],
+          ],
         }),
         "assets/a.txt": "one",
         "lib/code.dart": CODE,
         "lib/fake.dart": "String fake() => 'fake';",
-        "test/code_test.dart": running("assert(use() == const String.fromEnvironment('WANTED'))", "package:app/code.dart"),
+        "test/code_test.dart": running(
+          "assert(use() == const String.fromEnvironment('WANTED'))",
+          "package:app/code.dart",
+        ),
         "test/deep/other_test.dart": running(""),
       },
     },

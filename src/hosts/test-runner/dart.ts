@@ -18,6 +18,7 @@ function main(suiteMain: string): string {
 
 /** `dart test --precompiled <dir>`, which loads each suite's kernel from that folder. */
 export class DartRunner implements Runner {
+  readonly format = "kernel";
   /** The `dart` of the SDK that compiled the suites. */
   #dart = "";
 

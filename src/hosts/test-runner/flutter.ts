@@ -15,6 +15,8 @@ const TEST_CONFIG = "flutter_test_config.dart";
 
 /** `flutter test` compiles the suites itself, through dart-build's front end. The kernels made here only tell what has changed. */
 export class FlutterRunner implements Runner {
+  readonly format = "bundle";
+
   constructor(
     private readonly root: string,
     private readonly request: TestRequest,

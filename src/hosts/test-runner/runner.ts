@@ -1,8 +1,10 @@
-import type { Build, HashedFile } from "../../api.ts";
+import type { Build, Format, HashedFile } from "../../api.ts";
 import type { Suite } from "./suites.ts";
 
 /** What differs between `dart test` and `flutter test`, for one run of one package. */
 export interface Runner {
+  /** The format of a debug build of such a package. */
+  readonly format: Format;
   /** Writes the entry point that is compiled for a suite. */
   entryOf(suite: string): string;
   /** Writes a small entry point, for a pass that is about no suite. */

@@ -1,8 +1,12 @@
 import { join } from "node:path";
 import { type Build, type Diagnostic, definePlugin, type Kernel, type Plugin, Stage } from "../../api.ts";
-import { BuildFailure, type BuildOptions, type BuildResult } from "../../builds.ts";
-import { ProjectBuilder } from "../../core/builder.ts";
-import { registry } from "../../plugins/registry.ts";
+import {
+  type Builder,
+  BuildFailure,
+  type BuildOptions,
+  type BuildResult,
+  createBuilder,
+} from "../../builds.ts";
 import { digestData } from "../../cache/digest.ts";
 import { compileInSeries } from "../../plugins/frontend/index.ts";
 import { hostTargetName } from "../../targets/index.ts";
@@ -48,7 +52,7 @@ const NO_RECORD = new Error("The suite has not passed.");
 
 /** Takes one package's suites through the pipeline, a pass for each. */
 export class SuiteBuilder {
-  #builder: ProjectBuilder;
+  #builder: Builder;
   #task: Task = {};
 
   constructor(private readonly setting: SuiteSetting) {
@@ -133,19 +137,19 @@ export class SuiteBuilder {
     }
   }
 
-  #open(more: BuildOptions): ProjectBuilder {
-    const { root, options } = this.setting;
-    return new ProjectBuilder({
+  #open(more: BuildOptions): Builder {
+    const { root, options, runner } = this.setting;
+    return createBuilder({
       ...options,
       ...more,
       project: root,
       mode: "debug",
-      format: "kernel",
+      format: runner.format,
       targets: [hostTargetName],
       hosted: true,
       testing: true,
       plugins: [this.#plugin()],
-    }, registry);
+    });
   }
 
   #plugin(): Plugin {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Build, StepContext, Symbols } from "../../api.ts";
+import type { Build, Library, StepContext, Symbols } from "../../api.ts";
 import type { AotSettings } from "./options.ts";
 
 const DEBUG_INFO = "app.symbols";
@@ -46,7 +46,7 @@ export function collectSymbols(
 
 /** Under Flutter's names. The name map goes with the debug information if that is split off, else to the output. */
 export function emitSymbols(
-  { debugInfo, obfuscationMap, dsym }: Symbols,
+  { debugInfo, obfuscationMap, dsym, buildId }: Symbols & Pick<Library, "buildId">,
   { splitDebugInfo, symbolsName }: AotSettings,
   build: Build,
 ): void {
@@ -56,6 +56,12 @@ export function emitSymbols(
       `app.${symbolsName ?? build.target.name}.${suffix}`,
     );
   if (debugInfo) build.emit(place("symbols"), debugInfo);
+  // The linker chooses the id of a library that comes from assembly, so its debug information does not hold it.
+  if (debugInfo && buildId && build.snapshot?.format === "assembly")
+    build.emit(
+      place("build-id.json"),
+      `${JSON.stringify({ version: 1, buildId, symbols: debugInfo.digest })}\n`,
+    );
   if (obfuscationMap) build.emit(place(NAME_MAP), obfuscationMap);
   // A finished library's goes through `package`, which may have to join it with another CPU's.
   if (dsym && build.options.until) build.emit(DSYM_FILE, dsym);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
+import { flutterTest } from "./flutter-test.ts";
 import { type Call, fail, record, runReal } from "./stand-in.ts";
 
 const GLOBAL_FLAGS = ["--suppress-analytics", "--no-version-check", "--no-color", "--verbose"];
@@ -11,6 +12,7 @@ export function main(call: Call) {
   record(call);
   const [command, ...rest] = call.args.filter((arg) => !GLOBAL_FLAGS.includes(arg));
   if (command === "pub" && rest[0] === "get") pubGet(call.root, rest.slice(1));
+  else if (command === "test") flutterTest(call.root, rest);
   else if (command === "gen-l10n" && rest.length === 0) generateLocalizations();
   else fail(`Could not find a command or option in "${call.args.join(" ")}".`, 64);
 }

@@ -1,0 +1,155 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { beforeAll, describe, expect, test } from "vitest";
+import { built, cli, cliJson, dartProject, runBuilt } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { has } from "../support/needs.ts";
+import { sdk } from "../support/sdks.ts";
+
+const SHOP = `class OutOfStock {}
+class _Basket<T> {
+  @pragma('vm:prefer-inline')
+  void check(int count) {
+    if (count < 5) throw OutOfStock();
+  }
+  @pragma('vm:never-inline')
+  void add(int count) {
+    check(count);
+  }
+}
+Object basket(int count) => count > 9 ? 1 : _Basket<OutOfStock>();
+void shop(int count) => _Basket<int>().add(count);
+`;
+const main = (word: string) => `import 'dart:io';
+import 'package:app/shop.dart';
+void main(List<String> args) {
+  try { (basket(args.length) as dynamic).missing(); } catch (error) { stderr.writeln('${word} $error'); }
+  shop(args.length);
+}
+`;
+const FRAMES =
+  /#0 +_Basket.check \(package:app\/shop.dart:5:\d+\)\n.*#1 +_Basket.add \(package:app\/shop.dart:9:5\)\n/;
+
+describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("symbolize", () => {
+  const app = dartProject({
+    "dart-build.config.yaml": "obfuscate: true\nsplitDebugInfo: symbols\n",
+    "assembly.yaml": "plugins: [[aot, { route: assembly, splitDebugInfo: linked }]]\n",
+    "lib/shop.dart": SHOP,
+    "bin/app.dart": main("first"),
+    "bin/other.dart": main("other"),
+  });
+  const crashOf = async (...args: string[]) =>
+    (await runBuilt(await built(app, ["release", "--offline", ...args]))).stderr as string;
+  const symbolize = (input: string, ...args: string[]) => cli(app, ["symbolize", ...args], { input });
+  const idOf = (crash: string) => /build_id: '(\w+)'/.exec(crash)[1];
+  const crashes = { first: "", other: "" };
+  beforeAll(async () => {
+    crashes.first = await crashOf();
+    crashes.other = await crashOf("bin/other.dart", "--compress");
+  });
+
+  test("an earlier build keeps its symbols, and gets its inlined frames and its names back", async () => {
+    expect(readdirSync(join(app, "symbols/by-build-id"))).toEqual([idOf(crashes.first)]);
+    expect(crashes.first).not.toMatch(/Basket|OutOfStock|missing/);
+    const { stdout, stderr, exitCode } = await symbolize(crashes.first);
+    expect([exitCode, stderr]).toEqual([0, ""]);
+    expect(stdout).toMatch(FRAMES);
+    expect(stdout).toContain(
+      "first NoSuchMethodError: Class '_Basket<OutOfStock>' has no instance method 'missing'.",
+    );
+    expect(stdout).toContain("Tried calling: missing()\nUnhandled exception:\nInstance of 'OutOfStock'\n");
+  });
+
+  test("a log may hold two builds, one of them compressed", async () => {
+    const { traces, text } = await cliJson(app, ["symbolize"], {
+      input: `${crashes.other}\n${crashes.first}`,
+    });
+    expect(traces.map(({ buildId }) => buildId)).toEqual([idOf(crashes.other), idOf(crashes.first)]);
+    for (const { frames } of traces)
+      expect(frames.slice(0, 2)).toMatchObject([
+        { function: "_Basket.check", line: 5, inlined: true },
+        { function: "_Basket.add", line: 9, inlined: false },
+      ]);
+    expect(text.match(/Instance of 'OutOfStock'/g)).toHaveLength(2);
+  });
+
+  test.each([
+    ["threadtime, with CRLF and a BOM", "03-09 10:15:02.120  812  840 E flutter : ", "\r\n", "utf8"],
+    ["brief, as PowerShell saves it", "E/flutter (  812): ", "\r\r\n", "utf16le"],
+  ] as const)("logcat's format %s", async (_, prefix, end, encoding) => {
+    const log = (text: string, end: string) => text.replace(/^/gm, prefix).replaceAll("\n", end);
+    const dir = tempDir({ "crash.txt": Buffer.from(`\uFEFF${log(crashes.first, end)}`, encoding) });
+    const { stdout } = await cli(dir, ["symbolize", "crash.txt", "--symbols", join(app, "symbols")]);
+    expect(stdout).toBe(log((await symbolize(crashes.first)).stdout, "\n"));
+  });
+
+  test("another build's symbols are refused, and so is a trace that has lost its header", async () => {
+    const wrong = await symbolize(crashes.first, "--symbols", "symbols/app.linux-x64.symbols");
+    expect([wrong.exitCode, wrong.stdout]).toEqual([1, ""]);
+    expect(wrong.stderr).toContain(`is for ${idOf(crashes.other)}`);
+
+    const headless = crashes.other.replace(/^build_id.*\n/m, "");
+    const { exitCode, stdout, stderr } = await symbolize(`${crashes.first}\n${headless}`);
+    expect([exitCode, stdout.match(/_Basket.check/g).length]).toEqual([1, 1]);
+    expect(stderr).toContain("[crash-has-no-build-id]");
+  });
+
+  test("an edit that only moves lines keeps both symbols, and says so", async () => {
+    writeTree(app, { "lib/shop.dart": `\n${SHOP}` });
+    const crash = await crashOf();
+    writeTree(app, { "lib/shop.dart": SHOP });
+    expect(idOf(crash)).toBe(idOf(crashes.first));
+    const { stdout, stderr } = await symbolize(crash);
+    expect(stdout).toContain("_Basket.check (package:app/shop.dart:6:");
+    expect(stderr).toMatch(/symbols-ambiguous[\s\S]*by-build-id/);
+    expect((await symbolize(crash, "--symbols", "symbols/by-build-id")).stdout).toMatch(FRAMES);
+  });
+
+  test("a library from assembly is found by the linker's id", async () => {
+    const config = ["--config", "assembly.yaml"];
+    const crash = await crashOf("--format", "aot", ...config);
+    await crashOf("--format", "aot", "--obfuscate", ...config);
+    expect((await symbolize(crash, ...config)).stdout).toMatch(FRAMES);
+  });
+
+  test("Mach-O symbols are read too, and a name map alone restores a trace with names", async () => {
+    const { artifact } = await built(app, ["release", "--offline", "--until", "kernel"]);
+    const dir = tempDir();
+    const crashWith = async (...flags: string[]) => {
+      const args = ["--snapshot_kind=app-aot-macho-dylib", "--macho=App", ...flags, artifact];
+      execFileSync(sdk.genSnapshot, args, { cwd: dir, stdio: "pipe" });
+      return (await execa(sdk.runtime, [join(dir, "App")], { reject: false })).stderr;
+    };
+    const split = await crashWith("--strip", "--dwarf-stack-traces", "--save-debugging-info=app.symbols");
+    expect((await symbolize(split, "--symbols", dir)).stdout).toMatch(FRAMES);
+    const named = await crashWith("--obfuscate", "--save-obfuscation-map=names.json");
+    expect((await symbolize(named, "--symbols", dir)).stderr).toContain("[crash-has-no-trace]");
+    expect((await symbolize(named, "--symbols", join(dir, "names.json"))).stdout).toContain(
+      "#0      _Basket.check (package:app/shop.dart:5)",
+    );
+  });
+
+  test.each([
+    [["missing.txt"], {}, 2, "crash-unreadable"],
+    [["--symbols", "nowhere"], {}, 2, "symbols-not-found"],
+    [["--symbols", ".dart_tool/package_config.json"], {}, 2, "name-map-invalid"],
+    [
+      [],
+      {
+        PATH: "",
+        HOME: tempDir(),
+        ANDROID_HOME: "",
+        ANDROID_SDK_ROOT: "",
+        ANDROID_NDK_HOME: "",
+        ANDROID_NDK_ROOT: "",
+      },
+      3,
+      "symbolizer-missing",
+    ],
+  ])("%j gets a diagnostic", async (args, env, status, code) => {
+    const { exitCode, error } = await cliJson(app, ["symbolize", ...args], { input: crashes.first, env });
+    expect([exitCode, error.code]).toEqual([status, code]);
+  });
+});
