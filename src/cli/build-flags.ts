@@ -7,6 +7,7 @@ import { FORMATS, type Mode } from "../targets/target.ts";
 export interface OutputFlags {
   readonly json?: boolean;
   readonly verbose?: boolean;
+  readonly quiet?: boolean;
 }
 
 /** The flags that have another name or shape as options. The rest carry over as they are. */
@@ -16,7 +17,7 @@ export interface BuildFlags extends OutputFlags, Omit<BuildOptions, "targets" | 
   readonly defineFromFile?: string[];
 }
 
-const collect = (value: string, previous: string[] = []): string[] => [...previous, value];
+export const collect = (value: string, previous: string[] = []): string[] => [...previous, value];
 
 /** Flutter's spelling of a flag. Both fill one list, so that their order counts. */
 function spelledAlso(flags: string, key: keyof BuildFlags): Option {
@@ -82,14 +83,15 @@ export function addBuildFlags(command: Command): Command {
     .option("--enforce-lockfile", "fail rather than change pubspec.lock")
     .option("--dry-run", "print each command and run none")
     .option("--explain", "say why each step ran")
-    .option("--trace <file>", "write a timeline that Perfetto opens");
+    .option("--trace <file>", "write a timeline that Perfetto opens")
+    .option("-q, --quiet", "print only warnings and errors");
   return addOutputFlags(addSetupFlags(command));
 }
 
 /** The build flags of a command that runs what it builds, on this machine. */
 const RUNNING_FLAGS =
   `--define --define-from-file --dart-define --dart-define-from-file --flavor --no-cache --remote-cache
-  --offline --explain --config --dart-sdk --cache-dir --verbose`.split(/\s+/);
+  --offline --explain --config --dart-sdk --cache-dir --verbose --quiet`.split(/\s+/);
 
 export function addRunningFlags(command: Command, more: readonly string[]): void {
   for (const option of addBuildFlags(command.createCommand()).options)
@@ -105,7 +107,16 @@ export function splitAtDashes({ args }: Command): [before: string[], after: stri
 
 /** Takes only the flags of `addBuildFlags`: a command removes its own first. */
 export function toBuildOptions(mode: Mode, entry: string | undefined, flags: BuildFlags): BuildOptions {
-  const { json: _json, verbose: _verbose, target, define = [], defineFromFile, cache, ...same } = flags;
+  const {
+    json: _json,
+    verbose: _verbose,
+    quiet: _quiet,
+    target,
+    define = [],
+    defineFromFile,
+    cache,
+    ...same
+  } = flags;
   return {
     ...same,
     mode,

@@ -27,5 +27,6 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   init: () => import("./commands/init.ts"),
   doctor: () => import("./commands/doctor.ts"),
   sdk: () => import("./commands/sdk.ts"),
+  clean: () => import("./commands/clean.ts"),
   cache: () => import("./commands/cache.ts"),
 };

@@ -4,8 +4,10 @@ import { BuildFailure } from "../contract/result.ts";
 import { type BuildError, UsageError } from "../diagnostics/diagnostic.ts";
 import { version } from "../toolchain/installation.ts";
 import { commands } from "./commands.ts";
+import { examplesOf } from "./examples.ts";
 import { printDiagnostic } from "./render/diagnostic.ts";
 import { printJson } from "./render/json.ts";
+import { muteStatus } from "./render/status.ts";
 import { flushOutput, reserveStdout } from "./render/stdout.ts";
 
 /** Runs one command and ends the process, even if a plugin has left a timer or a socket open. */
@@ -28,6 +30,8 @@ async function createProgram(name: string | undefined): Promise<Command> {
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
+    .addHelpText("afterAll", ({ command }) => examplesOf(command.parent ? command.name() : ""))
+    .hook("preAction", (_, command) => void (command.opts().quiet && muteStatus()))
     .configureOutput({ outputError: () => undefined });
   const named = name !== undefined && Object.hasOwn(commands, name) ? commands[name] : undefined;
   for (const load of named ? [named] : new Set(Object.values(commands))) (await load()).register(program);

@@ -25,7 +25,7 @@ export function watchBuilds(options: BuildOptions, flags: OutputFlags): Promise<
       },
       async onResult(result) {
         await finishReport();
-        if (result.ok) printSummary(result);
+        if (result.ok && !flags.quiet) printSummary(result);
         printStatus("Watching for changes.");
       },
     });

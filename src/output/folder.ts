@@ -18,6 +18,8 @@ import { Replacement } from "./replacement.ts";
 import { stageFile } from "./staging.ts";
 
 export const STAGING = ".staging-";
+/** In `--out`, held while its folders change. */
+export const LOCK = ".dart-build.lock";
 
 /** One folder under `--out`. New files are written beside it, and moved in only when the whole build has passed. */
 export class OutputFolder {

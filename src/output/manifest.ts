@@ -22,7 +22,10 @@ const OwnershipSchema = z.object({ generator: z.literal("dart-build"), files: z.
 
 const ManifestSchema = z.extend(OwnershipSchema, {
   program: z.catch(z.optional(z.object({ package: z.string(), entry: z.string() })), undefined),
-  targets: z.catch(z.array(z.object({ format: z.string(), artifact: z.string() })), []),
+  targets: z.catch(
+    z.array(z.object({ target: z.optional(z.string()), format: z.string(), artifact: z.string() })),
+    [],
+  ),
 });
 export type Manifest = Omit<z.infer<typeof ManifestSchema>, "generator"> & { readonly text: string };
 

@@ -4,7 +4,7 @@ import { withLock } from "../files/lock.ts";
 import { createScratch, removeScratch } from "../files/scratch.ts";
 import { Transaction } from "../files/transaction.ts";
 import { completeBundle } from "./bundles.ts";
-import { OutputFolder, STAGING } from "./folder.ts";
+import { LOCK, OutputFolder, STAGING } from "./folder.ts";
 import { renderManifest } from "./manifest.ts";
 import type { Publisher } from "./publisher.ts";
 import { SideFiles } from "./side-files.ts";
@@ -54,7 +54,7 @@ async function commit(
   const scratch = createScratch(pass.out, STAGING);
   try {
     await sideFiles.stage(scratch);
-    await withLock(join(pass.out, ".dart-build.lock"), pass.signal, () => {
+    await withLock(join(pass.out, LOCK), pass.signal, () => {
       const replacements = folders.map((folder) => folder.planReplacement());
       Transaction.run(scratch, (transaction) => {
         for (const replacement of replacements) replacement.begin(transaction);

@@ -25,6 +25,7 @@ export const testEnv: Record<string, string | undefined> = {
   PUB_HOSTED_URL: "http://127.0.0.1:9",
   // Node reads them at every start, and no test uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
+  GITHUB_ACTIONS: undefined,
   FORCE_COLOR: undefined,
   NO_COLOR: undefined,
 };

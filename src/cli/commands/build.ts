@@ -34,12 +34,12 @@ export function register(program: Command): void {
       if (watch) return (await import("../watch-builds.ts")).watchBuilds(options, flags);
       const result = await reportedBuild(options, flags).catch((error) => {
         // Some of several programs may have been built.
-        if (error instanceof BuildFailure && error.result.targets.length > 0 && !flags.json)
+        if (error instanceof BuildFailure && error.result.targets.length > 0 && !flags.json && !flags.quiet)
           printSummary(error.result);
         throw error;
       });
       if (flags.json) printJson(result);
-      else if (!flags.dryRun) printSummary(result);
+      else if (!flags.dryRun && !flags.quiet) printSummary(result);
     });
   }
 }

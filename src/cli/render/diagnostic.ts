@@ -1,4 +1,5 @@
 import type { Diagnostic, SourceLocation } from "../../diagnostics/diagnostic.ts";
+import { formatAnnotation } from "./annotation.ts";
 import { type Colors, colorsFor, showPath } from "./text.ts";
 
 function showLocation({ file, line, column }: SourceLocation): string {
@@ -24,6 +25,8 @@ export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose
 
 export function printDiagnostic(diagnostic: Diagnostic, verbose = false): void {
   process.stderr.write(`${formatDiagnostic(diagnostic, colorsFor(process.stderr), verbose)}\n`);
+  if (process.env.GITHUB_ACTIONS === "true" && diagnostic.severity !== "info")
+    process.stderr.write(`${formatAnnotation(diagnostic)}\n`);
 }
 
 export function printProblem(diagnostic: Diagnostic): void {

@@ -11,8 +11,6 @@ export interface Reporter {
 export interface ReportFlags extends OutputFlags {
   readonly dryRun?: boolean;
   readonly explain?: boolean;
-  /** The terminal is a program's, so the build only speaks up if something is wrong or it was asked to. */
-  readonly quiet?: boolean;
 }
 
 /** Live progress on a terminal, and plain lines anywhere else. */
@@ -28,8 +26,8 @@ export async function createReporter(flags: ReportFlags): Promise<Reporter> {
   return live ? (await import("./live.ts")).liveReporter() : lineReporter(flags);
 }
 
-export function isQuiet({ quiet, verbose, explain }: ReportFlags): boolean {
-  return quiet === true && !verbose && !explain;
+export function isQuiet({ quiet, verbose, explain, dryRun }: ReportFlags): boolean {
+  return quiet === true && !verbose && !explain && !dryRun;
 }
 
 export function describeStep(

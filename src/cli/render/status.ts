@@ -2,9 +2,16 @@ import { colorsFor } from "./text.ts";
 
 const SHOWN_ITEMS = 5;
 
+let muted = false;
+
+/** For `--quiet`. */
+export function muteStatus(): void {
+  muted = true;
+}
+
 /** A line of dart-build's own, among a running program's output. */
 export function printStatus(text: string): void {
-  process.stderr.write(`${colorsFor(process.stderr).cyan(text)}\n`);
+  if (!muted) process.stderr.write(`${colorsFor(process.stderr).cyan(text)}\n`);
 }
 
 export function showList(items: readonly string[]): string {

@@ -1,7 +1,7 @@
 export interface KeyActions {
   reload(): void;
   restart(): void;
-  evaluate(expression: string): void;
+  evaluate(expression: string): Promise<unknown>;
   quit(): void;
   interrupt(): void;
 }
@@ -14,9 +14,14 @@ export function readKeys(actions: KeyActions): () => void {
   // A terminal that is not raw edits and echoes the line by itself.
   const setRaw = (raw: boolean): unknown => stdin.isTTY && stdin.setRawMode(raw);
   let line: string | undefined;
+  // Keys take turns, so that what they print comes in their order.
+  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = (action: () => unknown): void => {
+    turn = turn.then(action);
+  };
   const keys: Readonly<Record<string, () => void>> = {
-    r: actions.reload,
-    R: actions.restart,
+    r: () => inTurn(actions.reload),
+    R: () => inTurn(actions.restart),
     q: actions.quit,
     "\x03": actions.interrupt,
     e() {
@@ -31,7 +36,8 @@ export function readKeys(actions: KeyActions): () => void {
       else if (key !== "\n") line += key;
       // From a pipe, the expression may also be on the next line.
       else if (line.trim() || stdin.isTTY) {
-        if (line.trim()) actions.evaluate(line.trim());
+        const expression = line.trim();
+        if (expression) inTurn(() => actions.evaluate(expression));
         line = undefined;
         setRaw(true);
       }

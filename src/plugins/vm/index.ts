@@ -6,7 +6,7 @@ import { parseVmOptions, type TrialRun, type VmOptions } from "./options.ts";
 import { smokeTest } from "./smoke-test.ts";
 import { verifyOutput } from "./verify.ts";
 
-export { HotReload, launchCommand } from "./reload/hot-reload.ts";
+export { HotReload, launchCommand, serviceFlags } from "./reload/hot-reload.ts";
 export type { TrialRun, VmOptions };
 
 /** Makes sure that the VM will start what was built, and trains JIT snapshots. */

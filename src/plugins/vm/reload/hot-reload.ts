@@ -33,6 +33,14 @@ export function launchCommand(
   ];
 }
 
+/** For `dart`: the VM service on loopback, with its token. Port 0 is any free one. The VM prints the address. */
+export function serviceFlags(port: number): string[] {
+  return [`--enable-vm-service=${port}/127.0.0.1`];
+}
+
+/** A service for dart-build alone needs no DDS, and no banner in the program's own output. */
+const PRIVATE_SERVICE = [...serviceFlags(0), "--no-dds", "-DSILENT_VM_SERVICE=true"];
+
 /** Hands each delta to the VM of the program that was last started with `launch`. */
 export class HotReload {
   /** The URIs of the libraries in the last delta or, if its format is unknown, of the files that changed. */
@@ -42,8 +50,15 @@ export class HotReload {
   #native = "";
   #starts = 0;
 
-  /** @param dir A folder that no other user can read: the VM writes its address and token there. */
-  constructor(private readonly dir: string) {}
+  /**
+   * @param dir A folder that no other user can read: the VM writes its address and token there.
+   * @param isObserved Whether `vmFlags` start the service already.
+   */
+  constructor(
+    private readonly dir: string,
+    private readonly vmFlags: readonly string[],
+    private readonly isObserved: boolean,
+  ) {}
 
   readonly plugin: Plugin = definePlugin({
     name: "hot-reload",
@@ -62,8 +77,10 @@ export class HotReload {
   async launch(built: Built): Promise<string[]> {
     const { VmService } = await import("./vm-service.ts");
     const isKernel = built.targets[0]?.format === "kernel";
-    this.#service = isKernel ? new VmService(join(this.dir, `service-${this.#starts++}.json`)) : undefined;
-    return launchCommand(built, this.#service?.flags);
+    const infoFile = join(this.dir, `service-${this.#starts++}.json`);
+    this.#service = isKernel ? new VmService(infoFile) : undefined;
+    const service = [...(this.isObserved ? [] : PRIVATE_SERVICE), `--write-service-info=${infoFile}`];
+    return launchCommand(built, [...(isKernel ? service : []), ...this.vmFlags]);
   }
 
   /** Rejects with a message for the user. */

@@ -28,23 +28,13 @@ interface Response<Result> {
   };
 }
 
-/** The service protocol of one running VM. Without DDS in between, it answers plain HTTP requests. */
+/** The service protocol of one running VM. It answers plain HTTP requests, which DDS passes on. */
 export class VmService {
   #uri: string | undefined;
   #isolateId: string | undefined;
 
   /** @param infoFile Where the VM will write its address, which holds the token that every request needs. */
   constructor(private readonly infoFile: string) {}
-
-  /** For `dart`: a free port on loopback, and no banner in the program's own output. */
-  get flags(): string[] {
-    return [
-      "--enable-vm-service=0/127.0.0.1",
-      "--no-dds",
-      `--write-service-info=${this.infoFile}`,
-      "-DSILENT_VM_SERVICE=true",
-    ];
-  }
 
   /** Loads a delta into the main isolate's group. Rejects with the VM's reason if it will not. */
   async reload(kernel: string): Promise<void> {
