@@ -158,7 +158,11 @@ export class SuiteBuilder {
       name,
       incremental: true,
       apply: ({ hooks }) => {
-        hooks.run.tap({ name, stage: Stage.prepare }, (build) => this.setting.runner.check?.(build));
+        hooks.run.tap({ name, stage: Stage.prepare }, (build) => {
+          // Otherwise it could count as edited during the pass, which would cost a new compiler.
+          build.wrote(build.project.entry);
+          this.setting.runner.check?.(build);
+        });
         hooks.compileKernel.tapPromise({ name, stage: Stage.produce }, async (given, build) => {
           await this.#task.before?.(build);
           const kernel = given ?? (await compileInSeries(build));
