@@ -9,7 +9,7 @@ export default async function verifier(bench: Bench): Promise<void> {
   while (hunt.result.run < EDITS) await hunt.batch(seeds);
   const { run, refused, endless, findings } = hunt.result;
   for (const { seed, description, problem } of findings)
-    console.log(`Seed ${seed}: ${description}\n${problem}\n`);
+    console.log(`Seed ${seed}: ${description}\n${problem.split("\n", 6).join("\n")}\n`);
   bench.record({
     name: "random edits that pass the verifier, then crash or disagree",
     value: findings.length,

@@ -4,6 +4,8 @@ import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { type Bench, type Checkout, cliPath, median, seconds } from "../harness.ts";
 
+/** Each is a whole release build. */
+const CHECK_ROUNDS = 3;
 const RELOADS = 200;
 /** Heaps and compiled code grow to their working size during the first reloads. */
 const WARM_UP = 50;
@@ -68,7 +70,7 @@ async function costOfChecks(bench: Bench, app: Checkout): Promise<void> {
   for (const mode of ["release", "debug"]) {
     const first = await spent(mode);
     const [edited, unchanged]: [number[], number[]] = [[], []];
-    for (let round = 0; round < bench.rounds; round++) {
+    for (let round = 0; round < Math.min(bench.rounds, CHECK_ROUNDS); round++) {
       app.edit(version++);
       edited.push(await spent(mode));
       unchanged.push(await spent(mode));

@@ -73,6 +73,12 @@ test.each([
     [replace("Box", "box"), replace("pick", "pickLast"), replace("Logger.info", "info")],
   ],
   [
+    "around and hide-strings",
+    "debug",
+    () => fixture("around"),
+    [["around", { match: { library: "lib/code.dart" }, advice: "lib/advice.dart#advice" }], "hide-strings"],
+  ],
+  [
     "track-creation",
     "debug",
     tracked,

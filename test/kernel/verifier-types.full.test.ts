@@ -131,6 +131,17 @@ describe("places that need a constant", () => {
       body("main", (b) => b.constant(b.constants.list(b.types.int, ["1"]))),
     ],
     [
+      "has a key twice",
+      body("main", (b) =>
+        b.constant(
+          b.constants.map(b.types.int, b.types.int, [
+            [1, 1],
+            [1, 2],
+          ]),
+        ),
+      ),
+    ],
+    [
       "has an index that no value of the enum has",
       body("main", (b) => b.constant(b.constants.instance(`${MAIN}#Side`, { index: 2, _name: "third" }))),
     ],

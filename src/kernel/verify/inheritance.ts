@@ -137,9 +137,11 @@ export function inheritanceRules(check: Checker): Inspector {
       wrong("has no supertype", "Use b.types.object.");
     if (node.isSealed && !node.isAbstract) wrong("is sealed, but not abstract", "Construct a subclass.");
     const isApplication = node.isEliminatedMixin && node.interfaces.length > 0;
+    // For `mixin M on A, B`, the front end makes a superclass that implements both.
+    const joinsConstraints = node.isAbstract && node.interfaces.length > 1;
     if (
       node.isAnonymousMixin
-        ? !isApplication || !node.name.includes("&")
+        ? !(isApplication || joinsConstraints) || !node.name.includes("&")
         : node.isEliminatedMixin && !isApplication
     )
       wrong("is flagged as the application of a mixin, but is none", "Clear the flag.");

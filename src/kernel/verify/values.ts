@@ -70,6 +70,15 @@ export function valueRules(check: Checker): Inspector {
     for (const element of node.elements) holds(at, element, node.elementType, "An element of a constant");
   }
 
+  /** The VM builds the table without looking, so it would hold both. */
+  function distinct(at: Context, keys: readonly Constant[]): void {
+    const values = keys.map((key) =>
+      key.kind === "StringConstant" || key.kind === "IntConstant" ? key.value : key,
+    );
+    if (new Set(values).size < keys.length)
+      check.fault(at, "A constant map or set has a key twice.", "Remove one.", true);
+  }
+
   function invalid({ kind }: Node, _: unknown, at: Context): void {
     check.fault(at, `It holds an ${kind}, which stands for a compile error.`, "Use b.throw(error).", true);
   }
@@ -176,8 +185,15 @@ export function valueRules(check: Checker): Inspector {
     },
 
     ListConstant: elements,
-    SetConstant: elements,
+    SetConstant(node, b, at) {
+      elements(node, b, at);
+      distinct(at, node.elements);
+    },
     MapConstant({ entries, keyType, valueType }, _, at) {
+      distinct(
+        at,
+        entries.map(({ key }) => key),
+      );
       for (const { key, value } of entries) {
         holds(at, key, keyType, "A key of a constant");
         holds(at, value, valueType, "A value of a constant");
