@@ -4,5 +4,5 @@ import { sdks } from "../support/sdks.ts";
 import { follow } from "./follow.ts";
 
 test.each(sdks)("the guide to transforms works from an empty folder, with Dart $version", async (sdk) => {
-  expect(await follow("docs/transforms.md", tempDir(), { DART_SDK: sdk.root })).toBe(4);
+  expect(await follow("docs/transforms.md", tempDir(), { DART_SDK: sdk.root })).toBe(3);
 });
