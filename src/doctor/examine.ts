@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ResolvedOptions } from "../contract/options.ts";
 import { BuildError, type Diagnostic, type Problem } from "../diagnostics/diagnostic.ts";
-import { surveyApp } from "../hosts/survey.ts";
 import { splitComponents, supportedFormats } from "../kernel/index.ts";
 import { findUp } from "../project/paths.ts";
 import { isInFlutterProject } from "../project/project.ts";
@@ -73,7 +72,7 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
       config: env.DART_BUILD_CONFIG || (options.configFile ?? (false as const)),
       flutterSdk: sdks.flutter.root,
     };
-    return examinePlatforms(project, await surveyApp(project, "release", given), {
+    return examinePlatforms(project, given, {
       transforms: transforms?.problems[0],
       compression: { ios: apple, macos: apple, android },
     });

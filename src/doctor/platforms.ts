@@ -1,7 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BuildError, type Problem } from "../diagnostics/diagnostic.ts";
-import { accepts, type Survey, untransformed, unwired, WEB } from "../hosts/survey.ts";
+import {
+  accepts,
+  type Survey,
+  type SurveyOptions,
+  surveyApp,
+  targetsOf,
+  untransformed,
+  unwired,
+  WEB,
+} from "../hosts/survey.ts";
 import { nativePlatforms, roleIn } from "../hosts/wiring/index.ts";
 import type { Role } from "../hosts/wiring/platform.ts";
 
@@ -28,21 +37,31 @@ export interface Obstacles {
 const NO_ROLE: Role = { compiles: false, compresses: "never" };
 
 /** For each platform of a Flutter app, what `flutter build` and the IDEs get when they are started without dart-build. */
-export function examinePlatforms(root: string, survey: Survey, obstacles: Obstacles): PlatformFinding[] {
-  const names = [...nativePlatforms(root), ...(existsSync(join(root, "web")) ? [WEB.name] : [])];
-  return names.map((name) => {
-    try {
-      const role = roleIn(root, name) ?? NO_ROLE;
-      return {
-        name,
-        transforms: transformsIn(name, role, survey, obstacles),
-        compression: compressionIn(name, role, survey, obstacles),
-      };
-    } catch (error) {
-      if (!(error instanceof BuildError)) throw error;
-      return { name, transforms: missing(error.diagnostic), compression: missing(error.diagnostic) };
-    }
-  });
+export async function examinePlatforms(
+  root: string,
+  given: SurveyOptions,
+  obstacles: Obstacles,
+): Promise<PlatformFinding[]> {
+  const findings: PlatformFinding[] = [];
+  for (const name of [...nativePlatforms(root), ...(existsSync(join(root, "web")) ? [WEB.name] : [])]) {
+    const survey = await surveyApp(root, "release", { ...given, targets: targetsOf(name) });
+    findings.push(examinePlatform(root, name, survey, obstacles));
+  }
+  return findings;
+}
+
+function examinePlatform(root: string, name: string, survey: Survey, obstacles: Obstacles): PlatformFinding {
+  try {
+    const role = roleIn(root, name) ?? NO_ROLE;
+    return {
+      name,
+      transforms: transformsIn(name, role, survey, obstacles),
+      compression: compressionIn(name, role, survey, obstacles),
+    };
+  } catch (error) {
+    if (!(error instanceof BuildError)) throw error;
+    return { name, transforms: missing(error.diagnostic), compression: missing(error.diagnostic) };
+  }
 }
 
 function transformsIn(name: string, role: Role, survey: Survey, { transforms }: Obstacles): Status {

@@ -2,11 +2,12 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Mode, ResolvedOptions } from "../api.ts";
 import type { BuildOptions, BuildResult } from "../builds.ts";
+import type { Problem } from "../diagnostics/diagnostic.ts";
 import { findTarget } from "../targets/index.ts";
 import { type FlutterSettings, optionsFrom } from "./flutter-settings.ts";
 import { mirror } from "./mirror.ts";
 import { starterPath } from "./starter.ts";
-import { surveyApp, untransformed, unwired } from "./survey.ts";
+import { RELOAD, surveyApp, untransformed, unwired, warnOf } from "./survey.ts";
 
 export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "compression" | "optimize"> {
   readonly mode: Mode;
@@ -33,14 +34,28 @@ export interface TaskSettings extends Pick<ResolvedOptions, "compression"> {
   readonly compress: boolean;
   /** Why the task must not run without the starter. */
   readonly refusal: string | undefined;
+  /** For a debug build that Flutter's tool gave no starter. */
+  readonly reloadWarning: string | undefined;
 }
 
-export async function settingsForGradle(mode: Mode): Promise<TaskSettings> {
-  const survey = await surveyApp(process.cwd(), mode);
+export async function settingsForGradle(
+  mode: Mode,
+  targets: readonly string[],
+  env: FlutterSettings,
+): Promise<TaskSettings> {
+  const build = { targets, entry: env.FLUTTER_TARGET, flavor: env.FLAVOR || undefined };
+  const survey = await surveyApp(process.cwd(), mode, build);
   const { stamp, compress, options } = survey;
-  const problem = untransformed(survey, unwired("android"));
-  const refusal = problem && `${problem.message} ${problem.hint} [${problem.code}]`;
-  return { starter: starterPath, stamp, compress, compression: options.compression, refusal };
+  const say = (problem: Problem | undefined): string | undefined =>
+    problem && `${problem.message} ${problem.hint} [${problem.code}]`;
+  return {
+    starter: starterPath,
+    stamp,
+    compress,
+    compression: options.compression,
+    refusal: say(untransformed(survey, unwired("android"))),
+    reloadWarning: mode === "debug" ? say(warnOf(survey, RELOAD)[0]) : undefined,
+  };
 }
 
 /** Flutter's later tasks rename `<abi>/app.so` to `libapp.so`, and take the other libraries from `native_assets`. */

@@ -33,7 +33,10 @@ export function isOwnDefine(key: string): boolean {
   return key === STAMP || key === "dart-build.node";
 }
 
-/** A stamp typed into an IDE's settings keeps the caches apart too, but does not follow the config. */
+/**
+ * Whether the stamp stands for all that the plugins do. One typed into an IDE's settings does not, nor one of a
+ * config with a plugin that must run every time. Those still keep the caches apart.
+ */
 export function isDigest(stamp: string | undefined): boolean {
   return /^[\da-f]{32}$/.test(stamp ?? "");
 }

@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import { type Mode, type ResolvedOptions, UsageError } from "../api.ts";
 import { type BuildOptions, outline } from "../builds.ts";
 import { digestData, hashFile } from "../cache/digest.ts";
-import type { Problem } from "../diagnostics/diagnostic.ts";
+import type { Diagnostic, Problem } from "../diagnostics/diagnostic.ts";
 import { isFile } from "../project/paths.ts";
 import { codeDigest } from "../toolchain/installation.ts";
 
@@ -16,35 +15,59 @@ export interface Survey {
   readonly stamp: string | undefined;
 }
 
-export type SurveyOptions = Pick<BuildOptions, "config" | "env" | "flutterSdk">;
+/** A config may be a function of the entry point, the flavor and the targets, so they are those of the build. */
+export type SurveyOptions = Pick<
+  BuildOptions,
+  "config" | "env" | "flutterSdk" | "entry" | "flavor" | "targets"
+>;
+
+const TARGETS: Readonly<Record<string, string>> = {
+  android: "android-arm64",
+  ios: "ios-arm64",
+  macos: "macos-arm64",
+  linux: "linux-x64",
+  windows: "windows-x64",
+};
+
+/** A target that stands for one of Flutter's platforms. Android's stands for those that have none, such as the web. */
+export function targetsOf(platform = "android"): string[] {
+  return [TARGETS[platform] ?? "android-arm64"];
+}
 
 export async function surveyApp(root: string, mode: Mode, given: SurveyOptions = {}): Promise<Survey> {
-  const { env = process.env, config = env.DART_BUILD_CONFIG || undefined, flutterSdk } = given;
+  const { env = process.env, config = env.DART_BUILD_CONFIG || undefined } = given;
   const { options, files, transforms, tapping } = await outline({
+    ...given,
     cwd: root,
     project: root,
-    entry: join(root, "pubspec.yaml"),
+    entry: given.entry || "lib/main.dart",
     hosted: true,
     mode,
-    // Any of Flutter's targets will do, and this one has every mode.
-    targets: ["android-arm64"],
+    targets: given.targets ?? targetsOf(),
     format: "bundle",
+    // Flutter fetches a platform's tools only as it builds, so none may be asked for.
+    until: "kernel",
     config,
     env,
-    flutterSdk,
   });
-  const compilers = tapping("compileKernel").flatMap(({ name, builtIn }) => (builtIn ? [] : name));
-  const stamp = digestData([
+  const othersIn = (hook: Parameters<typeof tapping>[0]): string[] =>
+    tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name));
+  const names = [...new Set([...transforms.map(({ plugin }) => plugin), ...othersIn("compileKernel")])];
+  const digest = digestData([
     codeDigest,
     files.filter(isFile).map((file) => hashFile(file)),
     options.defines,
     transforms.map(({ plugin, cacheKey }) => [plugin, cacheKey ?? null]),
-  ]);
+  ]).slice(0, 32);
+  // Only a cacheKey promises that a plugin does the same again. Any other may read the clock, or the repository.
+  const isKeyed = (name: string): boolean =>
+    transforms.some(({ plugin, cacheKey }) => plugin === name && cacheKey !== undefined);
+  const isSteady = [...names, ...othersIn("run"), ...othersIn("toolArgs")].every(isKeyed);
   return {
     options,
-    transforms: [...new Set([...transforms.map(({ plugin }) => plugin), ...compilers])],
+    transforms: names,
     compress: tapping("genSnapshot").some(({ name }) => name === "compress"),
-    stamp: options.configFile && stamp.slice(0, 32),
+    stamp: options.configFile && (isSteady ? digest : `${digest}-always`),
   };
 }
 
@@ -58,6 +81,13 @@ export interface Gap {
 }
 
 export const WEB: Gap = { name: "web", reason: "Flutter's compilers for the web take no transforms" };
+
+/** Reloads come from Flutter's own resident compiler, which no native project can configure. */
+export const RELOAD: Gap = {
+  name: "reload",
+  reason: 'Under a plain "flutter run", hot reload and restart compile without dart-build',
+  remedy: 'Use "dart-build flutter run", or give the IDE the arguments in docs/integration.md.',
+};
 
 type Wishes = Pick<Survey, "options" | "transforms">;
 
@@ -78,6 +108,12 @@ export function untransformed(wishes: Wishes, gap: Gap): Problem | undefined {
 export function refuseUntransformed(wishes: Wishes, gap: Gap): void {
   const problem = untransformed(wishes, gap);
   if (problem) throw new UsageError(problem);
+}
+
+/** For a gap that this build does not go through, but the user's next step may. */
+export function warnOf(wishes: Wishes, gap: Gap): Diagnostic[] {
+  const problem = untransformed(wishes, gap);
+  return problem ? [{ ...problem, code: "transforms-at-risk", severity: "warning" }] : [];
 }
 
 /** A native build in which Flutter compiles with its own compiler. */

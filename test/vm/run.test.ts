@@ -92,7 +92,7 @@ test.each([
     dartProject({ "pubspec.yaml": pubspec("app", "dependencies:\n  flutter:\n    sdk: flutter\n") }),
     [],
     2,
-    /--frontend-server-starter-path/,
+    /dart-build flutter run/,
   ],
 ])("%s is explained", async (_, dir, args, exitCode, message) => {
   expect(await cli(dir, ["run", ...args])).toMatchObject({

@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { UserModules } from "../../config/modules.ts";
 import { resolveSettings } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
-import { type Examination, examine, type Finding } from "../../doctor/examine.ts";
-import type { Status } from "../../doctor/platforms.ts";
+import { examine } from "../../doctor/examine.ts";
 import { addOutputFlags, addSetupFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
+import { renderExamination } from "../render/doctor.ts";
 import { printJson } from "../render/json.ts";
-import { type Colors, colorsFor } from "../render/text.ts";
+import { colorsFor } from "../render/text.ts";
 
 export function register(program: Command): void {
   const command = program.command("doctor").description("show what was found, and what can be built here");
@@ -18,50 +18,8 @@ async function doctor({ json, verbose, ...given }: OutputFlags & BuildOptions): 
   const report = await examine((await resolveSettings(given, new UserModules())).options);
   if (json) printJson(report);
   else {
-    process.stdout.write(`${render(report, colorsFor(process.stdout), verbose).join("\n")}\n`);
+    process.stdout.write(`${renderExamination(report, colorsFor(process.stdout), verbose).join("\n")}\n`);
     for (const diagnostic of report.diagnostics) printDiagnostic(diagnostic, verbose);
   }
   if (!report.ok) process.exitCode = 3;
-}
-
-function render(report: Examination, colors: Colors, verbose = false): string[] {
-  const sdk = (found: Examination["flutter"]): string | undefined =>
-    found && `${found.version} in ${found.root} ${colors.dim(`(through ${found.foundThrough})`)}`;
-  const facts = {
-    Dart: sdk(report.dart),
-    Flutter: sdk(report.flutter),
-    Project: report.project,
-    Config: report.config,
-    Cache: report.cacheDir,
-  };
-  const lines = ({ name, ok, using, problems }: Finding): string[] => [
-    `  ${ok ? colors.green("✔") : colors.red("✖")} ${name}${using ? colors.dim(` (${using})`) : ""}`,
-    ...problems.flatMap(({ message, hint }) => [`      ${message}`, `      ${colors.cyan("fix:")} ${hint}`]),
-  ];
-  // Outside a project nothing is asked for yet, so what this machine cannot do is no fault.
-  const isBrief = report.project === undefined && !verbose;
-  const list = (findings: readonly Finding[]): string[] => {
-    const absent = findings.filter(({ ok }) => !ok).map(({ name }) => name);
-    if (!isBrief || absent.length === 0) return findings.flatMap(lines);
-    const note = `  Not available here: ${absent.join(", ")}. --verbose says why.`;
-    return [...findings.filter(({ ok }) => ok).flatMap(lines), colors.dim(note)];
-  };
-  const marks = { on: colors.green("✔"), off: colors.dim("–"), missing: colors.red("✖") };
-  const status = (feature: string, { state, reason, fix }: Status): string[] => [
-    `    ${marks[state]} ${feature}: ${reason}`,
-    ...(fix ? [`        ${colors.cyan("fix:")} ${fix}`] : []),
-  ];
-  const platforms = report.platforms.flatMap(({ name, transforms, compression }) => [
-    `  ${name}`,
-    ...status("transforms", transforms),
-    ...status("compression", compression),
-  ]);
-  const section = (title: string, body: readonly string[]): string[] =>
-    body.length > 0 ? ["", colors.bold(title), ...body] : [];
-  return [
-    ...Object.entries(facts).map(([name, value]) => `${name.padEnd(9)}${value ?? colors.dim("none found")}`),
-    ...section("Targets", list(report.targets)),
-    ...section("Features", list(report.features)),
-    ...section('In a plain "flutter build"', platforms),
-  ];
 }

@@ -27,5 +27,8 @@ export function register(program: Command): void {
   });
   addOutputFlags(program.command("gradle-settings", { hidden: true }))
     .addArgument(new Argument("<mode>").choices(MODES))
-    .action(async (mode: Mode) => printJson({ ok: true, ...(await settingsForGradle(mode)) }));
+    .argument("<targets...>")
+    .action(async (mode: Mode, targets: string[]) =>
+      printJson({ ok: true, ...(await settingsForGradle(mode, targets, process.env)) }),
+    );
 }

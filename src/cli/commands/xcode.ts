@@ -48,7 +48,11 @@ export function register(program: Command): void {
     });
 }
 
-async function runWrapped(command: readonly string[], { env, after }: Wrapping): Promise<void> {
+async function runWrapped(
+  command: readonly string[],
+  { env, after, warnings = [] }: Wrapping,
+): Promise<void> {
+  for (const warning of warnings) printForXcode(warning);
   const { runAttached } = await import("../run-attached.ts");
   process.exitCode = await runAttached(command, env);
   if (after && process.exitCode === 0) await compress(after);

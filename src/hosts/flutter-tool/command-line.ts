@@ -11,6 +11,15 @@ const ALIASES: Readonly<Record<string, string>> = {
   "build aab": "build appbundle",
   "build xcarchive": "build ipa",
 };
+const PLATFORMS: Readonly<Record<string, string>> = {
+  "build apk": "android",
+  "build appbundle": "android",
+  "build ios": "ios",
+  "build ipa": "ios",
+  "build macos": "macos",
+  "build linux": "linux",
+  "build windows": "windows",
+};
 const BROWSERS = ["chrome", "edge", "web-server"];
 
 /** The arguments of `flutter`, read only as far as dart-build needs. Flutter judges the rest. */
@@ -25,21 +34,30 @@ export class FlutterCommandLine {
     const first = this.#nextWord(0);
     const last = args[first] === "build" ? this.#nextWord(first + 1) : first;
     const name = [...new Set([first, last])].flatMap((index) => this.#options[index] ?? []).join(" ");
-    this.command = this.#has(...HELP) ? "" : Object.hasOwn(ALIASES, name) ? (ALIASES[name] as string) : name;
+    this.command = this.has(...HELP) ? "" : Object.hasOwn(ALIASES, name) ? (ALIASES[name] as string) : name;
     this.#afterCommand = last + 1;
   }
 
   get mode(): Mode {
-    const named = (["debug", "profile", "release"] as const).find((mode) => this.#has(`--${mode}`));
-    return named ?? (this.command.startsWith("build") && !this.#has("--simulator") ? "release" : "debug");
+    const named = (["debug", "profile", "release"] as const).find((mode) => this.has(`--${mode}`));
+    return named ?? (this.command.startsWith("build") && !this.has("--simulator") ? "release" : "debug");
   }
 
-  /** Whether it names a browser. Flutter takes any beginning of a device's name, and `e` may be an emulator's. */
+  get device(): string | undefined {
+    return this.value("--device-id", "-d")?.toLowerCase();
+  }
+
+  /** The platform whose native project a `build` command builds. */
+  get platform(): string | undefined {
+    return Object.hasOwn(PLATFORMS, this.command) ? PLATFORMS[this.command] : undefined;
+  }
+
+  /** Whether it names a browser. Flutter takes any beginning of a device's name; `e` and `w` begin others too. */
   get isForWeb(): boolean {
-    const device = this.value("--device-id", "-d")?.toLowerCase();
-    if (device !== undefined && device !== "e" && BROWSERS.some((name) => name.startsWith(device)))
+    const { device } = this;
+    if (device !== undefined && !/^[ew]$/.test(device) && BROWSERS.some((name) => name.startsWith(device)))
       return true;
-    return this.#has("--wasm") || this.value("--platform") === "chrome";
+    return this.has("--wasm") || this.value("--platform") === "chrome";
   }
 
   /** The last value of an option, in any of its spellings. */
@@ -57,7 +75,7 @@ export class FlutterCommandLine {
     return this.args.toSpliced(this.#afterCommand, 0, ...options);
   }
 
-  #has(...flags: string[]): boolean {
+  has(...flags: string[]): boolean {
     return this.#options.some((word) => flags.includes(word));
   }
 

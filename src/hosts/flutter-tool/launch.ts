@@ -6,8 +6,9 @@ import { findUp } from "../../project/paths.ts";
 import { isInFlutterProject } from "../../project/project.ts";
 import { locateFlutter } from "../../toolchain/flutter-search.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
-import { type Gap, refuseUntransformed, surveyApp, WEB } from "../survey.ts";
+import { type Gap, refuseUntransformed, surveyApp, targetsOf, WEB } from "../survey.ts";
 import { FlutterCommandLine } from "./command-line.ts";
+import { checkNativeBuild } from "./native-build.ts";
 
 /** How to start Flutter's tool so that it compiles through dart-build. */
 export interface FlutterLaunch {
@@ -49,14 +50,6 @@ const WAYS_IN: Readonly<Record<string, readonly string[]>> = {
   "build windows": [],
 };
 
-const COMPRESSIBLE: Readonly<Record<string, string>> = {
-  "build apk": "android",
-  "build appbundle": "android",
-  "build ios": "ios",
-  "build ipa": "ios",
-  "build macos": "macos",
-};
-
 /** The project's Flutter with these arguments, and whatever that command needs to take the config. */
 export async function planFlutter(
   args: readonly string[],
@@ -68,7 +61,13 @@ export async function planFlutter(
   const options = { flutterSdk: given.flutterSdk, config: named ? resolve(named) : undefined };
   const survey =
     compiles(line) && root && isInFlutterProject(root)
-      ? await surveyApp(root, line.mode, options)
+      ? await surveyApp(root, line.mode, {
+          ...options,
+          // In "flutter test", -t means a tag.
+          entry: line.command === "test" ? undefined : line.value("--target", "-t"),
+          flavor: line.value("--flavor"),
+          targets: targetsOf(line.platform),
+        })
       : undefined;
   const { flutterSdk, env } = (survey ?? (await resolveSettings(options, new UserModules()))).options;
   const sdk = locateFlutter({ explicit: flutterSdk, projectRoot: root ?? process.cwd(), env });
@@ -82,6 +81,7 @@ export async function planFlutter(
     return { argv: [flutter, ...line.with(...defines)], env: {}, warnings: [] };
   }
   refuseOtherStarter(line.value(`--${STARTER_OPTION}`));
+  const warnings = line.platform ? await checkNativeBuild(line, line.platform, root as string, survey) : [];
   return {
     argv: [
       flutter,
@@ -92,8 +92,7 @@ export async function planFlutter(
       DART_BUILD_NODE: env.DART_BUILD_NODE || process.execPath,
       ...(options.config && { DART_BUILD_CONFIG: options.config }),
     },
-    warnings:
-      survey.compress && line.mode !== "debug" ? await checkCompression(line.command, root as string) : [],
+    warnings,
   };
 }
 
@@ -102,9 +101,11 @@ function compiles({ command }: FlutterCommandLine): boolean {
 }
 
 /** A `build` command that is not known here counts as one that takes no starter. */
-function gapOf({ command, isForWeb }: FlutterCommandLine): Gap | undefined {
+function gapOf({ command, isForWeb, device }: FlutterCommandLine): Gap | undefined {
   if (isForWeb || command === "build web") return WEB;
-  if (Object.hasOwn(WAYS_IN, command)) return undefined;
+  // "drive" gets the starter through a native build, and this device has none.
+  const isHeadless = command === "drive" && device === "flutter-tester";
+  if (Object.hasOwn(WAYS_IN, command) && !isHeadless) return undefined;
   return {
     name: command.replace("build ", ""),
     reason: `dart-build has no way into the compiler of "flutter ${command}"`,
@@ -114,20 +115,4 @@ function gapOf({ command, isForWeb }: FlutterCommandLine): Gap | undefined {
 
 function defineFlags(defines: Readonly<Record<string, string>>): string[] {
   return Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]);
-}
-
-/** Compression is a step of the native build, which no argument of Flutter's can add. */
-async function checkCompression(command: string, root: string): Promise<Diagnostic[]> {
-  const platform = COMPRESSIBLE[command];
-  if (platform === undefined) return [];
-  const { roleIn } = await import("../wiring/index.ts");
-  if (roleIn(root, platform)?.compresses !== "never") return [];
-  return [
-    {
-      code: "compress-not-wired",
-      severity: "warning",
-      message: `The config asks for compression, but the ${platform} project has no step for it.`,
-      hint: 'Run "dart-build init --wire".',
-    },
-  ];
 }

@@ -58,6 +58,7 @@ export function builderOptions(args: FrontendArguments, entryUri: string | undef
     packageConfig: packageConfigOf(args),
     config: process.env.DART_BUILD_CONFIG || undefined,
     mode,
+    flavor: defines.FLUTTER_APP_FLAVOR || undefined,
     defines,
     targets: target && [target.name],
     format: target?.formats[mode]?.[0],

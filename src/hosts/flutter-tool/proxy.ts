@@ -9,8 +9,7 @@ import {
   type Reply,
 } from "../../plugins/frontend/index.ts";
 import { isFile } from "../../project/paths.ts";
-import { distPath } from "../../toolchain/installation.ts";
-import { isDigest, STAMP } from "../starter.ts";
+import { guardInputs } from "./caches.ts";
 import type { Caller } from "./caller.ts";
 import { callersFrontend, escapePath, type Job } from "./frontend.ts";
 import { builderOptions, entryPath, withoutOwnDefines } from "./options.ts";
@@ -25,6 +24,7 @@ export class CompilerProxy {
   readonly builder: Builder;
   /** The real compiler, once a resident one has started. */
   server: FrontendServer | undefined;
+  readonly #project: string | undefined;
   #job: Job;
   #lastRestartReason: string | undefined;
 
@@ -37,6 +37,7 @@ export class CompilerProxy {
     this.#job = { entry };
     const forCompiler = withoutOwnDefines(args);
     const options = builderOptions(forCompiler, entry);
+    this.#project = options.project;
     const plugins = [...(options.plugins ?? []), callersFrontend(forCompiler, () => this.#job)];
     this.builder = createBuilder({ ...options, hot, plugins, signal: caller.signal });
   }
@@ -71,11 +72,7 @@ export class CompilerProxy {
     const depfile = this.args.value("depfile");
     if (depfile !== undefined && result.ok && !result.reloaded) {
       const own = result.inputs.filter((file) => isFile(file) && !(sources && file.endsWith(".dart")));
-      // The launcher holds a digest of dart-build's code, so Flutter notices an upgrade.
-      own.push(distPath("launcher.cjs"));
-      // Only a stamp shows that a config was added or another one named. Without it, Flutter must ask every time,
-      // as it does while an input is missing.
-      if (!isDigest(this.args.defines[STAMP])) own.push(distPath("always-out-of-date"));
+      own.push(...guardInputs(this.args, result.inputs, this.#project));
       writeAtomically(
         depfile,
         `${escapePath(path)}:${sources ?? ""}${own.map((file) => ` ${escapePath(file)}`).join("")}\n`,

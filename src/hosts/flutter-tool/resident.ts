@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
 import { emptyReply, type FrontendArguments, type Reply, renderReply } from "../../plugins/frontend/index.ts";
+import { dropSharedState } from "./caches.ts";
 import type { Caller } from "./caller.ts";
 import { CompilerProxy } from "./proxy.ts";
 import { type Request, readRequests } from "./requests.ts";
@@ -25,6 +26,7 @@ export async function serveResident(args: FrontendArguments, caller: Caller): Pr
     }
     if (death) throw death;
   } finally {
+    dropSharedState(args);
     await conversation.close();
   }
 }

@@ -35,7 +35,7 @@ export function planRun(given: BuildOptions, request: RunRequest, scratch: strin
     throw new UsageError({
       code: "run-needs-flutter",
       message: "This is a Flutter app, which only Flutter's own tool can start.",
-      hint: 'It applies the transforms too: flutter run --frontend-server-starter-path="$(dart-build frontend-server --starter-path)"',
+      hint: 'Use "dart-build flutter run", which applies the transforms too.',
     });
   }
   const format: Format = given.format ?? (release ? "aot" : "kernel");

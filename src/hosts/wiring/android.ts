@@ -9,6 +9,9 @@ const OWN_LINE = new RegExp(String.raw`(?<=\n)${APPLY}\r?\n|\r?\n${APPLY}$`, "g"
 /** The package's own script, applied by hand. */
 const BY_HAND = /^[ \t]*apply\b.*resources\/gradle\/dart-build\.gradle/m;
 
+/** Flutter's plugin, by its id or its old script, or the block that configures it. */
+const USES_FLUTTER = /dev\.flutter\.flutter-gradle-plugin|\/flutter\.gradle|^\s*flutter\s*\{/m;
+
 export const android: Platform = {
   name: "android",
   helper: "android/dart-build.gradle",
@@ -23,12 +26,17 @@ export const android: Platform = {
     if (!wired && !byHand) return { compiles: false, compresses: "never" };
     return {
       compiles: wired || !compressOnly,
-      compresses: compressOnly || isOn(root, "compress") ? "always" : "as configured",
+      compresses:
+        compressOnly || isOn(root, "compress") || isOn(root, "compression", "\\w+")
+          ? "always"
+          : "as configured",
     };
   },
 
-  wire(text, file) {
-    if (!/dev\.flutter\.flutter-gradle-plugin|\/flutter\.gradle/.test(text)) return undefined;
+  wire(text, file, root) {
+    // Also where dart-build has taken the place of Flutter's tasks.
+    if (this.role(text, root).compiles) return text;
+    if (!USES_FLUTTER.test(text)) return undefined;
     const line = file.endsWith(".kts")
       ? 'apply(from = "../dart-build.gradle")'
       : 'apply from: "../dart-build.gradle"';
@@ -38,10 +46,10 @@ export const android: Platform = {
   unwire: (text) => text.replace(OWN_LINE, ""),
 };
 
-function isOn(root: string, setting: string): boolean {
+function isOn(root: string, setting: string, value = "true"): boolean {
   const file = join(root, "android/gradle.properties");
   return (
     isFile(file) &&
-    new RegExp(String.raw`^\s*dartBuild\.${setting}\s*[=:\s]\s*true\s*$`, "m").test(readText(file))
+    new RegExp(String.raw`^\s*dartBuild\.${setting}\s*[=:\s]\s*${value}\s*$`, "m").test(readText(file))
   );
 }

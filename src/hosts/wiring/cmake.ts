@@ -13,10 +13,11 @@ export function cmakePlatform(name: "linux" | "windows"): Platform {
     helper: `${name}/dart-build.cmake`,
     findProjectFile: (root) => (isFile(join(root, file)) ? file : undefined),
     role: (text) => ({ compiles: OWN_LINE.test(text), compresses: "never" }),
-    wire: (text) =>
-      FLUTTERS_RULES.test(text)
-        ? text.replace(FLUTTERS_RULES, `$1include(dart-build.cmake)${lineEndingOf(text)}$&`)
-        : undefined,
+    wire(text) {
+      if (OWN_LINE.test(text)) return text;
+      if (!FLUTTERS_RULES.test(text)) return undefined;
+      return text.replace(FLUTTERS_RULES, `$1include(dart-build.cmake)${lineEndingOf(text)}$&`);
+    },
     unwire: (text) => text.replace(OWN_LINE, ""),
   };
 }

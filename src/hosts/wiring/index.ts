@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { accessSync, constants, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { BuildError, type Diagnostic, UsageError } from "../../api.ts";
 import { isFile } from "../../project/paths.ts";
 import { resourcePath } from "../../toolchain/installation.ts";
@@ -63,6 +63,17 @@ export function planWiring(root: string, direction: "wire" | "undo"): Plan {
 
 /** Writes in place, which keeps a file's permissions and links. */
 export function applyEdits(edits: readonly Edit[]): void {
+  // The user may have saved one while the question was open. That, or a read-only file, must stop all of them.
+  for (const { file, before } of edits) {
+    if (open(file).before !== before) {
+      throw new UsageError({
+        code: "wiring-failed",
+        message: `Nothing was changed, since ${file} has been saved in the meantime.`,
+        hint: "Run the command again.",
+      });
+    }
+    accessSync(before === undefined ? dirname(file) : file, constants.W_OK);
+  }
   for (const { file, after, encoding } of edits) {
     if (after === undefined) rmSync(file, { force: true });
     else writeFileSync(file, after, encoding);
@@ -70,11 +81,7 @@ export function applyEdits(edits: readonly Edit[]): void {
 }
 
 function wire(platform: Platform, project: Edit, root: string): Edit[] {
-  const text = project.before ?? "";
-  const isDone = platform.role(text, root).compiles;
-  // A project in which dart-build has taken the place of Flutter's step needs nothing more.
-  if (isDone && platform.unwire(text) === text) return [];
-  const after = isDone ? text : platform.wire(text, project.file, root);
+  const after = platform.wire(project.before ?? "", project.file, root);
   if (after === undefined) {
     throw new UsageError({
       code: "wiring-failed",
@@ -82,7 +89,8 @@ function wire(platform: Platform, project: Edit, root: string): Edit[] {
       hint: 'Wire it by hand, as docs/integration.md shows, or build it with "dart-build flutter".',
     });
   }
-  if (!platform.helper) return [{ ...project, after }];
+  // A project that was wired by hand includes no helper.
+  if (!platform.helper || platform.unwire(after) === after) return [{ ...project, after }];
   const [helper, template] = [open(join(root, platform.helper)), templateOf(platform.helper)];
   if (helper.before !== undefined && !isOurs(helper, template)) {
     throw new UsageError({

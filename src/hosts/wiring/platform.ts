@@ -14,7 +14,7 @@ export interface Platform {
   /** A file that the wired project file includes, copied from `resources/wiring`. */
   readonly helper?: string;
   role(text: string, root: string): Role;
-  /** The project file with dart-build wired in, or undefined if it has no call of Flutter's step to attach to. */
+  /** The project file with dart-build wired in, which it may be already, or undefined if it has no call of Flutter's step to attach to. */
   wire(text: string, file: string, root: string): string | undefined;
   unwire(text: string): string;
 }

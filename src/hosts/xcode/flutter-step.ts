@@ -6,11 +6,11 @@ import { type CompressResult, compressFile } from "../../plugins/compress/index.
 import { isFile } from "../../project/paths.ts";
 import { readText } from "../../project/text.ts";
 import { runTool } from "../../toolchain/process.ts";
-import type { FlutterSettings } from "../flutter-settings.ts";
+import { type FlutterSettings, invalidSetting } from "../flutter-settings.ts";
 import { isOwnStarter, refuseOtherStarter, starterPath, withStamp } from "../starter.ts";
-import { refuseUntransformed, type Survey, surveyApp, unwired } from "../survey.ts";
+import { RELOAD, refuseUntransformed, type Survey, surveyApp, unwired, warnOf } from "../survey.ts";
 import { scriptsByTarget } from "./project.ts";
-import type { XcodeSettings } from "./settings.ts";
+import { flavorOf, type XcodeSettings } from "./settings.ts";
 import { FLUTTER_CALL, stepOf } from "./steps.ts";
 import type { XcodeOptions } from "./xcode.ts";
 
@@ -21,16 +21,17 @@ type CompressOptions = Pick<XcodeOptions, "compression"> & { readonly signal: Ab
 export interface Wrapping {
   /** To add to the step's environment. */
   readonly env: Readonly<Record<string, string>>;
+  readonly warnings?: readonly Diagnostic[];
   /** To call once the step has succeeded. */
   readonly after?: (signal: AbortSignal) => Promise<Compressed>;
 }
 
-const RUNS_TOO_EARLY: Diagnostic = {
+const REWRITES_OUTPUT: Diagnostic = {
   code: "compress-phase-early",
   severity: "warning",
   message:
     "This phase rewrites an output of Flutter's step, so Flutter runs gen_snapshot again in every build.",
-  hint: "Move it to the end of the app's target, after the phase in which Flutter embeds its frameworks.",
+  hint: "Make it the last phase of the app's target, with the command in the phase itself and not in a script file.",
 };
 
 /** The step that builds gets the starter. The one that embeds is followed by compression, if the config asks for it. */
@@ -41,10 +42,14 @@ export async function wrapFlutterStep(
   flags: Pick<XcodeOptions, "config" | "compress" | "compression">,
 ): Promise<Wrapping> {
   const step = stepOf(command.join(" "));
-  if (step === undefined) return { env: {} };
-  const { stamp, compress, options } = await surveyApp(xcode.projectRoot, xcode.mode, {
-    config: flags.config,
-  });
+  if (step === undefined) {
+    throw invalidSetting(
+      `"${command.join(" ")}" is not one of Flutter's two steps.`,
+      'After "--", call xcode_backend.sh with "build" or "embed_and_thin", or macos_assemble.sh alone or with "embed".',
+    );
+  }
+  const survey = await surveyFor(xcode, env, flags.config);
+  const { stamp, compress, options } = survey;
   if (step === "embed") {
     const { compression = options.compression } = flags;
     if (xcode.mode === "debug" || !(compress || flags.compress || compression)) return { env: {} };
@@ -59,6 +64,7 @@ export async function wrapFlutterStep(
       DART_BUILD_NODE: process.execPath,
       ...(flags.config && { DART_BUILD_CONFIG: flags.config }),
     },
+    warnings: xcode.mode === "debug" && !env.FRONTEND_SERVER_STARTER_PATH ? warnOf(survey, RELOAD) : [],
   };
 }
 
@@ -74,22 +80,24 @@ export async function compressOnly(
   if (xcode.mode === "debug")
     return { summary: "A debug build has no snapshot, so nothing is compressed.", diagnostics: [] };
   const place = placeOfPhase(env);
-  if (!place.wired && !isOwnStarter(env.FRONTEND_SERVER_STARTER_PATH)) {
-    const survey = await surveyIfConfigured(xcode, env);
-    if (survey) refuseUntransformed(survey, unwired(xcode.macos ? "macos" : "ios"));
-  }
+  const isConfigured = env.DART_BUILD_CONFIG || findConfigFile(xcode.projectRoot);
+  if (isConfigured && !place.wired && !isOwnStarter(env.FRONTEND_SERVER_STARTER_PATH))
+    refuseUntransformed(await surveyFor(xcode, env), unwired(xcode.macos ? "macos" : "ios"));
   if (place.afterEmbedding) return compressEmbedded(xcode, env, options);
   const result = await compressFramework(join(xcode.products, "App.framework"), xcode.identity, options);
-  if (place.afterEmbedding === false)
-    return { ...result, diagnostics: [...result.diagnostics, RUNS_TOO_EARLY] };
-  // The phase may be in either place, so both copies must be right.
-  if (existsSync(embeddedFramework(env))) await compressEmbedded(xcode, env, options);
-  return result;
+  // A phase that was not found may be in either place, so both copies must be right.
+  if (place.afterEmbedding === undefined && existsSync(embeddedFramework(env)))
+    await compressEmbedded(xcode, env, options);
+  return { ...result, diagnostics: [...result.diagnostics, REWRITES_OUTPUT] };
 }
 
-async function surveyIfConfigured(xcode: XcodeSettings, env: FlutterSettings): Promise<Survey | undefined> {
-  const isConfigured = env.DART_BUILD_CONFIG || findConfigFile(xcode.projectRoot);
-  return isConfigured ? surveyApp(xcode.projectRoot, xcode.mode) : undefined;
+function surveyFor(xcode: XcodeSettings, env: FlutterSettings, config?: string | false): Promise<Survey> {
+  return surveyApp(xcode.projectRoot, xcode.mode, {
+    config,
+    targets: xcode.targets,
+    entry: env.FLUTTER_TARGET,
+    flavor: flavorOf(env, xcode.sourceRoot),
+  });
 }
 
 /** Xcode does not tell a phase where it stands, so the project is read. A phase that calls a script of its own is not found. */

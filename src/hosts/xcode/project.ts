@@ -18,31 +18,46 @@ export function scriptsByTarget(text: string): string[][] {
   });
 }
 
+/** A comment, or a quoted string. */
+const TOKEN = /\/\*.*?\*\/|\/\/[^\n]*|"(?:[^"\\]|\\.)*"/gs;
+
 /**
  * The project with each line of its scripts edited. The library would also sort and indent the whole file anew,
- * so only the lines that it changes are carried over, if the result then reads the same as the library's own.
+ * so only the strings that it changes are carried over, and the result must read the same as the library's own.
  */
 export function editScripts(text: string, edit: (line: string) => string): string {
   const project = parseProject(text);
-  const before = build(project).split("\n");
+  const changes = new Map<unknown, string>();
+  const editText = (before: string): string => {
+    const after = String(before).replace(/.+/g, (line) => edit(line));
+    if (after === String(before)) return before;
+    changes.set(before, after);
+    return after;
+  };
   for (const object of Object.values(objectsOf(project))) {
     const script = object.shellScript;
     if (script !== undefined)
-      object.shellScript = Array.isArray(script) ? script.map(edit) : String(script).replace(/.+/g, edit);
+      object.shellScript = Array.isArray(script) ? script.map(editText) : editText(script);
   }
-  const rewritten = build(project);
-  if (rewritten === before.join("\n")) return text;
-  let carried = text;
-  for (const [index, line] of rewritten.split("\n").entries()) {
-    const [from, to] = [valueIn(before[index] ?? ""), valueIn(line)];
-    if (from !== to) carried = carried.replace(from, () => to);
-  }
-  return isDeepStrictEqual(parseProject(carried), project) ? carried : rewritten;
+  if (changes.size === 0) return text;
+  const carried = text.replace(TOKEN, (token) => {
+    const after = token.includes("flutter_tools") && token.startsWith('"') && changes.get(unquote(token));
+    return after ? quote(after) : token;
+  });
+  if (isDeepStrictEqual(parseProject(carried), project)) return carried;
+  throw new UsageError({
+    code: "wiring-failed",
+    message: "The Xcode project cannot be edited without rewriting the whole file.",
+    hint: "Edit its phases in Xcode, as docs/integration.md shows.",
+  });
 }
 
-/** The quoted string in a line of the library's output. */
-function valueIn(line: string): string {
-  return /".*"/.exec(line)?.[0] ?? "";
+function unquote(token: string): unknown {
+  return parse(`{ rootObject = ${token}; }`).rootObject;
+}
+
+function quote(text: string): string {
+  return /".*"/s.exec(build({ objects: {}, text } as Project))?.[0] ?? "";
 }
 
 function objectsOf(project: Project): Record<string, ProjectObject> {
