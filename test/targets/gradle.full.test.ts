@@ -1,15 +1,16 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
 import { loadSnapshotFile } from "../../src/snapshot/index.ts";
-import { testEnv } from "../support/cli.ts";
+import { runKernel, STARTER, TRANSFORMED, UNKEYED, UNTRANSFORMED } from "../flutter/app.ts";
+import { cli, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, installGenSnapshots, type TestFlutterSdk } from "../support/flutter-sdk.ts";
 import { has } from "../support/needs.ts";
 import { sass } from "../support/sass.ts";
-import { FLUTTER_PUBSPEC, flutterApp } from "./support.ts";
+import { FLUTTER_PUBSPEC, fetched, flutterApp, on } from "./support.ts";
 
 const BUILD_SCRIPT = `apply from: "${join(import.meta.dirname, "gradle/flutter-plugin.gradle")}"
 apply from: "${join(root, "resources/gradle/dart-build.gradle")}"
@@ -39,6 +40,7 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
       "android/app/build.gradle": BUILD_SCRIPT,
       ...files,
     });
+    fetched(app, flutter);
     const gradle = (...args: string[]) =>
       execa("gradle", ["--offline", "--console=plain", "--warning-mode=fail", ...args], {
         cwd: join(app, "android"),
@@ -176,8 +178,64 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
     ]);
   });
 
-  test("a project without Flutter's tasks is refused", async () => {
-    const { gradle } = androidProject({ "android/app/build.gradle": BUILD_SCRIPT.split("\n")[1] });
-    expect((await gradle("help")).all).toContain("found no compileFlutterBuild<Variant> task");
+  test("as flutter test integration_test and a device farm call it", async () => {
+    const { apk, outcomes } = androidProject(TRANSFORMED);
+    const listener = join(tempDir({ "listener.dart": "export 'package:app/main.dart';" }), "listener.dart");
+    flutter.forgetCalls();
+    await outcomes(
+      "assembleStagingDebug",
+      `-Ptarget=${listener}`,
+      `-Pfrontend-server-starter-path=${STARTER}`,
+    );
+    expect([await runKernel(join(apk, "debug/assets")), flutter.calls("flutter")]).toEqual([
+      "transformed",
+      [],
+    ]);
+    expect(await outcomes("app:assembleAndroidTest")).toEqual({ assembleAndroidTest: "UP-TO-DATE" });
+  });
+
+  test("once wired in, Flutter's own task compiles through dart-build, and follows the config", async () => {
+    const { app, apk, gradle } = androidProject({
+      ...UNTRANSFORMED,
+      "android/app/build.gradle": `${BUILD_SCRIPT.split("\n")[0]}\nflutter {\n}\n`,
+    });
+    expect((await cli(app, ["init", "--wire"], on(flutter))).exitCode).toBe(0);
+    rmSync(join(app, "dart-build.config.ts"));
+    mkdirSync(join(app, "node_modules"));
+    symlinkSync(root, join(app, "node_modules/dart-build"));
+    const build = async () => {
+      const { all, exitCode } = await gradle("assembleStagingDebug", "--configuration-cache");
+      expect(exitCode, all).toBe(0);
+      return { all, compiled: all.includes("Compiled the kernel.") };
+    };
+    const printed = () => runKernel(join(apk, "debug/assets"));
+    await build();
+    expect(await printed()).toBe("plain");
+
+    writeTree(app, TRANSFORMED);
+    expect((await build()).all).toContain("transforms-at-risk");
+    expect([await printed(), (await build()).compiled]).toEqual(["transformed", false]);
+
+    writeTree(app, { "dart-build.config.ts": UNKEYED });
+    const runs = [await build(), await build(), await build()];
+    expect(runs.map(({ compiled }) => compiled)).toEqual([true, true, true]);
+  });
+
+  test("compressOnly alone does not let an app with transforms through", async () => {
+    const { all, exitCode } = await androidProject(TRANSFORMED).gradle(
+      "assembleStagingDebug",
+      "-PdartBuild.compressOnly=true",
+    );
+    expect([exitCode, all]).toEqual([1, expect.stringContaining("transforms-not-applied")]);
+  });
+
+  test("a project without Flutter's plugin, or with a task that the script missed, is refused", async () => {
+    const { app, gradle } = androidProject({ "android/app/build.gradle": BUILD_SCRIPT.split("\n")[1] });
+    expect((await gradle("help")).all).toContain("did not find Flutter's plugin");
+    // Applied twice, as by hand and through init.
+    writeTree(app, { "android/app/build.gradle": BUILD_SCRIPT + BUILD_SCRIPT.split("\n")[1] });
+    expect((await gradle("assembleStagingDebug", "-Pprefix=renamed")).all).toContain(
+      "does not know Flutter's task :app:renamedStagingDebug",
+    );
   });
 });

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
+import { execa, execaSync } from "execa";
 import which from "which";
-import { dartProject, pubspec } from "../support/cli.ts";
+import { dartProject, pubspec, testEnv } from "../support/cli.ts";
 import type { Tree } from "../support/files.ts";
 import type { TestFlutterSdk } from "../support/flutter-sdk.ts";
 
@@ -30,6 +30,12 @@ export function flutterApp(files: Tree = {}) {
     "lib/main.dart": MAIN,
     ...files,
   });
+}
+
+/** Runs `flutter pub get`, as Flutter has before Xcode or Gradle starts. */
+export function fetched(app: string, flutter: TestFlutterSdk) {
+  execaSync(join(flutter.root, "bin/flutter"), ["pub", "get"], { cwd: app, env: testEnv });
+  return app;
 }
 
 export const plainPackage = (files: Tree = {}) =>

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import { loadSnapshotFile } from "../../src/snapshot/index.ts";
-import { cli } from "../support/cli.ts";
+import { IOS_BUILD, IOS_EMBED, pbxproj, runKernel, STARTER, TRANSFORMED } from "../flutter/app.ts";
+import { cli, pubspec } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import {
   flutterSdk,
@@ -12,7 +13,7 @@ import {
   type TestFlutterSdk,
 } from "../support/flutter-sdk.ts";
 import { has } from "../support/needs.ts";
-import { flutterApp, llvm, on, plainPackage } from "./support.ts";
+import { FLUTTER_PUBSPEC, fetched, flutterApp, llvm, on, plainPackage } from "./support.ts";
 
 const base64 = (...defines: string[]) =>
   defines.map((define) => Buffer.from(define).toString("base64")).join(",");
@@ -31,7 +32,7 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
   /** An app, and its phase with the settings of a device's Release configuration. */
   function xcodeProject(
     files = {},
-    app = flutterApp({ "ios/Runner.xcodeproj/project.pbxproj": "", ...files }),
+    app = fetched(flutterApp({ "ios/Runner.xcodeproj/project.pbxproj": "", ...files }), flutter),
   ) {
     const data = tempDir();
     const products = join(data, "Build Products/Release-iphoneos");
@@ -152,6 +153,7 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
     const list = (name: string) =>
       readFileSync(join(app, `macos/Flutter/ephemeral/Flutter${name}.xcfilelist`), "utf8").split("\n");
     expect(list("Inputs")).toContain(join(app, "lib/main.dart"));
+    expect(list("Inputs").filter((path) => path && !statSync(path).isFile())).toEqual([]);
     expect(list("Outputs")).toContain(join(products, "App.framework/Versions/A/App"));
   });
 
@@ -173,6 +175,23 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
     expect(readdirSync(products).sort()).toEqual(["App.framework", "Flutter.framework"]);
   });
 
+  test("as flutter test integration_test calls it: our starter, an entry point elsewhere, and no pub", async () => {
+    const { app, products, passing } = xcodeProject({
+      ...TRANSFORMED,
+      "pubspec.yaml": `${FLUTTER_PUBSPEC}  words:\n    path: packages/words\n`,
+      "packages/words/pubspec.yaml": pubspec("words"),
+    });
+    writeTree(app, { "packages/words/pubspec.yaml": pubspec("words", "version: 2.0.0\n") });
+    flutter.forgetCalls();
+    await passing({
+      CONFIGURATION: "Debug",
+      FLUTTER_TARGET: join(tempDir({ "listener.dart": "export 'package:app/main.dart';" }), "listener.dart"),
+      FRONTEND_SERVER_STARTER_PATH: STARTER,
+    });
+    expect(await runKernel(join(products, "App.framework"))).toBe("transformed");
+    expect(flutter.calls("flutter")).toEqual([]);
+  });
+
   test("a compile error is in the form that Xcode shows inline, and the products stay", async () => {
     const { app, products, phase } = xcodeProject({ "lib/main.dart": "void main() {\n  missing();\n}\n" });
     writeTree(products, { "App.framework/App": "earlier" });
@@ -191,10 +210,12 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
     [{ PLATFORM_NAME: "appletvos" }, 'no engine for the platform "appletvos"'],
     [{ PLATFORM_NAME: "iphonesimulator" }, "runs only debug builds"],
     [{ DART_DEFINES: `${base64("A=b")},TOKEN=secret` }, "Item 2 of DART_DEFINES"],
+    [{}, "packages have not been fetched"],
+    [{ FRONTEND_SERVER_STARTER_PATH: "tool/mine.dart" }, "another compiler's starter"],
     [{ LOCAL_ENGINE: "ios_debug" }, "cannot honour LOCAL_ENGINE"],
     [{ EXTRA_GEN_SNAPSHOT_OPTIONS: "--trace-precompiler-to=x" }, "cannot honour --trace-precompiler-to=x"],
   ])("%j is refused", async (env, words) => {
-    const { stderr, exitCode } = await xcodeProject().phase(env);
+    const { stderr, exitCode } = await xcodeProject({}, flutterApp()).phase(env);
     expect(exitCode).toBe(2);
     expect(stderr).toMatch(/^error: /);
     expect(stderr).toContain(words);
@@ -235,6 +256,50 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
 
     await passing({}, "--compress");
     expect((await loadSnapshotFile(framework)).snapshots[0].compression).toBeDefined();
+  });
+
+  test("after the embedding, only the app's copy is compressed, so Flutter's output stays up to date", async () => {
+    const { app, products, phase, passing } = xcodeProject();
+    await passing({ EXPANDED_CODE_SIGN_IDENTITY: "" });
+    const project = join(app, "ios/Runner.xcodeproj");
+    const env = {
+      PROJECT_FILE_PATH: project,
+      TARGET_BUILD_DIR: products,
+      FRAMEWORKS_FOLDER_PATH: "Runner.app/Frameworks",
+    };
+    const [own, embedded] = ["App.framework", "Runner.app/Frameworks/App.framework"].map((path) =>
+      join(products, path),
+    );
+    const embed = [
+      "/bin/sh",
+      join(flutter.root, "packages/flutter_tools/bin/xcode_backend.sh"),
+      "embed_and_thin",
+    ];
+    const kinds = () =>
+      Promise.all(
+        [own, embedded].map(async (path) => (await loadSnapshotFile(path)).snapshots[0].compression?.kind),
+      );
+
+    await passing(env, "--", ...embed);
+    expect(await kinds()).toEqual([undefined, undefined]);
+    writeTree(app, {
+      "dart-build.config.ts": 'export default ({ targets }) => ({ compress: targets[0] === "ios-arm64" });',
+    });
+    await passing(env, "--", ...embed);
+    expect([await kinds(), signer(embedded)]).toEqual([[undefined, "fast"], SIGNING_IDENTITY]);
+
+    const compressOnly = "dart-build xcode --compress-only";
+    await execa(embed[0], embed.slice(1), { env: { ...env, BUILT_PRODUCTS_DIR: products } });
+    writeTree(project, { "project.pbxproj": pbxproj(IOS_BUILD, IOS_EMBED, compressOnly) });
+    expect((await passing(env, "--compress-only")).stderr).toBe("");
+    expect(await kinds()).toEqual([undefined, "fast"]);
+
+    writeTree(project, { "project.pbxproj": pbxproj(IOS_BUILD, compressOnly, IOS_EMBED) });
+    expect((await passing(env, "--compress-only")).stderr).toContain("compress-phase-early");
+    expect((await kinds())[0]).toBe("fast");
+
+    writeTree(app, TRANSFORMED);
+    expect((await phase(env, "--compress-only")).stderr).toContain("transforms-not-applied");
   });
 
   test("--optimize reaches the tools, and --compression the framework", async () => {

@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test, vi } from "vitest";
 import { readProgram } from "../../src/kernel/index.ts";
-import { cli, pubspec, testEnv } from "../support/cli.ts";
+import { cli, cliPath, pubspec, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, flutterSdkRoots } from "../support/flutter-sdk.ts";
 import { childrenOf, isRunning, toolOf } from "../support/processes.ts";
@@ -151,6 +151,9 @@ describe("as flutter build starts it", () => {
         "pubspec.yaml",
         ".dart_tool/package_config.json",
         join(flutter.root, "packages/flutter/pubspec.yaml"),
+        // With no stamp among the defines, Flutter and Gradle must ask every time.
+        ...["launcher.cjs", "always-out-of-date"].map((name) => join(dirname(cliPath), name)),
+        "build/dart-build.tripwire",
       ],
     ].map((name) => resolve(app, name).replace(" ", "\\ "));
     expect(depfileWords(depfile)[0]).toBe(expected.depfile[0]);

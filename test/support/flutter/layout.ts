@@ -16,6 +16,21 @@ export const SIGNING_IDENTITY = "Apple Development: Test";
 export const ENGINE = "bin/cache/artifacts/engine";
 export const HOST = `${ENGINE}/${process.platform === "darwin" ? "darwin-x64" : `linux-${process.arch}`}`;
 
+const assembleInto = (output: string) =>
+  `"$FLUTTER_ROOT/bin/flutter" assemble --output="${output}" "-dTargetFile=$FLUTTER_TARGET" "--DartDefines=$DART_DEFINES" "-dFrontendServerStarterPath=$FRONTEND_SERVER_STARTER_PATH"`;
+const EMBEDDED = '"$TARGET_BUILD_DIR/$FRAMEWORKS_FOLDER_PATH"';
+
+/** The scripts by which Xcode and CMake call Flutter's tool. */
+const BACKENDS = {
+  "xcode_backend.sh": `case "$1" in
+build) cd "$SOURCE_ROOT/.." && ${assembleInto("$BUILT_PRODUCTS_DIR/App.framework")} ;;
+embed | embed_and_thin) rm -rf ${EMBEDDED} && mkdir -p ${EMBEDDED} && cp -a "$BUILT_PRODUCTS_DIR/App.framework" ${EMBEDDED} ;;
+*) exit 255 ;;
+esac`,
+  "macos_assemble.sh": '[ $# -gt 0 ] || set build\nexec "$(dirname "$0")/xcode_backend.sh" "$@"',
+  "tool_backend.sh": `cd "$PROJECT_DIR" && ${assembleInto("build")}`,
+};
+
 /** Fills the folder `root` with a Flutter SDK. It needs no test runner, so benchmarks use it too. */
 export function layOutFlutterSdk(root: string, dart: TestSdk) {
   for (const [name, content] of Object.entries(dataFiles(dart))) {
@@ -33,6 +48,11 @@ export function layOutFlutterSdk(root: string, dart: TestSdk) {
     mode: 0o755,
   });
   installStandIn(root, "bin/flutter", "flutter");
+  mkdirSync(join(root, "packages/flutter_tools/bin"), { recursive: true });
+  for (const [name, script] of Object.entries(BACKENDS))
+    writeFileSync(join(root, "packages/flutter_tools/bin", name), `#!/bin/sh\nset -e\n${script}\n`, {
+      mode: 0o755,
+    });
   installStandIn(root, `${HOST}/impellerc`, "impellerc");
   installStandIn(root, `${HOST}/font-subset`, "font-subset");
   installStandIn(root, `${HOST}/const-finder`, "const-finder");

@@ -3,43 +3,32 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { parseArgs } from "node:util";
+import { compileListener } from "./flutter-compile.ts";
+import type { FlutterCommand } from "./flutter-options.ts";
 import { fail } from "./stand-in.ts";
 
 /**
- * `flutter test` for named suites. As Flutter does, it compiles a listener in a temporary folder through the
- * starter, and reports absolute paths. Dart's VM takes the place of flutter_tester, and a suite's `main` is one test.
+ * `flutter test` for named suites. As Flutter does, it compiles a listener in a temporary folder,
+ * and reports absolute paths. Dart's VM takes the place of flutter_tester, and a suite's `main` is one test.
  */
-export function flutterTest(root: string, args: string[]) {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      "frontend-server-starter-path": { type: "string" },
-      "dart-define": { type: "string", multiple: true, default: [] },
-      "file-reporter": { type: "string" },
-      coverage: { type: "boolean" },
-    },
-  });
-  const sdk = join(root, "bin/cache/dart-sdk");
-  const dart = (...words: string[]) => spawnSync(join(sdk, "bin/dart"), words, { encoding: "utf8" });
-  const results = positionals.map((suite) => {
+export async function flutterTest(root: string, command: FlutterCommand) {
+  const results: { path: string; passed: boolean }[] = [];
+  for (const suite of command.rest) {
     const dir = mkdtempSync(join(tmpdir(), "flutter_test_listener."));
-    const [listener, kernel] = [join(dir, "listener.dart"), join(dir, "listener.dart.dill")];
+    const listener = join(dir, "listener.dart");
     writeFileSync(listener, `import '${pathToFileURL(suite)}' as test;\nvoid main() => test.main();\n`);
-    const compiled = dart(
-      values["frontend-server-starter-path"],
-      ...["--sdk-root", `${sdk}/`, "--platform", "lib/_internal/vm_platform_strong.dill", "--incremental"],
-      ...["--packages", resolve(".dart_tool/package_config.json"), "--output-dill", kernel],
-      ...values["dart-define"].map((define) => `-D${define}`),
-      listener,
-    );
-    const passed = compiled.status === 0 && dart("--enable-asserts", kernel).status === 0;
+    const kernel = await compileListener(root, command, listener);
+    const ran = kernel
+      ? spawnSync(join(root, "bin/cache/dart-sdk/bin/dart"), ["--enable-asserts", kernel], {
+          encoding: "utf8",
+        })
+      : undefined;
     rmSync(dir, { recursive: true });
-    if (compiled.status !== 0) process.stderr.write(compiled.stdout + compiled.stderr);
+    const passed = ran?.status === 0;
+    if (ran?.stdout) console.log(ran.stdout.trimEnd());
     console.log(`${passed ? "passed" : "failed"} ${resolve(suite)}: main`);
-    return { path: resolve(suite), passed };
-  });
+    results.push({ path: resolve(suite), passed });
+  }
   const success = results.every(({ passed }) => passed);
   const events = results.flatMap(({ path, passed }, id) => [
     { type: "suite", suite: { id, path } },
@@ -47,6 +36,7 @@ export function flutterTest(root: string, args: string[]) {
     { type: "testDone", testID: id, result: passed ? "success" : "error" },
   ]);
   const report = [...events, { type: "done", success }].map((event) => JSON.stringify(event)).join("\n");
-  if (values["file-reporter"]) writeFileSync(values["file-reporter"].replace(/^json:/, ""), report);
+  if (command.has("file-reporter"))
+    writeFileSync(command.last("file-reporter").replace(/^json:/, ""), report);
   if (!success) fail("Some tests failed.");
 }

@@ -1,27 +1,41 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
+import { assemble } from "./flutter-compile.ts";
+import { type FlutterCommand, parseFlutter } from "./flutter-options.ts";
 import { flutterTest } from "./flutter-test.ts";
 import { type Call, fail, record, runReal } from "./stand-in.ts";
 
-const GLOBAL_FLAGS = ["--suppress-analytics", "--no-version-check", "--no-color", "--verbose"];
-const PUB_FLAGS = ["--offline", "--no-example", "--enforce-lockfile"];
-
-/** `flutter pub get`, which is the real pub, kept offline; and a `flutter gen-l10n` for plain messages. */
+/**
+ * `pub get` is the real pub, kept offline, and `gen-l10n` knows plain messages. `assemble` and `test` run the real
+ * compiler. The commands that need a device or a native build only print what would reach their compiler.
+ */
 export function main(call: Call) {
   record(call);
-  const [command, ...rest] = call.args.filter((arg) => !GLOBAL_FLAGS.includes(arg));
-  if (command === "pub" && rest[0] === "get") pubGet(call.root, rest.slice(1));
-  else if (command === "test") flutterTest(call.root, rest);
-  else if (command === "gen-l10n" && rest.length === 0) generateLocalizations();
-  else fail(`Could not find a command or option in "${call.args.join(" ")}".`, 64);
+  const command = parseFlutter(call.args);
+  if (command.has("help")) console.log(`Usage: flutter ${command.name}`);
+  else if (command.name === "pub get") pubGet(call.root, command);
+  else if (command.name === "gen-l10n") generateLocalizations();
+  else if (command.name === "assemble") assemble(call.root, command);
+  else if (command.name === "test") void flutterTest(call.root, command);
+  else console.log(JSON.stringify({ starter: starterOf(command), defines: command.all("dart-define") }));
 }
 
-function pubGet(root: string, flags: string[]) {
-  for (const flag of flags) {
-    if (!PUB_FLAGS.includes(flag)) fail(`Could not find an option named "${flag}".`, 64);
-  }
-  const args = ["--suppress-analytics", "pub", "get", ...new Set(["--offline", ...flags])];
+/** Each platform's build takes the starter in one way only. */
+function starterOf(command: FlutterCommand) {
+  if (command.name === "run") return command.last("frontend-server-starter-path");
+  const platform = command.name === "drive" ? command.last("device-id") : command.name.split(" ")[1];
+  if (["ios", "ipa", "macos"].includes(platform))
+    return process.env.FLUTTER_XCODE_FRONTEND_SERVER_STARTER_PATH;
+  if (["linux", "windows"].includes(platform)) return process.env.FRONTEND_SERVER_STARTER_PATH;
+  if (!["apk", "appbundle", "aar", "emulator"].includes(platform)) return undefined;
+  const properties = command.all("android-project-arg").map((text) => text.split(/=(.*)/s));
+  return Object.fromEntries(properties)["frontend-server-starter-path"];
+}
+
+function pubGet(root: string, command: FlutterCommand) {
+  const flags = ["no-example", "enforce-lockfile"].filter(command.has).map((name) => `--${name}`);
+  const args = ["--suppress-analytics", "pub", "get", "--offline", ...flags];
   runReal(join(root, "bin/cache/dart-sdk/bin/dart"), args, { ...process.env, FLUTTER_ROOT: root });
 }
 

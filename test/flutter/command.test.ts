@@ -1,0 +1,147 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { describe, expect, test } from "vitest";
+import { cli } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { flutterSdk } from "../support/flutter-sdk.ts";
+import { flutterApp, on } from "../targets/support.ts";
+import { config, NATIVE, PLUGIN, STARTER, UNKEYED } from "./app.ts";
+
+// It has no gen_snapshot for a phone, as before Flutter's first build.
+const flutter = flutterSdk();
+const app = flutterApp({ ...NATIVE, ...config() });
+const STAMP = expect.stringMatching(/^dart-build\.stamp=[\da-f]{32}$/);
+
+async function run(dir: string, line: string, env = {}) {
+  const result = await cli(dir, ["flutter", ...line.split(" ")], { env: { ...on(flutter).env, ...env } });
+  const codes = [...result.stderr.matchAll(/\[([a-z-]+)\]$/gm)].map(([, code]) => code);
+  return { ...result, codes, reached: result.stdout.startsWith("{") ? JSON.parse(result.stdout) : undefined };
+}
+
+describe("the starter and the stamp reach the compiler", () => {
+  test.each([
+    "run",
+    "--verbose -d emulator run --release",
+    "drive -d emulator",
+    "drive -d macos",
+    ...["apk", "appbundle", "aar", "ios", "ipa", "macos", "linux", "windows"].map((name) => `build ${name}`),
+  ])("of %s", async (line) => {
+    const { reached, all } = await run(app, `${line} --dart-define=A=b`);
+    expect(reached, all).toEqual({ starter: STARTER, defines: [STAMP, "A=b"] });
+  });
+
+  test("which flutter build's own flags cannot do", async () => {
+    const args = ["build", "apk", `--frontend-server-starter-path=${STARTER}`];
+    expect((await execa(join(flutter.root, "bin/flutter"), args, { reject: false })).exitCode).toBe(64);
+  });
+
+  test("but not without a config, and not in place of another starter", async () => {
+    expect((await run(flutterApp(), "build apk")).reached).toEqual({ defines: [] });
+    expect((await run(app, "run --frontend-server-starter-path=mine.dart")).codes).toEqual([
+      "build-setting-unsupported",
+    ]);
+  });
+});
+
+test("the stamp follows the config, its modules, its environment and the choice of config", async () => {
+  const dir = flutterApp({
+    "dart-build.config.ts": 'import "./part.ts"; export default { defines: { A: process.env.A ?? "" } };',
+    "part.ts": "",
+    "other.json": "{}",
+  });
+  const stamp = async (env = {}) => (await run(join(dir, "lib"), "run", env)).reached.defines[0];
+  const stamps = [
+    await stamp(),
+    await stamp(),
+    await stamp({ A: "1" }),
+    await stamp({ DART_BUILD_CONFIG: "../other.json" }),
+  ];
+  writeTree(dir, { "part.ts": "export {};" });
+  stamps.push(await stamp());
+  expect(stamps.map((each) => stamps.indexOf(each))).toEqual([0, 0, 2, 3, 4]);
+  writeTree(dir, { "dart-build.config.ts": UNKEYED });
+  expect(await stamp()).toMatch(/-always$/);
+});
+
+describe("where transforms cannot apply", () => {
+  test.each([
+    ["build web", "web"],
+    ["run -dchrome", "web"],
+    ["-d web-server drive", "web"],
+    ["test --platform chrome", "web"],
+    ["attach", "attach"],
+    ["drive -d flutter-tester", "drive"],
+    ["build bundle", "bundle"],
+    ["build ios-framework", "ios-framework"],
+    ["build ios --config-only", "ios"],
+  ])("%s does not start", async (line, name) => {
+    flutter.forgetCalls();
+    const { exitCode, codes, stderr } = await run(app, line);
+    expect([exitCode, codes, flutter.calls("flutter")]).toEqual([2, ["transforms-not-applied"], []]);
+    expect(stderr).toContain(`allowUntransformed: ["${name}"]`);
+  });
+
+  test("it does once the config accepts that, or has no transforms, and gets the defines", async () => {
+    for (const files of [
+      config('allowUntransformed: ["web"], defines: { A: "b,c" }'),
+      { "dart-build.config.yaml": "defines: { A: 'b,c' }" },
+    ])
+      expect((await run(flutterApp(files), "build web")).reached).toEqual({ defines: ["A=b,c"] });
+  });
+
+  test("a config function is asked about that build's flavor and entry point", async () => {
+    const dir = flutterApp({
+      "dart-build.config.ts": `export default ({ flavor, entry }) =>
+        ({ plugins: flavor === "paid" || entry.endsWith("paid.dart") ? [${PLUGIN}] : [] });`,
+    });
+    const status = async (flags: string) => (await run(dir, `build apk --config-only ${flags}`)).exitCode;
+    expect([
+      await status("--flavor free"),
+      await status("--flavor paid"),
+      await status("-t lib/paid.dart"),
+    ]).toEqual([0, 2, 2]);
+  });
+});
+
+test("what only a wired project can give is warned of until it is wired", async () => {
+  const dir = flutterApp({ ...NATIVE, ...config("compress: true, obfuscate: true") });
+  expect((await run(dir, "build ios")).codes).toEqual([
+    "obfuscate-not-passed",
+    "transforms-at-risk",
+    "compress-not-wired",
+  ]);
+  await cli(dir, ["init", "--wire"], on(flutter));
+  const { codes, exitCode } = await run(
+    dir,
+    "build ios --config-only --obfuscate --split-debug-info=symbols",
+  );
+  expect([codes, exitCode]).toEqual([[], 0]);
+});
+
+test("help and other commands go to Flutter as they are", async () => {
+  flutter.forgetCalls();
+  expect((await run(app, "build web --help")).stdout).toBe("Usage: flutter build web");
+  expect((await run(app, "--suppress-analytics nonsense --json")).exitCode).toBe(64);
+  expect(flutter.calls("flutter").map(({ args }) => args.join(" "))).toEqual([
+    "build web --help",
+    "--suppress-analytics nonsense --json",
+  ]);
+});
+
+test("arguments, input, signals and the exit status pass through", async () => {
+  const other = flutterSdk();
+  const script = `trap 'exit 7' TERM\nread line\nshift 4\nprintf '%s|' "$line" "$@"\nwhile sleep 0.1; do :; done`;
+  writeFileSync(join(other.root, "bin/flutter"), `#!/bin/sh\n${script}\n`);
+  const odd = ["a b", "$(c)", "", "--", "--help"];
+  const child = cli(app, ["flutter", "run", ...odd], { ...on(other), input: "typed\n" });
+  await once(child.stdout, "data");
+  child.kill("SIGTERM");
+  expect(await child).toMatchObject({ exitCode: 7, stdout: `typed|${odd.join("|")}|` });
+});
+
+test("without Flutter, it says so", async () => {
+  const { exitCode, stderr } = await cli(app, ["flutter", "run"], { env: { PATH: "", HOME: tempDir() } });
+  expect([exitCode, stderr]).toEqual([3, expect.stringContaining("flutter-sdk-not-found")]);
+});
