@@ -1,12 +1,10 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../../scripts/constants.ts";
 import { type Bench, median, seconds } from "../harness.ts";
 
 const SUITES = 40;
 const LINES = 100_000;
-/** Each stock compile does the same work, so a few of them stand for all. */
-const STOCK_COMPILES = 10;
 
 /** 40 suites that each run the same 100,000 lines, on the tests' stand-in for the runner. */
 export default async function tests(bench: Bench): Promise<void> {
@@ -34,48 +32,34 @@ void main() => test('suite ${index}', () => app.main([own()]));
   });
   await bench.dart(app.root, ["pub", "get", "--offline"]);
 
+  // Each baseline takes a minute or two, and is itself a sum of 40 runs, so it is timed once.
+  const record = (name: string, ours: number, theirs: number): void => {
+    const note = `${ours.toFixed(2)} s against ${theirs.toFixed(2)} s`;
+    bench.record({ name, value: ours / theirs, unit: "x", limit: 0.2, note });
+  };
   const output = join(bench.tempDir(), "suite.dill");
   const stock = await seconds(async () => {
-    for (const suite of suites.slice(0, STOCK_COMPILES))
+    for (const suite of suites)
       await bench.dart(app.root, ["compile", "kernel", "--no-link-platform", "-o", output, suite]);
-  }).then((time) => (time * SUITES) / STOCK_COMPILES);
-  const cold: number[] = [];
-  for (let round = 0; round < Math.min(bench.rounds, 2); round++) {
-    rmSync(app.cacheDir, { recursive: true, force: true });
-    // The runner refuses this argument, so the time is the compiles' and the runner's start.
-    const compileAll = (): Promise<unknown> =>
-      bench.cli(app, ["test", "--", "--no-such-option"]).catch((error) => {
-        if (error.exitCode !== 64) throw error;
-      });
-    cold.push(await seconds(compileAll));
-  }
-  bench.record({
-    name: "compiling 40 suites, cold",
-    value: median(cold) / stock,
-    unit: "x",
-    limit: 0.2,
-    note: `${median(cold).toFixed(2)} s against ${stock.toFixed(2)} s, from ${STOCK_COMPILES} compiles`,
   });
+  // The runner refuses this argument, so the time is that of the compiles and of the runner's start.
+  const cold = await seconds(() =>
+    bench.cli(app, ["test", "--", "--no-such-option"]).catch((error) => {
+      if (error.exitCode !== 64) throw error;
+    }),
+  );
+  record(`compiling ${SUITES} suites, cold`, cold, stock);
 
-  await bench.cli(app, ["test"]);
-  let version = 0;
-  const afterEdit = (...flags: string[]): Promise<{ stderr: string }> => {
-    edit(7, ++version);
-    return bench.cli(app, ["test", ...flags]);
-  };
-  const { ratio, note } = await bench.paired({
-    rounds: Math.min(bench.rounds, 2),
-    baseline: () => afterEdit(),
-    async ours() {
-      const { stderr } = await afterEdit("--affected");
+  edit(0, 1);
+  const all = await seconds(() => bench.cli(app, ["test"]));
+  const affected: number[] = [];
+  for (let round = 1; round <= Math.min(bench.rounds, 3); round++) {
+    edit(0, 1 + round);
+    const run = async (): Promise<void> => {
+      const { stderr } = await bench.cli(app, ["test", "--affected"]);
       if (!stderr.includes(`Skipped ${SUITES - 2} of ${SUITES}`)) throw new Error(stderr);
-    },
-  });
-  bench.record({
-    name: "test --affected, after an edit that two suites import",
-    value: ratio,
-    unit: "x",
-    limit: 0.2,
-    note,
-  });
+    };
+    affected.push(await seconds(run));
+  }
+  record("test --affected, after an edit that two suites import", median(affected), all);
 }

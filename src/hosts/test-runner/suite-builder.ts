@@ -165,7 +165,7 @@ export class SuiteBuilder {
         });
         hooks.compileKernel.tapPromise({ name, stage: Stage.produce }, async (given, build) => {
           await this.#task.before?.(build);
-          const kernel = given ?? (await compileInSeries(build));
+          const kernel = given ?? (await compileInSeries(build, !this.#task.finished));
           this.#task.compiled?.(kernel);
           return kernel;
         });

@@ -11,8 +11,8 @@ export { compileResident } from "./resident.ts";
 export { startFromPrevious } from "./starting-point.ts";
 
 /** For the host that compiles test suites. No other build loads it. */
-export async function compileInSeries(build: Build): Promise<Kernel> {
-  return (await import("./series.ts")).compileInSeries(build);
+export async function compileInSeries(build: Build, small: boolean): Promise<Kernel> {
+  return (await import("./series.ts")).compileInSeries(build, small);
 }
 
 export interface FrontendOptions {

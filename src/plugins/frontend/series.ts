@@ -18,9 +18,9 @@ import { type OpenView, realView } from "./views.ts";
 
 /**
  * The back end for many entry points in a row, such as a package's test suites. Each whole kernel is cached,
- * and one compiler, which starts at the first miss, makes all the others.
+ * and one compiler, which starts at the first miss, makes all the others. No other entry point starts from one that is `small`.
  */
-export async function compileInSeries(build: Build): Promise<Kernel> {
+export async function compileInSeries(build: Build, small: boolean): Promise<Kernel> {
   const platform = build.file(build.target.kernel(build.sdks, build.mode).platform);
   const view = realView(build);
   const own = compilerArgs(build);
@@ -30,7 +30,7 @@ export async function compileInSeries(build: Build): Promise<Kernel> {
   await compiler.forget(build.changed);
   const file = await build.step({
     name: "frontend",
-    siblingsBy: ["the entry point"],
+    siblingsBy: small ? undefined : ["the entry point"],
     inputs: { ...frontendInputs(build, platform, build.packages.all), "the arguments": args },
     run: (step) => compiler.compile({ entry, args, view, build, step }),
   });
