@@ -30,12 +30,16 @@ async function createProgram(name: string | undefined): Promise<Command> {
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    .addHelpText("afterAll", ({ command }) => examplesOf(command.parent ? command.name() : ""))
+    .addHelpText("afterAll", ({ command }) => examplesOf(pathOf(command).join(" ")))
     .hook("preAction", (_, command) => void (command.opts().quiet && muteStatus()))
     .configureOutput({ outputError: () => undefined });
   const named = name !== undefined && Object.hasOwn(commands, name) ? commands[name] : undefined;
   for (const load of named ? [named] : new Set(Object.values(commands))) (await load()).register(program);
   return program;
+}
+
+function pathOf(command: Command): string[] {
+  return command.parent ? [...pathOf(command.parent), command.name()] : [];
 }
 
 function reportFailure(cause: unknown, own: readonly string[]): void {

@@ -67,6 +67,10 @@ describe("a package", () => {
     expect(await affected("--", "-N", "it")).toMatchObject({ exitCode: 0, passed: ALL });
   });
 
+  test("a filter that matches nothing fails each time", async () => {
+    for (const _ of [1, 2]) expect((await affected("test/deep", "--", "-N", "nothing")).exitCode).toBe(79);
+  });
+
   test("an error fails each suite that imports it and is shown once, and the rest still run", async () => {
     writeTree(app, {
       "lib/broken.dart": "int broken() => missing;",

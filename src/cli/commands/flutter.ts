@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type LaunchOptions, planFlutter } from "../../hosts/flutter-tool/launch.ts";
+import { runAttached } from "../../toolchain/run-attached.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
-import { runAttached } from "../run-attached.ts";
 
 export function register(program: Command): void {
   program

@@ -4,10 +4,10 @@ import { createScratch, removeScratch } from "../../files/scratch.ts";
 import { planRun, type RunRequest } from "../../hosts/run/plan.ts";
 import { launchCommand } from "../../plugins/vm/index.ts";
 import { RunningProgram } from "../../toolchain/running-program.ts";
+import { onSignals } from "../../toolchain/signals.ts";
 import { addRunningFlags, type BuildFlags, collect, splitAtDashes, toBuildOptions } from "../build-flags.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { reportedBuild } from "../reported-build.ts";
-import { onSignals } from "../run/signals.ts";
 
 type RunFlags = BuildFlags & RunRequest & Partial<Record<"watch" | "rerun", boolean>>;
 

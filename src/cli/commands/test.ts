@@ -7,7 +7,6 @@ import { lineReporter } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { showPath } from "../render/text.ts";
-import { runAttached } from "../run-attached.ts";
 
 type TestFlags = BuildFlags & Partial<Record<"affected" | "watch" | "coverage", boolean>>;
 
@@ -34,7 +33,6 @@ export function register(program: Command): void {
           signal,
           onEvent: (event) => event.type !== "diagnostic" && steps?.onEvent(event),
         },
-        launch: (argv, { cwd, env }) => runAttached(argv, env, cwd),
         onPlan: (plan) => printPlan(plan, affected === true),
         onDiagnostic: printProblem,
       };

@@ -53,7 +53,7 @@ async function runWrapped(
   { env, after, warnings = [] }: Wrapping,
 ): Promise<void> {
   for (const warning of warnings) printForXcode(warning);
-  const { runAttached } = await import("../run-attached.ts");
+  const { runAttached } = await import("../../toolchain/run-attached.ts");
   process.exitCode = await runAttached(command, env);
   if (after && process.exitCode === 0) await compress(after);
 }

@@ -1,13 +1,13 @@
 import { fileURLToPath } from "node:url";
 import { BuildFailure, type BuildResult } from "../../builds.ts";
 import { WatchedRun, type WatchedRunSetting } from "../../hosts/run/watch.ts";
+import { onSignals } from "../../toolchain/signals.ts";
 import { printProblem } from "../render/diagnostic.ts";
 import { isQuiet, lineReporter, type ReportFlags } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { showCommand, showDuration, showPath } from "../render/text.ts";
 import { KEY_HELP, readKeys } from "./keys.ts";
-import { onSignals } from "./signals.ts";
 
 /** `run --watch`, with its keys and its messages. */
 export async function runAndWatch(setting: WatchedRunSetting, flags: ReportFlags): Promise<number> {

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { type Build, type Diagnostic, type HashedFile, UsageError } from "../../api.ts";
 import { librariesBeside } from "../../plugins/native-assets/index.ts";
 import { encodeUriPath } from "../../project/package-config.ts";
+import { runAttached } from "../../toolchain/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
 import type { TestRequest } from "./request.ts";
 import type { Runner } from "./runner.ts";
@@ -73,7 +74,7 @@ export class DartRunner implements Runner {
   run(suites: readonly Suite[], args: readonly string[]): Promise<number> {
     const { settings, request } = this;
     if (settings.otherWays.length > 0) request.onDiagnostic(otherWaysWarning(settings));
-    return request.launch(
+    return runAttached(
       [
         ...[this.#dart, "test", "--precompiled", this.dir],
         ...(settings.otherWays.length > 0 ? ["--platform=vm", "--compiler=kernel"] : []),
@@ -81,7 +82,8 @@ export class DartRunner implements Runner {
         ...args,
         ...suites.flatMap(({ path, queries }) => queries.map((query) => runnerPath(path) + query)),
       ],
-      { cwd: this.root, env: {} },
+      {},
+      this.root,
     );
   }
 

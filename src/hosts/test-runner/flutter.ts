@@ -5,6 +5,7 @@ import { resolveSettings } from "../../config/resolve.ts";
 import { literal } from "../../plugins/generate/index.ts";
 import { isRecord } from "../../project/documents.ts";
 import { findUp, isInside, posixRelative } from "../../project/paths.ts";
+import { runAttached } from "../../toolchain/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
 import type { TestRequest } from "./request.ts";
 import type { Runner } from "./runner.ts";
@@ -57,7 +58,7 @@ export class FlutterRunner implements Runner {
 
   /** Without `named`, Flutter finds the suites. */
   async runNamed(named: readonly Selection[], runnerArgs: readonly string[]): Promise<number> {
-    const { options, coverage, onDiagnostic, launch } = this.request;
+    const { options, coverage, onDiagnostic } = this.request;
     // The front end adds the config's defines, so only those of the command line are passed on.
     const { defines } = (await resolveSettings({ ...options, config: false }, new UserModules())).options;
     const args = [
@@ -75,7 +76,7 @@ export class FlutterRunner implements Runner {
       flutterSdk: options.flutterSdk && resolve(options.flutterSdk),
     });
     for (const warning of warnings) onDiagnostic(warning);
-    return launch(argv, { cwd: this.root, env });
+    return runAttached(argv, env, this.root);
   }
 }
 

@@ -66,7 +66,8 @@ export async function runPackage(
 
     const paths = due.map(({ path }) => path);
     const text = isFile(report) && status <= 1 ? readFileSync(report, "utf8") : "";
-    const clean = status === 0 || status === NO_TESTS_RAN;
+    // The tests that a filter asks for may all be in the skipped suites.
+    const clean = status === 0 || (status === NO_TESTS_RAN && due.length < built.length);
     const names = clean && !text ? paths : passedSuites(text, root, paths, settings.failFast);
     const good: BuiltSuite[] = [];
     for (const one of due.filter(({ path }) => names.includes(path))) {
@@ -77,8 +78,7 @@ export async function runPackage(
     for (const path of paths) passed.delete(join(root, path));
     for (const { path, key } of good) passed.set(join(root, path), key);
     tell(await builder.record(good));
-    // The tests that a filter asks for may all be in the skipped suites.
-    return status === NO_TESTS_RAN && due.length < built.length ? 0 : status;
+    return clean ? 0 : status;
   } catch (error) {
     if (error instanceof BuildFailure) tell(error.result.diagnostics);
     throw error;

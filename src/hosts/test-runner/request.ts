@@ -15,11 +15,6 @@ export interface TestRequest {
   readonly affected?: boolean;
   readonly coverage?: boolean;
   readonly options: BuildOptions;
-  /** Runs the test runner on the user's terminal, and gives its exit status. */
-  launch(
-    argv: readonly string[],
-    where: { cwd: string; env: Readonly<Record<string, string>> },
-  ): Promise<number>;
   /** A package's runner is about to start, unless every suite is skipped. */
   onPlan(plan: TestPlan): void;
   onDiagnostic(diagnostic: Diagnostic): void;

@@ -1,8 +1,8 @@
 import { constants } from "node:os";
 import { execa } from "execa";
 import { MissingToolError } from "../diagnostics/diagnostic.ts";
-import { tethered } from "../toolchain/tether.ts";
-import { onSignals } from "./run/signals.ts";
+import { onSignals } from "./signals.ts";
+import { tethered } from "./tether.ts";
 
 /** Hands a program the terminal and the signals, and gives its exit status as a shell would. It may be a `.bat` file. */
 export async function runAttached(
