@@ -63,12 +63,12 @@ async function rebuild(dir: string, edit: Tree, env = {}, mode = "debug") {
   const report = await built(writeTree(dir, edit), args, { env });
   const reused = outcome(report);
   expect(reused).toEqual(outcome(await built(dir, [...args, "--no-cache"], { env })));
-  const seen =
-    report.stderr
-      .split("START")
-      .at(-1)
-      .match(/(?<=SAW )\w+/g) ?? [];
-  return { seen: seen.sort().join(" "), report };
+  return { seen: seenIn(report), report };
+}
+
+function seenIn({ stderr }) {
+  const lastRun = stderr.split("START").at(-1);
+  return (lastRun.match(/(?<=SAW )\w+/g) ?? []).sort().join(" ");
 }
 
 const changed = (file: keyof typeof sources, from: string, to: string) => ({
@@ -127,8 +127,16 @@ test("a release build reuses them too, and runs", async () => {
   );
 });
 
+// Its output keeps the front end's layout, which differs between an incremental and a clean debug compile.
+test("all is redone for a transform that makes no promise", async () => {
+  const dir = configure(dartProject({ ...sources, ...spy("", false) }), ["./tool/spy.ts", bundled[0]]);
+  await built(dir, ["debug"]);
+  const report = await built(writeTree(dir, changed("lib/alone.dart", "'one'", "'two'")), ["debug"]);
+  expect(seenIn(report)).toBe(ALL);
+  expect((await runBuilt(report)).stdout).toMatch(/^\[two, /);
+});
+
 test.each([
-  ["makes no promise", spy("", false), {}],
   ["edits one library while it works on another", spy('program.library("lib/log.dart").transform({});'), {}],
   ["reads a file that has changed", spy('build.track("tool/data.txt");'), { "tool/data.txt": "new" }],
 ])("all is redone for a transform that %s", async (_, plugin, edit) => {
