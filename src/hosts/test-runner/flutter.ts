@@ -60,7 +60,8 @@ export class FlutterRunner implements Runner {
   async runNamed(named: readonly Selection[], runnerArgs: readonly string[]): Promise<number> {
     const { options, coverage, onDiagnostic } = this.request;
     // The front end adds the config's defines, so only those of the command line are passed on.
-    const { defines } = (await resolveSettings({ ...options, config: false }, new UserModules())).options;
+    const { defines, cacheDir } = (await resolveSettings({ ...options, config: false }, new UserModules()))
+      .options;
     const args = [
       "test",
       ...Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]),
@@ -76,7 +77,11 @@ export class FlutterRunner implements Runner {
       flutterSdk: options.flutterSdk && resolve(options.flutterSdk),
     });
     for (const warning of warnings) onDiagnostic(warning);
-    return runAttached(argv, env, this.root);
+    return runAttached(
+      argv,
+      { ...env, ...(options.cacheDir && { DART_BUILD_CACHE_DIR: cacheDir }) },
+      this.root,
+    );
   }
 }
 

@@ -80,7 +80,7 @@ export async function runPackage(
     tell(await builder.record(good));
     return clean ? 0 : status;
   } catch (error) {
-    if (error instanceof BuildFailure) tell(error.result.diagnostics);
+    if (error instanceof BuildFailure && !request.options.signal?.aborted) tell(error.result.diagnostics);
     throw error;
   } finally {
     await builder.close();
