@@ -1,12 +1,16 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { NATIVE } from "../flutter/app.ts";
 import { cliPath, testEnv } from "../support/cli.ts";
 import { has } from "../support/needs.ts";
 import { configWith, helloProject } from "../support/programs.ts";
+import { flutterApp } from "../targets/support.ts";
 
 /** Python's pty module gives the CLI a real terminal. */
-async function onTerminal(cwd: string, args: string[]) {
+async function onTerminal(cwd: string, args: string[], typed?: string) {
   const script = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
   const sized = ["sh", "-c", 'stty cols 100 rows 40 && exec "$@"', "sh"];
   const { stdout, exitCode } = await execa(
@@ -15,7 +19,7 @@ async function onTerminal(cwd: string, args: string[]) {
     {
       cwd,
       env: { ...testEnv, CI: undefined, TERM: "xterm-256color" },
-      stdin: "ignore",
+      ...(typed ? { input: typed } : { stdin: "ignore" }),
       reject: false,
     },
   );
@@ -29,6 +33,15 @@ describe.runIf(has("python3"))("on a terminal", () => {
     expect(text).toContain("linux-x64 gen_snapshot (0 s)");
     expect(text).toMatch(/✔ linux-x64 gen_snapshot \([\d.]+ m?s\).*Built in/s);
     expect(raw.lastIndexOf("\u001b[?25h")).toBeGreaterThan(raw.lastIndexOf("\u001b[?25l"));
+  });
+
+  test.each([
+    ["y\n", true],
+    ["\n", false],
+  ])("init asks before it wires an app in, and takes %j", async (answer, isWired) => {
+    const app = flutterApp(NATIVE);
+    expect((await onTerminal(app, ["init"], answer)).text).toContain("Apply them? [y/N]");
+    expect(existsSync(join(app, "android/dart-build.gradle"))).toBe(isWired);
   });
 
   test("a step that never settles is marked, and named", async () => {
