@@ -156,7 +156,11 @@ interface Usage {
 function usageUnder(pid: number): Usage[] {
   if (process.platform !== "linux") return [];
   const read = (id: number | string, file: string): string => readFileSync(`/proc/${id}/${file}`, "utf8");
-  const children = read(pid, `task/${pid}/children`).trim().split(" ");
+  // The shell that ends the others with dart-build is left out.
+  const children = read(pid, `task/${pid}/children`)
+    .trim()
+    .split(" ")
+    .filter((id) => read(id, "comm").startsWith("dart"));
   return [pid, ...children].map((id) => ({
     name:
       id === pid
