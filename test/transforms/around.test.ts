@@ -11,9 +11,14 @@ describe("in the VM and compiled", () => {
   let output: Record<string, string>;
   beforeAll(async () => {
     configure(dir, [
-      ["around", { match: { library, member: "!unawaited" }, advice, asyncAdvice }],
+      ["around", { match: { library, member: "!{unawaited,measured,watched}" }, advice, asyncAdvice }],
       ["around", { match: { library, member: "unawaited" }, advice }],
       ["around", { match: { library, member: "doubly" }, advice: "lib/advice.dart#tag" }],
+      [
+        "around",
+        { match: { library, member: ["measured", "send"] }, asyncAdvice: "lib/advice.dart#measure" },
+      ],
+      ["around", { match: { library, member: ["watched", "send"] }, advice: "lib/advice.dart#watch" }],
     ]);
     output = byName((await outputOfBoth(dir)).lines);
   });
@@ -35,6 +40,8 @@ describe("in the VM and compiled", () => {
       "wrong result": "add<int>(-|1,10) !type",
       retried: "flaky<int>(-|1) =2",
       "retried later": "async flakyLater<int> flaky<int>(-|1) flaky<int>(-|1) done =2",
+      "advice calls later": "sent 1 of hi you =1",
+      "advice calls back": "sent 2 of a callback =2",
       future: "async plainFuture<int> done =4",
       "nullable future": "maybeFuture<Future<int>?>(-|) =null",
       "async refused": "unawaited<Future<int>>(-|1) =-1",

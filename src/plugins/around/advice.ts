@@ -11,6 +11,7 @@ import {
   print,
   type TypeParameter,
 } from "../../kernel/index.ts";
+import { guardLateCalls } from "./late-calls.ts";
 
 /** What all uses of this plugin in a program share. */
 const RUNTIME = "dart-build:around";
@@ -109,6 +110,7 @@ export function guardedAdvice(program: Program, advice: Procedure, isAsync: bool
     },
   });
   guarded.function.typeParameters.push(parameter);
+  guardLateCalls(advice, runtime.procedures[0] as Procedure);
   return guarded;
 }
 
@@ -116,6 +118,18 @@ function runtimeLibrary(program: Program): Library {
   const known = program.libraries().findLast(({ uri }) => uri === RUNTIME);
   if (known) return known;
   const library = program.addLibrary(RUNTIME);
-  library.addField({ name: "isAdvising", type: program.builder.types.bool, initializer: false });
+  const { types } = program.builder;
+  const busy = library.addField({ name: "isAdvising", type: types.bool, initializer: false });
+  const { parameter, result } = signature(program.builder, false);
+  const unadvised = library.addProcedure({
+    name: "unadvised",
+    parameters: { call: types.function([], result) },
+    returns: result,
+    body: ({ call }, b) => {
+      const was = b.variable("was", types.bool, b.get(busy));
+      return [b.declare(was), b.set(busy, true), b.tryFinally(b.return(b.callValue(call)), b.set(busy, was))];
+    },
+  });
+  unadvised.function.typeParameters.push(parameter);
   return library;
 }
