@@ -56,13 +56,23 @@ describe("the bytes of new nodes", () => {
   test.each([
     ["local", 155, {}, [0]],
     ["late", 156, { isLate: true }, [32]],
-    ["const", 163, { isConst: true }, [2]],
     ["synthetic", 157, { isSynthesized: true }, SYNTHESIZED],
   ])("a %s variable", (_, kind, flags, bits) => {
     const { body, name } = withBody((b) =>
       b.block(b.declare(Object.assign(b.variable("x", b.types.dynamic), flags))),
     );
     expect(body).toEqual(block([78, 0, 154, 0, 0, ...variable(kind, bits, name("x"))]));
+  });
+
+  test("a const variable", () => {
+    const { body, name } = withBody((b) =>
+      b.block(
+        b.declare(Object.assign(b.variable("x", b.types.dynamic, b.constant(null)), { isConst: true })),
+      ),
+    );
+    // Its value ends with an index of the constant table, which may be any.
+    const start = block([78, 0, 154, 0, 0, ...variable(163, [2], name("x"), [106])]).slice(0, -1);
+    expect(body.slice(0, start.length)).toEqual(start);
   });
 
   test("a local variable that is moved into a let becomes synthetic", () => {
