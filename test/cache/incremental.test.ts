@@ -39,3 +39,8 @@ test("a builder's releases keep one compiler, until declarations change places",
   const rounds = [turning("mixinBody"), turning("constant"), turning("order"), turning("constructorBody")];
   expect(await tryEdits(tempDir(), "kept", [], rounds)).toMatchObject({ builds: 4, starts: 2 });
 });
+
+test("and a compile error is reported as in any build, and mended by the next edit", async () => {
+  const rounds = [turning("broken"), [{ library: 1, knob: "broken", by: 2 } as const], turning("body")];
+  expect(await tryEdits(tempDir(), "kept", [], rounds)).toMatchObject({ builds: 3 });
+});

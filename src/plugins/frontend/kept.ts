@@ -65,7 +65,7 @@ class KeptCompiler implements Resident {
 
     for (const line of reply.dependencies ?? [])
       running.sources[line.startsWith("+") ? "add" : "delete"](line.slice(1));
-    if (succeeded) copyFileSync(output, step.path("app.dill"), constants.COPYFILE_FICLONE);
+    copyFileSync(output, step.path("app.dill"), constants.COPYFILE_FICLONE);
     running.holds = succeeded ? step.output("app.dill").digest : undefined;
     const { diagnostics } = parseCompilerOutput(renderReply(reply), (uri) => open.toPath(uri) ?? uri);
     if (!succeeded && !diagnostics.some(({ severity }) => severity === "error")) return undefined;
