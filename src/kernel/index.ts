@@ -15,8 +15,6 @@ export { type Globs, globMatcher } from "./model/glob.ts";
 export type { Library } from "./model/library.ts";
 export type { Constructor, Field, Procedure } from "./model/members.ts";
 export type { Miss } from "./model/misses.ts";
-/** @internal */
-export { writeReusable } from "./model/output.ts";
 export {
   type ComponentInfo,
   Program,
@@ -36,10 +34,6 @@ export {
   upperBound,
 } from "./model/type-algebra.ts";
 export { print } from "./print/printer.ts";
-/** @internal */
-export type { PreviousRun } from "./reuse/record.ts";
-/** @internal */
-export { type Fingerprints, trimDelta } from "./reuse/trim.ts";
 export { supportedFormats } from "./schema/formats.ts";
 export type {
   Arguments,

@@ -60,7 +60,11 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
     );
 
     const installed = readdirSync(join(home, "node_modules")).filter((name) => !name.startsWith("."));
-    expect(installed).toEqual(["dart-build", "jiti", "undici"]);
+    const { dependencies } = JSON.parse(
+      readFileSync(join(home, "node_modules/dart-build/package.json"), "utf8"),
+    );
+    expect(Object.keys(dependencies)).toEqual(["@bacons/xcode", "jiti", "undici"]);
+    expect(installed.length).toBeLessThan(15);
     const notices = readFileSync(join(home, "node_modules/dart-build/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
     for (const name of ["commander", "d3-hierarchy", "tapable", "zod"])
       expect(notices).toMatch(new RegExp(`^${name} [\\d.]+ \\(.*\\)\\n\\n[^]{0,100}Copyright`, "m"));

@@ -53,12 +53,14 @@ describe.runIf(has("clang", "ld.lld"))("compressFile", () => {
     });
     expect(await compress(input, output)).toEqual({
       status: "compressed",
+      compression: "fast",
+      startupMs: 2,
       mustSign: false,
       before: sizeOf(input),
       after: sizeOf(output),
       unevictableBytes: snapshotAt(output).compression.inflatedSize,
       summary: expect.stringMatching(
-        /^Compressed the library from 1\d\d kB to .*\nZipped.*\n.* cannot evict\.$/,
+        /^Compressed the library from 1\d\d kB to .*\nZipped.*\n.* cannot evict\.\nDecoding it adds about 2 ms/,
       ),
       diagnostics: [],
     });

@@ -13,7 +13,7 @@ import {
   type StepContext,
   type Verdict,
 } from "../../api.ts";
-import type { PreviousRun } from "../../kernel/index.ts";
+import type { PreviousRun } from "../../kernel/internal.ts";
 import { checkPlatform } from "./platform-check.ts";
 import { KernelTransformer, type TransformReport } from "./transformer.ts";
 

@@ -1,11 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { type Build, BuildError, type Diagnostic } from "../../api.ts";
-import type { Fingerprints, Library, PreviousRun, Program } from "../../kernel/index.ts";
+import type { Fingerprints, Library, PreviousRun, Program } from "../../kernel/internal.ts";
 import { amend } from "./failure.ts";
 import { runTransform } from "./run-transform.ts";
 
-type KernelLibrary = typeof import("../../kernel/index.ts");
+type KernelLibrary = typeof import("../../kernel/internal.ts");
 
 const DUMP_FILE = /^\d+-.*\.(before|after)\.txt$/;
 
@@ -61,7 +61,7 @@ export class KernelTransformer {
     const { incremental = false, build = this.#build, byLibrary } = options;
     this.#build = build;
     if (build.transforms.length === 0) return { bytes, reports: [] };
-    const kernel = await import("../../kernel/index.ts");
+    const kernel = await import("../../kernel/internal.ts");
     const earlier = incremental ? this.#generations : [];
     const trimmed = this.#trim(kernel, bytes, earlier);
     const program = await this.#read(kernel, trimmed?.bytes ?? bytes, earlier);

@@ -1,0 +1,6 @@
+/** The kernel library, and what the `transforms` plugin needs to redo only what changed. That part is not public. */
+
+export * from "./index.ts";
+export { writeReusable } from "./model/output.ts";
+export type { PreviousRun } from "./reuse/record.ts";
+export { type Fingerprints, trimDelta } from "./reuse/trim.ts";
