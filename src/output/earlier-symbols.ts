@@ -1,5 +1,6 @@
 import { constants, copyFileSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../cache/digest.ts";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import { temporaryName } from "../files/atomic.ts";
@@ -40,6 +41,19 @@ function notedId(symbols: string, digest: string): string | undefined {
   const note = idNoteOf(symbols);
   const text = note ? readFileSync(note, "utf8") : "";
   return text.includes(`"symbols":"${digest}"`) ? /"buildId":"([\da-f]+)"/.exec(text)?.[1] : undefined;
+}
+
+/** Whether two files have the same id and DWARF, so that nothing is lost if one replaces the other. */
+export function describeSameBuild(...paths: [string, string]): boolean {
+  const [one, other] = paths.map((path) =>
+    (status(path) ? readDebugInfo(path).slices : []).flatMap(({ buildId, binary: { bytes, sections } }) => [
+      buildId,
+      ...sections
+        .filter(({ name }) => name.includes("debug_"))
+        .map(({ offset, fileSize }) => digestOf(bytes.subarray(offset, offset + fileSize))),
+    ]),
+  );
+  return one?.[0] !== undefined && isDeepStrictEqual(one, other);
 }
 
 /** Copies the symbols at `path`, which are about to be replaced, to their build's own folder. */

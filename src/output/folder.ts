@@ -12,9 +12,9 @@ import {
   parseManifest,
   readManifest,
 } from "./manifest.ts";
-import { bundleOf, occupantsOf } from "./neighbours.ts";
+import { bundleOf, fullName, occupantsOf } from "./neighbours.ts";
 import type { Publisher } from "./publisher.ts";
-import { Replacement } from "./replacement.ts";
+import { conflict, Replacement } from "./replacement.ts";
 import { stageFile } from "./staging.ts";
 
 export const STAGING = ".staging-";
@@ -62,14 +62,21 @@ export class OutputFolder {
   /** For a folder that has `changed`: new homes for the other programs in it that would lose a file to this one. */
   makeRoom(): OutputFolder[] {
     const { clashing } = occupantsOf(this.dir, parseManifest(this.manifest));
+    const wanted = new Set(this.#files.map(({ path }) => path));
     return clashing.flatMap((other) => {
-      if (!other.program || !other.files.every((file) => this.#holds(file))) return [];
+      if (!other.program) return [];
       const { package: name, entry } = other.program;
-      const bundle = bundleOf(
-        other,
-        this.dir,
-        posix.join(programName({ name, entry }), this.bundle.directory),
+      const files = other.files.filter((file) => this.#holds(file));
+      const edited = other.files.find(
+        (file) => wanted.has(file.path) && !files.includes(file) && linkStatus(join(this.dir, file.path)),
       );
+      if (edited) throw conflict(join(this.dir, edited.path), `was built from ${entry} and changed since`);
+      if (files.length === 0) return [];
+      // Every main.dart has its package's name, so another program may have moved to the usual place.
+      const usual = posix.join(programName({ name, entry }), this.bundle.directory);
+      const isFree = occupantsOf(join(this.pass.out, usual), other).clashing.length === 0;
+      const directory = isFree ? usual : posix.join(fullName(other), this.bundle.directory);
+      const bundle = bundleOf({ ...other, files }, this.dir, directory);
       const home = new OutputFolder(this.pass, bundle, other.text);
       this.pass.builds[0]?.report({
         code: "program-moved",

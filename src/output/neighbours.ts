@@ -22,9 +22,14 @@ export interface Occupants {
 }
 
 /** `manifest.json` is the last built program's. Another's has its entry point in its name. */
-export function sideManifest({ program }: Manifest): string {
+export function sideManifest(manifest: Manifest): string {
+  return `manifest.${fullName(manifest)}.json`;
+}
+
+/** A program's package and entry point, as part of a file's name. */
+export function fullName({ program }: Manifest): string {
   const path = [program?.package ?? "previous", program?.entry.replace(/\.dart$/, "") ?? []].flat().join("-");
-  return `manifest.${path.replace(/[^\p{L}\p{N}_.-]+/gu, "-")}.json`;
+  return path.replace(/[^\p{L}\p{N}_.-]+/gu, "-");
 }
 
 export function occupantsOf(dir: string, incoming: Manifest): Occupants {

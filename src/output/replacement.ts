@@ -131,7 +131,7 @@ function foldersOf(files: readonly ManifestFile[]): string[] {
   return [...new Set(["", ...files.flatMap(({ path }) => parentsOf(path))])];
 }
 
-function conflict(path: string, what: string): BuildError {
+export function conflict(path: string, what: string): BuildError {
   return new BuildError({
     code: "output-conflict",
     message: `${path} ${what}, and the build would replace it.`,

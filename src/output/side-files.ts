@@ -47,11 +47,13 @@ export class SideFiles {
     this.#staged = this.#outdated.map((file, index) => ({ file, staged: join(dir, `side-${index}`) }));
     for (const { file, staged } of this.#staged) file.write(staged);
     if (this.#outdated.length === 0) return;
-    const { keepEarlier } = await import("./earlier-symbols.ts");
+    const { describeSameBuild, keepEarlier } = await import("./earlier-symbols.ts");
     // The linker may give the same code another id, and then only a companion is replaced.
-    const replaced = this.#symbols.filter((path) =>
-      this.#outdated.some((file) => [path, ...companionsOf(path)].includes(file.path)),
-    );
+    const replaced = this.#symbols.filter((path) => {
+      const next = this.#staged.find(({ file }) => file.path === path);
+      if (next) return !describeSameBuild(path, next.staged);
+      return this.#outdated.some((file) => companionsOf(path).includes(file.path));
+    });
     this.#keepEarlier = (transaction) => {
       for (const path of replaced) keepEarlier(path, dir, transaction);
     };

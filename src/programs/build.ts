@@ -24,7 +24,7 @@ export async function buildPrograms(
   const journal = new Journal(options.onEvent);
   let programs: Program[];
   try {
-    programs = planPrograms(entries ?? (await findAllEntries(options)), options);
+    programs = await planPrograms(entries ?? (await findAllEntries(options)), options);
   } catch (cause) {
     throw journal.failure(toBuildError(cause));
   }

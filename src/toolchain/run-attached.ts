@@ -10,6 +10,8 @@ export async function runAttached(
   env: Readonly<Record<string, string>>,
   cwd?: string,
 ): Promise<number> {
+  // Listen first: the program may be at work, and be answered with a signal, before `execa` has returned.
+  const stop = onSignals((name, fromKeyboard) => fromKeyboard || child.kill(name));
   const child = tethered(() =>
     execa(command, args, {
       stdio: "inherit",
@@ -20,7 +22,6 @@ export async function runAttached(
       forceKillAfterDelay: false,
     }),
   );
-  const stop = onSignals((name, fromKeyboard) => fromKeyboard || child.kill(name));
   const { exitCode, signal, originalMessage } = await child.finally(stop);
   if (exitCode !== undefined) return exitCode;
   if (signal) return 128 + constants.signals[signal];

@@ -138,3 +138,36 @@ test("a flavor that no asset names gets a warning", async () => {
   expect(await warned("prodcution")).toMatchObject([{ hint: expect.stringContaining("production") }]);
   expect(await warned("production")).toEqual([]);
 });
+
+test("members that share the config's folder for output get a subfolder each, and may not share its depfile", async () => {
+  const member = (name: string) => ({
+    [`${name}/pubspec.yaml`]: pubspec(name, "resolution: workspace\n"),
+    [`${name}/bin/server.dart`]: printing(`'${name}'`),
+  });
+  const root = tempDir({
+    "pubspec.yaml": pubspec("root", "workspace: [one, two]\n"),
+    "dart-build.config.json": '{ "out": "dist" }',
+    ...member("one"),
+    ...member("two"),
+  });
+  const all = ["debug", "--all", "--offline"];
+  expect(await outputs(await built(root, all))).toEqual(["one", "two"]);
+  writeTree(root, { "dart-build.config.json": '{ "depfile": "all.d" }' });
+  expect((await cliJson(root, all)).error.message).toContain("for one program");
+});
+
+test("programs of one name move to a folder each, and a changed file of another program is not replaced", async () => {
+  const flavors = ["dev", "staging", "live"];
+  const app = dartProject(
+    Object.fromEntries(flavors.map((name) => [`lib/${name}/main.dart`, printing(`'${name}'`)])),
+  );
+  for (const name of flavors) await built(app, ["debug", `lib/${name}/main.dart`]);
+  const kernels = ["app/", "app-lib-staging-main/", ""].map((dir) =>
+    join(app, `build/debug/${dir}linux-x64/app.dill`),
+  );
+  expect(kernels.map((file) => /lib\/(\w+)\/main/.exec(readFileSync(file, "latin1"))[1])).toEqual(flavors);
+
+  writeFileSync(kernels[2], "signed");
+  expect((await cliJson(app, ["debug", "lib/dev/main.dart"])).error.code).toBe("output-conflict");
+  expect(readFileSync(kernels[2], "utf8")).toBe("signed");
+});

@@ -7,6 +7,7 @@ import { pubspec } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
 import { has } from "../support/needs.ts";
+import { configWith } from "../support/programs.ts";
 import { liveCli } from "../vm/live.ts";
 import { suite, tested, testedPubspec } from "./project.ts";
 
@@ -143,4 +144,21 @@ test.runIf(has("clang"))("each member of a workspace has its own config and nati
   expect(result.stderr).toContain("not with --platform chrome. [test-platform-skipped]");
   compile(41);
   expect(await tested(root, ["--offline", "--affected", "two"])).toMatchObject({ failed: ["two"] });
+});
+
+test("a source that is saved just before a suite's compile reaches the running compiler", async () => {
+  const expecting = (word: string) => suite(`expect(word(), '${word}')`, "package:app/word.dart");
+  const app = tempDir({
+    "pubspec.yaml": testedPubspec("app"),
+    "lib/word.dart": "String word() => 'old';",
+    "test/a_test.dart": expecting("old"),
+    "test/b_test.dart": expecting("new"),
+    ...configWith(
+      `hooks.compileKernel.tap({ name: "mine", stage: -1e6 }, (_, { project }) => {
+        if (project.entry.includes("b_test")) writeFileSync("lib/word.dart", "String word() => 'new';");
+      });`,
+      'import { writeFileSync } from "node:fs";',
+    ),
+  });
+  expect((await tested(app, ["--offline"])).passed).toEqual(["a", "b"]);
 });

@@ -10,7 +10,7 @@ test("a Flutter app's suites go to flutter test, transformed, and --affected lea
   const { root, env, flutter } = flutterApp({
     app: {
       needs: ["flutter"],
-      flutter: { assets: ["assets/"] },
+      flutter: { assets: ["assets/", "images/logo.png"] },
       files: {
         "dart-build.config.json": JSON.stringify({
           plugins: [
@@ -18,6 +18,7 @@ test("a Flutter app's suites go to flutter test, transformed, and --affected lea
           ],
         }),
         "assets/a.txt": "one",
+        "images/logo.png": "one",
         "lib/code.dart": CODE,
         "lib/fake.dart": "String fake() => 'fake';",
         "test/code_test.dart": running(
@@ -37,8 +38,10 @@ test("a Flutter app's suites go to flutter test, transformed, and --affected lea
 
   writeTree(root, { "test/deep/flutter_test_config.dart": "" });
   expect((await run("--affected")).passed).toEqual(["other"]);
-  writeTree(root, { "assets/a.txt": "two" });
-  expect((await run("--affected", "test/deep")).passed).toEqual(["other"]);
+  for (const asset of ["assets/a.txt", "assets/.env", "images/2.0x/logo.png"]) {
+    writeTree(root, { [asset]: "two" });
+    expect((await run("--affected", "test/deep")).passed, asset).toEqual(["other"]);
+  }
 
   writeTree(root, { "lib/fake.dart": "String fake() => 'wrong';" });
   expect(await run("--coverage", "test/code_test.dart")).toMatchObject({ exitCode: 1, failed: ["code"] });

@@ -8,7 +8,7 @@ import { showBytes, showPath } from "../render/text.ts";
 export function register(program: Command): void {
   const command = program
     .command("clean")
-    .description("remove the outputs of the package or workspace; symbols and the cache stay")
+    .description("remove the outputs of the package or workspace; split symbols and the cache stay")
     .option("-o, --out <dir>", "the output folder (default: the config's, and build/<mode>)")
     .option("--config <file>", "the config file")
     .option("--flavor <name>", "the flavor, for the config")

@@ -62,6 +62,7 @@ async function run(
   );
   if (watch) return (await import("../run/watch.ts")).runAndWatch({ ...plan, args, scratch, rerun }, flags);
   const result = await reportedBuild(plan.options, { ...flags, quiet: true });
+  const stop = onSignals((name, fromKeyboard) => fromKeyboard || program.signal(name));
   const program = new RunningProgram([...launchCommand(result, plan.vmFlags), ...args], "inherit");
-  return program.ended.finally(onSignals((name, fromKeyboard) => fromKeyboard || program.signal(name)));
+  return program.ended.finally(stop);
 }

@@ -6,6 +6,7 @@ import { digestData } from "../../cache/digest.ts";
 import { PortablePaths } from "../../cache/steps/portable.ts";
 import { Globs } from "../../plugins/generate/index.ts";
 import { isFile, posixRelative } from "../../project/paths.ts";
+import type { DataFiles } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 import type { Suite } from "./suites.ts";
 
@@ -35,11 +36,11 @@ function portableDigest(kernel: HashedFile, build: Build): Promise<string> {
   });
 }
 
-/** A digest of the suite's text, of the runner's configuration and `shared` globs, and of what `testData` declares. */
+/** A digest of the suite's text, of the runner's configuration and `shared` files, and of what `testData` declares. */
 export function dataDigest(
   suite: Suite,
   { files }: RunnerSettings,
-  shared: readonly string[],
+  shared: readonly DataFiles[],
   build: Build,
 ): string {
   const { baseDir, testData = [] } = build.options;
@@ -50,13 +51,13 @@ export function dataDigest(
     : Object.entries(testData).flatMap(([suites, data]) =>
         new Globs(baseDir, [suites]).has(name) ? data : [],
       );
-  const digests = (dir: string, globs: readonly string[]): unknown =>
-    new Globs(dir, globs)
+  const digests = ({ dir, globs }: DataFiles): unknown =>
+    new Globs(dir, globs, { dot: true })
       .find({ track: (path) => build.track(path), avoid: [] })
       .map((path) => [path, build.file(join(dir, path))]);
   return digestData([
     [join(root, suite.path), ...files].map((file) => isFile(file) && build.file(file)),
-    digests(root, shared),
-    digests(baseDir, globs),
+    shared.map(digests),
+    digests({ dir: baseDir, globs }),
   ]);
 }

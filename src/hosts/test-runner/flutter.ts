@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import type { Build } from "../../api.ts";
 import { UserModules } from "../../config/modules.ts";
 import { resolveSettings } from "../../config/resolve.ts";
@@ -8,7 +8,7 @@ import { findUp, isInside, posixRelative } from "../../project/paths.ts";
 import { runAttached } from "../../toolchain/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
 import type { TestRequest } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import type { DataFiles, Runner } from "./runner.ts";
 import type { Selection, Suite } from "./suites.ts";
 
 /** Flutter runs the nearest file of this name around a suite. */
@@ -39,14 +39,16 @@ export class FlutterRunner implements Runner {
     return writeEntry(this.root, "empty", () => "void main() {}\n");
   }
 
-  /** The pubspec, and the assets and fonts that it declares. */
-  data({ project }: Build): string[] {
-    const { assets, shaders, fonts } = fields(project.pubspec?.document.flutter);
-    const paths = [
-      ...[...list(assets), ...list(shaders)].map((entry) => fields(entry).path ?? entry),
-      ...list(fonts).flatMap((family) => list(fields(family).fonts).map((font) => fields(font).asset)),
-    ];
-    return ["pubspec.yaml", ...paths.flatMap((path) => (typeof path === "string" ? literal(path) : []))];
+  /** The pubspec, and the assets and fonts that it and its dependencies declare. */
+  data({ project, dependencies, packages }: Build): DataFiles[] {
+    const declared = dependencies.flatMap(({ root, pubspec }) =>
+      assetPaths(pubspec.value.flutter).flatMap((path) => {
+        const [, owner = "", inLib = ""] = /^packages\/([^/]+)\/(.*)$/s.exec(path) ?? [];
+        const lib = packages.get(owner)?.lib;
+        return [withVariants(root, path), ...(lib ? [withVariants(lib, inLib)] : [])];
+      }),
+    );
+    return [{ dir: project.root, globs: ["pubspec.yaml"] }, ...declared];
   }
 
   run(suites: readonly Suite[], args: readonly string[]): Promise<number> {
@@ -83,6 +85,20 @@ export class FlutterRunner implements Runner {
       this.root,
     );
   }
+}
+
+function assetPaths(section: unknown): string[] {
+  const { assets, shaders, fonts } = fields(section);
+  return [
+    ...[...list(assets), ...list(shaders)].map((entry) => fields(entry).path ?? entry),
+    ...list(fonts).flatMap((family) => list(fields(family).fonts).map((font) => fields(font).asset)),
+  ].filter((path) => typeof path === "string");
+}
+
+/** A file's variants for other resolutions are in folders beside it, such as `2.0x`. */
+function withVariants(dir: string, path: string): DataFiles {
+  const { dir: folder, base } = posix.parse(path);
+  return { dir, globs: [literal(path), posix.join(literal(folder), "*x", literal(base))] };
 }
 
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

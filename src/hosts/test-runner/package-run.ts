@@ -43,7 +43,8 @@ export async function runPackage(
     ...{ root, runner, settings, track },
     options: request.options,
     skips: ({ path }, key, hasPassed) =>
-      passed.get(join(root, path)) === key || (request.affected === true && hasPassed()),
+      settings.runsKernels &&
+      (passed.get(join(root, path)) === key || (request.affected === true && hasPassed())),
   });
   const tell = once(request.onDiagnostic);
   try {

@@ -19,6 +19,8 @@ export interface RunnerSettings {
   /** The runner writes one report of each kind, so dart-build must then do without its own. */
   readonly hasFileReporter: boolean;
   readonly failFast: boolean;
+  /** False if Flutter is asked for a browser, which runs other code than the kernels that tell what has changed. */
+  readonly runsKernels: boolean;
 }
 
 const list = (value: unknown): string[] => (Array.isArray(value) ? value.map(String) : []);
@@ -81,6 +83,7 @@ export function readRunnerSettings(
     filename: String((!isFlutter && pick("filename")) || "*_test.dart"),
     otherWays: otherWaysOf(unlessGiven("platform"), unlessGiven("compiler")),
     hasFileReporter: "file-reporter" in values || pick("file_reporters") !== undefined,
+    runsKernels: given("platform").every((name) => name === "vm" || name === "tester") && !("wasm" in values),
     failFast: "fail-fast" in values,
   };
 }

@@ -1,6 +1,11 @@
 import type { Build, Format, HashedFile } from "../../api.ts";
 import type { Suite } from "./suites.ts";
 
+export interface DataFiles {
+  readonly dir: string;
+  readonly globs: readonly string[];
+}
+
 /** What differs between `dart test` and `flutter test`, for one run of one package. */
 export interface Runner {
   /** The format of a debug build of such a package. */
@@ -11,8 +16,8 @@ export interface Runner {
   spareEntry(): string;
   /** Throws if the package cannot be tested. */
   check?(build: Build): void;
-  /** Globs, from the package's root, of files that the runner itself gives to every suite. */
-  data?(build: Build): readonly string[];
+  /** The files that the runner itself gives to every suite. */
+  data?(build: Build): readonly DataFiles[];
   /** Takes the finished kernel of a suite that is to run. A runner without this compiles the suites again. */
   take?(suite: string, kernel: HashedFile, build: Build): Promise<void>;
   /** Takes the spare entry point's kernel, and why each of these suites did not compile. */

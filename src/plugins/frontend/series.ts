@@ -1,4 +1,4 @@
-import { constants, copyFileSync, readFileSync } from "node:fs";
+import { constants, copyFileSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import {
   type Build,
@@ -27,15 +27,12 @@ export async function compileInSeries(build: Build, small: boolean): Promise<Ker
   const entry = own.pop() as string;
   const args = await build.toolArgs("frontend_server", [...view.args, ...own]);
   const compiler = await build.keep("series", [args, platform], (dir) => new SeriesCompiler(dir));
-  await compiler.forget(build.changed);
   const file = await build.step({
     name: "frontend",
     siblingsBy: small ? undefined : ["the entry point"],
     inputs: { ...frontendInputs(build, platform, build.packages.all), "the arguments": args },
     run: (step) => compiler.compile({ entry, args, view, build, step }),
   });
-  // The builder follows these, and so tells of a change even in a pass whose own suite does not use them.
-  for (const path of compiler.everRead) build.track(path);
   return { file, platform, state: "unlinked" };
 }
 
@@ -48,20 +45,20 @@ interface Request {
 }
 
 class SeriesCompiler implements Resident {
-  readonly everRead = new Set<string>();
+  /** Each source that the compiler has read, with its status then, unless it may have changed meanwhile. */
+  readonly #everRead = new Map<string, string | undefined>();
+  #startedAt = 0;
   #server: FrontendServer | undefined;
   /** The sources that the compiler holds and no output has had, such as an empty part. Any entry point may depend on them. */
   readonly #unplaced = new Set<string>();
 
   constructor(private readonly dir: string) {}
 
-  /** After an edit, the next compiler starts from a previous output, where `startFromPrevious` checks the state. */
-  async forget(changed: readonly string[]): Promise<void> {
-    if (changed.some((path) => this.everRead.has(path))) await this.close();
-  }
-
   async compile(request: Request): Promise<HashedFile> {
     const { view, build, step } = request;
+    this.#startedAt = Date.now();
+    // After an edit, a new compiler starts from a previous output, where `startFromPrevious` checks the state.
+    if ([...this.#everRead].some(([path, then]) => stampOf(path).text !== then)) await this.close();
     const interrupt = (): void => void this.close();
     step.signal.addEventListener("abort", interrupt);
     const reply = await (this.#server ? this.#next(this.#server, request) : this.#first(request))
@@ -75,7 +72,7 @@ class SeriesCompiler implements Resident {
     const { diagnostics } = parseCompilerOutput(renderReply(reply), (uri) => view.toPath(uri) ?? uri);
     for (const diagnostic of diagnostics) build.report(diagnostic);
     if (reply.output?.errors !== 0) {
-      step.discovered(this.everRead);
+      step.discovered(this.#everRead.keys());
       // Without an output, the compiler has given up half way, and its state is unknown.
       if (!reply.output) await this.close();
       const error = diagnostics.findLast(({ severity }) => severity === "error");
@@ -122,15 +119,25 @@ class SeriesCompiler implements Resident {
   }
 
   #hold(path: string): void {
-    this.everRead.add(path);
+    const { text, changedAt } = stampOf(path);
+    if (!this.#everRead.has(path)) this.#everRead.set(path, changedAt < this.#startedAt ? text : undefined);
     this.#unplaced.add(path);
   }
 
   async close(): Promise<void> {
     const server = this.#server;
     this.#server = undefined;
-    this.everRead.clear();
+    this.#everRead.clear();
     this.#unplaced.clear();
     await server?.close();
+  }
+}
+
+function stampOf(path: string): { text: string; changedAt: number } {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+    return { text: [ino, size, mtimeMs, ctimeMs].join(), changedAt: ctimeMs };
+  } catch {
+    return { text: "missing", changedAt: 0 };
   }
 }

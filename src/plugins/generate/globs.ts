@@ -20,7 +20,7 @@ export interface Search {
 
 /**
  * A list of globs that count from one folder. `!` excludes, a folder stands for all that is in it, and a
- * wildcard skips names that start with a dot. Paths are relative to that folder, with forward slashes.
+ * wildcard skips names that start with a dot, unless `dot` is set. Paths are relative to that folder, with forward slashes.
  */
 export class Globs {
   readonly #included: readonly Pattern[];
@@ -29,10 +29,11 @@ export class Globs {
   constructor(
     private readonly root: string,
     globs: readonly string[],
+    { dot = false }: { dot?: boolean } = {},
   ) {
     const excludes = (glob: string): boolean => glob.startsWith("!");
-    this.#included = globs.filter((glob) => !excludes(glob)).map((glob) => compile(root, glob));
-    this.#excluded = globs.filter(excludes).map((glob) => compile(root, glob.slice(1)));
+    this.#included = globs.filter((glob) => !excludes(glob)).map((glob) => compile(root, glob, dot));
+    this.#excluded = globs.filter(excludes).map((glob) => compile(root, glob.slice(1), dot));
   }
 
   has(path: string): boolean {
@@ -81,19 +82,19 @@ export function wayFrom(root: string, path: string): string {
   return relative(root, resolve(root, path)).replaceAll(sep, "/");
 }
 
-function compile(root: string, text: string): Pattern {
+function compile(root: string, text: string, dot: boolean): Pattern {
   const segments = text.split(/\/(?![^{]*\})/);
   const isWild = (segment: string): boolean => /[*?[{(]/.test(segment.replace(/\\./g, ""));
   const start = segments.some(isWild) ? segments.findIndex(isWild) : segments.length;
   const fixed = segments.slice(0, start).join("/");
   const wild = segments.slice(start).map((segment) => segment || "**");
   const parts = wild.length > 0 ? wild : ["**"];
-  const matches = picomatch(parts.join("/"));
+  const matches = picomatch(parts.join("/"), { dot });
 
   // From `**` on, or from a choice between paths, there is no telling how deep a match lies.
   const open = parts.findIndex((part) => /\*\*|\//.test(part));
-  const folders = parts.slice(0, open < 0 ? -1 : open).map((part) => picomatch(part));
-  const namesHidden = parts.slice(open, -1).some((part) => /(^|[{,/])\./.test(part));
+  const folders = parts.slice(0, open < 0 ? -1 : open).map((part) => picomatch(part, { dot }));
+  const namesHidden = dot || parts.slice(open, -1).some((part) => /(^|[{,/])\./.test(part));
   return {
     base: wayFrom(root, fixed.replace(/\\(.)/g, "$1")),
     matches: (path) => (path === "" ? wild.length === 0 : matches(path)),
