@@ -20,8 +20,6 @@ const FLAGS: Record<Optimize, Flags> = {
       "--inlining_size_threshold=8",
       "--inlining_callee_call_sites_threshold=0",
       "--inlining_small_leaf_size_threshold=12",
-      // A call with several possible receivers goes through the dispatch table, and not a test for each class.
-      "--max_exhaustive_polymorphic_checks=1",
     ],
   },
 };
