@@ -46,7 +46,7 @@ function notedId(symbols: string, digest: string): string | undefined {
 /** Whether two files have the same id and DWARF, so that nothing is lost if one replaces the other. */
 export function describeSameBuild(...paths: [string, string]): boolean {
   const [one, other] = paths.map((path) =>
-    (status(path) ? readDebugInfo(path).slices : []).flatMap(({ buildId, binary: { bytes, sections } }) => [
+    readDebugInfo(path).slices.flatMap(({ buildId, binary: { bytes, sections } }) => [
       buildId,
       ...sections
         .filter(({ name }) => name.includes("debug_"))

@@ -51,7 +51,7 @@ export class SideFiles {
     // The linker may give the same code another id, and then only a companion is replaced.
     const replaced = this.#symbols.filter((path) => {
       const next = this.#staged.find(({ file }) => file.path === path);
-      if (next) return !describeSameBuild(path, next.staged);
+      if (next) return !status(path) || !describeSameBuild(path, next.staged);
       return this.#outdated.some((file) => companionsOf(path).includes(file.path));
     });
     this.#keepEarlier = (transaction) => {

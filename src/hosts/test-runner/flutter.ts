@@ -3,12 +3,12 @@ import type { Build } from "../../api.ts";
 import { UserModules } from "../../config/modules.ts";
 import { resolveSettings } from "../../config/resolve.ts";
 import { literal } from "../../plugins/generate/index.ts";
-import { isRecord } from "../../project/documents.ts";
 import { findUp, isInside, posixRelative } from "../../project/paths.ts";
 import { runAttached } from "../../toolchain/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
 import type { TestRequest } from "./request.ts";
 import type { DataFiles, Runner } from "./runner.ts";
+import { fields } from "./runner-settings.ts";
 import type { Selection, Suite } from "./suites.ts";
 
 /** Flutter runs the nearest file of this name around a suite. */
@@ -102,4 +102,3 @@ function withVariants(dir: string, path: string): DataFiles {
 }
 
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const fields = (value: unknown): Readonly<Record<string, unknown>> => (isRecord(value) ? value : {});

@@ -24,7 +24,7 @@ export interface RunnerSettings {
 }
 
 const list = (value: unknown): string[] => (Array.isArray(value) ? value.map(String) : []);
-const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
+export const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 export function readRunnerSettings(
   root: string,
