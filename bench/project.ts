@@ -1,9 +1,9 @@
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { packageConfigPath, readPackageConfig } from "../src/project/package-config.ts";
-import { isFile, posixRelative } from "../src/project/paths.ts";
-import { findProject } from "../src/project/project.ts";
-import { readText } from "../src/project/text.ts";
+import { packageConfigPath, readPackageConfig } from "../src/dart/project/package-config.ts";
+import { findProject } from "../src/dart/project/project.ts";
+import { isFile, posixRelative } from "../src/system/files/paths.ts";
+import { readText } from "../src/system/files/text.ts";
 
 /**
  * The benchmark edits sources, so it works on a copy of the user's project (a folder, or its entry point).

@@ -1,6 +1,6 @@
 /** Writes the type declarations that ship. */
 import { join } from "node:path";
-import { emitDeclarations } from "./api/emit.ts";
 import { root } from "./constants.ts";
+import { emitDeclarations } from "./emit-types.ts";
 
 emitDeclarations(join(root, "dist/types"));

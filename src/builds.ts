@@ -1,23 +1,23 @@
 /** The three ways to drive the graph, with the built-in plugins. The command line and the hosts use nothing else. */
 
 import type { BuildOptions } from "./config/schema.ts";
-import type { BuildResult } from "./contract/result.ts";
 import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
 import { type Outline, outlineBuild } from "./core/outline.ts";
+import type { BuildResult } from "./core/result.ts";
 import { SeveralPrograms } from "./core/setup.ts";
 import { type Watcher, type WatchOptions, watchProject } from "./core/watch.ts";
 import { registry } from "./plugins/registry.ts";
 
 export type { BuildOptions, PluginEntry } from "./config/schema.ts";
-export type { BuildEvent, StepReport } from "./contract/events.ts";
-export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./contract/result.ts";
 export type { Builder, BuildRequest } from "./core/builder.ts";
+export type { BuildEvent, StepReport } from "./core/events.ts";
+export { BuildFailure, type BuildResult, type CommandReport, type TargetResult } from "./core/result.ts";
 export type { Watcher, WatchOptions } from "./core/watch.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
 export async function build(options: BuildOptions = {}): Promise<BuildResult> {
   const several = async (entries: readonly string[] | undefined): Promise<BuildResult> =>
-    (await import("./programs/build.ts")).buildPrograms({ ...options, entries }, registry);
+    (await import("./core/programs/build.ts")).buildPrograms({ ...options, entries }, registry);
   if (options.all) return several(undefined);
   if (options.entries?.length) return several(options.entries);
   return buildOnce(options, registry).catch((error) =>

@@ -1,15 +1,38 @@
-export * from "./api.ts";
+/** The documented API. Each name here is in the manual, and keeps working in later releases. */
+
 export * from "./builds.ts";
-export * from "./compat.ts";
+export type { Json, Step, StepContext } from "./cache/steps/step.ts";
+export type { Optimize, RemoteCacheOptions, ResolvedOptions } from "./config/options.ts";
 export {
   type Config,
   type ConfigContext,
   type ConfigExport,
   defineConfig,
 } from "./config/schema.ts";
-export type { RemoteCacheOptions } from "./contract/options.ts";
+export type { Bundle, BundleEntry, Kernel, Library, Output, Snapshot, Symbols } from "./core/artifacts.ts";
+export type { Build, KernelTransform } from "./core/build.ts";
+export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./core/hooks.ts";
+export {
+  definePlugin,
+  type Plugin,
+  type PluginFactory,
+  type PluginHost,
+  parseOptions,
+} from "./core/plugin.ts";
+export type { Resident, Verdict } from "./core/resident.ts";
+export { addLibraryOf } from "./core/sources.ts";
+export { type CTools, findCTools } from "./dart/linker/c-tools.ts";
+export * from "./dart/linker/index.ts";
+export type { Dependency } from "./dart/project/dependencies.ts";
+export type { NativeAsset } from "./dart/project/native-assets.ts";
+export type { Package, PackageConfig } from "./dart/project/package-config.ts";
+export type { Project } from "./dart/project/project.ts";
+export type { Pubspec } from "./dart/project/pubspec.ts";
+export { readYamlFile, type YamlFile } from "./dart/project/yaml-file.ts";
+export type { DartSdk, SdkTool } from "./dart/sdk/dart-sdk.ts";
+export type { FlutterSdk } from "./dart/sdk/flutter-sdk.ts";
+export { singleFileProgram } from "./output/program.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
-export { type AroundOptions, around } from "./plugins/around/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
 export { type BytecodeOptions, bytecode } from "./plugins/bytecode/index.ts";
 export {
@@ -27,21 +50,48 @@ export {
   type GenerateOptions,
   generate,
 } from "./plugins/generate/index.ts";
-export { type HideStringsOptions, hideStrings } from "./plugins/hide-strings/index.ts";
-export { type InstrumentMatch, type InstrumentOptions, instrument } from "./plugins/instrument/index.ts";
 export { type NativeAssetsOptions, nativeAssets } from "./plugins/native-assets/index.ts";
 export { type PackageOptions, packaging } from "./plugins/package/index.ts";
-export { type ReplaceCallsOptions, replaceCalls } from "./plugins/replace-calls/index.ts";
 export { type SizeBudget, type SizeOptions, size } from "./plugins/size/index.ts";
 export { type TfaOptions, tfa } from "./plugins/tfa/index.ts";
-export { type TrackCreationOptions, trackCreation } from "./plugins/track-creation/index.ts";
+export { type AroundOptions, around } from "./plugins/transforms/around/index.ts";
+export { type HideStringsOptions, hideStrings } from "./plugins/transforms/hide-strings/index.ts";
 export {
-  // Not in compat.ts, which plugins import: every build would load the kernel library.
-  /** @deprecated Tap `transformKernel`. */
-  KernelTransformer,
-  /** @deprecated It belongs to `KernelTransformer`. */
-  type TransformReport,
-  /** @deprecated It belongs to `KernelTransformer`. */
-  type TransformResult,
-} from "./plugins/transforms/transformer.ts";
+  type InstrumentMatch,
+  type InstrumentOptions,
+  instrument,
+} from "./plugins/transforms/instrument/index.ts";
+export { type ReplaceCallsOptions, replaceCalls } from "./plugins/transforms/replace-calls/index.ts";
+export { type TrackCreationOptions, trackCreation } from "./plugins/transforms/track-creation/index.ts";
 export { type TrialRun, type VmOptions, vm } from "./plugins/vm/index.ts";
+export {
+  BuildError,
+  type Diagnostic,
+  MissingToolError,
+  type Problem,
+  type Severity,
+  type SourceLocation,
+  UsageError,
+} from "./system/diagnostics/diagnostic.ts";
+export type { StandardSchema } from "./system/diagnostics/standard-schema.ts";
+export type { HashedFile } from "./system/digest.ts";
+export { checkDestination, type OutputKind } from "./system/files/destination.ts";
+export { letClockTick, updateFiles } from "./system/files/generated-files.ts";
+export { withLock } from "./system/files/lock.ts";
+export type { Cpu, Os } from "./system/host.ts";
+export {
+  type RunTool,
+  type Tool,
+  type ToolCall,
+  type ToolResult,
+  toolFailed,
+} from "./system/processes/tool.ts";
+export type {
+  BundleLayout,
+  Format,
+  KernelSettings,
+  Mode,
+  Sdks,
+  SnapshotSettings,
+  Target,
+} from "./targets/target.ts";

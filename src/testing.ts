@@ -12,8 +12,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import type { BuildOptions, PluginEntry } from "./config/schema.ts";
-import type { Diagnostic } from "./diagnostics/diagnostic.ts";
 import { build, type TargetResult } from "./index.ts";
+import type { Diagnostic } from "./system/diagnostics/diagnostic.ts";
 
 export interface SnippetOptions extends Pick<BuildOptions, "defines" | "dartSdk" | "env"> {
   /** As in a config. Paths count from the current folder. */

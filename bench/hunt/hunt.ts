@@ -6,9 +6,9 @@ import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { BuildError } from "../../src/diagnostics/diagnostic.ts";
 import { type Program, readProgram } from "../../src/kernel/index.ts";
 import { EditChecker } from "../../src/kernel/verify/edits.ts";
+import { BuildError } from "../../src/system/diagnostics/diagnostic.ts";
 import type { TestSdk } from "../../test/support/sdks.ts";
 import { randomEdit } from "./edits.ts";
 

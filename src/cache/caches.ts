@@ -1,5 +1,5 @@
-import type { ResolvedOptions } from "../contract/options.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
 import { enforceLimit } from "./eviction.ts";
 import { FileDigests } from "./file-digests.ts";
 import { LocalStore } from "./local-store.ts";

@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { writeAtomically } from "../files/atomic.ts";
-import { userCacheDir } from "../toolchain/user-cache.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
+import { userCacheDir } from "../system/user-cache.ts";
 import { markUsed } from "./last-use.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../files/atomic.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
 import { cacheRoot } from "./local-store.ts";
 
 export interface CacheUsage {

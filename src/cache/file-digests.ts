@@ -1,7 +1,7 @@
 import { readdirSync, type Stats } from "node:fs";
-import type { HashedFile } from "../contract/artifacts.ts";
-import { status } from "../files/status.ts";
-import { digestOf, hashFile } from "./digest.ts";
+import type { HashedFile } from "../system/digest.ts";
+import { digestOf, hashFile } from "../system/digest.ts";
+import { fingerprint, status } from "../system/files/status.ts";
 import { ProjectState } from "./project-state.ts";
 
 export const ABSENT = "absent";
@@ -12,11 +12,6 @@ const MAX_REMEMBERED = 100_000;
 const STATE = "file-digests";
 
 type Remembered = [path: string, [fingerprint: string, digest: string]][];
-
-/** It has the change time, which no program can set back, so it shows an edit that keeps the size and the time. */
-export function fingerprint({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return `${dev}:${ino}:${size}:${mtimeMs}:${ctimeMs}`;
-}
 
 /** Digests of the user's and the SDK's files, remembered by their fingerprints. */
 export class FileDigests {

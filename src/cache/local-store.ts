@@ -1,10 +1,10 @@
 import { constants, copyFileSync, linkSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import type { HashedFile } from "../contract/artifacts.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { copyAtomically, writeAtomically } from "../files/atomic.ts";
-import { checksumOf, isIntact } from "./digest.ts";
+import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../system/digest.ts";
+import { checksumOf, isIntact } from "../system/digest.ts";
+import { copyAtomically, writeAtomically } from "../system/files/atomic.ts";
 import { markUsed } from "./last-use.ts";
 import { seal, unseal } from "./sealed.ts";
 import { CACHE_FORMAT, type Store } from "./store.ts";

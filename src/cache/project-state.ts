@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../files/atomic.ts";
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../system/digest.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
 import { markUsed } from "./last-use.ts";
 import { cacheRoot } from "./local-store.ts";
 import { seal, unseal } from "./sealed.ts";

@@ -1,4 +1,4 @@
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../system/digest.ts";
 
 /** JSON behind a checksum that also covers its name, so that damage or a misplaced file reads as nothing. */
 export function seal(name: string, data: unknown): string {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { HashedFile } from "../contract/artifacts.ts";
+import type { HashedFile } from "../system/digest.ts";
 
 /** The layout of entries. It names the local folder and is written into every remote entry. */
 export const CACHE_FORMAT = 1;

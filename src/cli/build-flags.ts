@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import { COMPRESSION_KINDS, OPTIMIZE_CHOICES } from "../config/options.ts";
 import type { BuildOptions } from "../config/schema.ts";
-import { COMPRESSION_KINDS, OPTIMIZE_CHOICES } from "../contract/options.ts";
-import { parseDefine } from "../project/defines.ts";
+import { parseDefine } from "../dart/project/defines.ts";
 import { FORMATS, type Mode } from "../targets/target.ts";
 
 export interface OutputFlags {

@@ -1,4 +1,4 @@
-import { InterruptedError, toBuildError } from "../contract/failure.ts";
+import { InterruptedError, toBuildError } from "../core/failure.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
-import { toBuildError } from "../contract/failure.ts";
-import { BuildFailure } from "../contract/result.ts";
-import { type BuildError, UsageError } from "../diagnostics/diagnostic.ts";
-import { version } from "../toolchain/installation.ts";
+import { toBuildError } from "../core/failure.ts";
+import { BuildFailure } from "../core/result.ts";
+import { type BuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
+import { version } from "../system/installation.ts";
 import { commands } from "./commands.ts";
 import { examplesOf } from "./examples.ts";
 import { printDiagnostic } from "./render/diagnostic.ts";

@@ -1,5 +1,5 @@
 import { type BuildOptions, watch } from "../builds.ts";
-import { InterruptedError } from "../contract/failure.ts";
+import { InterruptedError } from "../core/failure.ts";
 import type { OutputFlags } from "./build-flags.ts";
 import { interruptible } from "./interrupt.ts";
 import { createReporter, type Reporter } from "./render/reporter.ts";

@@ -2,10 +2,10 @@ import { basename, extname } from "node:path";
 import { cosmiconfig } from "cosmiconfig";
 import { metaSearchPlaces } from "cosmiconfig/dist/defaults.js";
 import { type Document, isAlias, isMap, isScalar } from "yaml";
-import { UsageError } from "../diagnostics/diagnostic.ts";
-import { isRecord } from "../project/documents.ts";
-import { encodingProblem } from "../project/text.ts";
-import { readYamlDocument } from "../project/yaml-file.ts";
+import { readYamlDocument } from "../dart/project/yaml-file.ts";
+import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import { encodingProblem } from "../system/files/text.ts";
+import { isRecord } from "../system/records.ts";
 
 const NAME = "dart-build";
 

@@ -1,4 +1,4 @@
-import { distPath } from "../toolchain/installation.ts";
+import { distPath } from "../system/installation.ts";
 
 /** The bundle of each package that dart-build lends. They are apart from its own, so only their users load them. */
 const LENT: Record<string, string> = { zod: "lent/zod.cjs", "zod/mini": "lent/zod-mini.cjs" };

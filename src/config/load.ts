@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isBuildError } from "../contract/failure.ts";
-import { UsageError } from "../diagnostics/diagnostic.ts";
-import { validate } from "../diagnostics/validate.ts";
-import { ancestors, isFile } from "../project/paths.ts";
-import { encodingProblem, readText } from "../project/text.ts";
+import { isBuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
+import { validate } from "../system/diagnostics/validate.ts";
+import { ancestors, isFile } from "../system/files/paths.ts";
+import { encodingProblem, readText } from "../system/files/text.ts";
 import type { UserModules } from "./modules.ts";
 import { type BuildOptions, type Config, type ConfigContext, ConfigSchema } from "./schema.ts";
 

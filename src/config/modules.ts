@@ -1,9 +1,9 @@
 import nodeModule, { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
 import { digestPath } from "../cache/file-digests.ts";
-import { currentScope } from "../contract/scope.ts";
-import { isFile, isInside } from "../project/paths.ts";
-import { ownCodeDirs } from "../toolchain/installation.ts";
+import { currentScope } from "../cache/steps/scope.ts";
+import { isFile, isInside } from "../system/files/paths.ts";
+import { ownCodeDirs } from "../system/installation.ts";
 import { jitiFor } from "./loader/compile.ts";
 import { type ModuleNode, type Moment, reachable } from "./loader/graph.ts";
 import { asNamespace } from "./loader/interop.ts";

@@ -1,15 +1,15 @@
 import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import type { RemoteCacheOptions, ResolvedOptions } from "../contract/options.ts";
-import { UsageError } from "../diagnostics/diagnostic.ts";
-import { validate } from "../diagnostics/validate.ts";
-import { checkDefine, readDefineFile } from "../project/defines.ts";
-import { hostOs } from "../targets/host.ts";
+import { checkDefine, readDefineFile } from "../dart/project/defines.ts";
+import { parseByteSize } from "../system/byte-size.ts";
+import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import { validate } from "../system/diagnostics/validate.ts";
+import { hostOs } from "../system/host.ts";
+import { userCacheDir } from "../system/user-cache.ts";
 import { hostTargetName } from "../targets/index.ts";
-import { userCacheDir } from "../toolchain/user-cache.ts";
-import { parseByteSize } from "./byte-size.ts";
 import { findConfigFile, type LoadedConfig, loadConfig } from "./load.ts";
 import type { UserModules } from "./modules.ts";
+import type { RemoteCacheOptions, ResolvedOptions } from "./options.ts";
 import { type BuildOptions, BuildOptionsSchema, type Config, ConfigSchema } from "./schema.ts";
 
 export interface Settings {

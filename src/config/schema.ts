@@ -1,17 +1,12 @@
 import * as z from "zod/mini";
-import type { BuildEvent } from "../contract/events.ts";
-import {
-  COMPRESSION_KINDS,
-  OPTIMIZE_CHOICES,
-  type Optimize,
-  type RemoteCacheOptions,
-} from "../contract/options.ts";
-import type { Plugin } from "../contract/plugin.ts";
-import type { NativeAssetsOption } from "../project/native-assets.ts";
+import type { BuildEvent } from "../core/events.ts";
+import type { Plugin } from "../core/plugin.ts";
+import type { NativeAssetsOption } from "../dart/project/native-assets.ts";
 import type { CompressionKind } from "../snapshot/index.ts";
+import { parseByteSize } from "../system/byte-size.ts";
 import type { ToolPaths } from "../targets/index.ts";
 import { FORMATS, type Format, MODES, type Mode } from "../targets/target.ts";
-import { parseByteSize } from "./byte-size.ts";
+import { COMPRESSION_KINDS, OPTIMIZE_CHOICES, type Optimize, type RemoteCacheOptions } from "./options.ts";
 
 /**
  * A plugin value, or the name of a built-in, an npm package or a relative path, alone or with its options.

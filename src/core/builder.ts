@@ -1,16 +1,16 @@
 import { relative, resolve } from "node:path";
 import { possibleConfigs } from "../config/load.ts";
-import type { Registry } from "../config/plugins.ts";
 import type { BuildOptions } from "../config/schema.ts";
-import { toBuildError } from "../contract/failure.ts";
-import type { Verdict } from "../contract/resident.ts";
-import { BuildFailure, type BuildResult } from "../contract/result.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { Timeline } from "../diagnostics/timeline.ts";
+import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import { Timeline } from "../system/diagnostics/timeline.ts";
 import { Changes } from "./changes.ts";
+import { toBuildError } from "./failure.ts";
 import { runPass } from "./graph.ts";
 import { Journal, type Outcome } from "./journal.ts";
+import type { Registry } from "./load-plugins.ts";
+import type { Verdict } from "./resident.ts";
 import { Residents } from "./residents.ts";
+import { BuildFailure, type BuildResult } from "./result.ts";
 import { interruptedBy } from "./settle.ts";
 import { Setup, SeveralPrograms } from "./setup.ts";
 

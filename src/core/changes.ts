@@ -1,5 +1,5 @@
-import { status } from "../files/status.ts";
-import { FileStates, statusOf } from "../project/file-states.ts";
+import { status } from "../system/files/status.ts";
+import { FileStates, statusOf } from "../system/watch/file-states.ts";
 
 /** What has changed on disk since the last pass whose kernel was accepted. */
 export class Changes {

@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
-import type { Bundle, Kernel, Snapshot } from "../contract/artifacts.ts";
-import { toBuildError, withDiagnostic } from "../contract/failure.ts";
-import { UsageError } from "../diagnostics/diagnostic.ts";
 import { singleFileBundle } from "../output/bundles.ts";
 import { describeOutput } from "../output/describe.ts";
 import { publish } from "../output/publish.ts";
-import { version } from "../toolchain/installation.ts";
+import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import { version } from "../system/installation.ts";
+import type { Bundle, Kernel, Snapshot } from "./artifacts.ts";
+import { toBuildError, withDiagnostic } from "./failure.ts";
 import type { Outcome } from "./journal.ts";
 import { Pass, type PassSetting } from "./pass.ts";
 import type { TargetBuild } from "./target-build.ts";

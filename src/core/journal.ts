@@ -1,6 +1,6 @@
-import type { BuildEvent, StepReport } from "../contract/events.ts";
-import { BuildFailure, type BuildResult, type CommandReport } from "../contract/result.ts";
-import type { BuildError, Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { BuildError, Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import type { BuildEvent, StepReport } from "./events.ts";
+import { BuildFailure, type BuildResult, type CommandReport } from "./result.ts";
 
 /** What a pass comes to. */
 export type Outcome = Pick<BuildResult, "targets" | "reloaded" | "restartReason">;

@@ -1,9 +1,9 @@
-import type { Registry } from "../config/plugins.ts";
+import type { ResolvedOptions } from "../config/options.ts";
 import type { BuildOptions } from "../config/schema.ts";
-import type { KernelTransform } from "../contract/build.ts";
-import type { Hooks } from "../contract/hooks.ts";
-import type { ResolvedOptions } from "../contract/options.ts";
-import { Timeline } from "../diagnostics/timeline.ts";
+import { Timeline } from "../system/diagnostics/timeline.ts";
+import type { KernelTransform } from "./build.ts";
+import type { Hooks } from "./hooks.ts";
+import type { Registry } from "./load-plugins.ts";
 import { Setup } from "./setup.ts";
 
 /** What a build with some options would do, as far as that is known before its first hook. */

@@ -1,14 +1,13 @@
 import { promisify } from "node:util";
-import { digestData } from "../cache/digest.ts";
-import { isHashedFile } from "../contract/artifacts.ts";
-import type { KernelTransform } from "../contract/build.ts";
-import { toBuildError } from "../contract/failure.ts";
-import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "../contract/hooks.ts";
-import type { LoadedPlugin, Plugin, PluginHost } from "../contract/plugin.ts";
-import { currentScope, inScope } from "../contract/scope.ts";
-import { SKIPPED_IN_DRY_RUN } from "../contract/step.ts";
-import { BuildError } from "../diagnostics/diagnostic.ts";
-import { suggest } from "../diagnostics/suggest.ts";
+import { currentScope, inScope } from "../cache/steps/scope.ts";
+import { SKIPPED_IN_DRY_RUN } from "../cache/steps/step.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import { suggest } from "../system/diagnostics/suggest.ts";
+import { digestData, isHashedFile } from "../system/digest.ts";
+import type { KernelTransform } from "./build.ts";
+import { toBuildError } from "./failure.ts";
+import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "./hooks.ts";
+import type { LoadedPlugin, Plugin, PluginHost } from "./plugin.ts";
 import { untilSettled } from "./settle.ts";
 
 type TapFunction = (...args: unknown[]) => unknown;

@@ -1,9 +1,9 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { digestData } from "../cache/digest.ts";
-import type { Resident, Verdict } from "../contract/resident.ts";
-import { createScratch, removeScratch } from "../files/scratch.ts";
+import { digestData } from "../system/digest.ts";
+import { createScratch, removeScratch } from "../system/files/scratch.ts";
+import type { Resident, Verdict } from "./resident.ts";
 
 interface Slot {
   readonly key: string;

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { Build } from "../contract/build.ts";
-import type { ResolvedOptions } from "../contract/options.ts";
-import { isFile } from "../project/paths.ts";
-import type { Project } from "../project/project.ts";
-import { readText } from "../project/text.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import type { Project } from "../dart/project/project.ts";
+import { dartSdkAt, findDartSdk, parseDartVersion } from "../dart/sdk/dart-sdk.ts";
+import { findFlutterSdk } from "../dart/sdk/flutter-sdk.ts";
+import { isFile } from "../system/files/paths.ts";
+import { readText } from "../system/files/text.ts";
 import type { Sdks } from "../targets/target.ts";
-import { dartSdkAt, findDartSdk, parseDartVersion } from "../toolchain/dart-sdk.ts";
-import { findFlutterSdk } from "../toolchain/flutter-sdk.ts";
+import type { Build } from "./build.ts";
 
 /** A Flutter project always uses Flutter's own Dart SDK: the engine loads no other's output. */
 export function findSdks({ dartSdk, flutterSdk, env }: ResolvedOptions, project: Project): Sdks {

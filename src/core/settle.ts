@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { InterruptedError, isBuildError } from "../contract/failure.ts";
-import { inScope } from "../contract/scope.ts";
+import { inScope } from "../cache/steps/scope.ts";
+import { isBuildError } from "../system/diagnostics/diagnostic.ts";
+import { InterruptedError } from "./failure.ts";
 
 const waiting: (() => void)[] = [];
 

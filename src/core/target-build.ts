@@ -1,33 +1,27 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { digestOf, hashFile } from "../cache/digest.ts";
-import {
-  type HashedFile,
-  isHashedFile,
-  type Kernel,
-  type Library,
-  type Snapshot,
-} from "../contract/artifacts.ts";
-import type { Build, KernelTransform } from "../contract/build.ts";
-import { stamp } from "../contract/failure.ts";
-import type { ResolvedOptions } from "../contract/options.ts";
-import type { Resident } from "../contract/resident.ts";
-import { currentScope, type Effect } from "../contract/scope.ts";
-import type { Json, Step } from "../contract/step.ts";
-import { BuildError, type Diagnostic } from "../diagnostics/diagnostic.ts";
-import { type Dependency, readDependencies } from "../project/dependencies.ts";
-import { type NativeAsset, resolveNativeAssets } from "../project/native-assets.ts";
-import type { PackageConfig } from "../project/package-config.ts";
-import { isSafeRelative } from "../project/paths.ts";
-import type { Project } from "../project/project.ts";
+import { currentScope, type Effect } from "../cache/steps/scope.ts";
+import type { Json, Step } from "../cache/steps/step.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import { withoutCommas } from "../dart/compiler/uris.ts";
+import { VirtualRoot } from "../dart/compiler/virtual-root.ts";
+import { type Dependency, readDependencies } from "../dart/project/dependencies.ts";
+import { type NativeAsset, resolveNativeAssets } from "../dart/project/native-assets.ts";
+import type { PackageConfig } from "../dart/project/package-config.ts";
+import type { Project } from "../dart/project/project.ts";
+import { BuildError, type Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import { digestOf, type HashedFile, hashFile, isHashedFile } from "../system/digest.ts";
+import { isSafeRelative } from "../system/files/paths.ts";
+import { startResidentTool } from "../system/processes/resident-tool.ts";
+import { commandLine, type ToolCall } from "../system/processes/tool.ts";
 import { chooseFormat } from "../targets/index.ts";
 import { type Format, isPrecompiled, type Mode, type Sdks, type Target } from "../targets/target.ts";
-import { commandLine, type ToolCall } from "../toolchain/process.ts";
-import { startResidentTool } from "../toolchain/resident-tool.ts";
-import { withoutCommas } from "../toolchain/uris.ts";
-import { VirtualRoot } from "../toolchain/virtual-root.ts";
+import type { Kernel, Library, Snapshot } from "./artifacts.ts";
+import type { Build, KernelTransform } from "./build.ts";
+import { stamp } from "./failure.ts";
 import type { Pass } from "./pass.ts";
+import type { Resident } from "./resident.ts";
 import { dartVersion } from "./sdks.ts";
 
 export class TargetBuild implements Build {

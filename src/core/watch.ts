@@ -1,10 +1,10 @@
 import { EventEmitter, once } from "node:events";
-import type { Registry } from "../config/plugins.ts";
 import type { BuildOptions } from "../config/schema.ts";
-import { BuildFailure, type BuildResult } from "../contract/result.ts";
-import { isGenerated } from "../project/file-states.ts";
-import type { FileWatcher } from "../project/watcher.ts";
+import { isGenerated } from "../system/watch/file-states.ts";
+import type { FileWatcher } from "../system/watch/watcher.ts";
 import { ProjectBuilder } from "./builder.ts";
+import type { Registry } from "./load-plugins.ts";
+import { BuildFailure, type BuildResult } from "./result.ts";
 
 export interface WatchOptions extends BuildOptions {
   /** With `hot`, asked before each pass: whether a program is running that can take a delta. */
@@ -55,7 +55,7 @@ export function watchProject(
   }
 
   async function loop(): Promise<void> {
-    const { FileWatcher } = await import("../project/watcher.ts");
+    const { FileWatcher } = await import("../system/watch/watcher.ts");
     const files = new FileWatcher(() => activity.emit("activity"));
     try {
       for (;;) {

@@ -1,4 +1,4 @@
-import { BuildError } from "../diagnostics/diagnostic.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import { supportedFormats } from "./schema/formats.ts";
 import { MAX_DEPTH } from "./schema/schema.ts";
 

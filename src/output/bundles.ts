@@ -1,6 +1,7 @@
-import type { Bundle, BundleEntry, HashedFile } from "../contract/artifacts.ts";
-import { BuildError } from "../diagnostics/diagnostic.ts";
-import { isSafeRelative } from "../project/paths.ts";
+import type { Bundle, BundleEntry } from "../core/artifacts.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../system/digest.ts";
+import { isSafeRelative } from "../system/files/paths.ts";
 import { MANIFEST, OWNED } from "./manifest.ts";
 
 /** The bundle of a build that stops early, with `--until`. */

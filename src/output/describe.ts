@@ -1,7 +1,7 @@
-import type { Output } from "../contract/artifacts.ts";
-import type { TargetResult } from "../contract/result.ts";
-import type { Project } from "../project/project.ts";
-import { scriptArgument } from "../toolchain/process.ts";
+import type { Output } from "../core/artifacts.ts";
+import type { TargetResult } from "../core/result.ts";
+import type { Project } from "../dart/project/project.ts";
+import { scriptArgument } from "../system/processes/tool.ts";
 
 /** An output as the result and `--json` list it. */
 export function describeOutput(

@@ -1,9 +1,9 @@
 import { chmodSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import type { Bundle } from "../contract/artifacts.ts";
-import { createScratch, removeScratch } from "../files/scratch.ts";
-import { linkStatus } from "../files/status.ts";
-import { programName } from "../project/project.ts";
+import type { Bundle } from "../core/artifacts.ts";
+import { programName } from "../dart/project/project.ts";
+import { createScratch, removeScratch } from "../system/files/scratch.ts";
+import { linkStatus } from "../system/files/status.ts";
 import {
   MANIFEST,
   type ManifestFile,

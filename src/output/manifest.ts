@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import type { Bundle } from "../contract/artifacts.ts";
-import type { Build } from "../contract/build.ts";
-import { isSafeRelative, posixRelative } from "../project/paths.ts";
+import type { Bundle } from "../core/artifacts.ts";
+import type { Build } from "../core/build.ts";
+import { isSafeRelative, posixRelative } from "../system/files/paths.ts";
 
 export const MANIFEST = "manifest.json";
 /** Lists the files of dart-build's that the manifest does not, such as all of them while they are being replaced. */

@@ -1,7 +1,7 @@
-import type { ResolvedOptions } from "../contract/options.ts";
-import { writeAtomically } from "../files/atomic.ts";
-import { DEPFILE } from "./depfile.ts";
-import { checkDestination, type OutputKind } from "./destination.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import { writeAtomically } from "../system/files/atomic.ts";
+import { DEPFILE } from "../system/files/depfile.ts";
+import { checkDestination, type OutputKind } from "../system/files/destination.ts";
 
 const TRACE: OutputKind = {
   name: "a trace",

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Bundle } from "../contract/artifacts.ts";
-import { status } from "../files/status.ts";
+import type { Bundle } from "../core/artifacts.ts";
+import { status } from "../system/files/status.ts";
 import { MANIFEST, type Manifest, type ManifestFile, readManifest } from "./manifest.ts";
 
 const SIDE_MANIFEST = /^manifest\..+\.json$/;

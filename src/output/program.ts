@@ -1,6 +1,7 @@
-import type { Bundle, HashedFile } from "../contract/artifacts.ts";
-import type { Build } from "../contract/build.ts";
-import { programName } from "../project/project.ts";
+import type { Bundle } from "../core/artifacts.ts";
+import type { Build } from "../core/build.ts";
+import { programName } from "../dart/project/project.ts";
+import type { HashedFile } from "../system/digest.ts";
 
 /** The bundle of a plain Dart program that is one file. `bin/server.dart` gives `server`, and `main.dart` the package's name. */
 export function singleFileProgram(

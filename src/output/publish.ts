@@ -1,8 +1,8 @@
 import { isAbsolute, join } from "node:path";
-import type { Bundle, Output } from "../contract/artifacts.ts";
-import { withLock } from "../files/lock.ts";
-import { createScratch, removeScratch } from "../files/scratch.ts";
-import { Transaction } from "../files/transaction.ts";
+import type { Bundle, Output } from "../core/artifacts.ts";
+import { withLock } from "../system/files/lock.ts";
+import { createScratch, removeScratch } from "../system/files/scratch.ts";
+import { Transaction } from "../system/files/transaction.ts";
 import { completeBundle } from "./bundles.ts";
 import { LOCK, OutputFolder, STAGING } from "./folder.ts";
 import { renderManifest } from "./manifest.ts";

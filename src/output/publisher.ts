@@ -1,7 +1,8 @@
 import type { FileDigests } from "../cache/file-digests.ts";
-import type { HashedFile, Output } from "../contract/artifacts.ts";
-import type { Build } from "../contract/build.ts";
-import type { ResolvedOptions } from "../contract/options.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import type { Output } from "../core/artifacts.ts";
+import type { Build } from "../core/build.ts";
+import type { HashedFile } from "../system/digest.ts";
 
 interface EmittingBuild extends Build {
   readonly emitted: readonly { readonly path: string; readonly file: HashedFile }[];

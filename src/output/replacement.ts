@@ -1,9 +1,9 @@
 import { readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { BuildError } from "../diagnostics/diagnostic.ts";
-import { isTemporaryName } from "../files/atomic.ts";
-import { linkStatus, sameFileFinder, status } from "../files/status.ts";
-import type { Transaction } from "../files/transaction.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import { isTemporaryName } from "../system/files/atomic.ts";
+import { linkStatus, sameFileFinder, status } from "../system/files/status.ts";
+import type { Transaction } from "../system/files/transaction.ts";
 import { parentsOf } from "./bundles.ts";
 import { MANIFEST, type ManifestFile, OWNED, readManifest, renderOwned } from "./manifest.ts";
 import { type Occupants, sideManifest } from "./neighbours.ts";

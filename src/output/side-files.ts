@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { digestOf } from "../cache/digest.ts";
-import type { Output } from "../contract/artifacts.ts";
-import { status } from "../files/status.ts";
-import type { Transaction } from "../files/transaction.ts";
-import { DEPFILE, patternWarning, renderPortableDepfile } from "./depfile.ts";
-import { checkDestination, type OutputKind } from "./destination.ts";
+import type { Output } from "../core/artifacts.ts";
+import { companionsOf, NAME_MAP, SYMBOLS } from "../dart/symbols/files.ts";
+import { digestOf } from "../system/digest.ts";
+import { DEPFILE, patternWarning, renderPortableDepfile } from "../system/files/depfile.ts";
+import { checkDestination, type OutputKind } from "../system/files/destination.ts";
+import { status } from "../system/files/status.ts";
+import type { Transaction } from "../system/files/transaction.ts";
 import type { Publisher } from "./publisher.ts";
 import { stageFile } from "./staging.ts";
-import { companionsOf, NAME_MAP, SYMBOLS } from "./symbol-files.ts";
 
 interface SideFile {
   readonly path: string;
@@ -47,7 +47,7 @@ export class SideFiles {
     this.#staged = this.#outdated.map((file, index) => ({ file, staged: join(dir, `side-${index}`) }));
     for (const { file, staged } of this.#staged) file.write(staged);
     if (this.#outdated.length === 0) return;
-    const { describeSameBuild, keepEarlier } = await import("./earlier-symbols.ts");
+    const { describeSameBuild, keepEarlier } = await import("../dart/symbols/earlier.ts");
     // The linker may give the same code another id, and then only a companion is replaced.
     const replaced = this.#symbols.filter((path) => {
       const next = this.#staged.find(({ file }) => file.path === path);

@@ -1,8 +1,8 @@
 import { constants, copyFileSync } from "node:fs";
-import { hashFile } from "../cache/digest.ts";
-import type { HashedFile } from "../contract/artifacts.ts";
-import { BuildError } from "../diagnostics/diagnostic.ts";
-import { status } from "../files/status.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../system/digest.ts";
+import { hashFile } from "../system/digest.ts";
+import { status } from "../system/files/status.ts";
 
 /**
  * Copies a file for the output. It is never a link, since the user may edit or sign the output.

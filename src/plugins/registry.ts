@@ -1,4 +1,4 @@
-import type { BuiltIn, Registry } from "../config/plugins.ts";
+import type { BuiltIn, Registry } from "../core/load-plugins.ts";
 
 const always = (): boolean => true;
 const inFlutterApps: BuiltIn["enabled"] = (_, project) => project.flutter;
@@ -12,17 +12,20 @@ export const registry: Registry = {
   transforms: { enabled: always, load: async () => (await import("./transforms/index.ts")).transforms },
   "track-creation": {
     repeatable: true,
-    load: async () => (await import("./track-creation/index.ts")).trackCreation,
+    load: async () => (await import("./transforms/track-creation/index.ts")).trackCreation,
   },
-  instrument: { repeatable: true, load: async () => (await import("./instrument/index.ts")).instrument },
-  around: { repeatable: true, load: async () => (await import("./around/index.ts")).around },
+  instrument: {
+    repeatable: true,
+    load: async () => (await import("./transforms/instrument/index.ts")).instrument,
+  },
+  around: { repeatable: true, load: async () => (await import("./transforms/around/index.ts")).around },
   "hide-strings": {
     repeatable: true,
-    load: async () => (await import("./hide-strings/index.ts")).hideStrings,
+    load: async () => (await import("./transforms/hide-strings/index.ts")).hideStrings,
   },
   "replace-calls": {
     repeatable: true,
-    load: async () => (await import("./replace-calls/index.ts")).replaceCalls,
+    load: async () => (await import("./transforms/replace-calls/index.ts")).replaceCalls,
   },
   "native-assets": {
     enabled: always,

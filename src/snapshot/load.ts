@@ -1,6 +1,6 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, extname, join, resolve } from "node:path";
-import { BuildError, UsageError } from "../diagnostics/diagnostic.ts";
+import { BuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { readSnapshotFile, type SnapshotFile } from "./snapshot.ts";
 
 /** The most that Node reads at once. */

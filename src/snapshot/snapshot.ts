@@ -1,4 +1,4 @@
-import { BuildError } from "../diagnostics/diagnostic.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import type { Binary, BinaryFormat, Cpu } from "./binary/binary.ts";
 import { readBinaries } from "./binary/read.ts";
 import { isUniversal } from "./binary/universal.ts";

@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { isFile } from "../project/paths.ts";
-import { readText } from "../project/text.ts";
-import { type DartSdk, parseDartVersion } from "../toolchain/dart-sdk.ts";
-import { EXE, hostCpu, hostOs } from "./host.ts";
-import { type Cpu, genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
+import { type DartSdk, parseDartVersion } from "../dart/sdk/dart-sdk.ts";
+import { isFile } from "../system/files/paths.ts";
+import { readText } from "../system/files/text.ts";
+import { type Cpu, EXE, hostCpu, hostOs } from "../system/host.ts";
+import { genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
 
 export { hostCpu, hostOs };
 

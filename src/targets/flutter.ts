@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import coerce from "semver/functions/coerce.js";
-import type { FlutterSdk } from "../toolchain/flutter-sdk.ts";
+import type { FlutterSdk } from "../dart/sdk/flutter-sdk.ts";
+import { type Cpu, EXE, hostCpu, hostOs } from "../system/host.ts";
 import { dartKernel } from "./dart.ts";
-import { EXE, hostCpu, hostOs } from "./host.ts";
-import { type Cpu, genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
+import { genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
 
 function flutterKernel(sdks: Sdks, mode: Mode): KernelSettings {
   if (!sdks.flutter) return dartKernel(sdks, mode);

@@ -1,5 +1,5 @@
-import { MissingToolError, UsageError } from "../diagnostics/diagnostic.ts";
-import { suggest } from "../diagnostics/suggest.ts";
+import { MissingToolError, UsageError } from "../system/diagnostics/diagnostic.ts";
+import { suggest } from "../system/diagnostics/suggest.ts";
 import { dartHost, dartTargets } from "./dart.ts";
 import { flutterTargets } from "./flutter.ts";
 import { type Format, genSnapshotAt, type Mode, type Target } from "./target.ts";

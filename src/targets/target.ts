@@ -1,5 +1,6 @@
-import type { DartSdk, SdkTool } from "../toolchain/dart-sdk.ts";
-import type { FlutterSdk } from "../toolchain/flutter-sdk.ts";
+import type { DartSdk, SdkTool } from "../dart/sdk/dart-sdk.ts";
+import type { FlutterSdk } from "../dart/sdk/flutter-sdk.ts";
+import type { Cpu, Os } from "../system/host.ts";
 
 export const MODES = ["release", "profile", "debug"] as const;
 export type Mode = (typeof MODES)[number];
@@ -7,9 +8,6 @@ export type Mode = (typeof MODES)[number];
 /** `bundle` is what a Flutter app embeds: a framework, or a library with assets. */
 export const FORMATS = ["exe", "aot", "kernel", "jit", "bytecode", "bundle"] as const;
 export type Format = (typeof FORMATS)[number];
-
-export type Os = "linux" | "macos" | "windows" | "ios" | "android";
-export type Cpu = "x64" | "arm64" | "arm" | "riscv64";
 
 export interface Sdks {
   readonly dart: DartSdk;

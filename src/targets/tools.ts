@@ -1,12 +1,13 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
-import { MissingToolError, type Problem } from "../diagnostics/diagnostic.ts";
-import { isFile, isInside } from "../project/paths.ts";
-import { findLinker, findSymbolTools } from "../toolchain/linker/index.ts";
-import { runTool } from "../toolchain/process.ts";
-import { hostCpu, hostOs } from "./host.ts";
+import { findLinker, findSymbolTools } from "../dart/linker/index.ts";
+import { MissingToolError, type Problem } from "../system/diagnostics/diagnostic.ts";
+import { isFile, isInside } from "../system/files/paths.ts";
+import type { Os } from "../system/host.ts";
+import { hostCpu, hostOs } from "../system/host.ts";
+import { runTool } from "../system/processes/tool.ts";
 import { findTarget } from "./index.ts";
-import type { Mode, Os, Sdks, Target } from "./target.ts";
+import type { Mode, Sdks, Target } from "./target.ts";
 
 const OS_NAMES: Record<Os, string> = {
   android: "Android",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { readDependencies } from "../../src/dart/project/dependencies.ts";
 import { resolveDartPlugins } from "../../src/plugins/flutter/dart-plugins.ts";
-import { readDependencies } from "../../src/project/dependencies.ts";
 import { appWith, type PackageSpec } from "./app.ts";
 
 const plugin = (platforms: unknown, more: PackageSpec & { implements?: string } = {}): PackageSpec => ({

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { patternWarning, renderPortableDepfile } from "../../src/output/depfile.ts";
+import { patternWarning, renderPortableDepfile } from "../../src/system/files/depfile.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { has } from "../support/needs.ts";
 

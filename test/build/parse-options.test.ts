@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import * as z3 from "zod/v3";
 import { root } from "../../scripts/constants.ts";
-import { parseOptions } from "../../src/api.ts";
+import { parseOptions } from "../../src/core/plugin.ts";
 import { built, cliJson } from "../support/cli.ts";
 import { helloProject } from "../support/programs.ts";
 

@@ -6,8 +6,8 @@ import { describe, expect, test } from "vitest";
 import { Caches } from "../../src/cache/caches.ts";
 import { PortablePaths } from "../../src/cache/steps/portable.ts";
 import { StepRunner } from "../../src/cache/steps/runner.ts";
-import { currentScope } from "../../src/contract/scope.ts";
-import { Timeline } from "../../src/diagnostics/timeline.ts";
+import { currentScope } from "../../src/cache/steps/scope.ts";
+import { Timeline } from "../../src/system/diagnostics/timeline.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
 /** A project, and passes over it that run steps as a build does. */

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
-import { renderDepfile } from "../../src/output/depfile.ts";
+import { renderDepfile } from "../../src/system/files/depfile.ts";
 import { built, cli, cliJson } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { helloProject, printing } from "../support/programs.ts";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { HOOKS_PAGE, withHookTable } from "../../scripts/api/hook-table.ts";
+import { HOOKS_PAGE, withHookTable } from "../../scripts/hook-table.ts";
 
 const page = readFileSync(HOOKS_PAGE, "utf8");
 
-test('the table of hooks is the one that "npm run api" writes', () => {
+test('the table of hooks is the one that "npm run docs" writes', () => {
   expect(withHookTable(page)).toBe(page);
 });
 

@@ -7,7 +7,7 @@ import { schema } from "../../src/kernel/schema/schema.ts";
 
 const page = readFileSync(KERNEL_REFERENCE, "utf8");
 
-test('the kernel reference is the one that "npm run api" writes', () => {
+test('the kernel reference is the one that "npm run docs" writes', () => {
   expect(kernelReference()).toBe(page);
 });
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
-import { scriptsByTarget } from "../../src/hosts/xcode/project.ts";
+import { scriptsByTarget } from "../../src/flutter/xcode/project.ts";
 import { cli, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { Globs, literal } from "../../src/plugins/generate/globs.ts";
+import { Globs, literal } from "../../src/system/files/globs.ts";
 import { tempDir } from "../support/files.ts";
 
 const FILES = [

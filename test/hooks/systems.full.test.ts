@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { findLlvm } from "../../src/toolchain/linker/programs.ts";
+import { findLlvm } from "../../src/dart/linker/programs.ts";
 import { built, cli, cliJson } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, installGenSnapshots } from "../support/flutter-sdk.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { inspectKernel } from "../../src/inspect/kernel.ts";
+import { inspectKernel } from "../../src/commands/inspect/kernel.ts";
 import { type Builder, print, readProgram } from "../../src/kernel/index.ts";
 import { compileApp, MAIN } from "./support/app.ts";
 import { compile, open, refusal, runInBoth } from "./support/compile.ts";

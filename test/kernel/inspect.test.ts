@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { inspectKernel } from "../../src/inspect/kernel.ts";
+import { inspectKernel } from "../../src/commands/inspect/kernel.ts";
 import { sdk } from "../support/sdks.ts";
 import { compileApp, MAIN, SHAPES } from "./support/app.ts";
 import { refusal } from "./support/compile.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readDefineFile } from "../../src/project/defines.ts";
+import { readDefineFile } from "../../src/dart/project/defines.ts";
 import { cliJson, dartProject } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { printed, printing } from "../support/programs.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { readYamlFile } from "../../src/project/yaml-file.ts";
+import { readYamlFile } from "../../src/dart/project/yaml-file.ts";
 import { pubspec, testEnv } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { sdk } from "../support/sdks.ts";

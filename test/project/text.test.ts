@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readDataConfig } from "../../src/config/data-file.ts";
+import { readDefineFile } from "../../src/dart/project/defines.ts";
+import { readYamlFile } from "../../src/dart/project/yaml-file.ts";
 import { iosInfoPlist } from "../../src/plugins/package/info-plist.ts";
-import { readDefineFile } from "../../src/project/defines.ts";
-import { readYamlFile } from "../../src/project/yaml-file.ts";
 import { cliJson } from "../support/cli.ts";
 import { type Tree, tempDir } from "../support/files.ts";
 import { helloProject, printed, printing } from "../support/programs.ts";

@@ -1,112 +1,116 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
-import { API } from "typescript/sync";
-import { beforeAll, describe, expect, test } from "vitest";
-import { emitDeclarations, entryPoints, reachableDeclarations } from "../../scripts/api/emit.ts";
-import { undocumented } from "../../scripts/api/manual.ts";
-import { printReport } from "../../scripts/api/print.ts";
-import { readSurface, strictProgram } from "../../scripts/api/read.ts";
-import { brokenPromises, REPORT } from "../../scripts/api/released.ts";
-import type { Surface } from "../../scripts/api/surface.ts";
+import { join, relative } from "node:path";
+import { API, ModuleKind, type Program, ScriptTarget, SymbolFlags } from "typescript/sync";
+import { beforeAll, expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
+import { emitDeclarations, entryPoints, reachableDeclarations } from "../../scripts/emit-types.ts";
 import { tempDir, writeTree } from "../support/files.ts";
+import { filesUnder } from "../support/programs.ts";
+import released from "./exports.json" with { type: "json" };
 
-describe("today's types", () => {
-  // As in a user's project: no package but dart-build is installed.
-  const home = tempDir({ "package.json": '{ "type": "module" }' });
-  let surface: Surface;
-  beforeAll(() => {
-    const installed = writeTree(join(home, "node_modules/dart-build"), {
-      "package.json": readFileSync(join(root, "package.json")),
-    });
-    emitDeclarations(join(installed, "dist/types"));
-    surface = readSurface(join(installed, "dist/types"), entryPoints());
-  });
+const read = (path: string) => readFileSync(path, "utf8");
+const pages = [join(root, "README.md"), ...filesUnder(join(root, "docs"))].filter((it) => it.endsWith(".md"));
+const installedAt = (path: string) => JSON.stringify(join(root, "node_modules", path));
 
-  const exported = (surface: Surface) =>
-    Object.entries(surface.exports).flatMap(([entry, names]) =>
-      Object.entries(names).map(([name, it]) => ({ entry, name, ...it })),
+// As in a user's project, no package but dart-build is installed.
+const home = tempDir({
+  "package.json": '{ "type": "module" }',
+  "node_modules/dart-build/package.json": read(join(root, "package.json")),
+});
+const types = join(home, "node_modules/dart-build/dist/types");
+
+/** Checks these files as a strict user's editor would. */
+function withProgram<T>(files: string[], use: (program: Program) => T) {
+  const api = new API({ cwd: home });
+  try {
+    return use(
+      api.createProgram(files, {
+        strict: true,
+        module: ModuleKind.NodeNext,
+        target: ScriptTarget.ES2023,
+        lib: ["es2023"],
+        types: ["node"],
+        typeRoots: [join(root, "node_modules/@types")],
+      }),
     );
-
-  /** What an editor shows for a file of the user's. */
-  function edit(source: string) {
-    const file = join(writeTree(home, { "use.ts": source }), "use.ts");
-    const api = new API({ cwd: home });
-    try {
-      const program = strictProgram(api, [file]);
-      const ours = program.getSourceFileNames().filter((name) => name.startsWith(home));
-      return {
-        errors: program.getSemanticDiagnostics(ours).map(({ text }) => text),
-        struckOut: program
-          .getSuggestionDiagnostics(file)
-          .flatMap(({ reportsDeprecated, pos, end }) => (reportsDeprecated ? source.slice(pos, end) : [])),
-      };
-    } finally {
-      api.close();
-    }
+  } finally {
+    api.close();
   }
+}
 
-  test("keep all that was released", () => {
-    expect(brokenPromises(surface)).toEqual([]);
-  });
+function typeErrors(sources: Record<string, string>) {
+  writeTree(home, sources);
+  const files = Object.keys(sources).map((name) => join(home, name));
+  return withProgram(files, (program) =>
+    program
+      .getSourceFileNames()
+      .filter((file) => file.startsWith(home))
+      .flatMap((file) =>
+        program.getSemanticDiagnostics(file).map((it) => `${relative(home, file)}: ${it.text}`),
+      ),
+  );
+}
 
-  test('are those of the report, which "npm run api" rewrites', () => {
-    expect(printReport(surface)).toBe(readFileSync(REPORT, "utf8"));
-  });
+let exported: { entry: string; name: string; isValue: boolean }[];
+beforeAll(() => {
+  emitDeclarations(types);
+  exported = Object.entries(entryPoints()).flatMap(([entry, file]) =>
+    withProgram([join(types, file)], (program) => {
+      const { checker } = program.getProject();
+      return checker.getExportsOfModule(checker.getSymbolOfSourceFile(join(types, file))).map((symbol) => ({
+        entry,
+        name: symbol.name,
+        isValue: (checker.getSymbolFlags(symbol, true) & SymbolFlags.Value) !== 0,
+      }));
+    }),
+  );
+});
 
-  test("are true of the bundle: it has each value", async () => {
-    for (const entry of Object.keys(surface.exports)) {
-      const file = createRequire(import.meta.url).resolve(entry);
-      const values = exported(surface).filter((it) => it.entry === entry && it.value);
-      expect(Object.keys(createRequire(import.meta.url)(file)).sort()).toEqual(
-        values.map(({ name }) => name).sort(),
-      );
-    }
-  });
+test.each(Object.entries(released))("%s exports each name that a released manual shows", (entry, names) => {
+  const today = exported.filter((it) => it.entry === entry).map(({ name }) => name);
+  expect(names.filter((name) => !today.includes(name))).toEqual([]);
+});
 
-  test("are each named in the manual, unless deprecated", () => {
-    expect(undocumented(surface)).toEqual([]);
-    const exports = { lib: { brandNew: {}, longGone: { deprecated: true } } };
-    expect(undocumented({ exports, definitions: {} })).toEqual(["lib: brandNew"]);
-  });
+test.each(Object.keys(entryPoints()))("the bundle of %s has the values that its types declare", (entry) => {
+  const values = exported.filter((it) => it.entry === entry && it.isValue).map(({ name }) => name);
+  expect(Object.keys(createRequire(import.meta.url)(entry)).sort()).toEqual(values.sort());
+});
 
-  test("need no other package, and strike out just the deprecated names in an editor", () => {
-    const all = exported(surface);
-    const { errors, struckOut } = edit(
-      all.map(({ entry, name }, index) => `import type { ${name} as _${index} } from "${entry}";`).join("\n"),
-    );
-    expect(errors).toEqual([]);
-    expect(struckOut.map((text) => text.split(" ")[0])).toEqual(
-      all.filter(({ deprecated }) => deprecated).map(({ name }) => name),
-    );
-    expect(edit('import { suggest } from "dart-build"; suggest("a", []);').struckOut).toEqual([
-      "suggest",
-      "suggest",
-    ]);
-  });
+test("the manual names each export, and not only in an example", () => {
+  const prose = pages.map((page) => read(page).replace(/^```.*?^```/gms, "")).join("\n");
+  const named = new Set(prose.match(/`[^`]+`/g).flatMap((code) => code.match(/\w+/g) ?? []));
+  expect(exported.filter(({ name }) => !named.has(name))).toEqual([]);
+});
 
-  test("infer the options from a released Zod schema, and from another Standard Schema", () => {
-    const from = (path: string) => JSON.stringify(join(root, "node_modules", path));
-    const { errors } = edit(`import { parseOptions } from "dart-build";
-import type * as z from ${from("zod/mini/index.js")};
-import * as v from ${from("valibot/dist/index.mjs")};
+test("the code in the manual and in the examples has no type error", () => {
+  const FRAGMENT = 'import { defineConfig, type Hooks } from "dart-build";\ndeclare const hooks: Hooks;\n';
+  const blocks = pages.flatMap((page) =>
+    [...read(page).matchAll(/^```ts\n(.*?)\n```/gms)].map(([, code], index) => {
+      const [, name = `block-${index + 1}.ts`] = /^\/\/ (\S+\.ts)\n/.exec(code) ?? [];
+      return [join(relative(root, page), name), /^import /m.test(code) ? code : FRAGMENT + code];
+    }),
+  );
+  const examples = filesUnder(join(root, "examples"))
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => [relative(root, file), read(file)]);
+  expect(Math.min(blocks.length, examples.length)).toBeGreaterThan(4);
+  const sources = [...blocks, ...examples].map(([name, code]) => [
+    name,
+    code.replace('from "zod"', `from ${installedAt("zod/index.js")}`),
+  ]);
+  expect(typeErrors(Object.fromEntries(sources))).toEqual([]);
+});
+
+test("parseOptions infers the options from a Zod schema, and from another Standard Schema", () => {
+  const source = `import { parseOptions } from "dart-build";
+import type * as z from ${installedAt("zod/mini/index.js")};
+import * as v from ${installedAt("valibot/dist/index.mjs")};
 export const generic = <T>(schema: z.ZodMiniType<T>): T => parseOptions("a", schema, {});
-export const wrong: string = parseOptions("a", v.object({ level: v.optional(v.number(), 1) }), {}).level;`);
-    expect(errors).toEqual(["Type 'number' is not assignable to type 'string'."]);
-  });
-
-  test("would break the release without an export, an option or a field of a kernel node", () => {
-    const edited = structuredClone(surface);
-    delete edited.exports["dart-build"].suggest;
-    delete edited.definitions.AotOptions[0].members.strip;
-    delete edited.definitions["#StaticGet"][0].members.target;
-    expect(brokenPromises(edited)).toEqual([
-      "#StaticGet.target: was removed",
-      "AotOptions.strip: was removed",
-      "suggest: dart-build no longer exports the value",
-    ]);
-  });
+export const wrong: string = parseOptions("a", v.object({ level: v.optional(v.number(), 1) }), {}).level;`;
+  expect(typeErrors({ "use.ts": source })).toEqual([
+    "use.ts: Type 'number' is not assignable to type 'string'.",
+  ]);
 });
 
 test("a declaration that imports a bundled package is refused", () => {

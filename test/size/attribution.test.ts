@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { hashFile } from "../../src/cache/digest.ts";
 import { findOrigins } from "../../src/plugins/size/profile/literals.ts";
+import { hashFile } from "../../src/system/digest.ts";
 import { built, dartProject, pubspec } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { olderSdk } from "../support/sdks.ts";

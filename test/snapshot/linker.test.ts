@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { findLinker, findSymbolTools } from "../../src/toolchain/linker/index.ts";
+import { findLinker, findSymbolTools } from "../../src/dart/linker/index.ts";
 import { tempDir } from "../support/files.ts";
 import { refusal } from "./support/programs.ts";
 

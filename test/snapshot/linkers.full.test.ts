@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
+import type { LinkTarget } from "../../src/dart/linker/index.ts";
 import { compressFile } from "../../src/plugins/compress/index.ts";
-import type { LinkTarget } from "../../src/toolchain/linker/index.ts";
-import { runTool } from "../../src/toolchain/process.ts";
+import { runTool } from "../../src/system/processes/tool.ts";
 import { tempDir } from "../support/files.ts";
 import { has } from "../support/needs.ts";
 import { sass } from "../support/sass.ts";

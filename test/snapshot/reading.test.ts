@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { BuildError } from "../../src/diagnostics/diagnostic.ts";
 import {
   estimateCompression,
   fileParts,
@@ -15,6 +14,7 @@ import {
   readHeader,
   readSnapshotFile,
 } from "../../src/snapshot/index.ts";
+import { BuildError } from "../../src/system/diagnostics/diagnostic.ts";
 import { tempDir } from "../support/files.ts";
 import { sass } from "../support/sass.ts";
 import { sdk } from "../support/sdks.ts";

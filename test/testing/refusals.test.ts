@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { passedSuites } from "../../src/hosts/test-runner/report.ts";
+import { passedSuites } from "../../src/commands/test/report.ts";
 import { dartProject } from "../support/cli.ts";
 import { suite, tested } from "./project.ts";
 

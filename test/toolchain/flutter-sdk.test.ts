@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { findFlutterSdk } from "../../src/toolchain/flutter-sdk.ts";
+import { findFlutterSdk } from "../../src/dart/sdk/flutter-sdk.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
 function install(root: string, version: string) {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { runTool } from "../../src/toolchain/process.ts";
+import { runTool } from "../../src/system/processes/tool.ts";
 import { cli } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { childrenOf } from "../support/processes.ts";

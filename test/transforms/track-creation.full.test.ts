@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
-import { trackProgram } from "../../src/plugins/track-creation/transform.ts";
+import { trackProgram } from "../../src/plugins/transforms/track-creation/transform.ts";
 import { compile, open, runInBoth } from "../kernel/support/compile.ts";
 import { cliJson, dartProject, pubspec } from "../support/cli.ts";
 import { writeTree } from "../support/files.ts";

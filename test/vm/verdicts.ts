@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
-import { problemsOf } from "../../src/plugins/vm/checks/check.ts";
-import { checkFile } from "../../src/plugins/vm/checks/index.ts";
-import { readRuntimes, runtimeFile } from "../../src/plugins/vm/checks/runtime.ts";
+import { problemsOf } from "../../src/dart/load-checks/check.ts";
+import { checkFile } from "../../src/dart/load-checks/index.ts";
+import { readRuntimes, runtimeFile } from "../../src/dart/load-checks/runtime.ts";
 import { findBlobs, readBinaries } from "../../src/snapshot/index.ts";
 import { tempDir } from "../support/files.ts";
 

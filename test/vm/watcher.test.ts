@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FileWatcher } from "../../src/project/watcher.ts";
+import { FileWatcher } from "../../src/system/watch/watcher.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
 function watching(paths: string[], readAt = Number.POSITIVE_INFINITY) {

@@ -1,10 +1,10 @@
 import { createWriteStream, openAsBlob } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import type { HashedFile } from "../../contract/artifacts.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { reasonOf } from "../../toolchain/http.ts";
-import { digestOf, hashFile } from "../digest.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { digestOf, hashFile } from "../../system/digest.ts";
+import { reasonOf } from "../../system/http.ts";
 import { seal, unseal } from "../sealed.ts";
 import { BlobSchema, CACHE_FORMAT, type Store } from "../store.ts";
 import { decodeActionResult, encodeActionResult } from "./action-result.ts";

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
-import { type Fetch, fetcherFor } from "../../toolchain/http.ts";
+import { type Fetch, fetcherFor } from "../../system/http.ts";
 import { Allowance } from "./allowance.ts";
 import { type Credentials, credentialsFrom } from "./credentials.ts";
 

@@ -1,12 +1,12 @@
 import { chmodSync, constants, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { StepContext } from "../../contract/step.ts";
-import { BuildError } from "../../diagnostics/diagnostic.ts";
-import { isFile } from "../../project/paths.ts";
-import type { ToolCall, ToolResult } from "../../toolchain/process.ts";
-import { hashFile } from "../digest.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { hashFile } from "../../system/digest.ts";
+import { isFile } from "../../system/files/paths.ts";
+import type { ToolCall, ToolResult } from "../../system/processes/tool.ts";
 import type { EarlierRun } from "./earlier-run.ts";
 import type { Observations } from "./observations.ts";
+import type { StepContext } from "./step.ts";
 
 export interface StepSetting extends EarlierRun {
   readonly name: string;

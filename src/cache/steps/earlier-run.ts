@@ -1,5 +1,5 @@
-import type { StepContext } from "../../contract/step.ts";
 import type { Observations, Surroundings } from "./observations.ts";
+import type { StepContext } from "./step.ts";
 import type { Run } from "./step-cache.ts";
 
 export type EarlierRun = Pick<StepContext, "previous" | "sincePrevious">;

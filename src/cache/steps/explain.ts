@@ -1,7 +1,6 @@
-import { isHashedFile } from "../../contract/artifacts.ts";
-import type { LoadedPlugin } from "../../contract/plugin.ts";
-import { isRecord } from "../../project/documents.ts";
-import { digestData } from "../digest.ts";
+import type { LoadedPlugin } from "../../core/plugin.ts";
+import { digestData, isHashedFile } from "../../system/digest.ts";
+import { isRecord } from "../../system/records.ts";
 import type { Answers } from "./observations.ts";
 
 /** A digest for each input, and for each member of an input such as `defines`, so that a change has a name. */

@@ -1,8 +1,7 @@
 import { readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { linkStatus, status } from "../../files/status.ts";
-import { ancestors } from "../../project/paths.ts";
-import { fingerprint } from "../file-digests.ts";
+import { ancestors } from "../../system/files/paths.ts";
+import { fingerprint, linkStatus, status } from "../../system/files/status.ts";
 
 const MAX_LINKS = 40;
 

@@ -1,9 +1,9 @@
-import type { LoadedPlugin } from "../../contract/plugin.ts";
-import type { Step } from "../../contract/step.ts";
-import { codeDigest } from "../../toolchain/installation.ts";
-import { digestData } from "../digest.ts";
+import type { LoadedPlugin } from "../../core/plugin.ts";
+import { digestData } from "../../system/digest.ts";
+import { codeDigest } from "../../system/installation.ts";
 import { digestInputs } from "./explain.ts";
 import type { Answers } from "./observations.ts";
+import type { Step } from "./step.ts";
 import type { Lineage } from "./step-cache.ts";
 
 /** What is known of a step before it runs. */

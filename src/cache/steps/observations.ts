@@ -1,8 +1,7 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
-import { type HashedFile, isHashedFile } from "../../contract/artifacts.ts";
-import { isFile } from "../../project/paths.ts";
-import { digestData, isAsHashed } from "../digest.ts";
+import { digestData, type HashedFile, isAsHashed, isHashedFile } from "../../system/digest.ts";
+import { isFile } from "../../system/files/paths.ts";
 import type { FileDigests } from "../file-digests.ts";
 import { FileGuard } from "./file-guard.ts";
 import type { PortablePaths } from "./portable.ts";

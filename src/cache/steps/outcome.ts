@@ -1,11 +1,10 @@
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
-import { type HashedFile, isHashedFile } from "../../contract/artifacts.ts";
-import type { Effect } from "../../contract/scope.ts";
-import { isInside, isSafeRelative, posixRelative } from "../../project/paths.ts";
-import { assertPlain } from "../digest.ts";
+import { assertPlain, type HashedFile, isHashedFile } from "../../system/digest.ts";
+import { isInside, isSafeRelative, posixRelative } from "../../system/files/paths.ts";
 import { BlobSchema } from "../store.ts";
 import type { PortablePaths } from "./portable.ts";
+import type { Effect } from "./scope.ts";
 
 /** All that a step's run leaves behind. */
 export interface Outcome<T = unknown> {

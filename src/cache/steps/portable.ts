@@ -1,5 +1,5 @@
 import { resolve, sep } from "node:path";
-import { isInside, posixRelative } from "../../project/paths.ts";
+import { isInside, posixRelative } from "../../system/files/paths.ts";
 
 const PLACEHOLDER = /<<([^<>]+)>>/g;
 

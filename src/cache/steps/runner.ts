@@ -1,19 +1,19 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { BuildEvent, StepReport } from "../../contract/events.ts";
-import type { LoadedPlugin } from "../../contract/plugin.ts";
-import { currentScope, type Effect, inScope } from "../../contract/scope.ts";
-import { SKIPPED_IN_DRY_RUN, type Step } from "../../contract/step.ts";
-import { BuildError } from "../../diagnostics/diagnostic.ts";
-import type { Timeline } from "../../diagnostics/timeline.ts";
-import { commandLine, runTool, type ToolCall, type ToolResult } from "../../toolchain/process.ts";
-import { digestData } from "../digest.ts";
+import type { BuildEvent, StepReport } from "../../core/events.ts";
+import type { LoadedPlugin } from "../../core/plugin.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { Timeline } from "../../system/diagnostics/timeline.ts";
+import { digestData } from "../../system/digest.ts";
+import { commandLine, runTool, type ToolCall, type ToolResult } from "../../system/processes/tool.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
 import { earlierRun } from "./earlier-run.ts";
 import { explainRun, type Involved, readable, whyNotCached } from "./explain.ts";
 import { keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, Observations, type Surroundings } from "./observations.ts";
+import { currentScope, type Effect, inScope } from "./scope.ts";
+import { SKIPPED_IN_DRY_RUN, type Step } from "./step.ts";
 import type { Run, StepCache } from "./step-cache.ts";
 
 /** The build that a step belongs to. */

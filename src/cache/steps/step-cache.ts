@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
-import { digestData } from "../digest.ts";
+import { digestData } from "../../system/digest.ts";
 import type { ProjectState } from "../project-state.ts";
 import type { Store } from "../store.ts";
 import type { StepKey } from "./key.ts";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { BuildFailure } from "../../contract/result.ts";
+import { BuildFailure } from "../../core/result.ts";
 import type { Mode } from "../../targets/target.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type CacheUsage, cacheUsage, cleanCache, pruneCache } from "../../cache/eviction.ts";
 import { UserModules } from "../../config/modules.ts";
+import type { ResolvedOptions } from "../../config/options.ts";
 import { resolveSettings } from "../../config/resolve.ts";
-import type { ResolvedOptions } from "../../contract/options.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { showBytes } from "../render/text.ts";

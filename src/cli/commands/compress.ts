@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { InterruptedError } from "../../contract/failure.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { InterruptedError } from "../../core/failure.ts";
 import { type CompressRequest, compressFile } from "../../plugins/compress/index.ts";
-import { commandLine, runTool } from "../../toolchain/process.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { commandLine, runTool } from "../../system/processes/tool.ts";
 import { addOutputFlags, compressionFlag, type OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { examine } from "../../commands/doctor/examine.ts";
 import { UserModules } from "../../config/modules.ts";
 import { resolveSettings } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
-import { examine } from "../../doctor/examine.ts";
 import { addOutputFlags, addSetupFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { renderExamination } from "../render/doctor.ts";

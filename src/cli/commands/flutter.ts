@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { type LaunchOptions, planFlutter } from "../../hosts/flutter-tool/launch.ts";
-import { runAttached } from "../../toolchain/run-attached.ts";
+import { type LaunchOptions, planFlutter } from "../../flutter/tool/launch.ts";
+import { runAttached } from "../../system/processes/run-attached.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { BuildFailure } from "../../builds.ts";
-import { InterruptedError } from "../../contract/failure.ts";
-import { starterPath } from "../../hosts/starter.ts";
+import { InterruptedError } from "../../core/failure.ts";
+import { starterPath } from "../../flutter/starter.ts";
 import { interruptible } from "../interrupt.ts";
 import { formatDiagnostic, printProblem } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
@@ -23,7 +23,7 @@ export function register(program: Command): void {
 
 async function standIn(args: readonly string[], signal: AbortSignal): Promise<number> {
   const answer = reserveStdout();
-  const { serve } = await import("../../hosts/flutter-tool/serve.ts");
+  const { serve } = await import("../../flutter/frontend-server/serve.ts");
   try {
     return await serve(args, {
       input: process.stdin,

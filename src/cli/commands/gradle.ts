@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { buildForGradle, type GradleTask, settingsForGradle } from "../../hosts/gradle.ts";
+import { buildForGradle, type GradleTask, settingsForGradle } from "../../flutter/gradle.ts";
 import { MODES, type Mode } from "../../targets/target.ts";
 import { addOutputFlags, compressionFlag, type OutputFlags, optimizeFlag } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";

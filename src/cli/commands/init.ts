@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type InitOptions, init } from "../../hosts/init.ts";
+import { type InitOptions, init } from "../../commands/init.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { initDialogue, printOutcome } from "../render/init.ts";

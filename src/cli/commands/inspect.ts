@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { describeFile, type KernelInspection } from "../../inspect/describe.ts";
+import { describeFile, type KernelInspection } from "../../commands/inspect/describe.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 

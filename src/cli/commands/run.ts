@@ -1,10 +1,10 @@
 import { tmpdir } from "node:os";
 import { type Command, Option } from "commander";
-import { createScratch, removeScratch } from "../../files/scratch.ts";
-import { planRun, type RunRequest } from "../../hosts/run/plan.ts";
+import { planRun, type RunRequest } from "../../commands/run/plan.ts";
 import { launchCommand } from "../../plugins/vm/index.ts";
-import { RunningProgram } from "../../toolchain/running-program.ts";
-import { onSignals } from "../../toolchain/signals.ts";
+import { createScratch, removeScratch } from "../../system/files/scratch.ts";
+import { RunningProgram } from "../../system/processes/running-program.ts";
+import { onSignals } from "../../system/processes/signals.ts";
 import { addRunningFlags, type BuildFlags, collect, splitAtDashes, toBuildOptions } from "../build-flags.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { reportedBuild } from "../reported-build.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { DEFAULT_SDK_VERSION, installDartSdk } from "../../toolchain/install/index.ts";
+import { DEFAULT_SDK_VERSION, installDartSdk } from "../../dart/sdk/install.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printJson } from "../render/json.ts";

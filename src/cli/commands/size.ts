@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { BuildFailure, type BuildResult } from "../../contract/result.ts";
-import { writeAtomically } from "../../files/atomic.ts";
+import { BuildFailure, type BuildResult } from "../../core/result.ts";
 import { adviceFor, renderMarkdown, reportSize } from "../../plugins/size/index.ts";
+import { writeAtomically } from "../../system/files/atomic.ts";
 import { addBuildFlags, type BuildFlags, toBuildOptions } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { printSizes, printWhy } from "../render/size.ts";

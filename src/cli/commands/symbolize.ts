@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type SymbolsOptions, symbolize } from "../../symbolize/index.ts";
+import { type SymbolsOptions, symbolize } from "../../commands/symbolize/index.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";

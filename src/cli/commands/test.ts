@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { runTests, type TestPlan, type TestRequest, watchTests } from "../../hosts/test-runner/index.ts";
+import { runTests, type TestPlan, type TestRequest, watchTests } from "../../commands/test/index.ts";
 import { addRunningFlags, type BuildFlags, splitAtDashes, toBuildOptions } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printProblem } from "../render/diagnostic.ts";

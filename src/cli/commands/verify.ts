@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { type Check, type VerifyOptions, verifyFile } from "../../inspect/verify.ts";
+import { type Check, type VerifyOptions, verifyFile } from "../../commands/verify.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { BuildEvent } from "../../builds.ts";
-import { InterruptedError } from "../../contract/failure.ts";
-import type { Compressed, Wrapping } from "../../hosts/xcode/flutter-step.ts";
-import { readXcodeSettings } from "../../hosts/xcode/settings.ts";
-import { buildForXcode, type XcodeOptions } from "../../hosts/xcode/xcode.ts";
+import { InterruptedError } from "../../core/failure.ts";
+import type { Compressed, Wrapping } from "../../flutter/xcode/flutter-step.ts";
+import { readXcodeSettings } from "../../flutter/xcode/settings.ts";
+import { buildForXcode, type XcodeOptions } from "../../flutter/xcode/xcode.ts";
 import { compressionFlag, optimizeFlag } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printForXcode, showInXcode } from "../render/xcode.ts";
@@ -35,7 +35,7 @@ export function register(program: Command): void {
       const { env } = process;
       const xcode = readXcodeSettings(env);
       if (command.length > 0 || compressOnly) {
-        const steps = await import("../../hosts/xcode/flutter-step.ts");
+        const steps = await import("../../flutter/xcode/flutter-step.ts");
         const { compression } = options;
         if (command.length > 0)
           await runWrapped(command, await steps.wrapFlutterStep(command, xcode, env, options));
@@ -53,7 +53,7 @@ async function runWrapped(
   { env, after, warnings = [] }: Wrapping,
 ): Promise<void> {
   for (const warning of warnings) printForXcode(warning);
-  const { runAttached } = await import("../../toolchain/run-attached.ts");
+  const { runAttached } = await import("../../system/processes/run-attached.ts");
   process.exitCode = await runAttached(command, env);
   if (after && process.exitCode === 0) await compress(after);
 }

@@ -1,5 +1,5 @@
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { isInside, posixRelative } from "../../project/paths.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { isInside, posixRelative } from "../../system/files/paths.ts";
 
 const escaped = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent);
 

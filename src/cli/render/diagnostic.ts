@@ -1,4 +1,4 @@
-import type { Diagnostic, SourceLocation } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic, SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import { formatAnnotation } from "./annotation.ts";
 import { type Colors, colorsFor, showPath } from "./text.ts";
 

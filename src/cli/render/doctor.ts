@@ -1,5 +1,5 @@
-import type { Examination, Finding } from "../../doctor/examine.ts";
-import type { Status } from "../../doctor/platforms.ts";
+import type { Examination, Finding } from "../../commands/doctor/examine.ts";
+import type { Status } from "../../commands/doctor/platforms.ts";
 import type { Colors } from "./text.ts";
 
 export function renderExamination(report: Examination, colors: Colors, verbose = false): string[] {

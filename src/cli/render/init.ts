@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
-import type { InitDialogue, InitOptions, InitReport } from "../../hosts/init.ts";
-import type { Edit } from "../../hosts/wiring/index.ts";
+import type { InitDialogue, InitOptions, InitReport } from "../../commands/init.ts";
+import type { Edit } from "../../flutter/wiring/index.ts";
 import { colorsFor, showPath } from "./text.ts";
 
 const say = (...lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);

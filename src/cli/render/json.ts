@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { reserveStdout } from "./stdout.ts";
 
 /** The one document of `--json`. A cause is for debugging, and may be anything, so it is left out. */

@@ -1,7 +1,7 @@
 import { EventEmitter, on } from "node:events";
 import { DefaultRenderer, Listr, ListrLogger, type ListrTask, ProcessOutput, Spinner } from "listr2";
-import type { BuildEvent } from "../../contract/events.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { BuildEvent } from "../../core/events.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { printDiagnostic } from "./diagnostic.ts";
 import { describeStep, type Reporter } from "./reporter.ts";
 import { colorsFor } from "./text.ts";

@@ -1,4 +1,4 @@
-import type { BuildEvent, StepReport } from "../../contract/events.ts";
+import type { BuildEvent, StepReport } from "../../core/events.ts";
 import type { OutputFlags } from "../build-flags.ts";
 import { printDiagnostic, printProblem } from "./diagnostic.ts";
 import { type Colors, colorsFor, showCommand, showDuration } from "./text.ts";

@@ -1,5 +1,5 @@
 import { isAbsolute, sep } from "node:path";
-import type { BuildResult } from "../../contract/result.ts";
+import type { BuildResult } from "../../core/result.ts";
 import { colorsFor, showBytes, showCommand, showDuration, showPath } from "./text.ts";
 
 /** Names each output, with its size and how to run it. */

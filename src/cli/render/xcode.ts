@@ -1,5 +1,5 @@
 import type { BuildEvent } from "../../builds.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { describeStep } from "./reporter.ts";
 import { colorsFor, showCommand } from "./text.ts";
 

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { BuildFailure, type BuildResult } from "../../builds.ts";
-import { WatchedRun, type WatchedRunSetting } from "../../hosts/run/watch.ts";
-import { onSignals } from "../../toolchain/signals.ts";
+import { WatchedRun, type WatchedRunSetting } from "../../commands/run/watch.ts";
+import { onSignals } from "../../system/processes/signals.ts";
 import { printProblem } from "../render/diagnostic.ts";
 import { isQuiet, lineReporter, type ReportFlags } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";

@@ -3,7 +3,7 @@ import { createRequire, Module } from "node:module";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { types } from "node:util";
-import { definingModule, type Plugin } from "../../contract/plugin.ts";
+import { definingModule, type Plugin } from "../../core/plugin.ts";
 import { type ModuleNode, reachable } from "../loader/graph.ts";
 import { isInPackage, MODULE_PARAMETERS, type UserModule } from "../loader/user-module.ts";
 import { isOwnModule, type UserModules } from "../modules.ts";

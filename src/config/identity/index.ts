@@ -1,5 +1,5 @@
-import { digestData } from "../../cache/digest.ts";
-import { definingModule, type LoadedPlugin, type Plugin } from "../../contract/plugin.ts";
+import { definingModule, type LoadedPlugin, type Plugin } from "../../core/plugin.ts";
+import { digestData } from "../../system/digest.ts";
 import { digestGraph, lateImports, type ModuleNode, reachable } from "../loader/graph.ts";
 import { isOwnModule, type UserModules } from "../modules.ts";
 

@@ -1,6 +1,6 @@
 import { types } from "node:util";
-import { digestOf } from "../../cache/digest.ts";
-import { DEFINED_IN } from "../../contract/plugin.ts";
+import { DEFINED_IN } from "../../core/plugin.ts";
+import { digestOf } from "../../system/digest.ts";
 import { isNative } from "./function-text.ts";
 
 /** What an object is made of. */

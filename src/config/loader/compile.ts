@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { compileFunction } from "node:vm";
 import type { Jiti } from "jiti";
 import { CodeCache } from "../../cache/code-cache.ts";
-import { digestOf } from "../../cache/digest.ts";
+import { digestOf } from "../../system/digest.ts";
 
 const nodeRequire = createRequire(import.meta.url);
 const compiled = new CodeCache("modules");

@@ -1,4 +1,4 @@
-import { digestOf } from "../../cache/digest.ts";
+import { digestOf } from "../../system/digest.ts";
 
 /** When an import ran: while its module was being evaluated, or later, outside or inside a step. */
 export type Moment = "evaluation" | "later" | "step";

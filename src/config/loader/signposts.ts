@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { ancestors, isFile } from "../../project/paths.ts";
+import { ancestors, isFile } from "../../system/files/paths.ts";
 
 const ENDINGS = ["", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json"];
 

@@ -4,7 +4,7 @@ import { dirname, extname, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { runInThisContext } from "node:vm";
 import type { Jiti } from "jiti";
-import { digestOf } from "../../cache/digest.ts";
+import { digestOf } from "../../system/digest.ts";
 import { lentModule } from "../lent-modules.ts";
 import { compileModule, isCommonJs, jitiFor } from "./compile.ts";
 import { redirectImports } from "./dynamic-imports.ts";

@@ -1,4 +1,4 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { corrupt } from "../errors.ts";
 
 const MAGIC = 0x90abcdef;

@@ -1,4 +1,4 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { tooDeep } from "../errors.ts";
 import type { Class } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";

@@ -1,4 +1,4 @@
-import { suggest } from "../../diagnostics/suggest.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import { misuse } from "../errors.ts";
 import { classBehind } from "../model/lookup.ts";
 import type { Field, Procedure } from "../model/members.ts";

@@ -1,4 +1,4 @@
-import { suggest } from "../../diagnostics/suggest.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import { misuse } from "../errors.ts";
 import { constantOf } from "../model/annotations.ts";
 import type { Field } from "../model/members.ts";

@@ -1,5 +1,5 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
-import { suggest } from "../../diagnostics/suggest.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { Declaration, InterfaceType, Member } from "../schema/nodes.ts";
 import type { Class } from "./class.ts";
 import type { Library } from "./library.ts";

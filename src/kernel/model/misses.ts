@@ -1,6 +1,6 @@
 /** Finds the names and patterns of a transform that match nothing, so that none fails in silence. */
-import { BuildError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { suggest } from "../../diagnostics/suggest.ts";
+import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { Library } from "./library.ts";
 import type { Program } from "./program.ts";
 

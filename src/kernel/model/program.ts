@@ -1,4 +1,4 @@
-import type { SourceLocation } from "../../diagnostics/diagnostic.ts";
+import type { SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import type { ComponentHeader } from "../binary/container.ts";
 import { Builder } from "../builders/builder.ts";
 import { Journal } from "../reuse/journal.ts";

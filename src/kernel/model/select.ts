@@ -1,5 +1,5 @@
 /** Selects functions by library, class, name and annotation. */
-import { suggest } from "../../diagnostics/suggest.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { Member } from "../schema/nodes.ts";
 import { pragmasOf } from "./annotations.ts";
 import { type Globs, globMatcher, positive } from "./glob.ts";

@@ -1,4 +1,4 @@
-import type { SourceLocation } from "../../diagnostics/diagnostic.ts";
+import type { SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import { ByteReader, ByteWriter } from "../binary/bytes.ts";
 import { decodeWtf8, encodeWtf8 } from "../binary/wtf8.ts";
 

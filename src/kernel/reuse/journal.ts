@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import type { Library } from "../model/library.ts";
 import { Questions } from "../model/misses.ts";
 import type { Program } from "../model/program.ts";

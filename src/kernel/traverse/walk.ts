@@ -1,4 +1,4 @@
-import { suggest } from "../../diagnostics/suggest.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { Builder } from "../builders/builder.ts";
 import { create } from "../builders/create.ts";
 import { misuse, tooDeep } from "../errors.ts";

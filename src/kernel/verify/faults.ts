@@ -1,4 +1,4 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Location } from "../model/source.ts";
 

@@ -1,4 +1,6 @@
-import type { Build, HashedFile, Library, Snapshot } from "../../api.ts";
+import type { Library, Snapshot } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import type { AotSettings } from "./options.ts";
 import { extractDsym, linkerFor, programsOf, symbolToolsFor } from "./tools.ts";
 

@@ -1,4 +1,5 @@
-import type { Build, Snapshot } from "../../api.ts";
+import type { Snapshot } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import type { AotSettings } from "./options.ts";
 import type { Expectation } from "./requirements.ts";
 

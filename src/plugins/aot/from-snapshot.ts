@@ -1,7 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Build, BuildError, type HashedFile, type Snapshot, type StepContext } from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Snapshot } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import { binaryPath, isBinary, readBinaries, readSnapshotFile } from "../../snapshot/index.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { DSYM_FILE } from "./symbols.ts";
 
 /** A snapshot that was made elsewhere: assembly, a library or a framework. Of a universal one, the target's slice. */

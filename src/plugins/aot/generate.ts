@@ -1,12 +1,8 @@
-import {
-  type Build,
-  BuildError,
-  type Kernel,
-  type Snapshot,
-  type StepContext,
-  type ToolCall,
-  toolFailed,
-} from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel, Snapshot } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { type ToolCall, toolFailed } from "../../system/processes/tool.ts";
 import { optimizeFlags } from "./optimize.ts";
 import type { AotSettings } from "./options.ts";
 import { planSnapshot, type SnapshotPlan } from "./plan.ts";

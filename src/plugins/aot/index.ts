@@ -1,4 +1,7 @@
-import { type Build, definePlugin, type Plugin, type Snapshot, Stage } from "../../api.ts";
+import type { Snapshot } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { assembleLibrary } from "./assemble.ts";
 import { checkSnapshot } from "./check.ts";
 import { compileExecutable, generateSnapshot } from "./generate.ts";

@@ -1,4 +1,7 @@
-import { type Build, type Optimize, type SdkTool, UsageError } from "../../api.ts";
+import type { Optimize } from "../../config/options.ts";
+import type { Build } from "../../core/build.ts";
+import type { SdkTool } from "../../dart/sdk/dart-sdk.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { knownFlags } from "./plan.ts";
 import { lacksGenSnapshot } from "./refusals.ts";
 

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { type Build, parseOptions, type SnapshotSettings } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { parseOptions } from "../../core/plugin.ts";
+import type { SnapshotSettings } from "../../targets/target.ts";
 
 export type Route = "direct" | "assembly";
 

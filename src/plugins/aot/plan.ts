@@ -1,5 +1,7 @@
 import coerce from "semver/functions/coerce.js";
-import { type Build, type SdkTool, UsageError } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import type { SdkTool } from "../../dart/sdk/dart-sdk.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import type { AotSettings } from "./options.ts";
 
 /** What this gen_snapshot will be asked for. */

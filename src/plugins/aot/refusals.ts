@@ -1,5 +1,6 @@
-import { type Build, MissingToolError, type Problem, UsageError } from "../../api.ts";
-import { genSnapshotProblem } from "../../compat.ts";
+import type { Build } from "../../core/build.ts";
+import { MissingToolError, type Problem, UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { genSnapshotProblem } from "../../targets/tools.ts";
 import type { AotSettings } from "./options.ts";
 
 type Setting = Pick<Build, "target" | "options" | "sdks" | "precompiled">;

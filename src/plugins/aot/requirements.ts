@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { BuildError, type Cpu, type Mode, type Os, type Problem } from "../../api.ts";
 import {
   type Binary,
   parseFeatures,
@@ -7,6 +6,9 @@ import {
   readSnapshotFile,
   SNAPSHOT_MAGIC,
 } from "../../snapshot/index.ts";
+import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
+import type { Cpu, Os } from "../../system/host.ts";
+import type { Mode } from "../../targets/target.ts";
 
 /** What a target's runtime demands of a snapshot. */
 export interface Expectation {

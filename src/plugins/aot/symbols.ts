@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import type { Build, Library, StepContext, Symbols } from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Library, Symbols } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import type { AotSettings } from "./options.ts";
 
 const DEBUG_INFO = "app.symbols";

@@ -1,13 +1,8 @@
-import {
-  type Build,
-  findLinker,
-  findSymbolTools,
-  type HashedFile,
-  type Linker,
-  MissingToolError,
-  type StepContext,
-  type SymbolTools,
-} from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Build } from "../../core/build.ts";
+import { findLinker, findSymbolTools, type Linker, type SymbolTools } from "../../dart/linker/index.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { DSYM, DSYM_FILE } from "./symbols.ts";
 
 const symbolTools = new WeakMap<Build, Promise<SymbolTools | undefined>>();

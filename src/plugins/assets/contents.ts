@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { HashedFile } from "../../api.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { findUsedIcons, subsetFont } from "./icons.ts";
 import type { Inventory } from "./inventory.ts";
 import { bundlePath, GENERATED } from "./names.ts";

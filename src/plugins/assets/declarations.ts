@@ -3,8 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { en } from "zod/locales";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { BuildError, type Dependency, type Problem } from "../../api.ts";
-import { suggest } from "../../compat.ts";
+import type { Dependency } from "../../dart/project/dependencies.ts";
+import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 
 const PLATFORMS = ["android", "ios", "linux", "macos", "web", "windows"] as const;
 

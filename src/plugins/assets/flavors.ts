@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
-import type { Dependency, Problem } from "../../api.ts";
-import { suggest } from "../../compat.ts";
+import type { Dependency } from "../../dart/project/dependencies.ts";
+import type { Problem } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 
 const Section = z.object({ assets: z.array(z.unknown()) });
 const Entry = z.object({ flavors: z.array(z.string()) });

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import * as z from "zod/mini";
-import { BuildError, type HashedFile } from "../../api.ts";
-import { VirtualRoot } from "../../compat.ts";
+import { VirtualRoot } from "../../dart/compiler/virtual-root.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import type { FontFamily } from "./manifests.ts";
 import { type AppBuild, sdkFile } from "./sdk-files.ts";
 

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
 import { buildContents, type Contents } from "./contents.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import type { AppBuild } from "./sdk-files.ts";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { HashedFile } from "../../api.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import type { Warn } from "./declarations.ts";
 import { Disk } from "./disk.ts";
 import { unnamedFlavor } from "./flavors.ts";

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Build, HashedFile } from "../../api.ts";
-import { readText } from "../../compat.ts";
+import type { Build } from "../../core/build.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { readText } from "../../system/files/text.ts";
 import { Disk } from "./disk.ts";
 import { GENERATED } from "./names.ts";
 

@@ -1,6 +1,7 @@
 import { basename, dirname, join, posix } from "node:path";
-import { BuildError, type Dependency, type Problem, type SourceLocation } from "../../api.ts";
-import { suggest } from "../../compat.ts";
+import type { Dependency } from "../../dart/project/dependencies.ts";
+import { BuildError, type Problem, type SourceLocation } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { AssetEntry, Transformer, Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import { bundlePath, GENERATED } from "./names.ts";

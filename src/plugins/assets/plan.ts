@@ -1,12 +1,8 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import {
-  BuildError,
-  type Dependency,
-  type FlutterSdk,
-  type Problem,
-  type SourceLocation,
-} from "../../api.ts";
+import type { Dependency } from "../../dart/project/dependencies.ts";
+import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
+import { BuildError, type Problem, type SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import { type Declarations, leftOut, readDeclarations, type Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import type { FontFamily } from "./manifests.ts";

@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
-import { type Build, type FlutterSdk, type HashedFile, MissingToolError } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 
 /** The build of a Flutter app. */
 export interface AppBuild {

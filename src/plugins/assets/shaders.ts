@@ -1,6 +1,9 @@
 import { dirname, resolve } from "node:path";
-import { BuildError, type HashedFile, type Os, type ToolResult } from "../../api.ts";
-import { readText } from "../../compat.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { readText } from "../../system/files/text.ts";
+import type { Os } from "../../system/host.ts";
+import type { ToolResult } from "../../system/processes/tool.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 import { type AppBuild, sdkFile } from "./sdk-files.ts";

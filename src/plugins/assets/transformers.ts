@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, extname, join, relative, resolve } from "node:path";
-import { type Build, BuildError, type HashedFile } from "../../api.ts";
-import { suggest } from "../../compat.ts";
+import type { Build } from "../../core/build.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { depfileInputs } from "./depfile.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";

@@ -1,16 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import {
-  type Build,
-  type HashedFile,
-  type Kernel,
-  MissingToolError,
-  type StepContext,
-  type Tool,
-  toolFailed,
-} from "../../api.ts";
-import { defineArgs, effectiveDefines, VirtualRoot } from "../../compat.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { defineArgs, effectiveDefines } from "../../dart/compiler/frontend-args.ts";
+import { VirtualRoot } from "../../dart/compiler/virtual-root.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { type Tool, toolFailed } from "../../system/processes/tool.ts";
 import type { BytecodeOptions } from "./index.ts";
 
 /** dart2bytecode reads the sources itself. The kernel holds their text, so it stands for them in the key. */

@@ -1,13 +1,9 @@
 import * as z from "zod/mini";
-import {
-  type Build,
-  definePlugin,
-  type Plugin,
-  parseOptions,
-  Stage,
-  singleFileProgram,
-  UsageError,
-} from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import { singleFileProgram } from "../../output/program.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { compileBytecode } from "./compile.ts";
 
 export interface BytecodeOptions {

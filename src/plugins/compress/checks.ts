@@ -1,4 +1,5 @@
-import { type Build, UsageError } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { linkerFor } from "./step.ts";
 
 /** An executable is the usual default, and it cannot be compressed. */

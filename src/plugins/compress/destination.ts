@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { checkDestination, type OutputKind, UsageError } from "../../api.ts";
 import { readSnapshotFile } from "../../snapshot/index.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { checkDestination, type OutputKind } from "../../system/files/destination.ts";
 
 const LIBRARY: OutputKind = {
   name: "a Dart library",

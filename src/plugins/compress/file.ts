@@ -1,8 +1,8 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findLinker, MissingToolError, type RunTool } from "../../api.ts";
-import { findOnPath } from "../../compat.ts";
+import { findLinker } from "../../dart/linker/index.ts";
+import { findOnPath } from "../../dart/linker/programs.ts";
 import {
   aboutFile,
   type CompressionKind,
@@ -11,6 +11,8 @@ import {
   readSnapshotFile,
   type SnapshotFile,
 } from "../../snapshot/index.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import type { RunTool } from "../../system/processes/tool.ts";
 import { locate, replace } from "./library-files.ts";
 import { payloadOf } from "./payload.ts";
 import { compressSnapshot, linkTargetOf } from "./relink/link.ts";

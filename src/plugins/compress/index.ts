@@ -1,5 +1,8 @@
 import * as z from "zod/mini";
-import { type Diagnostic, definePlugin, type Plugin, parseOptions, type RunTool, Stage } from "../../api.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import type { RunTool } from "../../system/processes/tool.ts";
 import { checkBuild, chooseFormat } from "./checks.ts";
 import type { CompressRequest } from "./file.ts";
 import type { CompressResult, LibrarySize } from "./report.ts";

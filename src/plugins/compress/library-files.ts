@@ -1,7 +1,7 @@
 import { cp, mkdir, mkdtemp, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { BuildError, UsageError } from "../../api.ts";
 import { binaryPath } from "../../snapshot/index.ts";
+import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { checkReplaceable } from "./destination.ts";
 
 /** Where a library or framework is read and written. These are real paths, with no symbolic link. */

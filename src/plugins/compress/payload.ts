@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { resourcePath } from "../../compat.ts";
 import { type CompressionKind, writePayload } from "../../snapshot/index.ts";
+import { resourcePath } from "../../system/installation.ts";
 
 /** LZMA's encoder takes seconds and never yields, so it gets a thread. Other targets and Ctrl-C need this one. */
 export async function payloadOf(

@@ -1,8 +1,8 @@
 import { promisify } from "node:util";
 import { deflateRaw } from "node:zlib";
 import prettyBytes from "pretty-bytes";
-import type { Diagnostic } from "../../api.ts";
 import type { CompressionKind, Snapshot, SnapshotFile } from "../../snapshot/index.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 
 /** Of the library alone, also when it is in a framework. */
 export interface LibrarySize {

@@ -1,5 +1,8 @@
-import { type Build, findLinker, type HashedFile, type Library, type Linker } from "../../api.ts";
-import { resourcePath } from "../../compat.ts";
+import type { Library } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { findLinker, type Linker } from "../../dart/linker/index.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { resourcePath } from "../../system/installation.ts";
 import { LOADERS } from "./loaders.ts";
 
 export function linkerFor(build: Build): Promise<Linker> {

@@ -1,7 +1,8 @@
 import { en } from "zod/locales";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { BuildError, type Dependency, type Problem } from "../../api.ts";
+import type { Dependency } from "../../dart/project/dependencies.ts";
+import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
 
 /** The class that implements a Flutter plugin in Dart, and must register itself before `main` runs. */
 export interface DartPlugin {

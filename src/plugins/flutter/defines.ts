@@ -2,7 +2,10 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import coerce from "semver/functions/coerce.js";
-import { type Build, BuildError, type FlutterSdk, readYamlFile, UsageError } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { readYamlFile } from "../../dart/project/yaml-file.ts";
+import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
+import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
 
 type Section = Readonly<Record<string, unknown>>;
 type Environment = Readonly<Record<string, string | undefined>>;

@@ -1,4 +1,5 @@
-import { definePlugin, type Plugin, Stage } from "../../api.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { addFlutterDefines } from "./defines.ts";
 import { generateLocalizations } from "./localizations.ts";
 import { addRegistrant } from "./registrant.ts";

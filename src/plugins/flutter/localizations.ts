@@ -1,14 +1,11 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import {
-  type Build,
-  BuildError,
-  type FlutterSdk,
-  type HashedFile,
-  letClockTick,
-  readYamlFile,
-  updateFiles,
-} from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { readYamlFile } from "../../dart/project/yaml-file.ts";
+import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { letClockTick, updateFiles } from "../../system/files/generated-files.ts";
 
 /** The paths in `l10n.yaml`. Flutter checks its other keys, and these if they are not text. */
 interface Settings {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Build, updateFiles } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { updateFiles } from "../../system/files/generated-files.ts";
 import type { DartPlugin } from "./dart-plugins.ts";
 
 /** The engine reads a constant of this library, by name, to learn where the registrant is. */

@@ -1,5 +1,8 @@
-import type { Build, HashedFile, Kernel, StepContext } from "../../api.ts";
-import { effectiveDefines, frontendArgs } from "../../compat.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { effectiveDefines, frontendArgs } from "../../dart/compiler/frontend-args.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { compileOnce } from "./once.ts";
 import { type SourceView, viewFor } from "./views.ts";
 

@@ -1,5 +1,6 @@
-import type { Build, Kernel } from "../../api.ts";
-import { parseCompilerOutput } from "../../compat.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { parseCompilerOutput } from "../../dart/compiler/messages.ts";
 import { compilerArgs } from "./compile.ts";
 import { renderReply } from "./protocol/replies.ts";
 import { compileResident } from "./resident.ts";

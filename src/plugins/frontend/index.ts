@@ -1,5 +1,8 @@
 import * as z from "zod/mini";
-import { type Build, definePlugin, type Kernel, type Plugin, parseOptions, Stage } from "../../api.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
 import { compileSources } from "./compile.ts";
 import { compileHot } from "./hot.ts";
 

@@ -1,7 +1,7 @@
 import { constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Resident } from "../../api.ts";
-import { parseCompilerOutput } from "../../compat.ts";
+import type { Resident } from "../../core/resident.ts";
+import { parseCompilerOutput } from "../../dart/compiler/messages.ts";
 import type { Compiled, CompileRequest } from "./once.ts";
 import { FrontendArguments } from "./protocol/arguments.ts";
 import { FrontendServer } from "./protocol/client.ts";

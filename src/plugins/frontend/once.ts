@@ -1,6 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
-import { type Build, type Diagnostic, type StepContext, type ToolResult, toolFailed } from "../../api.ts";
-import { parseCompilerOutput } from "../../compat.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Build } from "../../core/build.ts";
+import { parseCompilerOutput } from "../../dart/compiler/messages.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { type ToolResult, toolFailed } from "../../system/processes/tool.ts";
 import { startFromPrevious } from "./starting-point.ts";
 import type { OpenView, SourceView } from "./views.ts";
 

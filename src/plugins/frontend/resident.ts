@@ -1,7 +1,11 @@
 import { constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Build, HashedFile, Kernel, Resident, StepContext, Verdict } from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { Resident, Verdict } from "../../core/resident.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { FrontendArguments } from "./protocol/arguments.ts";
 import { FrontendServer } from "./protocol/client.ts";
 import type { Reply } from "./protocol/replies.ts";

@@ -1,14 +1,12 @@
 import { constants, copyFileSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  type Build,
-  BuildError,
-  type HashedFile,
-  type Kernel,
-  type Resident,
-  type StepContext,
-} from "../../api.ts";
-import { parseCompilerOutput } from "../../compat.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { Resident } from "../../core/resident.ts";
+import { parseCompilerOutput } from "../../dart/compiler/messages.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { compilerArgs, frontendInputs } from "./compile.ts";
 import { FrontendServer } from "./protocol/client.ts";
 import { type Reply, renderReply } from "./protocol/replies.ts";

@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import type { HashedFile, StepContext } from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import type { EmbeddedSource } from "./source-table.ts";
 
 type ToPath = (uri: string) => string | undefined;

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Build } from "../../api.ts";
-import { VirtualRoot } from "../../compat.ts";
+import type { Build } from "../../core/build.ts";
+import { VirtualRoot } from "../../dart/compiler/virtual-root.ts";
 
 /** How the compiler sees the user's files. */
 export interface SourceView {

@@ -1,8 +1,11 @@
 import { join } from "node:path";
-import { type Build, BuildError, type Package, readYamlFile } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import type { Package } from "../../dart/project/package-config.ts";
+import { readYamlFile } from "../../dart/project/yaml-file.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { literal, stat } from "../../system/files/globs.ts";
 import { editableSources } from "./command.ts";
 import type { Recipe } from "./generator.ts";
-import { literal, stat } from "./globs.ts";
 import type { BuildRunnerOptions } from "./index.ts";
 
 /** The folders that build_runner shows to builders, but for `example`, which is a package of its own. */

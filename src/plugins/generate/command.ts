@@ -1,7 +1,10 @@
 import { delimiter, dirname, join, resolve } from "node:path";
-import { type Build, MissingToolError, type Package, type ToolCall } from "../../api.ts";
-import { findOnPath } from "../../compat.ts";
-import { literal, stat } from "./globs.ts";
+import type { Build } from "../../core/build.ts";
+import { findOnPath } from "../../dart/linker/programs.ts";
+import type { Package } from "../../dart/project/package-config.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { literal, stat } from "../../system/files/globs.ts";
+import type { ToolCall } from "../../system/processes/tool.ts";
 
 export interface Command {
   readonly call: ToolCall;

@@ -1,9 +1,14 @@
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type Build, BuildError, type HashedFile, type Resident, updateFiles, withLock } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import type { Resident } from "../../core/resident.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { updateFiles } from "../../system/files/generated-files.ts";
+import { Globs, type Search, stat, wayFrom } from "../../system/files/globs.ts";
+import { withLock } from "../../system/files/lock.ts";
 import { type Command, resolveCommand } from "./command.ts";
-import { Globs, type Search, stat, wayFrom } from "./globs.ts";
 import { type Entries, Ledger } from "./ledger.ts";
 import { type Generated, runGenerator } from "./run.ts";
 

@@ -1,11 +1,13 @@
 import { basename, resolve } from "node:path";
 import * as z from "zod/mini";
-import { type Build, definePlugin, type Plugin, parseOptions, Stage } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import { Globs } from "../../system/files/globs.ts";
 import { type Matches, type Recipe, updateOutputs } from "./generator.ts";
-import { Globs } from "./globs.ts";
 
 /** For the host that finds test suites and their data. */
-export { Globs, literal } from "./globs.ts";
+export { Globs, literal } from "../../system/files/globs.ts";
 
 export interface GenerateOptions {
   /** The program and its arguments. No shell reads them. `dart` and `flutter` are the build's own. */

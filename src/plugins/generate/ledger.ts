@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import type { Project } from "../../api.ts";
+import type { Project } from "../../dart/project/project.ts";
 
 const Entry = z.object({
   digest: z.string(),

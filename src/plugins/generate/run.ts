@@ -1,14 +1,11 @@
 import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import {
-  BuildError,
-  type HashedFile,
-  letClockTick,
-  type StepContext,
-  type ToolCall,
-  updateFiles,
-} from "../../api.ts";
-import { stat } from "./globs.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { letClockTick, updateFiles } from "../../system/files/generated-files.ts";
+import { stat } from "../../system/files/globs.ts";
+import type { ToolCall } from "../../system/processes/tool.ts";
 import type { Entries } from "./ledger.ts";
 
 /** What a run leaves in the cache. */

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { BuildError, type Target } from "../../api.ts";
 import { type Binary, readBinaries } from "../../snapshot/index.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { Target } from "../../targets/target.ts";
 
 const FORMATS = { linux: "elf", android: "elf", ios: "macho", macos: "macho", windows: "pe" };
 

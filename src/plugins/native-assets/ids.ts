@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { Build, Diagnostic, Kernel, SourceLocation } from "../../api.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { Diagnostic, SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import { type Library, librariesOf } from "./libraries.ts";
 
 /** A `@Native` function or variable. */

@@ -1,5 +1,8 @@
 import * as z from "zod/mini";
-import { type Build, definePlugin, type HashedFile, type Plugin, parseOptions, Stage } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { findHooks } from "./hooks/find.ts";
 import type { HookRunner, Runners } from "./hooks/runner.ts";
 import { addMapping, withManifest } from "./mapping.ts";

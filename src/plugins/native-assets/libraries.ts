@@ -1,5 +1,9 @@
 import { basename } from "node:path";
-import { type Build, BuildError, type HashedFile, type NativeAsset, type Target } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import type { NativeAsset } from "../../dart/project/native-assets.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import type { Target } from "../../targets/target.ts";
 
 /** A library to ship, for one target. Several assets may share it. */
 export interface Library {

@@ -1,5 +1,9 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import type { Build, Bundle, HashedFile, Kernel, NativeAsset, Target } from "../../api.ts";
+import type { Bundle, Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { NativeAsset } from "../../dart/project/native-assets.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import type { Target } from "../../targets/target.ts";
 import { librariesOf } from "./libraries.ts";
 
 const MANIFEST = "NativeAssetsManifest.json";

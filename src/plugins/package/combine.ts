@@ -1,4 +1,5 @@
-import type { Build, Bundle, BundleEntry } from "../../api.ts";
+import type { Bundle, BundleEntry } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import { DSYM_FILE } from "./framework.ts";
 import { universal } from "./universal.ts";
 

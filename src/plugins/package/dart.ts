@@ -1,4 +1,8 @@
-import { type Build, type Bundle, type HashedFile, singleFileProgram, UsageError } from "../../api.ts";
+import type { Bundle } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { singleFileProgram } from "../../output/program.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { appendToRuntime } from "./executable.ts";
 
 /** A plain Dart program is one file. Formats that another plugin makes give no bundle here. */

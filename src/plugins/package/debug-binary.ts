@@ -1,12 +1,8 @@
 import { writeFileSync } from "node:fs";
-import {
-  type Build,
-  findLinker,
-  type HashedFile,
-  type Linker,
-  type LinkTarget,
-  MissingToolError,
-} from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { findLinker, type Linker, type LinkTarget } from "../../dart/linker/index.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { universal } from "./universal.ts";
 
 interface Slice {

@@ -1,5 +1,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
-import { type Build, BuildError, type HashedFile } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 
 /** The largest page size of any Linux, so that the runtime can map the snapshot in place. */
 const PAGE = 64 * 1024;

@@ -1,4 +1,6 @@
-import type { Build, Bundle, BundleLayout } from "../../api.ts";
+import type { Bundle } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { BundleLayout } from "../../targets/target.ts";
 import { FRAMEWORK, frameworkEntries } from "./framework.ts";
 
 /** One target's part of a Flutter app. The `assets` plugin adds `flutter_assets`. */

@@ -1,6 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Build, BundleEntry, BundleLayout, HashedFile } from "../../api.ts";
+import type { BundleEntry } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import type { BundleLayout } from "../../targets/target.ts";
 import { debugBinary } from "./debug-binary.ts";
 
 export const FRAMEWORK = "App.framework";

@@ -1,6 +1,9 @@
 import * as z from "zod/mini";
-import { type Build, definePlugin, MissingToolError, type Plugin, parseOptions, Stage } from "../../api.ts";
-import { runtimeProblem } from "../../compat.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { runtimeProblem } from "../../targets/tools.ts";
 import { buildOf, combineBundles } from "./combine.ts";
 import { packageDart } from "./dart.ts";
 import { debugLinkers } from "./debug-binary.ts";

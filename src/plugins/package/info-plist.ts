@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { DOMParser, type Element, XMLSerializer } from "@xmldom/xmldom";
 import plist, { type PlistObject } from "plist";
-import { BuildError } from "../../api.ts";
-import { readText } from "../../compat.ts";
 import { readBinaries } from "../../snapshot/index.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { readText } from "../../system/files/text.ts";
 
 /** The engine finds the framework by this identifier. */
 const KEYS: PlistObject = {

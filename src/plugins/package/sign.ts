@@ -1,7 +1,10 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { join, posix } from "node:path";
-import { type Build, type Bundle, type BundleEntry, MissingToolError, type StepContext } from "../../api.ts";
-import { findOnPath } from "../../compat.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Bundle, BundleEntry } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { findOnPath } from "../../dart/linker/programs.ts";
+import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 
 const AD_HOC = "-";
 

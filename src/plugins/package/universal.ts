@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import type { Build, HashedFile } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import type { HashedFile } from "../../system/digest.ts";
 
 /** Joins Mach-O files for different CPUs, as `lipo -create` does, in a step called `name`. */
 export function universal(slices: readonly HashedFile[], name: string, build: Build): Promise<HashedFile> {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { HashedFile, Symbols } from "../../api.ts";
+import type { Symbols } from "../../core/artifacts.ts";
 import { estimateCompression, fileParts, type Snapshot, type SnapshotFile } from "../../snapshot/index.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { attribute, longStrings, profiledBytes, removableBytes } from "./profile/attribute.ts";
 import { readObjectGraph, unreadable } from "./profile/graph.ts";
 import { Names } from "./profile/names.ts";

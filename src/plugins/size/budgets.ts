@@ -1,5 +1,7 @@
-import { type Build, type Diagnostic, UsageError } from "../../api.ts";
-import { suggest, targetNames } from "../../compat.ts";
+import type { Build } from "../../core/build.ts";
+import { type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
+import { targetNames } from "../../targets/names.ts";
 import { type ComparedPart, compareTargets } from "./diff.ts";
 import { restate } from "./mixins.ts";
 import { type Limit, parseLimit, type SizeBudget } from "./options.ts";

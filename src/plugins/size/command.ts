@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Plugin, UsageError } from "../../api.ts";
+import type { Plugin } from "../../core/plugin.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { diffReports, type TargetDiff } from "./diff.ts";
 import { checkDestinations } from "./kinds.ts";
 import { type Findings, probe } from "./probe.ts";

@@ -1,4 +1,4 @@
-import { UsageError } from "../../api.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { restate } from "./mixins.ts";
 import { type Located, largest, leavesOf } from "./ranking.ts";
 import type { Part, PartKind, SectionSize, SizeReport, TargetSize } from "./report.ts";

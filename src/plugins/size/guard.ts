@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { type Build, type Hooks, Stage } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { type Hooks, Stage } from "../../core/hooks.ts";
 import { type Baseline, budgetsFor, checkBudget, checkNames, idle, unchecked } from "./budgets.ts";
 import { checkDestinations } from "./kinds.ts";
 import { measureBuilds, prepareToMeasure } from "./measure-build.ts";

@@ -1,4 +1,4 @@
-import { definePlugin, type Plugin } from "../../api.ts";
+import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import type { SizeAnswer, SizeHost, SizeRequest } from "./command.ts";
 import { parseSizeOptions, type SizeBudget, type SizeOptions } from "./options.ts";
 

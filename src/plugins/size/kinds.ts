@@ -1,4 +1,4 @@
-import { checkDestination, type OutputKind } from "../../api.ts";
+import { checkDestination, type OutputKind } from "../../system/files/destination.ts";
 import { REPORT_FORMAT } from "./report.ts";
 
 const REPORT: OutputKind = {

@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../../api.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { ADVICE_TITLE, adviceFor, explainAdvice } from "./advice.ts";
 import type { TargetDiff } from "./diff.ts";
 import type { SizeReport, TargetSize } from "./report.ts";

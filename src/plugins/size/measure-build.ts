@@ -1,6 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
-import { type Build, type Bundle, type HashedFile, type Hooks, type Kernel, Stage } from "../../api.ts";
+import type { Bundle, Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { type Hooks, Stage } from "../../core/hooks.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import type { BinarySize } from "./binary.ts";
 import { sumUp } from "./files.ts";
 import { createReport, type SizeReport, type TargetSize, total, type UnusedFlag } from "./report.ts";

@@ -1,7 +1,7 @@
 import { normalize } from "node:path";
 import * as z from "zod/mini";
-import { parseOptions } from "../../api.ts";
-import { parseByteSize } from "../../compat.ts";
+import { parseOptions } from "../../core/plugin.ts";
+import { parseByteSize } from "../../system/byte-size.ts";
 
 export interface SizeBudget {
   /** Bytes, a size (`"4.5 MB"`, `"900 KiB"`), or growth over the baseline (`"+20 kB"`, `"+5%"`). */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { resourcePath } from "../../compat.ts";
+import { resourcePath } from "../../system/installation.ts";
 import { compareTargets, counterpart } from "./diff.ts";
 import type { PageData, PageTarget } from "./page-data.ts";
 import type { SizeReport, TargetSize } from "./report.ts";

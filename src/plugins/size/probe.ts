@@ -1,4 +1,7 @@
-import { definePlugin, type Kernel, type Plugin, Stage, UsageError } from "../../api.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin } from "../../core/plugin.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { measureBuilds, prepareToMeasure, unshakenKernel } from "./measure-build.ts";
 import type { SizeReport, TargetSize } from "./report.ts";
 import type { Why } from "./why.ts";

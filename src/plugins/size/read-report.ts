@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { UsageError } from "../../api.ts";
-import { readText } from "../../compat.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { readText } from "../../system/files/text.ts";
 import {
   createReport,
   type Part,

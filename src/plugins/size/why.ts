@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
-import { type Build, BuildError, type Kernel } from "../../api.ts";
-import { suggest } from "../../compat.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import { type Library, type Program, readProgram } from "../../kernel/index.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 import { placeLibrary } from "./profile/names.ts";
 import { findParts } from "./ranking.ts";
 import { packagePartName, type TargetSize, total } from "./report.ts";

@@ -1,15 +1,11 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
-import {
-  type Build,
-  definePlugin,
-  type Kernel,
-  type Plugin,
-  parseOptions,
-  Stage,
-  type StepContext,
-} from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
 
 export interface TfaOptions {
   /** Type flow analysis: tree shaking and devirtualisation. Default: true. */

@@ -1,8 +1,10 @@
 /** gen_kernel passes over a name that matches nothing, so a slip would keep a `toString` or obfuscate a class. */
 import { readFileSync } from "node:fs";
-import { type Build, BuildError, type Kernel } from "../../api.ts";
-import { suggest } from "../../compat.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import type { Library } from "../../kernel/index.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { suggest } from "../../system/diagnostics/suggest.ts";
 
 interface Names {
   readonly deleteToString: readonly string[];

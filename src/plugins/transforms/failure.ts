@@ -1,9 +1,9 @@
 /** Says where a transform failed, in the plugin and in the Dart code. */
 import { dirname, isAbsolute, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { BuildError, Diagnostic, SourceLocation } from "../../api.ts";
-import { resourcePath } from "../../compat.ts";
 import type { Program } from "../../kernel/index.ts";
+import type { BuildError, Diagnostic, SourceLocation } from "../../system/diagnostics/diagnostic.ts";
+import { resourcePath } from "../../system/installation.ts";
 
 export function amend(error: BuildError, changes: Partial<Diagnostic>): BuildError {
   return Object.assign(error, { diagnostic: { ...error.diagnostic, ...changes } });

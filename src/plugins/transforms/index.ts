@@ -1,19 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import * as z from "zod/mini";
-import {
-  type Build,
-  BuildError,
-  definePlugin,
-  type HashedFile,
-  type Kernel,
-  type KernelTransform,
-  type Plugin,
-  parseOptions,
-  Stage,
-  type StepContext,
-  type Verdict,
-} from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build, KernelTransform } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import type { Verdict } from "../../core/resident.ts";
 import type { PreviousRun } from "../../kernel/internal.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 import { checkPlatform } from "./platform-check.ts";
 import { KernelTransformer, type TransformReport } from "./transformer.ts";
 

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
-import { type Build, BuildError, type HashedFile } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../system/digest.ts";
 
 /**
  * Refuses an SDK whose own platform file does not decode and encode to the same bytes. That file uses nearly every

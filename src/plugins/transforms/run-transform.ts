@@ -1,5 +1,6 @@
-import { type Build, BuildError, type Diagnostic, type KernelTransform } from "../../api.ts";
+import type { Build, KernelTransform } from "../../core/build.ts";
 import type { Library, Program } from "../../kernel/index.ts";
+import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { amend, locateFailure } from "./failure.ts";
 import type { TransformReport } from "./transformer.ts";
 

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { type Build, BuildError, type Diagnostic } from "../../api.ts";
+import type { Build } from "../../core/build.ts";
 import type { Fingerprints, Library, PreviousRun, Program } from "../../kernel/internal.ts";
+import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { amend } from "./failure.ts";
 import { runTransform } from "./run-transform.ts";
 

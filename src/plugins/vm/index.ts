@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
-import { type Build, BuildError, definePlugin, type Kernel, type Plugin, Stage } from "../../api.ts";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { Stage } from "../../core/hooks.ts";
+import { definePlugin, type Plugin } from "../../core/plugin.ts";
+import { hasMain, missingMain } from "../../dart/load-checks/main.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { packageJit } from "./jit.ts";
-import { hasMain, missingMain } from "./main.ts";
 import { parseVmOptions, type TrialRun, type VmOptions } from "./options.ts";
 import { smokeTest } from "./smoke-test.ts";
 import { verifyOutput } from "./verify.ts";

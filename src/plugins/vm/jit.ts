@@ -1,5 +1,7 @@
 import { basename } from "node:path";
-import { type Build, type Bundle, type Kernel, singleFileProgram } from "../../api.ts";
+import type { Bundle, Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { singleFileProgram } from "../../output/program.ts";
 import type { TrialRun } from "./options.ts";
 import { type Purpose, runTrial } from "./trial.ts";
 

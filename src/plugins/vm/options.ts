@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { parseOptions } from "../../api.ts";
+import { parseOptions } from "../../core/plugin.ts";
 
 /** A run of the program during the build, in the project's folder. */
 export interface TrialRun {

@@ -1,4 +1,5 @@
-import type { Build, Output } from "../../api.ts";
+import type { Output } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import type { TrialRun } from "./options.ts";
 import { type Purpose, runTrial } from "./trial.ts";
 

@@ -1,4 +1,6 @@
-import { type Build, BuildError, type StepContext } from "../../api.ts";
+import type { StepContext } from "../../cache/steps/step.ts";
+import type { Build } from "../../core/build.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { TrialRun } from "./options.ts";
 
 const SHOWN_LINES = 20;

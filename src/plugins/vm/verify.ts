@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Build, HashedFile, Output } from "../../api.ts";
-import { type Check, problemsOf, unchecked } from "./checks/check.ts";
-import type { Runtime } from "./checks/runtime.ts";
+import type { Output } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { type Check, problemsOf, unchecked } from "../../dart/load-checks/check.ts";
+import type { Runtime } from "../../dart/load-checks/runtime.ts";
+import type { HashedFile } from "../../system/digest.ts";
 
 /** Holds a target's output against the runtime that will load it. Both steps are quiet, and cached by content. */
 export async function verifyOutput(output: Output, build: Build): Promise<void> {
@@ -16,8 +18,8 @@ export async function verifyOutput(output: Output, build: Build): Promise<void> 
     inputs: { "the output": file, "the runtime": [runtimes, assumed] },
     async run(): Promise<Check[]> {
       const [{ checkFile }, { fileKind }] = await Promise.all([
-        import("./checks/index.ts"),
-        import("./checks/file-kind.ts"),
+        import("../../dart/load-checks/index.ts"),
+        import("../../dart/load-checks/file-kind.ts"),
       ]);
       const bytes = readFileSync(file.path);
       const kind = fileKind(bytes);
@@ -75,7 +77,7 @@ async function readRuntime(build: Build): Promise<Runtime[]> {
     quiet: true,
     inputs: { "the runtime": [file, name] },
     async run() {
-      const { readRuntimes } = await import("./checks/runtime.ts");
+      const { readRuntimes } = await import("../../dart/load-checks/runtime.ts");
       // A runtime that cannot be read is no fault of the output's: its checks come out as unchecked.
       return readRuntimes(file.path, name).catch(() => []);
     },

@@ -1,4 +1,4 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Binary } from "./binary.ts";
 import { isElf, readElf } from "./elf.ts";
 import { isMachO, readMachO } from "./macho.ts";

@@ -1,4 +1,4 @@
-import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 
 const REBUILD = "Build or copy the file again.";
 

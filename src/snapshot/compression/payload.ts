@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { inflateSync } from "node:zlib";
-import { BuildError } from "../../diagnostics/diagnostic.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { type Binary, contentsOf, type Section } from "../binary/binary.ts";
 import { corrupt } from "../binary/view.ts";
 import { decodeSmall, encodeSmall } from "./small.ts";

@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
+import { dartSdkAt } from "../../../src/dart/sdk/dart-sdk.ts";
 import { type ReadOptions, readProgram } from "../../../src/kernel/index.ts";
-import { dartSdkAt } from "../../../src/toolchain/dart-sdk.ts";
 import { tempDir } from "../../support/files.ts";
 import { sdk as newest, type TestSdk } from "../../support/sdks.ts";
 

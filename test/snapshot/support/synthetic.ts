@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findLinker, type LinkTarget } from "../../../src/toolchain/linker/index.ts";
-import { runTool } from "../../../src/toolchain/process.ts";
+import { findLinker, type LinkTarget } from "../../../src/dart/linker/index.ts";
+import { runTool } from "../../../src/system/processes/tool.ts";
 
 export interface Synthetic {
   target: LinkTarget;

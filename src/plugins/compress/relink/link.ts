@@ -1,8 +1,9 @@
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { ExactLink, Linker, LinkTarget, RunTool } from "../../../api.ts";
-import { resourcePath } from "../../../compat.ts";
+import type { ExactLink, Linker, LinkTarget } from "../../../dart/linker/index.ts";
 import type { CompressionKind, Snapshot } from "../../../snapshot/index.ts";
+import { resourcePath } from "../../../system/installation.ts";
+import type { RunTool } from "../../../system/processes/tool.ts";
 import { LOADERS } from "../loaders.ts";
 import { elfRecipe } from "./elf-recipe.ts";
 import { machORecipe } from "./macho-recipe.ts";

@@ -1,4 +1,3 @@
-import { BuildError } from "../../../api.ts";
 import {
   asBuffer,
   type Binary,
@@ -7,6 +6,7 @@ import {
   readSnapshotFile,
   type View,
 } from "../../../snapshot/index.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { imageFields, type Loaded, type Plan } from "./plan.ts";
 import { moveArmIndex, moveCompactUnwind, moveEhFrame, moveEhFrameIndex } from "./unwind.ts";
 

@@ -1,5 +1,5 @@
-import { BuildError } from "../../../api.ts";
 import { asBuffer, type Snapshot } from "../../../snapshot/index.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 
 export const BUILD_ID_SYMBOL = "_kDartSnapshotBuildId";
 

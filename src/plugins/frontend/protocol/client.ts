@@ -1,7 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
-import { type Build, BuildError } from "../../../api.ts";
+import type { Build } from "../../../core/build.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { type Reply, readReply } from "./replies.ts";
 
 const KEPT_STDERR = 4000;

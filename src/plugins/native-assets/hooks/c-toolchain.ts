@@ -1,6 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { type Build, type CTools, findCTools, type HashedFile } from "../../../api.ts";
-import { findOnPath } from "../../../compat.ts";
+import type { Build } from "../../../core/build.ts";
+import { type CTools, findCTools } from "../../../dart/linker/c-tools.ts";
+import { findOnPath } from "../../../dart/linker/programs.ts";
+import type { HashedFile } from "../../../system/digest.ts";
 
 /** The C tools of a target. */
 export interface Toolchain {

@@ -1,6 +1,10 @@
 import { pathToFileURL } from "node:url";
-import { type Build, BuildError, type HashedFile, toolFailed } from "../../../api.ts";
-import { frontendArgs, parseCompilerOutput } from "../../../compat.ts";
+import type { Build } from "../../../core/build.ts";
+import { frontendArgs } from "../../../dart/compiler/frontend-args.ts";
+import { parseCompilerOutput } from "../../../dart/compiler/messages.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../../system/digest.ts";
+import { toolFailed } from "../../../system/processes/tool.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 import { dependOn } from "./sources.ts";
 

@@ -1,7 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { BuildError, type Json, type StepContext, type ToolResult } from "../../../api.ts";
+import type { Json, StepContext } from "../../../cache/steps/step.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import type { ToolResult } from "../../../system/processes/tool.ts";
 import { compileHook } from "./compile.ts";
 import { environmentFor } from "./environment.ts";
 import { linkingEnabled, type PackageHook, titleOf } from "./find.ts";

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Build, Package } from "../../../api.ts";
+import type { Build } from "../../../core/build.ts";
+import type { Package } from "../../../dart/project/package-config.ts";
 
 /** A package's `hook/build.dart` or `hook/link.dart`. */
 export interface PackageHook {

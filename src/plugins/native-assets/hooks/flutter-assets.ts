@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
-import { type Build, readYamlFile } from "../../../api.ts";
+import type { Build } from "../../../core/build.ts";
+import { readYamlFile } from "../../../dart/project/yaml-file.ts";
 import type { PackageHook } from "./find.ts";
 
 /** The paths of the Flutter assets of a build hook's package. The hook may write them, as those for shaders do. */

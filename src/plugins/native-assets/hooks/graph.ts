@@ -1,4 +1,4 @@
-import type { Build } from "../../../api.ts";
+import type { Build } from "../../../core/build.ts";
 
 /** Which package depends on which. Dev dependencies are no edges. */
 export class PackageGraph {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { StepContext } from "../../../api.ts";
+import type { StepContext } from "../../../cache/steps/step.ts";
 import { environmentKey } from "./environment.ts";
 import { type PackageHook, releaseOf } from "./find.ts";
 import { writtenAssets } from "./flutter-assets.ts";

@@ -1,7 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Build, BuildError, type CTools, type Json, readYamlFile } from "../../../api.ts";
-import { readText } from "../../../compat.ts";
+import type { Json } from "../../../cache/steps/step.ts";
+import type { Build } from "../../../core/build.ts";
+import type { CTools } from "../../../dart/linker/c-tools.ts";
+import { readYamlFile } from "../../../dart/project/yaml-file.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import { readText } from "../../../system/files/text.ts";
 import type { Settings } from "../index.ts";
 import { linkingEnabled, type PackageHook } from "./find.ts";
 import { CODE_ASSET } from "./output.ts";

@@ -2,8 +2,8 @@ import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import en from "zod/v4/locales/en.js";
-import { BuildError } from "../../../api.ts";
-import { readText } from "../../../compat.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import { readText } from "../../../system/files/text.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 
 export const CODE_ASSET = "code_assets/code";

@@ -1,4 +1,4 @@
-import type { Build } from "../../../api.ts";
+import type { Build } from "../../../core/build.ts";
 
 /** No path or environment variable can hold the mark. */
 const MARK = "\0";

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { constants, copyFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
-import type { HashedFile, StepContext } from "../../../api.ts";
+import type { StepContext } from "../../../cache/steps/step.ts";
+import type { HashedFile } from "../../../system/digest.ts";
 import { type PackageHook, releaseOf, titleOf } from "./find.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset, type HookOutput } from "./output.ts";
 import { namesFolder, textsIn } from "./places.ts";

@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 import pLimit, { type LimitFunction } from "p-limit";
-import { type Build, BuildError, type Kernel, type NativeAsset } from "../../../api.ts";
+import type { Kernel } from "../../../core/artifacts.ts";
+import type { Build } from "../../../core/build.ts";
+import type { NativeAsset } from "../../../dart/project/native-assets.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import type { Settings } from "../index.ts";
 import { bundledAsset } from "../libraries.ts";
 import { type PackageHook, titleOf } from "./find.ts";

@@ -1,6 +1,7 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Build, StepContext } from "../../../api.ts";
+import type { StepContext } from "../../../cache/steps/step.ts";
+import type { Build } from "../../../core/build.ts";
 import { type PackageHook, releaseOf } from "./find.ts";
 
 /** Adds what a tool has read to the step's key. A file that was only looked for counts as absent. */

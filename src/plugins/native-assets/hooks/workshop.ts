@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { LimitFunction } from "p-limit";
-import { type Build, withLock } from "../../../api.ts";
+import type { Build } from "../../../core/build.ts";
+import { withLock } from "../../../system/files/lock.ts";
 import type { Settings } from "../index.ts";
 import { findToolchain, type Toolchain } from "./c-toolchain.ts";
 import { linkingEnabled, type PackageHook } from "./find.ts";

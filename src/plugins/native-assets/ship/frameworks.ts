@@ -1,12 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import {
-  type Build,
-  type BundleEntry,
-  findSymbolTools,
-  type HashedFile,
-  type StepContext,
-  type Target,
-} from "../../../api.ts";
+import type { StepContext } from "../../../cache/steps/step.ts";
+import type { BundleEntry } from "../../../core/artifacts.ts";
+import type { Build } from "../../../core/build.ts";
+import { findSymbolTools } from "../../../dart/linker/index.ts";
+import type { HashedFile } from "../../../system/digest.ts";
+import type { Target } from "../../../targets/target.ts";
 import type { Library } from "../libraries.ts";
 import type { ShippedNames } from "./index.ts";
 

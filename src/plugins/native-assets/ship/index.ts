@@ -1,6 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { type Build, type BundleEntry, type HashedFile, MissingToolError } from "../../../api.ts";
-import { findOnPath } from "../../../compat.ts";
+import type { BundleEntry } from "../../../core/artifacts.ts";
+import type { Build } from "../../../core/build.ts";
+import { findOnPath } from "../../../dart/linker/programs.ts";
+import { MissingToolError } from "../../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../../system/digest.ts";
 import { type Library, librariesOf } from "../libraries.ts";
 
 /** A plain Dart program's libraries, in `lib/`. */

@@ -1,5 +1,5 @@
-import { BuildError } from "../../../api.ts";
 import type { Binary } from "../../../snapshot/index.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 
 const HEADER_SIZE = 32;
 const COMMAND_COUNT = 16;

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { BuildError, type HashedFile } from "../../../api.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../../system/digest.ts";
 
 /** Just under the longest string that Node can parse, and that of some 250 MB of machine code. */
 const MAX_PROFILE_SIZE = 500_000_000;

@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import type { HashedFile } from "../../../api.ts";
 import {
   type Inspector,
   type Library,
@@ -9,6 +8,7 @@ import {
   splitComponents,
   supportedFormats,
 } from "../../../kernel/index.ts";
+import type { HashedFile } from "../../../system/digest.ts";
 
 /** A piece of a string that its literal is likely to spell the same way. */
 const PLAIN_RUN = /[^\\'"$\p{Cc}]{8}/u;

@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Build, definePlugin, type Kernel, type Plugin, Stage, UsageError } from "../../../api.ts";
+import type { Kernel } from "../../../core/artifacts.ts";
+import type { Build } from "../../../core/build.ts";
+import { Stage } from "../../../core/hooks.ts";
+import { definePlugin, type Plugin } from "../../../core/plugin.ts";
+import { UsageError } from "../../../system/diagnostics/diagnostic.ts";
 import type { VmService } from "./vm-service.ts";
 
 /** What a build's result says of the program. */

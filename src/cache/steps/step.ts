@@ -1,0 +1,58 @@
+import type { HashedFile } from "../../system/digest.ts";
+import type { ToolCall, ToolResult } from "../../system/processes/tool.ts";
+
+export type Json =
+  null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
+
+/** A unit of work whose result is cached. The result is plain data, with files from `step.output()`. */
+export interface Step<T> {
+  readonly name: string;
+  /**
+   * All that the result depends on: plain data, and files from artifacts or `build.file()`, which count by
+   * their contents. `--explain` uses the names. Targets whose inputs are equal share one run.
+   */
+  readonly inputs?: Readonly<Record<string, unknown>>;
+  /** False runs it every time. So does `"previous"`, but the result is kept on this machine for `step.previous()`. */
+  readonly cache?: boolean | "previous";
+  /** Leaves it out of the progress and the report, as befits a question to a tool. */
+  readonly quiet?: boolean;
+  /** Whether `run` copes with a dry run, where tools print nothing and outputs are empty. If not, its tap is skipped. */
+  readonly supportsDryRun?: boolean;
+  /**
+   * Names of `inputs` that may differ for `step.previous()`. It then gives a result only if the files that that run
+   * tracked are unchanged, and they count as tracked by this run too.
+   */
+  readonly evolving?: readonly string[];
+  /** Names of inputs that tell this step from its siblings. Until it has a result of its own, `previous()` gives a sibling's. */
+  readonly siblingsBy?: readonly string[];
+  /** Lets `previous()` fall back on the result that was last uploaded to the remote cache. */
+  readonly seeds?: boolean;
+  run(step: StepContext): T | Promise<T>;
+}
+
+export interface StepContext {
+  /** An empty scratch folder. */
+  readonly dir: string;
+  readonly dryRun: boolean;
+  readonly signal: AbortSignal;
+  /** The path of `name` in the scratch folder. Its parent folders exist. */
+  path(name: string): string;
+  /** Runs a tool, by default in the scratch folder, after `toolArgs` has seen its arguments. */
+  exec(call: ToolCall): Promise<ToolResult>;
+  /** A finished file of the scratch folder, to put in the result. */
+  output(name: string): HashedFile;
+  /** Copies a file into the scratch folder, where it may be changed, and gives the copy's path. */
+  stage(file: HashedFile, name: string): string;
+  /** Adds files that a tool turned out to read to the key. If one changed while the step ran, nothing is stored. */
+  discovered(paths: Iterable<string>): void;
+  /**
+   * The latest result of this step with the same `inputs` and tool arguments in this checkout, if the cache still has it: a
+   * starting point for an incremental tool. It must not change the result.
+   */
+  previous<T>(): Promise<T | undefined>;
+  /** The paths that the run behind `previous()` tracked or discovered, by whether they have changed since. */
+  sincePrevious(): Promise<{ readonly changed: readonly string[]; readonly unchanged: readonly string[] }>;
+}
+
+/** Thrown through a tap whose step cannot pretend. */
+export const SKIPPED_IN_DRY_RUN: Error = new Error("This step does not run in a dry run.");

@@ -1,0 +1,118 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { findConfigFile } from "../config/load.ts";
+import { isInFlutterProject } from "../dart/project/project.ts";
+import { readYamlFile } from "../dart/project/yaml-file.ts";
+import { surveyApp } from "../flutter/survey.ts";
+import { applyEdits, type Edit, nativePlatforms, planWiring } from "../flutter/wiring/index.ts";
+import { type Diagnostic, UsageError } from "../system/diagnostics/diagnostic.ts";
+import { findUp, isFile } from "../system/files/paths.ts";
+import { isRecord } from "../system/records.ts";
+
+export interface InitOptions {
+  readonly compress?: boolean;
+  /** Edit the native projects without asking. */
+  readonly wire?: boolean;
+  readonly undo?: boolean;
+  readonly dryRun?: boolean;
+}
+
+/** The person who runs `init`. */
+export interface InitDialogue {
+  showConfig(file: string, plugins: readonly string[], isFlutter: boolean): void;
+  showEdits(edits: readonly Edit[]): void;
+  confirm(): Promise<boolean>;
+}
+
+export interface InitReport {
+  readonly ok: boolean;
+  /** The config, and the plugins that were switched on in a new one. */
+  readonly file: string | undefined;
+  readonly plugins: readonly string[];
+  /** Only in a Flutter app with native projects. */
+  readonly wiring?: { readonly applied: boolean; readonly files: readonly string[] };
+  readonly diagnostics?: readonly Diagnostic[];
+}
+
+/** Gives the package a config, and offers to wire a Flutter app's native projects in, or takes that back. */
+export async function init(cwd: string, options: InitOptions, user: InitDialogue): Promise<InitReport> {
+  const { compress, wire, undo, dryRun } = options;
+  const root = findUp("pubspec.yaml", cwd) ?? cwd;
+  const isFlutter = isInFlutterProject(root);
+  const isApp = isFlutter && nativePlatforms(root).length > 0;
+  if (!isApp && (wire || undo)) {
+    throw new UsageError({
+      code: "option-invalid",
+      message: `${root} is not a Flutter app with a folder such as android or ios.`,
+      hint: "Run this in the app's folder. A plain Dart package needs no wiring.",
+    });
+  }
+  let file = findConfigFile(root);
+  let plugins: string[] = [];
+  // An app keeps the config that it is built with now, even one in a folder above it.
+  const keepsConfig = isApp && file && (!compress || (await surveyApp(root, "release")).compress);
+  if (!undo && !keepsConfig) {
+    if (file && (isApp || dirname(file) === root)) throw configExists(file, compress);
+    file = join(root, "dart-build.config.ts");
+    plugins = [...(usesBuildRunner(root) ? ["build-runner"] : []), ...(compress ? ["compress"] : [])];
+    if (!dryRun) writeFileSync(file, template(plugins, isFlutter), { flag: "wx" });
+    user.showConfig(file, plugins, isFlutter);
+  }
+  if (!isApp) return { ok: true, file, plugins };
+
+  const { edits, problems } = planWiring(root, undo ? "undo" : "wire");
+  if (edits.length > 0) user.showEdits(edits);
+  const applied = edits.length > 0 && !dryRun && Boolean(wire || undo || (await user.confirm()));
+  if (applied) applyEdits(edits);
+  const ok = problems.length === 0 || !(wire || undo || applied);
+  return {
+    ok,
+    file,
+    plugins,
+    wiring: { applied, files: edits.map((edit) => edit.file) },
+    diagnostics: problems.map((problem) => ({ ...problem, severity: ok ? "warning" : "error" })),
+  };
+}
+
+function configExists(file: string, compress = false): UsageError {
+  return new UsageError({
+    code: "config-exists",
+    message: `This project has a config already: ${file}`,
+    hint: compress ? "Put compress: true in it, and leave out --compress." : "Edit it, or remove it first.",
+  });
+}
+
+function usesBuildRunner(root: string): boolean {
+  const pubspec = join(root, "pubspec.yaml");
+  if (!isFile(pubspec)) return false;
+  const { dependencies, dev_dependencies } = readYamlFile(pubspec).value;
+  return [dependencies, dev_dependencies].some((section) => isRecord(section) && "build_runner" in section);
+}
+
+const DEFINES = 'defines: { API_URL: "https://api.example.com" }';
+const FLUTTER_KEYS = [DEFINES, 'allowUntransformed: ["web"]'];
+const DART_KEYS = [
+  'entry: "bin/main.dart"',
+  'targets: ["ios-arm64", "android-arm64"]',
+  DEFINES,
+  "obfuscate: true",
+  'splitDebugInfo: "build/symbols"',
+];
+
+/** Only what the project needs is switched on. */
+function template(plugins: readonly string[], isFlutter: boolean): string {
+  return [
+    'import { defineConfig } from "dart-build";',
+    "",
+    "// Every key is optional. Paths count from this file.",
+    "export default defineConfig({",
+    ...(isFlutter ? FLUTTER_KEYS : DART_KEYS).map((key) => `  // ${key},`),
+    "  plugins: [",
+    ...plugins.map((name) => `    "${name}",`),
+    ...(plugins.includes("compress") ? [] : ['    // "compress",']),
+    '    // ["replace-calls", { from: "dart:core#print", to: null }],',
+    "  ],",
+    "});",
+    "",
+  ].join("\n");
+}

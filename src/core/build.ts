@@ -1,0 +1,99 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Json, Step } from "../cache/steps/step.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import type { Dependency } from "../dart/project/dependencies.ts";
+import type { NativeAsset } from "../dart/project/native-assets.ts";
+import type { PackageConfig } from "../dart/project/package-config.ts";
+import type { Project } from "../dart/project/project.ts";
+import type { Program } from "../kernel/index.ts";
+import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../system/digest.ts";
+import type { ToolCall } from "../system/processes/tool.ts";
+import type { Format, Mode, Sdks, Target } from "../targets/target.ts";
+import type { Kernel, Library, Snapshot } from "./artifacts.ts";
+import type { Resident } from "./resident.ts";
+
+/** One tap of `transformKernel`. */
+export interface KernelTransform {
+  readonly plugin: string;
+  /** A digest of the plugin's `cacheKey`, options and modules. Without one, the transform must run every time. */
+  readonly cacheKey: string | undefined;
+  /** These three are the plugin's. */
+  readonly perLibrary?: boolean | undefined;
+  readonly optional?: boolean | undefined;
+  readonly rule?: string | undefined;
+  run(program: Program, build: Build): Promise<void>;
+}
+
+/** The state of one target in one pass, and all that a plugin can do to it. */
+export interface Build {
+  readonly target: Target;
+  readonly mode: Mode;
+  /** A plugin may choose another in `run`, if the user did not (`options.format`). */
+  format: Format;
+  /** Whether the output holds machine code, so that `genSnapshot` and `assemble` have work to do. */
+  readonly precompiled: boolean;
+  /** Set it in `run` to have the snapshot come with a `sizeProfile`. */
+  wantsSizeProfile: boolean;
+  readonly options: ResolvedOptions;
+  readonly project: Project;
+  readonly packages: PackageConfig;
+  /** The app and what its pubspec leads to, each with its parsed pubspec. Read anew each time: use it in a step that tracks the pubspecs. */
+  readonly dependencies: readonly Dependency[];
+  /** Those of the `nativeAssets` option until `resolveNativeAssets` has run, and then all. */
+  readonly nativeAssets: readonly NativeAsset[];
+  readonly sdks: Sdks;
+  /** The user's defines. A plugin may change them in `run`. */
+  readonly defines: Record<string, string>;
+  /** The URIs given to `addSource`. */
+  readonly sources: readonly string[];
+  /** The taps of `transformKernel`, in order. */
+  readonly transforms: readonly KernelTransform[];
+  /** Fires when the build is interrupted, or another target has failed. */
+  readonly signal: AbortSignal;
+  /** Whether a running program can take a delta from this pass. */
+  readonly reloading: boolean;
+  /** Whether the builder may make more passes, so that keeping a tool running pays. */
+  readonly recurring: boolean;
+  /** The inputs that have changed since the builder's last accepted pass, including what `run` has generated. */
+  readonly changed: readonly string[];
+
+  /** The results of the hooks that have finished. */
+  readonly kernel: Kernel | undefined;
+  readonly snapshot: Snapshot | undefined;
+  readonly library: Library | undefined;
+
+  /** Runs a piece of work, or restores its result from the cache. */
+  step<T>(step: Step<T>): Promise<T>;
+  /** Calls the hook of that name, the first time. The build does so itself after `compileKernel`. */
+  resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]>;
+  /** The Dart SDK's version, such as `3.12.1`. */
+  dartVersion(): Promise<string>;
+  /** Keeps a value from pass to pass. `start` makes it, with a folder of its own, and again when `key`, which is plain data, changes. */
+  keep<T extends Resident>(name: string, key: unknown, start: (dir: string) => T | Promise<T>): Promise<T>;
+  /** Starts a tool that stays running, for `keep`. It must end when its input does. Pass its arguments through `toolArgs` first. */
+  spawn(call: ToolCall): ChildProcessWithoutNullStreams;
+  /** Calls the hook of that name, as `step.exec` does by itself. Inside a step, the answer goes into its key. */
+  toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
+  /** In a pass that is `reloading`: builds the whole program instead, and tells the user why. */
+  requestRestart(reason: string): void;
+  /** Digests a file, for a step's inputs or an artifact, and tracks it. */
+  file(path: string): HashedFile;
+  /**
+   * Call this before reading a file or listing a folder, whether or not it exists. It goes into the depfile
+   * and the watch list and, inside a step, into that step's key.
+   */
+  track(path: string): void;
+  /** Call this in `run` after writing or deleting a generated file, so that a watcher starts no pass for it. */
+  wrote(path: string): void;
+  /** Compiles a library that the app does not import: a `package:` URI or a path. Call it in `run`. */
+  addSource(source: string): void;
+  /** The URI under which the compiler sees a file. */
+  sourceUri(path: string): string;
+  /** Adds a file to the target's output folder or, given an absolute path, writes it there on success. */
+  emit(path: string, content: HashedFile | string | Uint8Array): void;
+  /** An error fails the build once the current step or hook ends. */
+  report(diagnostic: Diagnostic): void;
+  /** Adds a fact to the target's `details` in the result and in `--json`. */
+  describe(key: string, value: Json): void;
+}

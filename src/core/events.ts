@@ -1,0 +1,32 @@
+import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
+
+export interface StepReport {
+  readonly name: string;
+  readonly target: string;
+  /** In a build of several programs, the entry point of the one that it is for. */
+  readonly program?: string;
+  readonly cached: boolean;
+  readonly ms: number;
+  /** Which cache had the result. */
+  readonly from?: "local" | "remote";
+  /** With `explain`, why the step ran. */
+  readonly reason?: string;
+}
+
+/** The core prints nothing: it tells a listener. `id` pairs a step's start with its end. */
+export type BuildEvent =
+  | {
+      readonly type: "step-start";
+      readonly id: number;
+      readonly name: string;
+      readonly target: string;
+      readonly program?: string;
+    }
+  | { readonly type: "step-end"; readonly id: number; readonly step: StepReport; readonly failed: boolean }
+  | {
+      readonly type: "command";
+      readonly target: string;
+      readonly step: string;
+      readonly argv: readonly string[];
+    }
+  | { readonly type: "diagnostic"; readonly diagnostic: Diagnostic };

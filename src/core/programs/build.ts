@@ -1,0 +1,104 @@
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
+import type { BuildOptions } from "../../config/schema.ts";
+import { buildOnce } from "../builder.ts";
+import type { BuildEvent } from "../events.ts";
+import { toBuildError } from "../failure.ts";
+import { Stage } from "../hooks.ts";
+import { Journal } from "../journal.ts";
+import type { Registry } from "../load-plugins.ts";
+import { definePlugin, type Plugin } from "../plugin.ts";
+import { BuildFailure, type BuildResult } from "../result.ts";
+import type { TargetBuild } from "../target-build.ts";
+import { findAllEntries } from "./find.ts";
+import { type Program, planPrograms } from "./plan.ts";
+
+/** About what type flow analysis takes for an app with the whole Flutter framework. */
+const BYTES_PER_PROGRAM = 1.5e9;
+
+/** Builds several programs side by side, each with its own config. Without `entries`, it builds all that it finds. */
+export async function buildPrograms(
+  { entries, all: _all, keepGoing, ...options }: BuildOptions,
+  registry: Registry,
+): Promise<BuildResult> {
+  const journal = new Journal(options.onEvent);
+  let programs: Program[];
+  try {
+    programs = await planPrograms(entries ?? (await findAllEntries(options)), options);
+  } catch (cause) {
+    throw journal.failure(toBuildError(cause));
+  }
+
+  const jobs = options.jobs ?? availableParallelism();
+  const atOnce = Math.max(
+    1,
+    Math.min(jobs, programs.length, Math.floor(process.availableMemory() / BYTES_PER_PROGRAM)),
+  );
+  const limit = pLimit(atOnce);
+  const stop = new AbortController();
+  const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);
+  const failures: BuildFailure[] = [];
+  const frontEnds = new Map<string, Promise<void>>();
+
+  const buildProgram = async (program: Program, index: number): Promise<BuildResult | undefined> => {
+    // The front ends of one package take turns. Each starts from the last one's kernel, and so skips the shared code.
+    const previous = frontEnds.get(program.root);
+    let passTurn!: () => void;
+    frontEnds.set(
+      program.root,
+      new Promise((resolve) => {
+        passTurn = resolve;
+      }),
+    );
+    await previous;
+    try {
+      if (stop.signal.aborted) return undefined;
+      const onEvent = (event: BuildEvent): void => {
+        // A program that was stopped because another failed has nothing to add.
+        if (event.type !== "diagnostic")
+          journal.emit(named(event, program, (id) => id * programs.length + index));
+        else if (!stop.signal.aborted) journal.report({ ...event.diagnostic, program: program.label });
+      };
+      const { entry, subfolder } = program;
+      const plugins = [...(options.plugins ?? []), afterFrontEnd(passTurn)];
+      const share = Math.max(1, Math.floor(jobs / atOnce));
+      return await buildOnce(
+        { ...options, entry, subfolder, jobs: share, plugins, signal, onEvent },
+        registry,
+      );
+    } catch (error) {
+      if (!(error instanceof BuildFailure)) throw error;
+      failures.push(error);
+      if (!keepGoing || error.exitCode === 130) stop.abort();
+      return error.result;
+    } finally {
+      passTurn();
+    }
+  };
+
+  const results = await Promise.all(programs.map((program, index) => limit(buildProgram, program, index)));
+  for (const input of results.flatMap((result) => result?.inputs ?? [])) journal.inputs.add(input);
+  const result = journal.result(failures.length === 0, {
+    targets: results.flatMap((each) => each?.targets ?? []),
+  });
+  if (failures[0]) throw new BuildFailure(failures[0], result);
+  return result;
+}
+
+function afterFrontEnd(listener: () => void): Plugin {
+  return definePlugin({
+    name: "programs",
+    apply({ hooks }) {
+      hooks.compileKernel.tapPromise({ name: "programs", stage: Stage.produce }, async (_, build) => {
+        void (build as TargetBuild).stored().then(listener, listener);
+      });
+    },
+  });
+}
+
+function named(event: BuildEvent, { label: program }: Program, uniqueId: (id: number) => number): BuildEvent {
+  if (event.type === "step-start") return { ...event, id: uniqueId(event.id), program };
+  if (event.type === "step-end")
+    return { ...event, id: uniqueId(event.id), step: { ...event.step, program } };
+  return event;
+}

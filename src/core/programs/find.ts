@@ -1,0 +1,79 @@
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import picomatch from "picomatch";
+import { UserModules } from "../../config/modules.ts";
+import { resolveSettings } from "../../config/resolve.ts";
+import type { BuildOptions } from "../../config/schema.ts";
+import { packageRootOf, scriptsOf } from "../../dart/project/project.ts";
+import { dependsOnFlutter, readPubspec } from "../../dart/project/pubspec.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { findUp, isFile } from "../../system/files/paths.ts";
+import { readText } from "../../system/files/text.ts";
+
+/** A file in `bin/` that neither declares `main` nor exports another library is a helper of the others. */
+const MAY_HAVE_MAIN = /\bmain\s*\(|^\s*export\s/m;
+
+/** The entry points of the package around `cwd` and, if it is a workspace's root, of every member. */
+export async function findAllEntries(options: BuildOptions): Promise<string[]> {
+  const root = packageRootOf(resolve(options.cwd ?? "."));
+  const entries: string[] = [];
+  for (const member of membersOf(root)) entries.push(...(await entriesOf(member, options)));
+  if (entries.length > 0) return entries;
+  throw new UsageError({
+    code: "entry-not-found",
+    message: `No package in ${root} has a Dart file in bin/, or is a Flutter app with lib/main.dart.`,
+    hint: 'Name the entry points, or list them under "entries" in the config.',
+  });
+}
+
+/** The package's config decides, if it names entry points inside the package. */
+async function entriesOf(root: string, given: BuildOptions): Promise<string[]> {
+  const config = typeof given.config === "string" ? resolve(given.cwd ?? ".", given.config) : given.config;
+  const { mode, env, flavor, targets } = given;
+  const { options } = await resolveSettings(
+    { mode, env, flavor, targets, config, cwd: root },
+    new UserModules(),
+  );
+  const configured = [...options.entries, ...(options.entry ? [options.entry] : [])].filter(
+    (entry) => findUp("pubspec.yaml", join(entry, "..")) === root,
+  );
+  if (configured.length > 0) return configured;
+  const app = join(root, "lib", "main.dart");
+  // A Flutter package's scripts are for `dart run`: built for an engine, they would be no apps.
+  if (dependsOnFlutter(readPubspec(join(root, "pubspec.yaml")))) return [app].filter(isFile);
+  return scriptsOf(root).filter((script) => MAY_HAVE_MAIN.test(readText(script)));
+}
+
+/** The package itself, and those under its `workspace`, which may be globs and workspaces in turn. */
+export function membersOf(root: string): string[] {
+  const members = new Set([root]);
+  for (const member of members) {
+    const { workspace } = readPubspec(join(member, "pubspec.yaml")).document;
+    for (const pattern of Array.isArray(workspace) ? workspace : [])
+      for (const dir of expand(member, String(pattern).split("/")))
+        if (isFile(join(dir, "pubspec.yaml"))) members.add(dir);
+  }
+  return [...members];
+}
+
+function expand(dir: string, [segment, ...rest]: readonly string[]): string[] {
+  if (segment === undefined) return [dir];
+  if (!picomatch.scan(segment).isGlob) return expand(resolve(dir, segment), rest);
+  const children = foldersIn(dir);
+  if (segment === "**")
+    return [...expand(dir, rest), ...children.flatMap((name) => expand(join(dir, name), [segment, ...rest]))];
+  const matches = picomatch(segment);
+  return children.filter((name) => matches(name)).flatMap((name) => expand(join(dir, name), rest));
+}
+
+function foldersIn(dir: string): string[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
+      .map(({ name }) => name)
+      .sort();
+  } catch {
+    // Pub names a member that is missing.
+    return [];
+  }
+}

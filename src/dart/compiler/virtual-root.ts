@@ -1,0 +1,105 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, posix } from "node:path";
+import { pathToFileURL } from "node:url";
+import { isInside, posixRelative } from "../../system/files/paths.ts";
+import { encodeUriPath, type PackageConfig } from "../project/package-config.ts";
+import { withoutCommas } from "./uris.ts";
+
+const SCHEME = "app";
+const ROOT = `${SCHEME}:///`;
+const PROJECT = "project";
+const PACKAGES = ".packages";
+
+/**
+ * Shows the compiler the project at `app:///project/` and each other package at `app:///.packages/<name>/`,
+ * so that its output is the same from any folder.
+ */
+export class VirtualRoot {
+  /** The real folder behind each virtual one. */
+  readonly #mounts: ReadonlyMap<string, string>;
+
+  /** `top` is the folder shown as `project`: the project's own, unless its relative imports reach above it. */
+  constructor(
+    private readonly projectRoot: string,
+    private readonly packages: PackageConfig,
+    private readonly top: string = projectRoot,
+  ) {
+    const others = packages.all.filter(({ root }) => root !== projectRoot);
+    this.#mounts = new Map([
+      [PROJECT, top],
+      ...others.map(({ name, root }): [string, string] => [`${PACKAGES}/${name}`, root]),
+    ]);
+  }
+
+  /** The same view with the folder above as `project`, if there is one. */
+  widen(): VirtualRoot | undefined {
+    const above = dirname(this.top);
+    return above === this.top ? undefined : new VirtualRoot(this.projectRoot, this.packages, above);
+  }
+
+  toUri(path: string): string {
+    const uri = this.packages.toUri(path);
+    if (uri.startsWith("package:") || !isInside(this.top, path)) return uri;
+    return this.#inProject(path);
+  }
+
+  /** The user's file behind a URI of the compiler's. `dir` is where the root was mounted. */
+  toPath(uri: string, dir: string): string | undefined {
+    const path = uri.startsWith(ROOT)
+      ? join(dir, decodeURIComponent(uri.slice(ROOT.length)))
+      : this.packages.toPath(uri);
+    if (path === undefined || !isInside(dir, path)) return path;
+    const names = posixRelative(dir, path).split("/");
+    const real = this.#mounts.get(names.splice(0, names[0] === PACKAGES ? 2 : 1).join("/"));
+    return real && join(real, ...names);
+  }
+
+  /** Puts real paths in place of the virtual URIs in a message. */
+  reveal(text: string, dir: string): string {
+    return text.replace(VIRTUAL_URI, (uri) => this.toPath(uri, dir) ?? uri);
+  }
+
+  /** Whether a message mentions a file that a relative import led to outside every mount. */
+  escapes(text: string, dir: string): boolean {
+    return (text.match(VIRTUAL_URI) ?? []).some((uri) => this.toPath(uri, dir) === undefined);
+  }
+
+  get packageConfig(): string {
+    const packages = this.packages.all
+      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+      .map(({ name, root, lib, languageVersion }) => ({
+        name,
+        rootUri:
+          root === this.projectRoot ? `${this.projectUri}/` : `${ROOT}${PACKAGES}/${encodeUriPath(name)}/`,
+        packageUri: `${encodeUriPath(posixRelative(root, lib)) || "."}/`,
+        languageVersion,
+      }));
+    return JSON.stringify({ configVersion: 2, packages });
+  }
+
+  get projectUri(): string {
+    return this.#inProject(this.projectRoot);
+  }
+
+  #inProject(path: string): string {
+    return ROOT + encodeUriPath(posix.join(PROJECT, posixRelative(this.top, path)));
+  }
+
+  /** Lays the root out in `dir`, and gives the compiler's arguments for it. */
+  mount(dir: string): string[] {
+    mkdirSync(join(dir, PACKAGES), { recursive: true });
+    // Windows allows junctions without special rights; elsewhere the type is ignored.
+    for (const [virtual, real] of this.#mounts) symlinkSync(real, join(dir, virtual), "junction");
+    writeFileSync(join(dir, "package_config.json"), this.packageConfig);
+    return [
+      "--filesystem-root",
+      withoutCommas(pathToFileURL(dir).href),
+      "--filesystem-scheme",
+      SCHEME,
+      "--packages",
+      `${ROOT}package_config.json`,
+    ];
+  }
+}
+
+const VIRTUAL_URI = /\bapp:\/\/\/[^\s':]+/g;

@@ -1,0 +1,17 @@
+import type { RunTool } from "../../system/processes/tool.ts";
+import { findAppleLinker } from "./apple.ts";
+import { findElfLinker } from "./elf.ts";
+import { isApple, type Linker, type LinkTarget } from "./linker.ts";
+import type { Environment } from "./programs.ts";
+
+/**
+ * The tools that link for a target, or a `MissingToolError` that says how to get them.
+ * `run` is only used to ask xcrun where Xcode's are.
+ */
+export async function findLinker(
+  target: LinkTarget,
+  run: RunTool,
+  env: Environment = process.env,
+): Promise<Linker> {
+  return isApple(target) ? findAppleLinker(target, run, env) : findElfLinker(target, env);
+}

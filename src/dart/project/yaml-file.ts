@@ -1,0 +1,75 @@
+import { type Document, isMap, isNode, isScalar } from "yaml";
+import { BuildError, type SourceLocation } from "../../system/diagnostics/diagnostic.ts";
+import { readText } from "../../system/files/text.ts";
+import { parseYaml } from "./dart-yaml.ts";
+
+/** A parsed YAML file that can still say where each of its values was written. */
+export interface YamlFile {
+  readonly path: string;
+  /** Empty for an empty file. */
+  readonly value: Readonly<Record<string, unknown>>;
+  /** The place of the entry that these keys and indexes lead to, or of the nearest one above it. */
+  locate(...keys: readonly PropertyKey[]): SourceLocation;
+}
+
+/** How often one anchor may be used, counting the uses of what holds it. */
+const MAX_ALIASES = 10_000;
+
+/** Reads a YAML file whose top level is a map, as those of Dart and Flutter are. */
+export function readYamlFile(path: string): YamlFile {
+  return readYamlDocument(path).file;
+}
+
+/**
+ * The same, with the syntax tree, which knows how each value was spelled.
+ * @internal
+ */
+export function readYamlDocument(path: string): { file: YamlFile; document: Document } {
+  // To YAML and to Dart a lone carriage return ends a line, but not to this parser.
+  const text = readText(path).replace(/\r(?!\n)/g, "\n");
+  const { document, lineCounter } = parseYaml(text);
+  const at = (offset: number): SourceLocation => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file: path, line, column: col };
+  };
+  const isJson = /\.json$/i.test(path);
+  const invalid = (message: string, offset: number): BuildError =>
+    new BuildError({
+      code: "yaml-invalid",
+      message,
+      hint: isJson
+        ? "Correct the JSON there. It has no comments, and each key once."
+        : "Correct the YAML there. Indent with spaces, and write each key once.",
+      location: at(offset),
+    });
+
+  const [error] = document.errors;
+  if (error) {
+    const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1];
+    const cause = line?.includes("\u00A0")
+      ? " The line has a no-break space, which is not a space here."
+      : "";
+    const what = isJson ? "JSON." : `YAML: ${error.message}${cause && "."}`;
+    throw invalid(`This is not valid ${what}${cause}`, error.pos[0]);
+  }
+  let value: unknown;
+  try {
+    value = document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
+  } catch (cause) {
+    // An alias with no anchor, or aliases that multiply past the library's limit.
+    throw invalid(`This is not valid YAML: ${(cause as Error).message}`, 0);
+  }
+  if (typeof value !== "object" || Array.isArray(value))
+    throw invalid("Expected a map of keys and values.", 0);
+
+  const offsetOf = (keys: readonly PropertyKey[]): number => {
+    if (keys.length === 0) return 0;
+    const parent = document.getIn(keys.slice(0, -1), true);
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && key.value === keys.at(-1))?.key
+      : document.getIn(keys, true);
+    return isNode(node) && node.range ? node.range[0] : offsetOf(keys.slice(0, -1));
+  };
+  const file: YamlFile = { path, value: value as YamlFile["value"], locate: (...keys) => at(offsetOf(keys)) };
+  return { file, document };
+}

@@ -1,0 +1,105 @@
+import { rmSync } from "node:fs";
+import { type Builder, BuildFailure, type BuildResult, createBuilder } from "../../builds.ts";
+import {
+  emptyReply,
+  type FrontendArguments,
+  type FrontendServer,
+  type Reply,
+} from "../../plugins/frontend/index.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { writeAtomically } from "../../system/files/atomic.ts";
+import { isFile } from "../../system/files/paths.ts";
+import { guardInputs } from "./caches.ts";
+import type { Caller } from "./caller.ts";
+import { callersFrontend, escapePath, type Job } from "./frontend.ts";
+import { builderOptions, entryPath, withoutOwnDefines } from "./options.ts";
+
+export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
+  /** Whether a delta will do. */
+  readonly reload?: boolean;
+}
+
+/** Answers a caller's compiles with passes of a builder, and leaves each kernel where the caller expects it. */
+export class CompilerProxy {
+  readonly builder: Builder;
+  /** The real compiler, once a resident one has started. */
+  server: FrontendServer | undefined;
+  readonly #project: string | undefined;
+  #job: Job;
+  #lastRestartReason: string | undefined;
+
+  constructor(
+    private readonly args: FrontendArguments,
+    entry: string,
+    hot: boolean,
+    private readonly caller: Caller,
+  ) {
+    this.#job = { entry };
+    const forCompiler = withoutOwnDefines(args);
+    const options = builderOptions(forCompiler, entry);
+    this.#project = options.project;
+    const plugins = [...(options.plugins ?? []), callersFrontend(forCompiler, () => this.#job)];
+    this.builder = createBuilder({ ...options, hot, plugins, signal: caller.signal });
+  }
+
+  async compile({ reload, ...request }: CompileRequest): Promise<Reply> {
+    const job: Job = request;
+    this.#job = job;
+    const result = await this.builder
+      .build({ entry: entryPath(this.args, job.entry), reload })
+      .catch((error) => {
+        // What fails before any compiler has run is a fault of the set-up, which no later compile could mend.
+        const isFatal =
+          !(error instanceof BuildFailure) ||
+          !(job.reply || job.kernel || this.server) ||
+          error.exitCode === 130;
+        if (isFatal || error.code === "compiler-died") throw error;
+        return error.result;
+      });
+    this.server = job.server ?? this.server;
+    if (job.stderr) this.caller.warn(job.stderr);
+    return this.#deliver(job, result, reload);
+  }
+
+  /** Without a kernel, the caller's file is removed: neither an old nor an untransformed one may pass for the result. */
+  #deliver({ entry, reply, kernel, sources }: Job, result: BuildResult, reload = false): Reply {
+    const output = this.args.value("output-dill");
+    const path = (result.ok ? result.reloaded : reload)
+      ? (this.args.value("output-incremental-dill") ?? `${output ?? entry}.incremental.dill`)
+      : (output ?? `${entry}.dill`);
+    if (kernel && result.ok) writeAtomically(path, kernel);
+    else rmSync(path, { force: true });
+    const depfile = this.args.value("depfile");
+    if (depfile !== undefined && result.ok && !result.reloaded) {
+      const own = result.inputs.filter((file) => isFile(file) && !(sources && file.endsWith(".dart")));
+      own.push(...guardInputs(this.args, result.inputs, this.#project));
+      writeAtomically(
+        depfile,
+        `${escapePath(path)}:${sources ?? ""}${own.map((file) => ` ${escapePath(file)}`).join("")}\n`,
+      );
+    }
+
+    const compilerFailed = reply !== undefined && reply.output?.errors !== 0;
+    const diagnostics = [...result.diagnostics, ...this.#restartWarning(result)].filter(
+      ({ severity, code }) => severity !== "info" && !(compilerFailed && code === "compile-error"),
+    );
+    const errors =
+      (reply?.output?.errors ?? 0) + diagnostics.filter(({ severity }) => severity === "error").length;
+    const { key, messages, dependencies = [] } = reply ?? emptyReply();
+    const answer = { key, messages: [...messages, ...diagnostics.flatMap(this.caller.describe)] };
+    return compilerFailed && !reply.output ? answer : { ...answer, dependencies, output: { path, errors } };
+  }
+
+  /** The caller reloads a whole kernel as well as a delta, only slower. That is said once. */
+  #restartWarning({ restartReason }: BuildResult): Diagnostic[] {
+    if (restartReason === undefined || restartReason === this.#lastRestartReason) return [];
+    this.#lastRestartReason = restartReason;
+    return [
+      {
+        code: "reload-whole-program",
+        severity: "warning",
+        message: `The whole program was compiled again. ${restartReason}`,
+      },
+    ];
+  }
+}

@@ -1,0 +1,76 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { BuildOptions, BuildResult } from "../builds.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import type { Problem } from "../system/diagnostics/diagnostic.ts";
+import { findTarget } from "../targets/index.ts";
+import type { Mode } from "../targets/target.ts";
+import { mirror } from "./mirror.ts";
+import { type FlutterSettings, optionsFrom } from "./settings.ts";
+import { starterPath } from "./starter.ts";
+import { RELOAD, surveyApp, untransformed, unwired, warnOf } from "./survey.ts";
+
+export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "compression" | "optimize"> {
+  readonly mode: Mode;
+  readonly targets: readonly string[];
+  /** Where Flutter's task would leave its outputs. */
+  readonly intermediates: string;
+}
+
+/** What Flutter's compile task does. The other half is `resources/gradle/dart-build.gradle`. */
+export async function buildForGradle(
+  { intermediates, ...task }: GradleTask,
+  env: FlutterSettings,
+  build: (options: BuildOptions) => Promise<BuildResult>,
+): Promise<BuildResult> {
+  const result = await build({ ...optionsFrom(env, process.cwd(), env.FLAVOR || undefined), ...task });
+  install(result.targets[0]?.directory as string, task.targets, resolve(intermediates));
+  return result;
+}
+
+/** What the script must know to run Flutter's own task with the config. */
+export interface TaskSettings extends Pick<ResolvedOptions, "compression"> {
+  readonly starter: string;
+  readonly stamp: string | undefined;
+  readonly compress: boolean;
+  /** Why the task must not run without the starter. */
+  readonly refusal: string | undefined;
+  /** For a debug build that Flutter's tool gave no starter. */
+  readonly reloadWarning: string | undefined;
+}
+
+export async function settingsForGradle(
+  mode: Mode,
+  targets: readonly string[],
+  env: FlutterSettings,
+): Promise<TaskSettings> {
+  const build = { targets, entry: env.FLUTTER_TARGET, flavor: env.FLAVOR || undefined };
+  const survey = await surveyApp(process.cwd(), mode, build);
+  const { stamp, compress, options } = survey;
+  const say = (problem: Problem | undefined): string | undefined =>
+    problem && `${problem.message} ${problem.hint} [${problem.code}]`;
+  return {
+    starter: starterPath,
+    stamp,
+    compress,
+    compression: options.compression,
+    refusal: say(untransformed(survey, unwired("android"))),
+    reloadWarning: mode === "debug" ? say(warnOf(survey, RELOAD)[0]) : undefined,
+  };
+}
+
+/** Flutter's later tasks rename `<abi>/app.so` to `libapp.so`, and take the other libraries from `native_assets`. */
+function install(built: string, targets: readonly string[], intermediates: string): void {
+  mirror(join(built, "flutter_assets"), join(intermediates, "flutter_assets"));
+  rmSync(join(intermediates, "native_assets"), { recursive: true, force: true });
+  for (const target of targets) {
+    const library = join(built, findTarget(target, true).layout?.library as string);
+    const abi = basename(dirname(library));
+    rmSync(join(intermediates, abi), { recursive: true, force: true });
+    for (const name of existsSync(dirname(library)) ? readdirSync(dirname(library)) : []) {
+      const place =
+        name === basename(library) ? join(abi, "app.so") : join("native_assets/jniLibs/lib", abi, name);
+      mirror(join(dirname(library), name), join(intermediates, place));
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { basename } from "node:path";
+import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import { resourcePath } from "../system/installation.ts";
+
+const STARTER = "frontend_server_starter.dart";
+
+/** The Dart program that Flutter runs in place of its compiler, and that starts `dart-build frontend-server`. */
+export const starterPath: string = resourcePath(STARTER);
+
+/** By name, since the path may be relative, or that of another copy of dart-build. */
+export function isOwnStarter(path: string | undefined): boolean {
+  return path !== undefined && basename(path) === STARTER;
+}
+
+/** Flutter takes one starter, so either the user's compiler or the transforms would be lost. */
+export function refuseOtherStarter(path: string | undefined): void {
+  if (!path || isOwnStarter(path)) return;
+  throw new UsageError({
+    code: "build-setting-unsupported",
+    message: `dart-build cannot honour another compiler's starter, ${path}.`,
+    hint: "Take it out of Flutter's arguments, and FRONTEND_SERVER_STARTER_PATH out of the build settings.",
+  });
+}
+
+/**
+ * The define that holds a digest of the config, its plugins and dart-build. Flutter keys its caches by the defines
+ * but not by the starter, so this keeps transformed and plain kernels apart.
+ */
+export const STAMP = "dart-build.stamp";
+
+/** Defines that are meant for Flutter's caches or the starter. The program never sees them. */
+export function isOwnDefine(key: string): boolean {
+  return key === STAMP || key === "dart-build.node";
+}
+
+/**
+ * Whether the stamp stands for all that the plugins do. One typed into an IDE's settings does not, nor one of a
+ * config with a plugin that must run every time. Those still keep the caches apart.
+ */
+export function isDigest(stamp: string | undefined): boolean {
+  return /^[\da-f]{32}$/.test(stamp ?? "");
+}
+
+/** A value of `DART_DEFINES`, with this stamp in place of any other. */
+export function withStamp(defines: string | undefined, stamp: string): string {
+  const others = (defines ?? "")
+    .split(",")
+    .filter((item) => item && !Buffer.from(item, "base64").toString().startsWith(`${STAMP}=`));
+  return [...others, Buffer.from(`${STAMP}=${stamp}`).toString("base64")].join(",");
+}

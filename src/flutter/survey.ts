@@ -1,0 +1,128 @@
+import { type BuildOptions, outline } from "../builds.ts";
+import type { ResolvedOptions } from "../config/options.ts";
+import type { Diagnostic, Problem } from "../system/diagnostics/diagnostic.ts";
+import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import { digestData, hashFile } from "../system/digest.ts";
+import { isFile } from "../system/files/paths.ts";
+import { codeDigest } from "../system/installation.ts";
+import type { Mode } from "../targets/target.ts";
+
+/** What a Flutter app's config asks of a build that Flutter drives. */
+export interface Survey {
+  readonly options: ResolvedOptions;
+  /** The names of the plugins that change the kernel. */
+  readonly transforms: readonly string[];
+  readonly compress: boolean;
+  /** The value of the define `STAMP`. Without a config there is none, and Flutter needs no starter. */
+  readonly stamp: string | undefined;
+}
+
+/** A config may be a function of the entry point, the flavor and the targets, so they are those of the build. */
+export type SurveyOptions = Pick<
+  BuildOptions,
+  "config" | "env" | "flutterSdk" | "entry" | "flavor" | "targets"
+>;
+
+const TARGETS: Readonly<Record<string, string>> = {
+  android: "android-arm64",
+  ios: "ios-arm64",
+  macos: "macos-arm64",
+  linux: "linux-x64",
+  windows: "windows-x64",
+};
+
+/** A target that stands for one of Flutter's platforms. Android's stands for those that have none, such as the web. */
+export function targetsOf(platform = "android"): string[] {
+  return [TARGETS[platform] ?? "android-arm64"];
+}
+
+export async function surveyApp(root: string, mode: Mode, given: SurveyOptions = {}): Promise<Survey> {
+  const { env = process.env, config = env.DART_BUILD_CONFIG || undefined } = given;
+  const { options, files, transforms, tapping } = await outline({
+    ...given,
+    cwd: root,
+    project: root,
+    entry: given.entry || "lib/main.dart",
+    hosted: true,
+    mode,
+    targets: given.targets ?? targetsOf(),
+    format: "bundle",
+    // Flutter fetches a platform's tools only as it builds, so none may be asked for.
+    until: "kernel",
+    config,
+    env,
+  });
+  const othersIn = (hook: Parameters<typeof tapping>[0]): string[] =>
+    tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name));
+  const names = [...new Set([...transforms.map(({ plugin }) => plugin), ...othersIn("compileKernel")])];
+  const digest = digestData([
+    codeDigest,
+    files.filter(isFile).map((file) => hashFile(file)),
+    options.defines,
+    transforms.map(({ plugin, cacheKey }) => [plugin, cacheKey ?? null]),
+  ]).slice(0, 32);
+  // Only a cacheKey promises that a plugin does the same again. Any other may read the clock, or the repository.
+  const isKeyed = (name: string): boolean =>
+    transforms.some(({ plugin, cacheKey }) => plugin === name && cacheKey !== undefined);
+  const isSteady = [...names, ...othersIn("run"), ...othersIn("toolArgs")].every(isKeyed);
+  return {
+    options,
+    transforms: names,
+    compress: tapping("genSnapshot").some(({ name }) => name === "compress"),
+    stamp: options.configFile && (isSteady ? digest : `${digest}-always`),
+  };
+}
+
+/** A way of building that the transforms do not reach. */
+export interface Gap {
+  /** As `allowUntransformed` spells it. */
+  readonly name: string;
+  readonly reason: string;
+  /** What would bring the transforms in, if anything can. */
+  readonly remedy?: string;
+}
+
+export const WEB: Gap = { name: "web", reason: "Flutter's compilers for the web take no transforms" };
+
+/** Reloads come from Flutter's own resident compiler, which no native project can configure. */
+export const RELOAD: Gap = {
+  name: "reload",
+  reason: 'Under a plain "flutter run", hot reload and restart compile without dart-build',
+  remedy: 'Use "dart-build flutter run", or give the IDE the arguments in docs/integration.md.',
+};
+
+type Wishes = Pick<Survey, "options" | "transforms">;
+
+export function accepts({ options }: Pick<Survey, "options">, gap: Gap): boolean {
+  return options.allowUntransformed?.includes(gap.name) ?? false;
+}
+
+/** What is wrong with building through `gap`, unless nothing would be lost or the config accepts the loss. */
+export function untransformed(wishes: Wishes, gap: Gap): Problem | undefined {
+  if (wishes.transforms.length === 0 || accepts(wishes, gap)) return undefined;
+  return {
+    code: "transforms-not-applied",
+    message: `${gap.reason}, so the app would lack the work of: ${wishes.transforms.join(", ")}.`,
+    hint: `${gap.remedy ? `${gap.remedy} ` : ""}To go on without it, put allowUntransformed: ["${gap.name}"] in the config.`,
+  };
+}
+
+export function refuseUntransformed(wishes: Wishes, gap: Gap): void {
+  const problem = untransformed(wishes, gap);
+  if (problem) throw new UsageError(problem);
+}
+
+/** For a gap that this build does not go through, but the user's next step may. */
+export function warnOf(wishes: Wishes, gap: Gap): Diagnostic[] {
+  const problem = untransformed(wishes, gap);
+  return problem ? [{ ...problem, code: "transforms-at-risk", severity: "warning" }] : [];
+}
+
+/** A native build in which Flutter compiles with its own compiler. */
+export function unwired(platform: string): Gap {
+  return {
+    name: platform,
+    reason: `Flutter's own step compiles for ${platform} without dart-build`,
+    remedy: 'Run "dart-build init --wire", or build with "dart-build flutter".',
+  };
+}

@@ -1,0 +1,88 @@
+import type { Mode } from "../../targets/target.ts";
+
+/** Flutter's global options that take a value, which may stand before a command's name. */
+const GLOBAL_OPTIONS = [
+  ...["-d", "--device-id", "--wrap-column", "--packages", "--debug-logs-dir"],
+  ...["--local-engine", "--local-engine-host", "--local-engine-src-path", "--local-web-sdk"],
+];
+const HELP = ["-h", "--help", "-?", "/?"];
+const ALIASES: Readonly<Record<string, string>> = {
+  driver: "drive",
+  "build aab": "build appbundle",
+  "build xcarchive": "build ipa",
+};
+const PLATFORMS: Readonly<Record<string, string>> = {
+  "build apk": "android",
+  "build appbundle": "android",
+  "build ios": "ios",
+  "build ipa": "ios",
+  "build macos": "macos",
+  "build linux": "linux",
+  "build windows": "windows",
+};
+const BROWSERS = ["chrome", "edge", "web-server"];
+
+/** The arguments of `flutter`, read only as far as dart-build needs. Flutter judges the rest. */
+export class FlutterCommandLine {
+  /** Such as `run` or `build apk`. Empty if there is none, or if help is asked for. */
+  readonly command: string;
+  readonly #options: readonly string[];
+  readonly #afterCommand: number;
+
+  constructor(readonly args: readonly string[]) {
+    this.#options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+    const first = this.#nextWord(0);
+    const last = args[first] === "build" ? this.#nextWord(first + 1) : first;
+    const name = [...new Set([first, last])].flatMap((index) => this.#options[index] ?? []).join(" ");
+    this.command = this.has(...HELP) ? "" : Object.hasOwn(ALIASES, name) ? (ALIASES[name] as string) : name;
+    this.#afterCommand = last + 1;
+  }
+
+  get mode(): Mode {
+    const named = (["debug", "profile", "release"] as const).find((mode) => this.has(`--${mode}`));
+    return named ?? (this.command.startsWith("build") && !this.has("--simulator") ? "release" : "debug");
+  }
+
+  get device(): string | undefined {
+    return this.value("--device-id", "-d")?.toLowerCase();
+  }
+
+  /** The platform whose native project a `build` command builds. */
+  get platform(): string | undefined {
+    return Object.hasOwn(PLATFORMS, this.command) ? PLATFORMS[this.command] : undefined;
+  }
+
+  /** Whether it names a browser. Flutter takes any beginning of a device's name; `e` and `w` begin others too. */
+  get isForWeb(): boolean {
+    const { device } = this;
+    if (device !== undefined && !/^[ew]$/.test(device) && BROWSERS.some((name) => name.startsWith(device)))
+      return true;
+    return this.has("--wasm") || this.value("--platform") === "chrome";
+  }
+
+  /** The last value of an option, in any of its spellings. */
+  value(long: string, short?: string): string | undefined {
+    const values = this.#options.flatMap((word, index) => {
+      if (word === long || word === short) return this.#options[index + 1] ?? [];
+      if (word.startsWith(`${long}=`)) return word.slice(long.length + 1);
+      return short && word.startsWith(short) ? word.slice(short.length) : [];
+    });
+    return values.at(-1) || undefined;
+  }
+
+  /** The arguments, with more options right after the command, where the user's own beat them. */
+  with(...options: string[]): string[] {
+    return this.args.toSpliced(this.#afterCommand, 0, ...options);
+  }
+
+  has(...flags: string[]): boolean {
+    return this.#options.some((word) => flags.includes(word));
+  }
+
+  #nextWord(start: number): number {
+    let index = start;
+    while (this.#options[index]?.startsWith("-"))
+      index += GLOBAL_OPTIONS.includes(this.#options[index] as string) ? 2 : 1;
+    return index;
+  }
+}

@@ -1,0 +1,55 @@
+import * as z from "zod/mini";
+import type { Build } from "../../../core/build.ts";
+import { Stage } from "../../../core/hooks.ts";
+import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
+import type { HashedFile } from "../../../system/digest.ts";
+
+export type HideStringsOptions = {
+  /** Globs for the libraries whose strings are hidden. Default: those in the project's folder. */
+  library?: string | readonly string[] | undefined;
+  /** Texts that fail a profile or release build if they are still in its output. */
+  forbid?: readonly string[] | undefined;
+  /** Whether `library` may match nothing. Default: false. */
+  optional?: boolean | undefined;
+};
+
+const text = z.string().check(z.minLength(1));
+const Options = z.strictObject({
+  library: z.optional(z.union([text, z.array(text).check(z.minLength(1))])),
+  forbid: z.optional(z.array(text)),
+  optional: z.optional(z.boolean()),
+});
+
+/** Keeps string literals out of the output's plain text. That hinders `strings`; it is not secrecy. */
+export function hideStrings(options?: HideStringsOptions): Plugin {
+  const { library, forbid = [], optional } = parseOptions("hide-strings", Options, options);
+  return definePlugin({
+    name: "hide-strings",
+    cacheKey: { library },
+    perLibrary: true,
+    optional,
+    rule: `the strings of ${[library ?? "the project"].flat().join(", ")}`,
+    apply({ hooks }) {
+      // It runs last, so that other transforms see plain strings, and those that they add are hidden too.
+      hooks.transformKernel.tapPromise(
+        { name: "hide-strings", stage: Stage.finish },
+        async (program, build) => {
+          (await import("./transform.ts")).hideInProgram(program, library, build);
+        },
+      );
+      if (forbid.length === 0) return;
+      // An ELF snapshot is a finished library. The others are finished once they are assembled.
+      const code = new WeakMap<Build, HashedFile>();
+      const beforeCompression = { name: "hide-strings", stage: Stage.inspect };
+      hooks.genSnapshot.tap(beforeCompression, (snapshot, build) => {
+        if (snapshot?.format === "elf") code.set(build, snapshot.file);
+      });
+      hooks.assemble.tap(beforeCompression, (library, build) => {
+        if (library && !code.has(build)) code.set(build, library.file);
+      });
+      hooks.verify.tapPromise("hide-strings", async (output, build) => {
+        await (await import("./forbid.ts")).checkForbidden(forbid, output, code.get(build), build);
+      });
+    },
+  });
+}

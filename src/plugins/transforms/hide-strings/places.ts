@@ -1,0 +1,37 @@
+/** Where a string stands decides how it can be hidden. */
+import {
+  type Constant,
+  type Context,
+  type Expression,
+  type Member,
+  type Node,
+  pragmasOf,
+} from "../../../kernel/index.ts";
+
+export type Literal = Node<"StringLiteral" | "ConstantExpression" | "FileUriConstantExpression">;
+
+/**
+ * - `code`: any expression may take its place.
+ * - `case`, `default`: it must stay a constant, but the code around it can be changed.
+ * - `unshipped`: an annotation, or the value of a const variable, of which each use has a copy.
+ * - `compiler`: the AOT compiler or native code reads it.
+ */
+export type Place = "code" | "case" | "default" | "unshipped" | "compiler";
+
+export const constantOf = (node: Literal): Constant =>
+  node.kind === "StringLiteral" ? { kind: "StringConstant", value: node.value } : node.constant;
+
+export function placeOf(node: Expression, { parent, ancestors, member }: Context): Place {
+  if (parent && "annotations" in parent && parent.annotations.includes(node)) return "unshipped";
+  const pragmas = member ? pragmasOf(member) : [];
+  if (pragmas.some((name) => name.startsWith("vm:platform-const"))) return "compiler";
+  if (isConstField(parent)) return pragmas.includes("vm:entry-point") ? "compiler" : "unshipped";
+  if (parent?.kind === "CaseValue") return "case";
+  if (parent?.kind !== "Variable") return "code";
+  const holder = ancestors.at(-2);
+  if (holder?.kind === "FunctionNode") return holder.body ? "default" : "unshipped";
+  return "code";
+}
+
+export const isConstField = (node: Node | Member | undefined): node is Node<"Field"> =>
+  node?.kind === "Field" && node.isConst && node.isStatic;

@@ -1,0 +1,9 @@
+export type Os = "linux" | "macos" | "windows" | "ios" | "android";
+export type Cpu = "x64" | "arm64" | "arm" | "riscv64";
+
+export const hostOs: Os =
+  process.platform === "darwin" ? "macos" : process.platform === "win32" ? "windows" : "linux";
+export const hostCpu = process.arch as Cpu;
+
+/** What the name of a program ends in on this machine. */
+export const EXE: string = hostOs === "windows" ? ".exe" : "";

@@ -1,8 +1,0 @@
-import type { Cpu, Os } from "./target.ts";
-
-export const hostOs: Os =
-  process.platform === "darwin" ? "macos" : process.platform === "win32" ? "windows" : "linux";
-export const hostCpu = process.arch as Cpu;
-
-/** What the name of a program ends in on this machine. */
-export const EXE: string = hostOs === "windows" ? ".exe" : "";
