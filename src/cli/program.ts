@@ -30,7 +30,7 @@ async function createProgram(name: string | undefined): Promise<Command> {
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    .addHelpText("afterAll", ({ command }) => examplesOf(pathOf(command).join(" ")))
+    .addHelpText("afterAll", ({ command }) => examplesOf(namesOf(command).join(" ")))
     .hook("preAction", (_, command) => void (command.opts().quiet && muteStatus()))
     .configureOutput({ outputError: () => undefined });
   const named = name !== undefined && Object.hasOwn(commands, name) ? commands[name] : undefined;
@@ -38,8 +38,8 @@ async function createProgram(name: string | undefined): Promise<Command> {
   return program;
 }
 
-function pathOf(command: Command): string[] {
-  return command.parent ? [...pathOf(command.parent), command.name()] : [];
+function namesOf(command: Command): string[] {
+  return command.parent ? [...namesOf(command.parent), command.name()] : [];
 }
 
 function reportFailure(cause: unknown, own: readonly string[]): void {

@@ -4,9 +4,9 @@ import type { BuildOptions } from "../config/schema.ts";
 import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
 import { Timeline } from "../system/diagnostics/timeline.ts";
 import { Changes } from "./changes.ts";
+import { EventLog, type PassResult } from "./event-log.ts";
 import { toBuildError } from "./failure.ts";
 import { runPass } from "./graph.ts";
-import { Journal, type Outcome } from "./journal.ts";
 import type { Registry } from "./load-plugins.ts";
 import type { Verdict } from "./resident.ts";
 import { Residents } from "./residents.ts";
@@ -91,33 +91,33 @@ export class ProjectBuilder implements Builder {
 
   async #build(request: BuildRequest): Promise<BuildResult> {
     const startedAt = Date.now();
-    const journal = new Journal(request.onEvent ?? this.options.onEvent);
-    let outcome: Outcome | undefined;
+    const log = new EventLog(request.onEvent ?? this.options.onEvent);
+    let outcome: PassResult | undefined;
     try {
       const signals = [this.#closing.signal, this.options.signal, request.signal];
-      outcome = await interruptedBy(signals, (controller) => this.#attempt(request, journal, controller));
+      outcome = await interruptedBy(signals, (controller) => this.#attempt(request, log, controller));
       if (!this.options.hosted) await this.#settle("accept");
-      return journal.result(true, outcome);
+      return log.result(true, outcome);
     } catch (cause) {
       if (this.once && cause instanceof SeveralPrograms) throw cause;
       const error = toBuildError(cause);
       // An interrupted tool may be half way through a request, so there is no state to go back to.
       if (error.exitCode === 130) await this.#residents.close();
       else if (!this.options.hosted) await this.#settle("reject");
-      throw journal.failure(error);
+      throw log.failure(error);
     } finally {
       if (!this.once) {
-        this.#changes.follow(journal.inputs, startedAt, outcome !== undefined && !outcome.reloaded);
+        this.#changes.follow(log.inputs, startedAt, outcome !== undefined && !outcome.reloaded);
         this.#setup?.follow(startedAt);
       }
     }
   }
 
-  async #attempt(request: BuildRequest, journal: Journal, controller: AbortController): Promise<Outcome> {
+  async #attempt(request: BuildRequest, log: EventLog, controller: AbortController): Promise<PassResult> {
     const timeline = new Timeline();
-    const setup = await this.#setUp(request, journal, timeline);
-    const shared = { residents: this.#residents, changes: this.#changes, journal, timeline, controller };
-    const pass = (reloading: boolean): Promise<Outcome> =>
+    const setup = await this.#setUp(request, log, timeline);
+    const shared = { residents: this.#residents, changes: this.#changes, log, timeline, controller };
+    const pass = (reloading: boolean): Promise<PassResult> =>
       runPass({ ...shared, ...setup.forEntry(request.entry), setup, reloading, recurring: !this.once });
 
     this.#changes.look(request.changed?.map((path) => resolve(setup.options.cwd, path)));
@@ -133,18 +133,18 @@ export class ProjectBuilder implements Builder {
   }
 
   /** The setup in hand, unless its files have changed or it does not fit the request. */
-  async #setUp(request: BuildRequest, journal: Journal, timeline: Timeline): Promise<Setup> {
+  async #setUp(request: BuildRequest, log: EventLog, timeline: Timeline): Promise<Setup> {
     const { entry = this.options.entry, until = this.options.until } = request;
     const options = { ...this.options, entry, until };
     const changed = this.#setup?.takeChanges() ?? [];
-    if (changed.length > 0 && options.hosted) journal.report(changedTooLate(changed));
+    if (changed.length > 0 && options.hosted) log.report(changedTooLate(changed));
     else if (changed.length > 0) {
       this.#outdated = true;
       await this.#residents.close();
       await this.#closeSetup();
     }
     if (request.fresh || this.#setup?.fits(options) === false) await this.#closeSetup();
-    this.#setup ??= await Setup.open(options, this.registry, journal.inputs, timeline);
+    this.#setup ??= await Setup.open(options, this.registry, log.inputs, timeline);
     return this.#setup;
   }
 

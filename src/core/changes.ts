@@ -1,5 +1,5 @@
-import { status } from "../system/files/status.ts";
-import { FileStates, statusOf } from "../system/watch/file-states.ts";
+import { fingerprint, status } from "../system/files/status.ts";
+import { FileStates } from "../system/watch/file-states.ts";
 
 /** What has changed on disk since the last pass whose kernel was accepted. */
 export class Changes {
@@ -34,19 +34,19 @@ export class Changes {
 
   /** A plugin has generated this file, in time for the pass's compiler. */
   wrote(path: string): void {
-    this.#written.set(path, statusOf(status(path)));
+    this.#written.set(path, fingerprint(status(path)));
   }
 
   /** Whether a file is still as a plugin left it. */
   isAsWritten(path: string): boolean {
-    return this.#written.has(path) && this.#written.get(path) === statusOf(status(path));
+    return this.#written.has(path) && this.#written.get(path) === fingerprint(status(path));
   }
 
   /** Follows what a pass has read. One that failed or only reloaded has not come across every input. */
   follow(inputs: Iterable<string>, readAt: number, complete: boolean): void {
     const known = new Set(this.inputs);
     this.#states.replace(complete ? inputs : [...known, ...inputs], readAt);
-    this.#states.excuse((path) => !known.has(path) && this.isAsWritten(path));
+    this.#states.ignoreOwnWrites((path) => !known.has(path) && this.isAsWritten(path));
   }
 
   accept(): void {

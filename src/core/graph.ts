@@ -5,24 +5,24 @@ import { publish } from "../output/publish.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { version } from "../system/installation.ts";
 import type { Bundle, Kernel, Snapshot } from "./artifacts.ts";
+import type { PassResult } from "./event-log.ts";
 import { toBuildError, withDiagnostic } from "./failure.ts";
-import type { Outcome } from "./journal.ts";
 import { Pass, type PassSetting } from "./pass.ts";
 import type { TargetBuild } from "./target-build.ts";
 
 /** One pass through the graph. Every mode is one: a release, a watch, a hot reload, a request of a host. */
-export async function runPass(setting: PassSetting): Promise<Outcome> {
+export async function runPass(setting: PassSetting): Promise<PassResult> {
   const pass = new Pass(setting);
   try {
     return await runGraph(pass);
   } catch (cause) {
-    const { setup, journal } = setting;
+    const { setup, log } = setting;
     const error = toBuildError(cause);
     pass.abort(error);
-    journal.report(error.diagnostic);
+    log.report(error.diagnostic);
     await setup.driver
-      .call("failed", [...journal.diagnostics])
-      .catch((another) => journal.report(toBuildError(another).diagnostic));
+      .call("failed", [...log.diagnostics])
+      .catch((another) => log.report(toBuildError(another).diagnostic));
     throw error;
   } finally {
     await pass.close();
@@ -30,7 +30,7 @@ export async function runPass(setting: PassSetting): Promise<Outcome> {
 }
 
 /** run → compileKernel, and then either reload, or genSnapshot → assemble → package → combine → verify → done. */
-async function runGraph(pass: Pass): Promise<Outcome> {
+async function runGraph(pass: Pass): Promise<PassResult> {
   const { builds, options } = pass;
   const [first] = builds as [TargetBuild];
   await pass.resolvePackages();
@@ -66,7 +66,7 @@ async function compile(pass: Pass, build: TargetBuild): Promise<Kernel | undefin
   return build.kernel;
 }
 
-async function reload(pass: Pass, delta: Kernel, build: TargetBuild): Promise<Outcome> {
+async function reload(pass: Pass, delta: Kernel, build: TargetBuild): Promise<PassResult> {
   await build.resolveNativeAssets(delta);
   if (pass.restartReason === undefined) await pass.call("reload", delta, build);
   return { targets: [], reloaded: true, restartReason: pass.restartReason };

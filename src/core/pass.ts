@@ -11,8 +11,8 @@ import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../system/diagnostics/timeline.ts";
 import { createScratch, removeScratch } from "../system/files/scratch.ts";
 import type { Changes } from "./changes.ts";
+import type { EventLog } from "./event-log.ts";
 import type { HookArgs, HookName } from "./hooks.ts";
-import type { Journal } from "./journal.ts";
 import type { Residents } from "./residents.ts";
 import type { Setup } from "./setup.ts";
 import { TargetBuild } from "./target-build.ts";
@@ -27,7 +27,7 @@ export interface PassSetting {
   readonly recurring: boolean;
   readonly residents: Residents;
   readonly changes: Changes;
-  readonly journal: Journal;
+  readonly log: EventLog;
   readonly timeline: Timeline;
   readonly controller: AbortController;
 }
@@ -48,14 +48,14 @@ export class Pass {
   readonly #caches: Caches;
 
   constructor(readonly setting: PassSetting) {
-    const { setup, options, project, journal, timeline, controller } = setting;
+    const { setup, options, project, log, timeline, controller } = setting;
     checkNamedFiles(options);
     this.options = options;
     this.signal = controller.signal;
-    this.inputs = journal.inputs;
+    this.inputs = log.inputs;
     this.builds = setup.targets.map((target) => new TargetBuild(this, target));
     this.out = join(options.out ?? join(project.root, "build", options.mode), options.subfolder ?? "");
-    this.#caches = new Caches(options, project.root, this.signal, (diagnostic) => journal.report(diagnostic));
+    this.#caches = new Caches(options, project.root, this.signal, (diagnostic) => log.report(diagnostic));
     this.digests = this.#caches.digests;
     this.workDir = createScratch(tmpdir(), "dart-build-");
     this.portable = this.#portablePaths();
@@ -66,7 +66,7 @@ export class Pass {
       state: this.#caches.state,
       signal: this.signal,
       timeline,
-      emit: (event) => journal.emit(event),
+      emit: (event) => log.emit(event),
     });
   }
 
@@ -92,12 +92,12 @@ export class Pass {
 
   /** Calls a hook. An error that a tap reported, rather than threw, fails the build here. */
   async call<Name extends HookName>(name: Name, ...args: HookArgs<Name>): Promise<HookArgs<Name>[0]> {
-    const { setup, journal, timeline } = this.setting;
+    const { setup, log, timeline } = this.setting;
     const build = args.find((arg) => arg instanceof TargetBuild) as TargetBuild | undefined;
     const result = await timeline.measure(build?.target.name ?? "dart-build", "hook", name, () =>
       setup.driver.call(name, ...args),
     );
-    const error = journal.diagnostics.find(({ severity }) => severity === "error");
+    const error = log.diagnostics.find(({ severity }) => severity === "error");
     if (error) throw new BuildError(error);
     return result;
   }

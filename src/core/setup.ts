@@ -99,7 +99,7 @@ export class Setup {
     const isFirst = this.#states === undefined;
     this.#states ??= new FileStates();
     this.#states.replace([...this.inputs, ...possibleConfigs(this.given)], readAt);
-    if (isFirst) this.#states.excuse(isGenerated);
+    if (isFirst) this.#states.ignoreOwnWrites(isGenerated);
   }
 
   /** The inputs that have changed. Until pub has succeeded, none can be trusted. */

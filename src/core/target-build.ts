@@ -143,7 +143,7 @@ export class TargetBuild implements Build {
 
   spawn(call: ToolCall): ChildProcessWithoutNullStreams {
     const step = currentScope().step?.name ?? call.tool;
-    this.#pass.setting.journal.emit({
+    this.#pass.setting.log.emit({
       type: "command",
       target: this.target.name,
       step,
@@ -239,7 +239,7 @@ export class TargetBuild implements Build {
     if (step) step.record(effect);
     else if (effect.type === "emit") this.emitted.push({ path: effect.path, file: effect.file });
     else if (effect.type === "describe") this.details[effect.key] = effect.value;
-    else this.#pass.setting.journal.report({ ...effect.diagnostic, target: this.target.name });
+    else this.#pass.setting.log.report({ ...effect.diagnostic, target: this.target.name });
   }
 
   #keep(content: string | Uint8Array): HashedFile {

@@ -50,7 +50,7 @@ export function watchProject(
     });
     hasInputs = true;
     files.watch(builder.inputs, startedAt);
-    files.excuse((path) => isGenerated(path) || builder.generated(path));
+    files.ignoreOwnWrites((path) => isGenerated(path) || builder.generated(path));
     await onResult?.(result, files.hasChanges);
   }
 

@@ -91,30 +91,30 @@ export const RELOAD: Gap = {
   remedy: 'Use "dart-build flutter run", or give the IDE the arguments in docs/integration.md.',
 };
 
-type Wishes = Pick<Survey, "options" | "transforms">;
+type Configured = Pick<Survey, "options" | "transforms">;
 
 export function accepts({ options }: Pick<Survey, "options">, gap: Gap): boolean {
   return options.allowUntransformed?.includes(gap.name) ?? false;
 }
 
 /** What is wrong with building through `gap`, unless nothing would be lost or the config accepts the loss. */
-export function untransformed(wishes: Wishes, gap: Gap): Problem | undefined {
-  if (wishes.transforms.length === 0 || accepts(wishes, gap)) return undefined;
+export function untransformed(config: Configured, gap: Gap): Problem | undefined {
+  if (config.transforms.length === 0 || accepts(config, gap)) return undefined;
   return {
     code: "transforms-not-applied",
-    message: `${gap.reason}, so the app would lack the work of: ${wishes.transforms.join(", ")}.`,
+    message: `${gap.reason}, so the app would lack the work of: ${config.transforms.join(", ")}.`,
     hint: `${gap.remedy ? `${gap.remedy} ` : ""}To go on without it, put allowUntransformed: ["${gap.name}"] in the config.`,
   };
 }
 
-export function refuseUntransformed(wishes: Wishes, gap: Gap): void {
-  const problem = untransformed(wishes, gap);
+export function refuseUntransformed(config: Configured, gap: Gap): void {
+  const problem = untransformed(config, gap);
   if (problem) throw new UsageError(problem);
 }
 
 /** For a gap that this build does not go through, but the user's next step may. */
-export function warnOf(wishes: Wishes, gap: Gap): Diagnostic[] {
-  const problem = untransformed(wishes, gap);
+export function warnOf(config: Configured, gap: Gap): Diagnostic[] {
+  const problem = untransformed(config, gap);
   return problem ? [{ ...problem, code: "transforms-at-risk", severity: "warning" }] : [];
 }
 

@@ -65,19 +65,20 @@ export class Replacement {
     for (const other of occupants.staying.filter(({ name }) => name === MANIFEST)) {
       const name = sideManifest(other);
       writeFileSync(join(staging, name), other.text);
-      transaction.put(join(staging, name), join(dir, name));
+      transaction.put(join(staging, name), join(dir, name), "own");
     }
-    for (const { name } of [...occupants.own, ...occupants.clashing]) transaction.remove(join(dir, name));
-    transaction.remove(join(dir, MANIFEST));
-    for (const path of this.#stale) transaction.remove(join(dir, path));
-    for (const { path } of files) transaction.put(join(staging, path), join(dir, path));
+    for (const { name } of [...occupants.own, ...occupants.clashing])
+      transaction.remove(join(dir, name), "own");
+    transaction.remove(join(dir, MANIFEST), "own");
+    for (const path of this.#stale) transaction.remove(join(dir, path), "own");
+    for (const { path } of files) transaction.put(join(staging, path), join(dir, path), "own");
   }
 
   finish(transaction: Transaction): void {
     const { dir, staging } = this.plan;
-    transaction.put(join(staging, MANIFEST), join(dir, MANIFEST));
+    transaction.put(join(staging, MANIFEST), join(dir, MANIFEST), "own");
     if (this.#spared.length > 0) this.#listOwned(transaction, this.#spared);
-    else transaction.remove(join(dir, OWNED));
+    else transaction.remove(join(dir, OWNED), "own");
   }
 
   /** Removes the folders that the stale files have left empty. */
@@ -94,7 +95,7 @@ export class Replacement {
   #listOwned(transaction: Transaction, files: readonly ManifestFile[]): void {
     const staged = join(this.plan.staging, OWNED);
     writeFileSync(staged, renderOwned(files));
-    transaction.put(staged, join(this.plan.dir, OWNED));
+    transaction.put(staged, join(this.plan.dir, OWNED), "own");
   }
 
   /** The temporary files of a build that was killed while it moved files between file systems. */

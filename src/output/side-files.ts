@@ -62,8 +62,8 @@ export class SideFiles {
   /** Each place is checked again, since this very build may have put another file there. */
   commit(transaction: Transaction): void {
     this.#keepEarlier?.(transaction);
-    for (const path of this.#stale) transaction.remove(path);
-    for (const { file, staged } of this.#staged) transaction.put(staged, this.#destination(file));
+    for (const path of this.#stale) transaction.remove(path, "own");
+    for (const { file, staged } of this.#staged) transaction.put(staged, this.#destination(file), "own");
   }
 
   #destination({ path, kind }: SideFile): string {

@@ -1,6 +1,7 @@
 import type { LoadedPlugin } from "../../core/plugin.ts";
 import { digestData } from "../../system/digest.ts";
 import { codeDigest } from "../../system/installation.ts";
+import { type Environment, machineVariables, pickVariables } from "../../system/processes/environment.ts";
 import { digestInputs } from "./explain.ts";
 import type { Answers } from "./observations.ts";
 import type { Step } from "./step.ts";
@@ -17,13 +18,14 @@ export interface StepKey {
   readonly use: "result" | "previous" | "nothing";
 }
 
-export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined): StepKey {
+export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined, env: Environment): StepKey {
   const { name, inputs = {}, evolving, siblingsBy, cache } = step;
   const identity = plugin ? plugin.identity() : "core";
   const declare = (some: typeof inputs): Answers => ({
     // So no release is served what another stored, rightly or wrongly.
     "dart-build": codeDigest,
     "the plugin's code or options": `${plugin?.plugin.name}:${identity}`,
+    ...digestInputs({ "the variables": pickVariables(env, step.passEnv ?? []) }),
     ...digestInputs(some),
   });
   const declared = declare(inputs);
@@ -42,4 +44,10 @@ export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined): St
     siblings: siblingsBy && { key: keyWithout(siblingsBy), sameReads: false },
     use: cache === false || identity === undefined ? "nothing" : cache === "previous" ? cache : "result",
   };
+}
+
+/** What a step's tools inherit. They cannot read a variable that could change a result without changing its key. */
+export function environmentOf({ cache, passEnv }: Step<unknown>, env: Environment): Environment {
+  if (cache === false && !passEnv) return env;
+  return { ...machineVariables(env), ...pickVariables(env, passEnv ?? []) };
 }

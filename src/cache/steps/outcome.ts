@@ -7,7 +7,7 @@ import type { PortablePaths } from "./portable.ts";
 import type { Effect } from "./scope.ts";
 
 /** All that a step's run leaves behind. */
-export interface Outcome<T = unknown> {
+export interface StepResult<T = unknown> {
   readonly value: T;
   readonly effects: readonly Effect[];
 }
@@ -37,7 +37,7 @@ export interface EncodedOutcome {
 }
 
 export function encodeOutcome(
-  { value, effects }: Outcome,
+  { value, effects }: StepResult,
   scratchDir: string,
   portable: PortablePaths,
 ): EncodedOutcome {
@@ -79,7 +79,7 @@ export function decodeOutcome(
   stored: StoredOutcome,
   files: readonly HashedFile[],
   portable: PortablePaths,
-): Outcome {
+): StepResult {
   const decode = <T>(data: unknown, mapText: (text: string) => string): T =>
     JSON.parse(JSON.stringify(data), (_, item: unknown) => {
       if (typeof item === "string") return mapText(item);

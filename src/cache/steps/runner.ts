@@ -5,12 +5,13 @@ import type { LoadedPlugin } from "../../core/plugin.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../../system/diagnostics/timeline.ts";
 import { digestData } from "../../system/digest.ts";
+import type { Environment } from "../../system/processes/environment.ts";
 import { commandLine, runTool, type ToolCall, type ToolResult } from "../../system/processes/tool.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
 import { earlierRun } from "./earlier-run.ts";
 import { explainRun, type Involved, readable, whyNotCached } from "./explain.ts";
-import { keyOf, type StepKey } from "./key.ts";
+import { environmentOf, keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, Observations, type Surroundings } from "./observations.ts";
 import { currentScope, type Effect, inScope } from "./scope.ts";
 import { SKIPPED_IN_DRY_RUN, type Step } from "./step.ts";
@@ -41,14 +42,17 @@ export class StepRunner {
   readonly #runs = new Map<string, Promise<Run>>();
   readonly #dirs = new Set<string>();
   readonly #tools = new Set<Promise<unknown>>();
+  readonly #inherited: Environment;
   #nextId = 0;
 
-  constructor(private readonly setting: RunnerSetting) {}
+  constructor(private readonly setting: RunnerSetting) {
+    this.#inherited = { ...process.env, ...setting.env };
+  }
 
   async run<T>(step: Step<T>, owner: StepOwner): Promise<T> {
     this.setting.signal.throwIfAborted();
     if (this.setting.dryRun && !step.supportsDryRun) throw SKIPPED_IN_DRY_RUN;
-    const key = keyOf(step, currentScope().plugin);
+    const key = keyOf(step, currentScope().plugin, this.#inherited);
     const shared = key.use === "result";
 
     const twin = shared ? this.#runs.get(key.digest) : undefined;
@@ -168,7 +172,7 @@ export class StepRunner {
       signal,
       observations,
       ...earlierRun(latest, step.evolving !== undefined, observations, owner),
-      runTool: (call) => this.#runTool(call, step.name, owner.target),
+      runTool: (call) => this.#runTool(call, step, owner.target),
     });
     const effects: Effect[] = [];
     const { plugin, hook } = currentScope();
@@ -198,12 +202,12 @@ export class StepRunner {
     }
   }
 
-  async #runTool(call: ToolCall, step: string, target: string): Promise<ToolResult> {
-    const { dryRun, env, signal, timeline, emit } = this.setting;
-    emit({ type: "command", target, step, argv: commandLine(call) });
+  async #runTool(call: ToolCall, step: Step<unknown>, target: string): Promise<ToolResult> {
+    const { dryRun, signal, timeline, emit } = this.setting;
+    emit({ type: "command", target, step: step.name, argv: commandLine(call) });
     if (dryRun) return { stdout: "", stderr: "", exitCode: 0 };
     const running = timeline.measure(target, "tool", call.tool, () =>
-      runTool({ ...call, env: { ...env, ...call.env } }, signal),
+      runTool(call, signal, environmentOf(step, this.#inherited)),
     );
     this.#tools.add(running);
     return running.finally(() => this.#tools.delete(running));

@@ -11,7 +11,7 @@ import {
   type EncodedOutcome,
   encodeOutcome,
   filesOf,
-  type Outcome,
+  type StepResult,
   StoredOutcomeSchema,
 } from "./outcome.ts";
 
@@ -22,7 +22,7 @@ const IndexSchema = z.array(QuestionsSchema);
 export interface Run {
   readonly questions: Questions;
   readonly answers: Answers;
-  readonly outcome: Outcome;
+  readonly outcome: StepResult;
 }
 
 const LatestSchema = z.object({
@@ -187,7 +187,7 @@ async function restoreResult(
   key: string,
   dir: string,
   { portable }: Surroundings,
-): Promise<(EncodedOutcome & { outcome: Outcome }) | undefined> {
+): Promise<(EncodedOutcome & { outcome: StepResult }) | undefined> {
   const stored = StoredOutcomeSchema.safeParse(await store.read(key)).data;
   if (!stored) return undefined;
   const files = filesOf(stored, dir);

@@ -12,6 +12,11 @@ export interface Step<T> {
    * their contents. `--explain` uses the names. Targets whose inputs are equal share one run.
    */
   readonly inputs?: Readonly<Record<string, unknown>>;
+  /**
+   * The environment variables that its tools read. They join the key, as digests. Beyond these, the tools get only the
+   * variables that a machine needs to run programs, such as `PATH`. With `cache: false` and no list, they get all.
+   */
+  readonly passEnv?: readonly string[] | undefined;
   /** False runs it every time. So does `"previous"`, but the result is kept on this machine for `step.previous()`. */
   readonly cache?: boolean | "previous";
   /** Leaves it out of the progress and the report, as befits a question to a tool. */

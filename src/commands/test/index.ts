@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { BuildFailure } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { status as statusAt } from "../../system/files/status.ts";
-import { isGenerated, statusOf } from "../../system/watch/file-states.ts";
+import { fingerprint, status as statusAt } from "../../system/files/status.ts";
+import { isGenerated } from "../../system/watch/file-states.ts";
 import { DartRunner } from "./dart.ts";
 import { FlutterRunner } from "./flutter.ts";
 import { type Memory, NO_TESTS_RAN, runPackage } from "./package-run.ts";
@@ -75,7 +75,7 @@ export async function watchTests(
       const generated = new Map<string, string>();
       const track = (path: string, isOwn = false): void => {
         inputs.add(path);
-        if (isOwn) generated.set(path, statusOf(statusAt(path)));
+        if (isOwn) generated.set(path, fingerprint(statusAt(path)));
       };
       const status = await runTests(request, { passed, track }).catch((error) => {
         if (isFirst || signal.aborted || !(error instanceof BuildError)) throw error;
@@ -84,7 +84,9 @@ export async function watchTests(
       });
       // A round that failed may not have come across every input.
       files.watch(status === 0 ? inputs : [...files.paths, ...inputs], startedAt);
-      files.excuse((path) => isGenerated(path) || generated.get(path) === statusOf(statusAt(path)));
+      files.ignoreOwnWrites(
+        (path) => isGenerated(path) || generated.get(path) === fingerprint(statusAt(path)),
+      );
       onIdle();
       while (!files.hasChanges) await once(activity, "activity", { signal });
       onChange(files.takeChanges());

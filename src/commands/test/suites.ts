@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
-import { membersOf } from "../../core/programs/find.ts";
 import { packageRootOf } from "../../dart/project/project.ts";
+import { membersOf } from "../../dart/project/workspace.ts";
 import { Globs, literal } from "../../plugins/generate/index.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { isFile, isInside, posixRelative } from "../../system/files/paths.ts";

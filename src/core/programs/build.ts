@@ -2,10 +2,10 @@ import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import type { BuildOptions } from "../../config/schema.ts";
 import { buildOnce } from "../builder.ts";
+import { EventLog } from "../event-log.ts";
 import type { BuildEvent } from "../events.ts";
 import { toBuildError } from "../failure.ts";
 import { Stage } from "../hooks.ts";
-import { Journal } from "../journal.ts";
 import type { Registry } from "../load-plugins.ts";
 import { definePlugin, type Plugin } from "../plugin.ts";
 import { BuildFailure, type BuildResult } from "../result.ts";
@@ -21,12 +21,12 @@ export async function buildPrograms(
   { entries, all: _all, keepGoing, ...options }: BuildOptions,
   registry: Registry,
 ): Promise<BuildResult> {
-  const journal = new Journal(options.onEvent);
+  const log = new EventLog(options.onEvent);
   let programs: Program[];
   try {
     programs = await planPrograms(entries ?? (await findAllEntries(options)), options);
   } catch (cause) {
-    throw journal.failure(toBuildError(cause));
+    throw log.failure(toBuildError(cause));
   }
 
   const jobs = options.jobs ?? availableParallelism();
@@ -56,8 +56,8 @@ export async function buildPrograms(
       const onEvent = (event: BuildEvent): void => {
         // A program that was stopped because another failed has nothing to add.
         if (event.type !== "diagnostic")
-          journal.emit(named(event, program, (id) => id * programs.length + index));
-        else if (!stop.signal.aborted) journal.report({ ...event.diagnostic, program: program.label });
+          log.emit(named(event, program, (id) => id * programs.length + index));
+        else if (!stop.signal.aborted) log.report({ ...event.diagnostic, program: program.label });
       };
       const { entry, subfolder } = program;
       const plugins = [...(options.plugins ?? []), afterFrontEnd(passTurn)];
@@ -77,8 +77,8 @@ export async function buildPrograms(
   };
 
   const results = await Promise.all(programs.map((program, index) => limit(buildProgram, program, index)));
-  for (const input of results.flatMap((result) => result?.inputs ?? [])) journal.inputs.add(input);
-  const result = journal.result(failures.length === 0, {
+  for (const input of results.flatMap((result) => result?.inputs ?? [])) log.inputs.add(input);
+  const result = log.result(failures.length === 0, {
     targets: results.flatMap((each) => each?.targets ?? []),
   });
   if (failures[0]) throw new BuildFailure(failures[0], result);

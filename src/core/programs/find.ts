@@ -1,11 +1,10 @@
-import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import picomatch from "picomatch";
 import { UserModules } from "../../config/modules.ts";
 import { resolveSettings } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import { packageRootOf, scriptsOf } from "../../dart/project/project.ts";
 import { dependsOnFlutter, readPubspec } from "../../dart/project/pubspec.ts";
+import { membersOf } from "../../dart/project/workspace.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
@@ -42,38 +41,4 @@ async function entriesOf(root: string, given: BuildOptions): Promise<string[]> {
   // A Flutter package's scripts are for `dart run`: built for an engine, they would be no apps.
   if (dependsOnFlutter(readPubspec(join(root, "pubspec.yaml")))) return [app].filter(isFile);
   return scriptsOf(root).filter((script) => MAY_HAVE_MAIN.test(readText(script)));
-}
-
-/** The package itself, and those under its `workspace`, which may be globs and workspaces in turn. */
-export function membersOf(root: string): string[] {
-  const members = new Set([root]);
-  for (const member of members) {
-    const { workspace } = readPubspec(join(member, "pubspec.yaml")).document;
-    for (const pattern of Array.isArray(workspace) ? workspace : [])
-      for (const dir of expand(member, String(pattern).split("/")))
-        if (isFile(join(dir, "pubspec.yaml"))) members.add(dir);
-  }
-  return [...members];
-}
-
-function expand(dir: string, [segment, ...rest]: readonly string[]): string[] {
-  if (segment === undefined) return [dir];
-  if (!picomatch.scan(segment).isGlob) return expand(resolve(dir, segment), rest);
-  const children = foldersIn(dir);
-  if (segment === "**")
-    return [...expand(dir, rest), ...children.flatMap((name) => expand(join(dir, name), [segment, ...rest]))];
-  const matches = picomatch(segment);
-  return children.filter((name) => matches(name)).flatMap((name) => expand(join(dir, name), rest));
-}
-
-function foldersIn(dir: string): string[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
-      .map(({ name }) => name)
-      .sort();
-  } catch {
-    // Pub names a member that is missing.
-    return [];
-  }
 }

@@ -1,10 +1,11 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { type Environment, findOnPath } from "../../system/processes/environment.ts";
 import type { RunTool } from "../../system/processes/tool.ts";
 import { compile, throughDriver } from "./compile.ts";
 import type { Linker, LinkRequest, LinkTarget, SymbolTools } from "./linker.ts";
-import { type Environment, findLlvm, findOnPath } from "./programs.ts";
+import { findLlvm } from "./programs.ts";
 
 const LIB_SYSTEM = "/usr/lib/libSystem.B.dylib";
 

@@ -1,4 +1,5 @@
-import { type Environment, findInNdk, findLlvm } from "./programs.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { findInNdk, findLlvm } from "./programs.ts";
 
 /** The paths of a C compiler, an archiver and a linker that belong together. */
 export interface CTools {

@@ -2,10 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Cpu } from "../../snapshot/index.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { type Environment, findOnPath } from "../../system/processes/environment.ts";
 import type { RunTool } from "../../system/processes/tool.ts";
 import { compile, type Invocation, sideBySide, throughDriver } from "./compile.ts";
 import type { Linker, LinkRequest, LinkTarget } from "./linker.ts";
-import { type Environment, findInNdk, findLlvm, findOnPath } from "./programs.ts";
+import { findInNdk, findLlvm } from "./programs.ts";
 
 const ARCHITECTURES: Record<Cpu, string> = {
   arm: "armv7a",

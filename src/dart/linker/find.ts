@@ -1,8 +1,8 @@
+import type { Environment } from "../../system/processes/environment.ts";
 import type { RunTool } from "../../system/processes/tool.ts";
 import { findAppleLinker } from "./apple.ts";
 import { findElfLinker } from "./elf.ts";
 import { isApple, type Linker, type LinkTarget } from "./linker.ts";
-import type { Environment } from "./programs.ts";
 
 /**
  * The tools that link for a target, or a `MissingToolError` that says how to get them.

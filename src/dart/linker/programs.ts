@@ -1,20 +1,14 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import which from "which";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
-
-export function findOnPath(name: string, env: Environment): string | undefined {
-  return findIn([env.PATH ?? env.Path ?? ""], name);
-}
+import { type Environment, findInFolders, findOnPath, variable } from "../../system/processes/environment.ts";
 
 /** One of LLVM's programs. Debian keeps some only beside the real clang, or under a name such as `clang-18`. */
 export function findLlvm(name: string, env: Environment): string | undefined {
   const onPath = findOnPath(name, env);
   if (onPath) return onPath;
   const clang = findOnPath("clang", env) ?? findVersioned("clang", env);
-  return (clang && findIn([dirname(realpathSync(clang))], name)) ?? findVersioned(name, env);
+  return (clang && findInFolders([dirname(realpathSync(clang))], name)) ?? findVersioned(name, env);
 }
 
 /** One of LLVM's programs in the NDK that the environment names, or else in the Android SDK's newest. */
@@ -33,22 +27,17 @@ export function findInNdk(name: string, env: Environment): string | undefined {
     ...sdks.flatMap((sdk) => (sdk ? newestFirst(join(sdk, "ndk")) : [])),
   ];
   const hosts = ndks.flatMap((ndk) => (ndk ? newestFirst(join(ndk, "toolchains/llvm/prebuilt")) : []));
-  return findIn(
+  return findInFolders(
     hosts.map((host) => join(host, "bin")),
     name,
   );
 }
 
 function findVersioned(name: string, env: Environment): string | undefined {
-  const folders = (env.PATH ?? "").split(delimiter);
+  const folders = (variable(env, "PATH") ?? "").split(delimiter);
   const matches = (path: string, folder: string): boolean =>
     path.startsWith(join(folder, `${name}-`)) && /^\d+$/.test(path.slice(join(folder, `${name}-`).length));
   return folders.flatMap((folder) => newestFirst(folder).filter((path) => matches(path, folder)))[0];
-}
-
-function findIn(folders: readonly string[], name: string): string | undefined {
-  const path = folders.join(delimiter);
-  return (path && which.sync(name, { path, nothrow: true })) || undefined;
 }
 
 function newestFirst(folder: string): string[] {

@@ -111,13 +111,13 @@ export function readPackageConfig(file: string): PackageConfig {
   return new PackageConfig(file, all, {
     generator,
     dartVersion: generatorVersion,
-    flutterRoot: pathOf(flutterRoot),
+    flutterRoot: filePathOfUrl(flutterRoot),
     flutterVersion,
-    pubCache: pathOf(pubCache),
+    pubCache: filePathOfUrl(pubCache),
   });
 }
 
-function pathOf(url: unknown): string | undefined {
+function filePathOfUrl(url: unknown): string | undefined {
   try {
     return resolve(fileURLToPath(url as string));
   } catch {

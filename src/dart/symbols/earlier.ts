@@ -70,6 +70,6 @@ export function keepEarlier(path: string, scratch: string, transaction: Transact
     copyFileSync(file, copy, constants.COPYFILE_FICLONE);
     const { atime, mtime } = statSync(file);
     utimesSync(copy, atime, mtime);
-    transaction.put(copy, join(folder, basename(file)));
+    transaction.put(copy, join(folder, basename(file)), "own");
   }
 }

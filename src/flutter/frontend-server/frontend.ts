@@ -14,6 +14,7 @@ import {
 } from "../../plugins/frontend/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { depfileInputs } from "../../system/files/depfile.ts";
 import { pathOf, WHOLE_PROGRAM, wholeProgramArgs } from "../whole-program.ts";
 
 /** Where the compiler reads and writes its own files. These never reach it as the caller gave them. */
@@ -169,7 +170,7 @@ async function inProcess(
       const start = await startFromPrevious(step, state, (uri) => args.pathOf(uri, cwd));
       if (!(await succeeds()) || !((await start.confirm(output)) || (await succeeds()))) return undefined;
       if (existsSync(depfile)) {
-        const listed = pathsIn(readFileSync(depfile, "utf8").slice(`${escapePath(output)}:`.length));
+        const listed = depfileInputs(readFileSync(depfile, "utf8")) ?? [];
         const sources = new Set([...listed, ...start.unlisted]);
         job.sources = [...sources].map((path) => ` ${escapePath(path)}`).join("");
         if (incremental) step.discovered(sources);
@@ -184,8 +185,4 @@ async function inProcess(
 /** The compiler's own dialect of depfile is all that Flutter reads: only spaces and backslashes are escaped. */
 export function escapePath(path: string): string {
   return path.replace(/[\\ ]/g, "\\$&");
-}
-
-function pathsIn(escaped: string): string[] {
-  return (escaped.trimEnd().match(/(?:\\.|[^ \\])+/g) ?? []).map((word) => word.replace(/\\(.)/g, "$1"));
 }

@@ -5,7 +5,7 @@ import type { Build } from "../../core/build.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { HashedFile } from "../../system/digest.ts";
-import { depfileInputs } from "./depfile.ts";
+import { depfileInputs } from "../../system/files/depfile.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 

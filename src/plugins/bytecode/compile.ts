@@ -8,6 +8,7 @@ import { defineArgs, effectiveDefines } from "../../dart/compiler/frontend-args.
 import { VirtualRoot } from "../../dart/compiler/virtual-root.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { depfileInputs } from "../../system/files/depfile.ts";
 import { type Tool, toolFailed } from "../../system/processes/tool.ts";
 import type { BytecodeOptions } from "./index.ts";
 
@@ -66,7 +67,7 @@ export function compileBytecode(kernel: Kernel, options: BytecodeOptions, build:
       throw toolFailed(tool, { ...result, stdout: reveal(result.stdout), stderr: reveal(result.stderr) });
     }
     // A source that was edited since the kernel was made must keep this result out of the cache.
-    const read = step.dryRun ? [] : depfileInputs(readFileSync(step.path("app.d"), "utf8"));
+    const read = step.dryRun ? [] : (depfileInputs(readFileSync(step.path("app.d"), "utf8")) ?? []);
     step.discovered(
       read.flatMap((path) => (root ? (root.toPath(pathToFileURL(path).href, dir) ?? []) : path)),
     );
@@ -84,10 +85,4 @@ export function compileBytecode(kernel: Kernel, options: BytecodeOptions, build:
     },
     run: (step) => compile(step, mode === "debug" ? undefined : new VirtualRoot(project.root, packages), 0),
   });
-}
-
-/** The compiler escapes only spaces and backslashes, so other white space is part of a path. */
-function depfileInputs(depfile: string): string[] {
-  const words = depfile.trimEnd().match(/(?:\\.|[^ \\])+/g) ?? [];
-  return words.slice(1).map((word) => word.replace(/\\(.)/g, "$1"));
 }

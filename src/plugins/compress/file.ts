@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findLinker } from "../../dart/linker/index.ts";
-import { findOnPath } from "../../dart/linker/programs.ts";
+import { codesignCall, requireCodesign } from "../../dart/signing.ts";
 import {
   aboutFile,
   type CompressionKind,
@@ -11,7 +11,6 @@ import {
   readSnapshotFile,
   type SnapshotFile,
 } from "../../snapshot/index.ts";
-import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import type { RunTool } from "../../system/processes/tool.ts";
 import { locate, replace } from "./library-files.ts";
 import { payloadOf } from "./payload.ts";
@@ -19,10 +18,10 @@ import { compressSnapshot, linkTargetOf } from "./relink/link.ts";
 import { planRelink } from "./relink/plan.ts";
 import { checkLoader, checkNotFlutterLinux } from "./relink/refusals.ts";
 import {
+  type CompressFacts,
   type CompressResult,
   movedCode,
   notSmaller,
-  type Outcome,
   otherKind,
   signatureSize,
   sizeOf,
@@ -67,7 +66,7 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
     const unsigned = output.snapshots.some(({ binary }) => binary.apple?.signed === false);
     const written = await replace(paths, isSmaller ? output.bytes : undefined, unsigned ? sign : undefined);
     const stored = output.snapshots.flatMap(({ compression }) => compression ?? []);
-    const outcome: Outcome = {
+    const outcome: CompressFacts = {
       status: isSmaller ? "compressed" : relinked ? "not-smaller" : "already-compressed",
       mustSign: unsigned && !sign,
       before: await before,
@@ -117,13 +116,9 @@ function signer(
   run: RunTool,
 ): ((path: string) => Promise<unknown>) | undefined {
   if (identity === undefined || format !== "macho") return undefined;
-  const command = findOnPath("codesign", env);
-  if (!command) {
-    throw new MissingToolError({
-      code: "compress-cannot-sign",
-      message: "Signing needs Apple's codesign, which was not found.",
-      hint: "Compress without signing, and sign the output on a Mac.",
-    });
-  }
-  return (path) => run({ tool: "codesign", command, args: ["--force", "--sign", identity, path] });
+  const command = requireCodesign(env, {
+    code: "compress-cannot-sign",
+    hint: "Compress without signing, and sign the output on a Mac.",
+  });
+  return (path) => run(codesignCall(command, identity, path));
 }

@@ -29,7 +29,7 @@ export interface CompressResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-export type Outcome = Omit<CompressResult, "summary" | "diagnostics">;
+export type CompressFacts = Omit<CompressResult, "summary" | "diagnostics">;
 
 const PIECE_SIZE = 1 << 20;
 const WINDOW_SIZE = 1 << 15;
@@ -60,7 +60,7 @@ export function unsignedSize(file: SnapshotFile): number {
 }
 
 export function summarize(
-  { status, before, after, mustSign, unevictableBytes, startupMs }: Outcome,
+  { status, before, after, mustSign, unevictableBytes, startupMs }: CompressFacts,
   signature: number,
 ): string {
   if (status === "not-smaller") return `Left the library as it was, at ${prettyBytes(after.bytes)}.`;

@@ -1,4 +1,4 @@
-import { constants, copyFileSync, readFileSync, statSync } from "node:fs";
+import { constants, copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Kernel } from "../../core/artifacts.ts";
@@ -7,6 +7,7 @@ import type { Resident } from "../../core/resident.ts";
 import { parseCompilerOutput } from "../../dart/compiler/messages.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { fingerprint, status } from "../../system/files/status.ts";
 import { compilerArgs, frontendInputs } from "./compile.ts";
 import { FrontendServer } from "./protocol/client.ts";
 import { type Reply, renderReply } from "./protocol/replies.ts";
@@ -132,10 +133,6 @@ class SeriesCompiler implements Resident {
 }
 
 function stampOf(path: string): { text: string; changedAt: number } {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return { text: [ino, size, mtimeMs, ctimeMs].join(), changedAt: ctimeMs };
-  } catch {
-    return { text: "missing", changedAt: 0 };
-  }
+  const stats = status(path);
+  return { text: fingerprint(stats), changedAt: stats?.ctimeMs ?? 0 };
 }

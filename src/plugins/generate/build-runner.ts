@@ -3,7 +3,8 @@ import type { Build } from "../../core/build.ts";
 import type { Package } from "../../dart/project/package-config.ts";
 import { readYamlFile } from "../../dart/project/yaml-file.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
-import { literal, stat } from "../../system/files/globs.ts";
+import { literal } from "../../system/files/globs.ts";
+import { status } from "../../system/files/status.ts";
 import { editableSources } from "./command.ts";
 import type { Recipe } from "./generator.ts";
 import type { BuildRunnerOptions } from "./index.ts";
@@ -68,7 +69,7 @@ function planPackages(build: Build): Plan[] {
   if (!packages.file) return [{ name: project.name, inputs: [], outputs: USUAL_OUTPUTS }];
   const read = (root: string, name: string): unknown => {
     build.track(join(root, name));
-    return stat(join(root, name))?.isFile() ? readYamlFile(join(root, name)).value : undefined;
+    return status(join(root, name))?.isFile() ? readYamlFile(join(root, name)).value : undefined;
   };
 
   const users = packages

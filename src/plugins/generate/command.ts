@@ -1,9 +1,10 @@
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { Build } from "../../core/build.ts";
-import { findOnPath } from "../../dart/linker/programs.ts";
 import type { Package } from "../../dart/project/package-config.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
-import { literal, stat } from "../../system/files/globs.ts";
+import { literal } from "../../system/files/globs.ts";
+import { status } from "../../system/files/status.ts";
+import { findOnPath } from "../../system/processes/environment.ts";
 import type { ToolCall } from "../../system/processes/tool.ts";
 
 export interface Command {
@@ -21,7 +22,7 @@ export async function resolveCommand(
   cwd: string,
   variables: Readonly<Record<string, string>>,
 ): Promise<Command> {
-  if (!stat(cwd)?.isDirectory())
+  if (!status(cwd)?.isDirectory())
     throw notFound(
       `The generator's folder ${cwd} does not exist.`,
       'Correct "cwd". It counts from the config\'s folder.',
@@ -84,7 +85,7 @@ export function editableSources({ sdks }: Build, packages: readonly Package[]): 
 function findProgram(program: string, cwd: string, path: string): string {
   const isPath = /[/\\]/.test(program);
   const found = isPath ? resolve(cwd, program) : findOnPath(program, { PATH: path });
-  if (found && stat(found)?.isFile()) return found;
+  if (found && status(found)?.isFile()) return found;
   throw notFound(
     isPath ? `The generator ${found} does not exist.` : `The generator "${program}" is not on PATH.`,
     /\s/.test(program)

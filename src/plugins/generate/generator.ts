@@ -6,8 +6,9 @@ import type { Resident } from "../../core/resident.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { updateFiles } from "../../system/files/generated-files.ts";
-import { Globs, type Search, stat, wayFrom } from "../../system/files/globs.ts";
+import { Globs, type Search, wayFrom } from "../../system/files/globs.ts";
 import { withLock } from "../../system/files/lock.ts";
+import { status } from "../../system/files/status.ts";
 import { type Command, resolveCommand } from "./command.ts";
 import { type Entries, Ledger } from "./ledger.ts";
 import { type Generated, runGenerator } from "./run.ts";
@@ -219,7 +220,7 @@ class Job {
         files.set(path, this.build.file(file));
       } catch (error) {
         // An editor's temporary file may be gone since its folder was listed.
-        if (stat(file)) throw error;
+        if (status(file)) throw error;
       }
     }
     return files;

@@ -4,7 +4,7 @@ import type { StepContext } from "../../cache/steps/step.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { letClockTick, updateFiles } from "../../system/files/generated-files.ts";
-import { stat } from "../../system/files/globs.ts";
+import { fingerprint, status } from "../../system/files/status.ts";
 import type { ToolCall } from "../../system/processes/tool.ts";
 import type { Entries } from "./ledger.ts";
 
@@ -37,10 +37,7 @@ export async function runGenerator(run: Run, step: StepContext): Promise<Generat
     copyFileSync(join(cwd, path), step.path(name));
     return step.output(name);
   };
-  const stampOf = (path: string): string => {
-    const stats = stat(join(cwd, path));
-    return [stats?.ino, stats?.size, stats?.ctimeMs].join();
-  };
+  const stampOf = (path: string): string => fingerprint(status(join(cwd, path)));
 
   // Earlier files go first, or one that is no longer made would stay for ever. An incremental generator
   // clears up its own, but would trust one that came from the cache to be what it last wrote.
@@ -61,7 +58,7 @@ export async function runGenerator(run: Run, step: StepContext): Promise<Generat
   const others: string[] = [];
   for (const [index, path] of run.findOutputs().entries()) {
     const file = (owned.has(path) || before.get(path) !== stampOf(path)) && copy(path, `after/${index}`);
-    const executable = ((stat(join(cwd, path))?.mode ?? 0) & 0o100) !== 0;
+    const executable = ((status(join(cwd, path))?.mode ?? 0) & 0o100) !== 0;
     if (file && !mayBeAnEdit(run, path, file)) files.push({ path, file, executable });
     else others.push(path);
   }

@@ -8,7 +8,7 @@ import { buildOf, combineBundles } from "./combine.ts";
 import { packageDart } from "./dart.ts";
 import { debugLinkers } from "./debug-binary.ts";
 import { packageFlutter } from "./flutter.ts";
-import { findCodesign, signFrameworks } from "./sign.ts";
+import { codesignFor, signFrameworks } from "./sign.ts";
 
 export type PackageOptions = Record<never, never>;
 
@@ -41,7 +41,7 @@ export function packaging(options?: PackageOptions): Plugin {
 async function requireTools(build: Build): Promise<void> {
   if (build.options.until) return;
   if (build.target.container === "macho") {
-    findCodesign(build);
+    codesignFor(build);
     if (!build.precompiled) await debugLinkers(build);
   }
   const problem = build.format === "exe" ? runtimeProblem(build.target, build.sdks) : undefined;

@@ -3,27 +3,19 @@ import { join, posix } from "node:path";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Bundle, BundleEntry } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import { findOnPath } from "../../dart/linker/programs.ts";
-import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
-
-const AD_HOC = "-";
+import { AD_HOC, codesignCall, findCodesign, requireCodesign } from "../../dart/signing.ts";
 
 /** Undefined if nothing is to be signed. Only a signature that was asked for makes codesign necessary. */
-export function findCodesign({ options }: Build): string | undefined {
+export function codesignFor({ options }: Build): string | undefined {
   if (options.sign === false) return undefined;
-  const program = findOnPath("codesign", options.env);
-  if (program || options.sign === undefined) return program;
-  if (options.dryRun) return "codesign";
-  throw new MissingToolError({
-    code: "codesign-missing",
-    message: "Signing needs Apple's codesign, which was not found.",
-    hint: "Leave out --sign, and sign the framework on a Mac.",
-  });
+  if (options.sign === undefined) return findCodesign(options.env);
+  if (options.dryRun) return findCodesign(options.env) ?? "codesign";
+  return requireCodesign(options.env, { hint: "Leave out --sign, and sign the framework on a Mac." });
 }
 
 /** Signs each framework of an Apple bundle. A signature covers the resources too, so this comes last. */
 export async function signFrameworks(bundle: Bundle, build: Build): Promise<Bundle> {
-  const codesign = findCodesign(build);
+  const codesign = codesignFor(build);
   if (!codesign) {
     if (build.options.sign === undefined) reportUnsigned(build);
     return bundle;
@@ -69,8 +61,7 @@ function sign(
       }
       // A timestamp comes from Apple's server, and only a release needs one.
       const timestamp = build.mode === "release" ? [] : ["--timestamp=none"];
-      const args = ["--force", "--sign", identity, ...timestamp, step.path(`${root}/${name}`)];
-      await step.exec({ tool: "codesign", command: codesign, args });
+      await step.exec(codesignCall(codesign, identity, step.path(`${root}/${name}`), timestamp));
       if (step.dryRun) return [];
       return filesUnder(root, step)
         .filter((path) => binaries.includes(path) || path.includes("/_CodeSignature/"))

@@ -30,6 +30,7 @@ export async function packageJit(kernel: Kernel, training: TrialRun, build: Buil
       "the native libraries": libraries,
       "the training run": training,
     },
+    passEnv: training.passEnv,
     async run(step) {
       for (const library of libraries) step.stage(library, `lib/${basename(library.path)}`);
       const flags = ["--snapshot-kind=app-jit", `--snapshot=${step.path("app.jit")}`];

@@ -7,6 +7,8 @@ export interface TrialRun {
   /** Text for its standard input. */
   input?: string;
   env?: Readonly<Record<string, string>>;
+  /** The names of variables that it gets from the build's own environment. */
+  passEnv?: readonly string[];
   /** Default: 60. */
   timeoutSeconds?: number;
 }
@@ -27,6 +29,7 @@ const Trial = z.strictObject({
   args: z.optional(z.array(z.string())),
   input: z.optional(z.string()),
   env: z.optional(z.record(z.string(), z.string())),
+  passEnv: z.optional(z.array(z.string())),
   timeoutSeconds: z.optional(z.number().check(z.positive(), z.lte(A_DAY))),
 });
 

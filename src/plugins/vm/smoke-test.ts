@@ -29,6 +29,7 @@ export async function smokeTest({ artifact, bundle }: Output, trial: TrialRun, b
       "the runtime": launcher.map((word, index) => (index === 0 ? build.file(word) : word)),
       "the smoke test": trial,
     },
+    passEnv: trial.passEnv,
     run: (step) => runTrial(artifact, launcher, trial, SMOKE_TEST, step, build),
   });
 }

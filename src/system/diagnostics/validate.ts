@@ -6,7 +6,7 @@ import type { StandardSchema } from "./standard-schema.ts";
 import { suggest } from "./suggest.ts";
 
 type Issue = z.core.$ZodIssue;
-type Outcome<T> = { readonly value: T } | Pick<Problem, "message" | "hint">;
+type Checked<T> = { readonly value: T } | Pick<Problem, "message" | "hint">;
 
 const ASYNCHRONOUS = {
   message: "the schema is asynchronous.",
@@ -35,7 +35,7 @@ function isZod<T>(schema: StandardSchema<T>): schema is StandardSchema<T> & z.Zo
   return "safeParse" in object && ("_zod" in object || !("~standard" in object));
 }
 
-function checkZod<T>(schema: z.ZodMiniType<T>, value: unknown): Outcome<T> {
+function checkZod<T>(schema: z.ZodMiniType<T>, value: unknown): Checked<T> {
   try {
     const result = schema.safeParse(value, { error: en().localeError, reportInput: true });
     return result.success ? { value: result.data } : explain(schema, mostSpecific(result.error.issues));
@@ -46,7 +46,7 @@ function checkZod<T>(schema: z.ZodMiniType<T>, value: unknown): Outcome<T> {
   }
 }
 
-function checkStandard<T>(schema: StandardSchema<T>, value: unknown): Outcome<T> {
+function checkStandard<T>(schema: StandardSchema<T>, value: unknown): Checked<T> {
   if (!("~standard" in Object(schema))) {
     return {
       message: "the schema is not a Standard Schema.",

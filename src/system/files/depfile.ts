@@ -11,6 +11,14 @@ export const DEPFILE: OutputKind = {
   matches: (head, path) => OWN_RULE.test(head) || (/\.(d|deps?|depfile)$/i.test(path) && !/[;\0]/.test(head)),
 };
 
+/** The inputs that a depfile lists, read as Flutter and Dart's compilers mean them. Undefined if it is not one rule. */
+export function depfileInputs(text: string): string[] | undefined {
+  const [, inputs, ...more] = text.split(/:(?:[ \r\n]|$)/);
+  if (inputs === undefined || more.length > 0) return undefined;
+  const words = inputs.replace(/\\\r?\n\t*/g, " ").match(/(?:\\.|[^ \r\n\\])+/g) ?? [];
+  return words.map((word) => word.replace(/\\(.)/g, "$1"));
+}
+
 /** One rule, with the escapes that Make, Ninja and Xcode share. */
 export function renderDepfile(outputs: readonly string[], inputs: readonly string[]): string {
   return `${outputs.map(escapePath).join(" ")}:${inputs.map((input) => ` ${escapePath(input)}`).join("")}\n`;

@@ -19,7 +19,7 @@ export async function updateFiles(
   if (written) await letClockTick();
 }
 
-/** Call it after a tool wrote sources. One as new as the step that compiles it counts as edited meanwhile. */
+/** Waits one clock tick, so that the compiler does not take a file just generated for an edit made during the build. */
 export function letClockTick(): Promise<void> {
   return setTimeout(CLOCK_TICK_MS);
 }

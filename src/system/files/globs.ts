@@ -1,6 +1,7 @@
-import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { type Dirent, readdirSync, realpathSync } from "node:fs";
 import { isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
+import { status } from "./status.ts";
 
 /** One glob, cut where its wildcards start. */
 interface Pattern {
@@ -13,9 +14,9 @@ interface Pattern {
 
 export interface Search {
   /** Is told of each path before it is looked at, so that a watcher learns of a new file. */
-  track(path: string): void;
+  track?(path: string): void;
   /** Folders that no wildcard leads into. */
-  readonly avoid: readonly string[];
+  readonly avoid?: readonly string[];
 }
 
 /**
@@ -48,16 +49,16 @@ export class Globs {
   }
 
   /** The files that match, in an order that no file system decides. Links are followed. */
-  find({ track, avoid }: Search): string[] {
+  find({ track, avoid = [] }: Search = {}): string[] {
     const found = new Set<string>();
     const visit = (base: string, below: string, patterns: readonly Pattern[], above: string[]): void => {
       const folder = join(this.root, base, below);
-      track(folder);
+      track?.(folder);
       const { real, entries } = list(folder);
       if (above.includes(real)) return;
       for (const entry of entries) {
         const path = below === "" ? entry.name : `${below}/${entry.name}`;
-        const kind = entry.isSymbolicLink() ? stat(join(folder, entry.name)) : entry;
+        const kind = entry.isSymbolicLink() ? status(join(folder, entry.name)) : entry;
         if (kind?.isFile()) found.add(base === "" ? path : `${base}/${path}`);
         if (!kind?.isDirectory() || avoid.includes(join(folder, entry.name))) continue;
         const deeper = patterns.filter(({ mayMatchIn }) => mayMatchIn(path));
@@ -66,7 +67,7 @@ export class Globs {
     };
     for (const base of new Set(this.#included.map(({ base }) => base))) {
       const patterns = this.#included.filter((pattern) => pattern.base === base);
-      if (stat(join(this.root, base))?.isFile()) found.add(base);
+      if (status(join(this.root, base))?.isFile()) found.add(base);
       else visit(base, "", patterns, []);
     }
     return [...found].filter((path) => this.has(path)).sort();
@@ -106,15 +107,6 @@ function compile(root: string, text: string, dot: boolean): Pattern {
 }
 
 function list(folder: string): { real: string; entries: Dirent[] } {
-  if (!stat(folder)?.isDirectory()) return { real: folder, entries: [] };
+  if (!status(folder)?.isDirectory()) return { real: folder, entries: [] };
   return { real: realpathSync.native(folder), entries: readdirSync(folder, { withFileTypes: true }) };
-}
-
-/** Undefined also for a broken link, or a path through a file. */
-export function stat(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }

@@ -1,18 +1,40 @@
-import { cpSync, linkSync, mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  linkSync,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
+import { BuildError } from "../diagnostics/diagnostic.ts";
+import { hashFile } from "../digest.ts";
 import { temporaryName } from "./atomic.ts";
 import { ancestors } from "./paths.ts";
 import { removeScratch } from "./scratch.ts";
-import { linkStatus } from "./status.ts";
+import { linkStatus, status } from "./status.ts";
 
-/** Changes to files that are made all or not at all. It is synchronous, so no signal handler runs in the middle. */
+/**
+ * What may be lost at a path: the digests of the contents that the caller can make again, or has kept. `"own"` is for
+ * a path that the caller has just found to hold dart-build's own file, or nothing.
+ */
+export type Restorable = readonly string[] | "own";
+
+/**
+ * The one way to replace or delete a file outside dart-build's own folders. A file whose contents are not restorable
+ * is refused, each file arrives by a rename, and the changes are made all or not at all. It is synchronous, so no
+ * signal handler runs in the middle.
+ */
 export class Transaction {
   readonly #undo: (() => void)[] = [];
   readonly #kept: string[] = [];
 
-  /** If `change` throws, all that it did is undone. Until then, replaced files are kept in the empty folder `attic`. */
-  static run(attic: string, change: (transaction: Transaction) => void): void {
-    const transaction = new Transaction(attic);
+  /** If `change` throws, all that it did is undone. Until then, replaced files are kept in the empty folder `backupDir`. */
+  static run(backupDir: string, change: (transaction: Transaction) => void): void {
+    const transaction = new Transaction(backupDir);
     try {
       change(transaction);
     } catch (error) {
@@ -22,18 +44,34 @@ export class Transaction {
     for (const path of transaction.#kept) removeScratch(path);
   }
 
-  private constructor(private readonly attic: string) {}
+  private constructor(private readonly backupDir: string) {}
 
-  /** Moves `staged` to `path`, in place of whatever is there. */
-  put(staged: string, path: string): void {
+  /** Moves `staged` to `path`, in place of what is there. */
+  put(staged: string, path: string, restorable: Restorable): void {
+    checkRestorable(path, restorable);
     this.#makeFolder(dirname(path));
     // A folder cannot come back by a rename over a file.
-    if (linkStatus(path)?.isDirectory()) this.remove(path);
+    if (linkStatus(path)?.isDirectory()) this.remove(path, "own");
     if (!this.#keep(path)) this.#undo.push(() => rmSync(path, { force: true }));
     move(staged, path);
   }
 
-  remove(path: string): void {
+  /** Saves a file as an editor would: a link is followed, and the file keeps its mode unless `mode` is given. */
+  write(path: string, content: string | Uint8Array, restorable: Restorable, mode = status(path)?.mode): void {
+    const target = status(path) ? realpathSync(path) : path;
+    this.#makeFolder(dirname(target));
+    const staged = temporaryName(target);
+    try {
+      writeFileSync(staged, content, { mode });
+      if (mode !== undefined) chmodSync(staged, mode);
+      this.put(staged, target, restorable);
+    } finally {
+      rmSync(staged, { force: true });
+    }
+  }
+
+  remove(path: string, restorable: Restorable): void {
+    checkRestorable(path, restorable);
     if (this.#keep(path)) rmSync(path, { force: true });
   }
 
@@ -41,11 +79,11 @@ export class Transaction {
   #keep(path: string): boolean {
     const stats = linkStatus(path);
     if (!stats) return false;
-    let kept = join(this.attic, String(this.#kept.length));
+    let kept = join(this.backupDir, String(this.#kept.length));
     try {
       (stats.isFile() ? linkSync : renameSync)(path, kept);
     } catch {
-      // The attic is on another file system, or this one has no hard links.
+      // The backup folder is on another file system, or this one has no hard links.
       kept = temporaryName(path);
       renameSync(path, kept);
     }
@@ -69,6 +107,17 @@ export class Transaction {
       // The fault that caused the roll-back is the one to report.
     }
   }
+}
+
+function checkRestorable(path: string, restorable: Restorable): void {
+  const stats = linkStatus(path);
+  if (!stats || restorable === "own" || (stats.isFile() && restorable.includes(hashFile(path).digest)))
+    return;
+  throw new BuildError({
+    code: "output-conflict",
+    message: `${path} holds something that dart-build could not restore, so it is left as it is.`,
+    hint: "If it was saved just now, run the command again. Otherwise move it away.",
+  });
 }
 
 /** Between file systems, a copy is made beside `to`, so that it still arrives by a rename. */

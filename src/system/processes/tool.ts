@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
 import { diskFull } from "../files/faults.ts";
+import type { Environment } from "./environment.ts";
 import { tethered } from "./tether.ts";
 
 /** A program, ready to be given its arguments. */
@@ -49,15 +50,23 @@ export function commandLine({ command, launchArgs = [], script, args }: ToolCall
 /** A timer that is set for longer fires at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Runs a tool to its end, with no shell in between. When `signal` fires, the tool is gone before this rejects. */
-export async function runTool(call: ToolCall, signal?: AbortSignal): Promise<ToolResult> {
+/**
+ * Runs a tool to its end, with no shell in between. When `signal` fires, the tool is gone before this rejects.
+ * It gets the variables of `inherited`, with the call's own over them.
+ */
+export async function runTool(
+  call: ToolCall,
+  signal?: AbortSignal,
+  inherited: Environment = process.env,
+): Promise<ToolResult> {
   const { execa } = await import("execa");
   signal?.throwIfAborted();
   const ownGroup = call.spawnsChildren === true && process.platform !== "win32";
   const start = () =>
     execa(call.command, commandLine(call).slice(1), {
       cwd: call.cwd,
-      env: call.env,
+      env: { ...inherited, ...call.env },
+      extendEnv: false,
       ...(call.input === undefined ? { stdin: "ignore" } : { input: call.input }),
       detached: ownGroup,
       reject: false,

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, type Stats } from "node:fs";
 import { basename, sep } from "node:path";
-import { status } from "../files/status.ts";
+import { fingerprint, status } from "../files/status.ts";
 
 /** A larger file is judged by its status alone. */
 const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
@@ -9,10 +9,6 @@ const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
 /** What `pub get` and the plugins generate as a build starts. The build has seen that, so it needs no other. */
 export function isGenerated(path: string): boolean {
   return path.includes(`${sep}.dart_tool${sep}`) || basename(path) === "pubspec.lock";
-}
-
-export function statusOf(stats: Stats | undefined): string {
-  return stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : "missing";
 }
 
 /** A digest of a file's bytes, or of the names in a folder. */
@@ -28,7 +24,7 @@ function contentsOf(path: string, stats: Stats | undefined): string | undefined 
 }
 
 interface State {
-  readonly status: string;
+  readonly fingerprint: string;
   /** Known from a file's first change on, and for a folder from the start. */
   readonly contents?: string;
   /** The last change left the contents as they were. */
@@ -52,9 +48,9 @@ export class FileStates {
   replace(paths: Iterable<string>, readAt: number): boolean {
     const first = (path: string): State => {
       const stats = status(path);
-      if (stats && stats.ctimeMs >= readAt) return { status: "unknown" };
+      if (stats && stats.ctimeMs >= readAt) return { fingerprint: "unknown" };
       return {
-        status: statusOf(stats),
+        fingerprint: fingerprint(stats),
         contents: stats?.isDirectory() ? contentsOf(path, stats) : undefined,
       };
     };
@@ -63,10 +59,10 @@ export class FileStates {
     return before.size !== this.#states.size || [...before.keys()].some((path) => !this.#states.has(path));
   }
 
-  /** Takes these files as they are now, because dart-build or its tools wrote them. */
-  excuse(isOwn: (path: string) => boolean): void {
+  /** Counts these files as unchanged, because dart-build or its tools wrote them. */
+  ignoreOwnWrites(isOwn: (path: string) => boolean): void {
     for (const path of this.paths)
-      if (isOwn(path)) this.#states.set(path, { status: statusOf(status(path)) });
+      if (isOwn(path)) this.#states.set(path, { fingerprint: fingerprint(status(path)) });
   }
 
   /** Whether `takeChanges` would have anything. */
@@ -86,11 +82,11 @@ export class FileStates {
   #changeOf(path: string): State | undefined {
     const before = this.#states.get(path) as State;
     const stats = status(path);
-    const now = statusOf(stats);
-    if (now === before.status) return undefined;
+    const now = fingerprint(stats);
+    if (now === before.fingerprint) return undefined;
     const contents = contentsOf(path, stats);
     const state = {
-      status: now,
+      fingerprint: now,
       contents,
       rewritten: contents !== undefined && contents === before.contents,
     };

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import type { Build } from "../../../core/build.ts";
 import { type CTools, findCTools } from "../../../dart/linker/c-tools.ts";
-import { findOnPath } from "../../../dart/linker/programs.ts";
 import type { HashedFile } from "../../../system/digest.ts";
+import { findOnPath } from "../../../system/processes/environment.ts";
 
 /** The C tools of a target. */
 export interface Toolchain {

@@ -1,4 +1,4 @@
-type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from "../../../system/processes/environment.ts";
 
 /** What Dart's and Flutter's tools let a hook see, so that it behaves the same here. */
 const PASSED = new RegExp(

@@ -1,8 +1,7 @@
 import { writeFileSync } from "node:fs";
 import type { BundleEntry } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
-import { findOnPath } from "../../../dart/linker/programs.ts";
-import { MissingToolError } from "../../../system/diagnostics/diagnostic.ts";
+import { AD_HOC, codesignCall, requireCodesign } from "../../../dart/signing.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { type Library, librariesOf } from "../libraries.ts";
 
@@ -70,21 +69,14 @@ function findEachOther(
         const binary = readLibrary(file.path, build.target);
         if (!binary.libraries.some((old) => newNames.has(old))) continue;
         writeFileSync(step.path(name), renameLibraries(binary, name, `@rpath/${name}`, newNames));
-        const args = ["--force", "--sign", "-", step.path(name)];
-        await step.exec({ tool: "codesign", command: requireCodesign(name, build), args });
+        const codesign = requireCodesign(build.options.env, {
+          message: `${name} must be signed again, and Apple's codesign was not found.`,
+          hint: "Put /usr/bin on PATH.",
+        });
+        await step.exec(codesignCall(codesign, AD_HOC, step.path(name)));
         changed[name] = step.output(name);
       }
       return changed;
     },
-  });
-}
-
-function requireCodesign(library: string, { options }: Build): string {
-  const program = findOnPath("codesign", options.env);
-  if (program) return program;
-  throw new MissingToolError({
-    code: "codesign-missing",
-    message: `${library} must be signed again, and Apple's codesign was not found.`,
-    hint: "Put /usr/bin on PATH.",
   });
 }

@@ -3,10 +3,10 @@ import type { BuildEvent, StepReport } from "./events.ts";
 import { BuildFailure, type BuildResult, type CommandReport } from "./result.ts";
 
 /** What a pass comes to. */
-export type Outcome = Pick<BuildResult, "targets" | "reloaded" | "restartReason">;
+export type PassResult = Pick<BuildResult, "targets" | "reloaded" | "restartReason">;
 
 /** Gathers a build's events into its result, and passes them on to the listener. */
-export class Journal {
+export class EventLog {
   readonly inputs = new Set<string>();
   readonly diagnostics: Diagnostic[] = [];
   readonly #steps: StepReport[] = [];
@@ -23,7 +23,7 @@ export class Journal {
     this.listener?.(event);
   }
 
-  /** Several targets often have the same thing to say; it is said once. So it is for programs, but each that fails is named. */
+  /** Drops duplicate diagnostics across targets and programs. Errors are kept once for each program. */
   report(diagnostic: Diagnostic): void {
     const { code, message, location, severity, program } = diagnostic;
     const identity = JSON.stringify([
@@ -45,7 +45,7 @@ export class Journal {
     return new BuildFailure(error, this.result(false, { targets: [] }));
   }
 
-  result(ok: boolean, outcome: Outcome): BuildResult {
+  result(ok: boolean, outcome: PassResult): BuildResult {
     return {
       ok,
       ...outcome,
