@@ -1,4 +1,4 @@
-import { corrupt } from "../errors.ts";
+import { corrupt } from "./corrupt.ts";
 
 /** Reads the format's numbers from `at`, and never past `end`. */
 export class ByteReader {

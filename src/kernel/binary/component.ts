@@ -1,11 +1,12 @@
-import { corrupt, unsupportedFormat } from "../errors.ts";
+import { unsupportedFormat } from "../errors.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Source } from "../model/source.ts";
-import { formats } from "../schema/formats.ts";
-import { BackwardReader, ByteReader, checkAscending } from "./bytes.ts";
+import { formats, isNewerFormat, newestFormat } from "../schema/formats.ts";
+import { BackwardReader, ByteReader } from "./bytes.ts";
 import { type Codec, codecFor } from "./codec.ts";
 import { ConstantTable } from "./constant-table.ts";
-import { type ComponentHeader, HEADER_SIZE } from "./container.ts";
+import { type ComponentHeader, HEADER_SIZE, readIndex, type Sections } from "./container.ts";
+import { corrupt } from "./corrupt.ts";
 import { MetadataTable } from "./metadata.ts";
 import { NameTable, SourceTable, StringTable } from "./tables.ts";
 
@@ -18,21 +19,12 @@ export interface LibrarySpan {
   readonly end: number;
 }
 
-type Sections = [
-  sources: number,
-  constants: number,
-  constantIndex: number,
-  names: number,
-  payloads: number,
-  maps: number,
-  strings: number,
-  end: number,
-];
-
 /** One self-contained part of a kernel file: some libraries, and the tables that they index. */
 export class Component {
   readonly bytes: Buffer;
   readonly codec: Codec;
+  /** Whether its layout is only assumed. Then nothing may interpret a library's bytes but its `LibrarySlot`. */
+  readonly isOnTrial: boolean;
   readonly strings: StringTable;
   readonly names: NameTable;
   readonly sources: SourceTable;
@@ -45,12 +37,15 @@ export class Component {
   #constants: ConstantTable | undefined;
   #metadata: MetadataTable | undefined;
 
+  /** @param tryNewerFormat Reads a format that is newer than the known ones in the newest layout. */
   constructor(
     readonly header: ComponentHeader,
     root: Reference,
     findSource: (fileUri: string) => Source | undefined,
+    tryNewerFormat = false,
   ) {
-    const format = formats.get(header.formatVersion);
+    this.isOnTrial = tryNewerFormat && isNewerFormat(header.formatVersion);
+    const format = this.isOnTrial ? newestFormat : formats.get(header.formatVersion);
     if (!format) throw unsupportedFormat(header.formatVersion, header.sdkHash);
     const { bytes } = header;
     this.bytes = bytes;
@@ -60,11 +55,9 @@ export class Component {
     for (let count = problems.count(); count > 0; count--) problems.blob();
     this.headerEnd = problems.at;
 
-    const index = new BackwardReader(bytes, bytes.length - 4, this.headerEnd);
-    const bounds = index.boundaries();
-    const main = index.word();
-    this.sections = index.words(8) as Sections;
-    checkAscending(this.sections, bounds.at(-1) as number, index.at);
+    const { sections, main, libraryBounds: bounds } = readIndex(header);
+    if ((bounds[0] as number) < this.headerEnd) throw corrupt("a library starts inside its header");
+    this.sections = sections;
 
     const [sources, constants, , names, payloads, , strings, end] = this.sections;
     this.strings = new StringTable(new ByteReader(bytes, strings, end));

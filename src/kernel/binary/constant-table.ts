@@ -1,7 +1,7 @@
-import { corrupt } from "../errors.ts";
 import type { Constant } from "../schema/nodes.ts";
 import { BackwardReader, ByteReader, checkAscending } from "./bytes.ts";
 import type { Component } from "./component.ts";
+import { corrupt } from "./corrupt.ts";
 import { Decoder } from "./decoder.ts";
 import { Encoder } from "./encoder.ts";
 

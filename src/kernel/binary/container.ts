@@ -1,5 +1,8 @@
+/** The headers and indexes of a kernel file. Builds that transform nothing read them too, so this loads no schema. */
+
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
-import { corrupt } from "../errors.ts";
+import { BackwardReader, checkAscending } from "./bytes.ts";
+import { corrupt } from "./corrupt.ts";
 
 const MAGIC = 0x90abcdef;
 export const HEADER_SIZE = 18;
@@ -46,4 +49,40 @@ export function splitComponents(file: Uint8Array): ComponentHeader[] {
     end = start;
   }
   return components.reverse();
+}
+
+/** Where each table of a component starts. */
+export type Sections = [
+  sources: number,
+  constants: number,
+  constantIndex: number,
+  names: number,
+  payloads: number,
+  maps: number,
+  strings: number,
+  end: number,
+];
+
+/** The positions that a component ends with. */
+export interface ComponentIndex {
+  readonly sections: Sections;
+  /** The index of `main` among the names, plus one. Zero if there is none. */
+  readonly main: number;
+  /** Where each library starts, and then where the last one ends. */
+  readonly libraryBounds: readonly number[];
+}
+
+/** Older formats have one more word in the index, after `main`. */
+const FIRST_SHORT_INDEX = 127;
+
+/** Works for any format whose index is laid out as in the known ones. Other indexes are refused as damaged. */
+export function readIndex({ bytes, formatVersion }: ComponentHeader): ComponentIndex {
+  const reader = new BackwardReader(bytes, bytes.length - 4, HEADER_SIZE);
+  const libraryBounds = reader.boundaries();
+  if (formatVersion < FIRST_SHORT_INDEX) reader.word();
+  const main = reader.word();
+  const sections = reader.words(8) as Sections;
+  if (sections[0] !== libraryBounds.at(-1)) throw corrupt("its tables do not start where its libraries end");
+  checkAscending(sections, HEADER_SIZE, reader.at);
+  return { sections, main, libraryBounds };
 }

@@ -1,4 +1,4 @@
-import { corrupt, tooDeep, unsupportedFeature } from "../errors.ts";
+import { tooDeep, unsupportedFeature } from "../errors.ts";
 import type { Class, ClassMembers } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { Reference } from "../model/reference.ts";
@@ -6,6 +6,7 @@ import type { Constant, Node, Statement, TypeParameter, Variable } from "../sche
 import { INT_TAGS, SHORT_VARIABLE_GET, SHORT_VARIABLE_SET } from "../schema/packed-tags.ts";
 import { ByteReader, MAX_UINT } from "./bytes.ts";
 import { type Component, readTrailer, type Trailer } from "./component.ts";
+import { corrupt } from "./corrupt.ts";
 import type { MetadataEntry } from "./metadata.ts";
 import { decodeWtf8 } from "./wtf8.ts";
 

@@ -5,6 +5,7 @@ import { type Component, type LibrarySpan, readTrailer, type Trailer } from "./c
 import { Decoder } from "./decoder.ts";
 import { Encoder, type EncoderOptions } from "./encoder.ts";
 import type { PlacedEntry } from "./metadata.ts";
+import { layoutChanged, onTrial } from "./newer-format.ts";
 
 /** A library's bytes. Readers find the trailer from the end, so there may be a gap before it. */
 export interface LibraryBytes {
@@ -24,6 +25,8 @@ export class LibrarySlot {
   #contents: Shape<"Library"> | undefined;
   /** How the declarations encoded when they were last accepted, if that is not how they are stored. */
   #accepted: Buffer | undefined;
+  /** Whether it is known to encode to the stored bytes. */
+  #isReproduced = false;
 
   constructor(
     readonly component: Component,
@@ -42,7 +45,11 @@ export class LibrarySlot {
   /** A fresh copy of the library as the file has it. */
   decodeStored(): Shape<"Library"> | undefined {
     const { component, span } = this;
-    return span && component.codec.read.Library(new Decoder(component, span.start, span.end));
+    if (!span) return undefined;
+    // The platform's libraries cannot be edited, and a build checks them once for each SDK.
+    if (component.isOnTrial && !this.#isReproduced && !this.reference.name.startsWith("dart:"))
+      onTrial(component.header, () => this.#checkRoundTrip(span));
+    return this.#decode(span);
   }
 
   /** Whether edits to it have been accepted. */
@@ -97,6 +104,18 @@ export class LibrarySlot {
     return indexes.map((index) => component.sources.get(index).fileUri);
   }
 
+  #decode({ start, end }: LibrarySpan): Shape<"Library"> {
+    return this.component.codec.read.Library(new Decoder(this.component, start, end));
+  }
+
+  #checkRoundTrip(span: LibrarySpan): void {
+    const { content, trailer } = this.stored(span);
+    const written = this.#run(span.start, "reencoded", this.#decode(span)).finish();
+    if (!written.equals(Buffer.concat([content, trailer])))
+      throw layoutChanged(this.component.header, `Encoding ${this.reference} again gives other bytes.`);
+    this.#isReproduced = true;
+  }
+
   #usedSources({ contentEnd, start }: Trailer): { indexes: number[]; end: number } {
     const reader = new ByteReader(this.component.bytes, contentEnd, start);
     const indexes = Array.from({ length: reader.count() }, () => reader.uint());
@@ -116,10 +135,14 @@ export class LibrarySlot {
     return encoder.finish().subarray(0, encoder.contentEnd - encoder.origin);
   }
 
-  #run(origin: number, mode: EncoderOptions["mode"]): Encoder {
+  #run(
+    origin: number,
+    mode: EncoderOptions["mode"],
+    library = this.#contents ?? (this.decodeStored() as Shape<"Library">),
+  ): Encoder {
     const capacity = 256 + (this.span ? this.span.end - this.span.start : 0);
     const encoder = new Encoder(this.component, { origin, capacity, mode });
-    this.component.codec.write.Library(encoder, this.#contents ?? (this.decodeStored() as Shape<"Library">));
+    this.component.codec.write.Library(encoder, library);
     return encoder;
   }
 }

@@ -1,6 +1,6 @@
-import { corrupt } from "../errors.ts";
 import type { Reference } from "../model/reference.ts";
 import type { BackwardReader, ByteWriter } from "./bytes.ts";
+import { corrupt } from "./corrupt.ts";
 import type { StringTable } from "./tables.ts";
 
 /** What a compiler pass noted about one node. The payload is opaque, and stays where it is in its table. */

@@ -2,10 +2,11 @@
  * A component's tables. Entries are decoded when first used, and are only ever added at the end:
  * an index never changes, so the bytes of untouched libraries and of metadata stay valid.
  */
-import { corrupt } from "../errors.ts";
+
 import type { Reference } from "../model/reference.ts";
 import { Source } from "../model/source.ts";
 import { BackwardReader, ByteReader, type ByteWriter, checkAscending } from "./bytes.ts";
+import { corrupt } from "./corrupt.ts";
 import { decodeWtf8, encodeWtf8 } from "./wtf8.ts";
 
 export abstract class Table<Entry, Key = Entry> {
