@@ -1,27 +1,17 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { runTool } from "../../src/system/processes/tool.ts";
 import { cli } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
-import { childrenOf } from "../support/processes.ts";
+import { childrenOf, isRunning } from "../support/processes.ts";
 import { configWith, helloProject } from "../support/programs.ts";
-
-/** A zombie has ended too: in a container, nothing may ever reap it. */
-function hasEnded(pid: number) {
-  try {
-    return execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).startsWith("Z");
-  } catch {
-    return true;
-  }
-}
 
 async function allEnd(pids: number[]) {
   onTestFinished(() => {
-    for (const pid of pids) if (!hasEnded(pid)) process.kill(pid, "SIGKILL");
+    for (const pid of pids.filter(isRunning)) process.kill(pid, "SIGKILL");
   });
-  await vi.waitFor(() => expect(pids.filter((pid) => !hasEnded(pid))).toEqual([]), { timeout: 20_000 });
+  await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), { timeout: 20_000 });
 }
 
 const pidsIn = (file: string) =>
@@ -40,6 +30,7 @@ describe("a tool and all that it started are ended", () => {
     const result = runTool(toolWithHelper(file, then), abort.signal);
     const pids = await pidsIn(file);
     if (then) await allEnd(pids.slice(0, 1));
+    expect(pids.filter(isRunning)).toEqual(then ? pids.slice(1) : pids);
     abort.abort(new Error("enough"));
     await expect(result).rejects.toThrow("enough");
     await allEnd(pids);
@@ -80,7 +71,8 @@ void main() { File(r'${file}').writeAsStringSync('[$pid]'); sleep(Duration(minut
   await allEnd(pids);
 });
 
-test("a tool that meets a full disk is not blamed", async () => {
+// Only Linux has /dev/full.
+test.runIf(process.platform === "linux")("a tool that meets a full disk is not blamed", async () => {
   const call = { tool: "dd", command: "dd", args: ["if=/dev/zero", "of=/dev/full"], env: { LC_ALL: "C" } };
   await expect(runTool(call)).rejects.toThrow(/^The disk is full \(dd: /);
 });
