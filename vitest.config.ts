@@ -1,6 +1,8 @@
+import { availableParallelism } from "node:os";
 import { configDefaults, defineConfig } from "vitest/config";
 import { constants } from "./scripts/constants.ts";
 import { noSkips } from "./test/support/no-skips.ts";
+import { SlowFirst } from "./test/support/slow-first.ts";
 
 const FULL = "test/**/*.full.test.ts";
 
@@ -12,7 +14,9 @@ export default defineConfig({
     testTimeout: 300_000,
     hookTimeout: 600_000,
     reporters: process.env.CI ? ["default", noSkips] : ["default"],
-    maxWorkers: "100%",
+    // A test spends about a fifth of its time waiting, so one more worker keeps every core busy.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     projects: [
       {
         extends: true,

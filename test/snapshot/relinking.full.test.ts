@@ -54,8 +54,16 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
   "a relinked ELF library",
   () => {
     let generate: Awaited<ReturnType<typeof compileKernel>>;
+    const symbols = join(dir, "app.symbols");
+    let inputs: Record<"obfuscated" | "plain" | "assembly", string>;
     beforeAll(async () => {
       generate = await compileKernel(dir, PROGRAM);
+      const flags = ["--obfuscate", "--strip", "--dwarf-stack-traces", `--save-debugging-info=${symbols}`];
+      inputs = {
+        obfuscated: await generate("elf", "obfuscated.so", ...flags),
+        plain: await generate("elf", "plain.so"),
+        assembly: await generate("assembly", "main.S"),
+      };
     });
 
     describe.each([
@@ -63,9 +71,7 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
       ["the system's cc", onlyCc],
     ])("made by %s", (_, env) => {
       test("gives an obfuscated trace that the input's symbols resolve, by offset and by address", async () => {
-        const symbols = join(dir, "app.symbols");
-        const flags = ["--obfuscate", "--strip", "--dwarf-stack-traces", `--save-debugging-info=${symbols}`];
-        const { path } = await compress(await generate("elf", "obfuscated.so", ...flags), env());
+        const { path } = await compress(inputs.obfuscated, env());
         const { stderr } = await execa(sdk.runtime, [path, "explode"], { reject: false });
 
         const buildId = /Build ID: (\w+)/.exec(await output("llvm-readelf", "--notes", symbols))[1];
@@ -80,14 +86,14 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
       });
 
       test("runs with the kind small", async () => {
-        const input = await generate("elf", "small.so", "--strip");
+        const input = inputs.obfuscated;
         const { path } = await compress(input, env(), "small");
         const run = async (library: string) => (await execa(sdk.runtime, [library])).stdout;
         expect([snapshotAt(path).compression.kind, await run(path)]).toEqual(["small", await run(input)]);
       });
 
       test("keeps its unwind information, symbols and DWARF, and can be stripped afterwards", async () => {
-        const input = await generate("elf", "plain.so");
+        const input = inputs.plain;
         const { path } = await compress(input, env());
         expect(await frames(path)).toEqual(await frames(input));
         const code = async (file: string) => (await output("llvm-nm", file)).match(/^\w+ [tT] .*/gm);
@@ -101,7 +107,7 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
       test("can have come from assembly", async () => {
         const input = join(tempDir(), "assembled.so");
         const linker = await findLinker({ os: "linux", cpu: "x64" }, runTool, env());
-        const sources = [await generate("assembly", "main.S")];
+        const sources = [inputs.assembly];
         await linker.link(
           { sources, output: input, workDir: tempDir(), name: "lib, odd.so", rpaths: ["$ORIGIN"] },
           runTool,

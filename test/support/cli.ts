@@ -23,6 +23,8 @@ export const testEnv: Record<string, string | undefined> = {
   ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, undefined])),
   DASH__SUPPRESS_ANALYTICS: "true",
   PUB_HOSTED_URL: "http://127.0.0.1:9",
+  // Pub asks the server for advice when a resolution fails, even offline, and would retry for half a minute.
+  PUB_MAX_HTTP_RETRIES: "1",
   // Node reads them at every start, and no test uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
   GITHUB_ACTIONS: undefined,

@@ -16,14 +16,17 @@ const BUILD_SCRIPT = `apply from: "${join(import.meta.dirname, "gradle/flutter-p
 apply from: "${join(root, "resources/gradle/dart-build.gradle")}"
 `;
 
+/** Java's settings for a process that lives too briefly to gain from the optimizing compiler. */
+const QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
 describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
   let flutter: TestFlutterSdk;
   // A home of its own, so that the daemon is this file's and no other is stopped.
   const env = {
     ...testEnv,
+    GRADLE_OPTS: QUICK_START,
     GRADLE_USER_HOME: tempDir({
-      "gradle.properties":
-        "org.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\norg.gradle.daemon.idletimeout=120000\n",
+      "gradle.properties": `org.gradle.jvmargs=${QUICK_START} -Xms256m\norg.gradle.daemon.idletimeout=120000\n`,
     }),
   };
 
