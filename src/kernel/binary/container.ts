@@ -51,6 +51,10 @@ export function splitComponents(file: Uint8Array): ComponentHeader[] {
   return components.reverse();
 }
 
+/** The format of a file's first component. A VM loads no file whose components differ in it. */
+export const formatOf = (file: Uint8Array): number =>
+  (splitComponents(file)[0] as ComponentHeader).formatVersion;
+
 /** Where each table of a component starts. */
 export type Sections = [
   sources: number,

@@ -2,7 +2,7 @@
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { unsupportedFormat } from "../errors.ts";
 import { isNewerFormat, newestFormat } from "../schema/formats.ts";
-import type { ComponentHeader } from "./container.ts";
+import { type ComponentHeader, formatOf } from "./container.ts";
 
 /** Refuses a newer format. `evidence` is a sentence that says where it differs from the newest layout. */
 export function layoutChanged({ formatVersion, sdkHash }: ComponentHeader, evidence: string): BuildError {
@@ -20,4 +20,10 @@ export function onTrial<T>(header: ComponentHeader, read: () => T): T {
     if (!looksDamaged || !isNewerFormat(header.formatVersion)) throw error;
     throw layoutChanged(header, error.message.replace("The kernel file is damaged:", "In that layout,"));
   }
+}
+
+/** Whether a kernel is in a newer format, and in the platform's. Only then does a check of the platform speak for it. */
+export function sharesNewerFormat(kernel: Uint8Array, platform: () => Uint8Array): boolean {
+  const version = formatOf(kernel);
+  return isNewerFormat(version) && version === formatOf(platform());
 }
