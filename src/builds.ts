@@ -1,5 +1,7 @@
 /** The three ways to drive the graph, with the built-in plugins. The command line and the hosts use nothing else. */
 
+import { UserModules } from "./config/modules.ts";
+import { resolveSettings, type Settings } from "./config/resolve.ts";
 import type { BuildOptions } from "./config/schema.ts";
 import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
 import { type Outline, outlineBuild } from "./core/outline.ts";
@@ -38,4 +40,9 @@ export function watch(options: WatchOptions = {}): Watcher {
 /** Loads the config and applies its plugins, but builds nothing and needs no packages. */
 export function outline(options: BuildOptions): Promise<Outline> {
   return outlineBuild(options, registry);
+}
+
+/** Loads the config, and merges it with the environment and `options`. For a command that needs no plugins. */
+export function loadSettings(options: BuildOptions): Promise<Settings> {
+  return resolveSettings(options, new UserModules());
 }

@@ -1,6 +1,23 @@
 /** The documented API. Each name here is in the manual, and keeps working in later releases. */
 
-export * from "./builds.ts";
+export {
+  type BuildEvent,
+  type Builder,
+  BuildFailure,
+  type BuildOptions,
+  type BuildRequest,
+  type BuildResult,
+  build,
+  type CommandReport,
+  createBuilder,
+  outline,
+  type PluginEntry,
+  type StepReport,
+  type TargetResult,
+  type Watcher,
+  type WatchOptions,
+  watch,
+} from "./builds.ts";
 export type { Json, Step, StepContext } from "./cache/steps/step.ts";
 export type { Optimize, RemoteCacheOptions, ResolvedOptions } from "./config/options.ts";
 export {
@@ -11,9 +28,17 @@ export {
 } from "./config/schema.ts";
 export type { Bundle, BundleEntry, Kernel, Library, Output, Snapshot, Symbols } from "./core/artifacts.ts";
 export type { Build, KernelTransform } from "./core/build.ts";
-export { type Hook, type Hooks, Stage, type TapOptions, type Waterfall } from "./core/hooks.ts";
 export {
-  definePlugin,
+  type Hook,
+  type Hooks,
+  type Interceptor,
+  Stage,
+  type Tap,
+  type TapOptions,
+  type Waterfall,
+} from "./core/hooks.ts";
+export {
+  defineUserPlugin as definePlugin,
   type Plugin,
   type PluginFactory,
   type PluginHost,

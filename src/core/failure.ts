@@ -1,9 +1,7 @@
 import { currentScope } from "../cache/steps/scope.ts";
 import { BuildError, type Diagnostic, isBuildError } from "../system/diagnostics/diagnostic.ts";
 import { fileSystemProblem } from "../system/files/faults.ts";
-import { isInside } from "../system/files/paths.ts";
-import { ownCodeDirs } from "../system/installation.ts";
-import { definingModule, type LoadedPlugin } from "./plugin.ts";
+import { isBuiltIn, type LoadedPlugin } from "./plugin.ts";
 
 export class InterruptedError extends BuildError {
   override readonly exitCode: number = 130;
@@ -56,7 +54,6 @@ function explain(cause: unknown): BuildError {
 
 /** When a user's plugin opens a folder or a missing file, it has most likely got the path wrong. */
 function isPluginsMistake(cause: unknown, loaded: LoadedPlugin | undefined): boolean {
-  if (!loaded || !["ENOENT", "EISDIR"].includes((cause as NodeJS.ErrnoException).code ?? "")) return false;
-  const module = definingModule(loaded.plugin);
-  return !module || !ownCodeDirs.some((dir) => isInside(dir, module));
+  const { code = "" } = cause as NodeJS.ErrnoException;
+  return loaded !== undefined && !isBuiltIn(loaded.plugin) && ["ENOENT", "EISDIR"].includes(code);
 }

@@ -28,9 +28,35 @@ export const Stage = Object.freeze({
   judge: 1000,
 });
 
-export type TapOptions = string | { readonly name: string; readonly stage?: number };
+/** A tap's name, alone or with its place. A built-in's taps have the name of the plugin. */
+export type TapOptions =
+  | string
+  | {
+      readonly name: string;
+      readonly stage?: number;
+      /** The names of taps that this one must precede, whatever their stage. */
+      readonly before?: string | readonly string[];
+    };
 
-/** tapable's three ways to tap. */
+/** A tap as an interceptor sees it. However it was made, `fn` returns a promise. */
+export interface Tap<Args extends unknown[], Result = void> {
+  readonly name: string;
+  readonly stage?: number;
+  readonly fn: (...args: Args) => Promise<Result>;
+}
+
+/** Watches a hook, or wraps its taps. */
+export interface Interceptor<Args extends unknown[], Result = void> {
+  /** Sees each tap, whether it was added earlier or later, and may return a changed copy. */
+  register?(tap: Tap<Args, Result>): Tap<Args, Result> | undefined;
+  call?(...args: Args): void;
+  tap?(tap: Tap<Args, Result>): void;
+  result?(result: Result): void;
+  error?(error: Error): void;
+  done?(): void;
+}
+
+/** The part of a tapable hook that is for plugins. It is declared here, so that users need not install tapable's types. */
 export interface Hook<Args extends unknown[], Result = void> {
   tap(options: TapOptions, fn: (...args: Args) => Result): void;
   tapPromise(options: TapOptions, fn: (...args: Args) => Promise<Result>): void;
@@ -38,6 +64,7 @@ export interface Hook<Args extends unknown[], Result = void> {
     options: TapOptions,
     fn: (...args: [...Args, (error?: Error | null, result?: Result) => void]) => void,
   ): void;
+  intercept(interceptor: Interceptor<Args, Result>): void;
 }
 
 /** Each tap gets the value so far and may return a new one. Returning nothing keeps it. */
@@ -81,28 +108,29 @@ export interface Hooks {
 export type HookName = keyof Hooks;
 export type HookArgs<Name extends HookName> = Hooks[Name] extends Hook<infer Args, infer _> ? Args : never;
 /** @internal */
-export type TapableHook =
-  AsyncSeriesHook<[unknown, unknown, unknown]> | AsyncSeriesWaterfallHook<[unknown, unknown, unknown]>;
+export type TapableHook = AsyncSeriesHook<unknown[]> | AsyncSeriesWaterfallHook<unknown[]>;
 
 /** @internal */
 export function createHooks(): Record<HookName, TapableHook> {
-  const series = (): TapableHook => new AsyncSeriesHook(["a", "b", "c"]);
-  const waterfall = (): TapableHook => new AsyncSeriesWaterfallHook(["a", "b", "c"]);
+  // tapable's types want a tuple of names, whose length is not known here.
+  const series = (...args: string[]): TapableHook => new AsyncSeriesHook<unknown[]>(args as never);
+  const waterfall = (...args: string[]): TapableHook =>
+    new AsyncSeriesWaterfallHook<unknown[]>(args as never);
   return {
-    targets: waterfall(),
-    run: series(),
-    compileKernel: waterfall(),
-    transformKernel: series(),
-    resolveNativeAssets: waterfall(),
-    reload: series(),
-    genSnapshot: waterfall(),
-    assemble: waterfall(),
-    package: waterfall(),
-    combine: waterfall(),
-    verify: series(),
-    done: series(),
-    failed: series(),
+    targets: waterfall("targets", "project"),
+    run: series("build"),
+    compileKernel: waterfall("kernel", "build"),
+    transformKernel: series("program", "build"),
+    resolveNativeAssets: waterfall("assets", "kernel", "build"),
+    reload: series("delta", "build"),
+    genSnapshot: waterfall("snapshot", "build"),
+    assemble: waterfall("library", "build"),
+    package: waterfall("bundle", "build"),
+    combine: waterfall("bundles", "builds"),
+    verify: series("output", "build"),
+    done: series("outputs", "builds"),
+    failed: series("diagnostics"),
     close: series(),
-    toolArgs: waterfall(),
+    toolArgs: waterfall("args", "tool", "build"),
   };
 }

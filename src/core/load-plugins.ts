@@ -8,7 +8,7 @@ import type { Project } from "../dart/project/project.ts";
 import { isBuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { suggest } from "../system/diagnostics/suggest.ts";
 import { isRecord } from "../system/records.ts";
-import type { LoadedPlugin, Plugin, PluginFactory } from "./plugin.ts";
+import { isBuiltIn, type LoadedPlugin, type Plugin, type PluginFactory } from "./plugin.ts";
 
 export interface BuiltIn {
   load(): Promise<PluginFactory>;
@@ -40,28 +40,31 @@ export async function loadPlugins(
   const inOptions: Context = { registry, modules, file: undefined, baseDir: options.cwd };
   const inConfig: Context = { ...inOptions, file: loaded?.file, baseDir: options.baseDir };
   const stages = new Map<string, Instance | false>();
+  const replacements: Instance[] = [];
   const others: Instance[] = [];
   const listed = loaded?.config.plugins ?? [];
   const add = async (entry: PluginEntry, index: number, context: Context): Promise<void> => {
     if (!entry) return;
-    const [name, plugin] = await loadEntry(entry, `plugins[${index}]`, context);
-    if (Object.hasOwn(registry, name) && !registry[name]?.repeatable) stages.set(name, plugin);
-    else if (plugin) others.push(plugin);
+    const [name, instance] = await loadEntry(entry, `plugins[${index}]`, context);
+    if (!Object.hasOwn(registry, name) || registry[name]?.repeatable)
+      others.push(...(instance ? [instance] : []));
+    else if (instance && !isBuiltIn(instance.plugin)) replacements.push(instance);
+    else stages.set(name, instance);
   };
   for (const [index, entry] of listed.entries()) await add(entry, index, inConfig);
-  const configured = new Set(stages.keys());
+  const configured = new Set([...stages.keys(), ...replacements.map(({ plugin }) => plugin.name)]);
   for (const [index, entry] of extra.entries())
     await add(overConfig(entry, listed, configured), index, inOptions);
 
   const builtIns = Object.entries(registry).map(async ([name, builtIn]) => {
+    const replacing = replacements.filter(({ plugin }) => plugin.name === name);
     const enabled = builtIn.enabled?.(options, project);
-    if (enabled === false) return false;
-    return stages.get(name) ?? (enabled === true && (await loadEntry(name, name, inOptions))[1]);
+    if (enabled === false) return replacing;
+    const byDefault = enabled === true && replacing.length === 0;
+    const own = stages.get(name) ?? (byDefault && (await loadEntry(name, name, inOptions))[1]);
+    return own ? [own, ...replacing] : replacing;
   });
-  return identify(
-    [...(await Promise.all(builtIns)).filter((plugin) => plugin !== false), ...others],
-    modules,
-  );
+  return identify([...(await Promise.all(builtIns)).flat(), ...others], modules);
 }
 
 /** Options that `build()` gives a built-in go over the config's, unless the config replaced it or switched it off. */

@@ -4,6 +4,7 @@ import { Timeline } from "../system/diagnostics/timeline.ts";
 import type { KernelTransform } from "./build.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Registry } from "./load-plugins.ts";
+import { isBuiltIn } from "./plugin.ts";
 import { Setup } from "./setup.ts";
 
 /** What a build with some options would do, as far as that is known before its first hook. */
@@ -27,6 +28,6 @@ export async function outlineBuild(given: BuildOptions, registry: Registry): Pro
     files: [...files].sort(),
     transforms,
     tapping: (hook) =>
-      driver.tapping(hook).map(({ name }) => ({ name, builtIn: Object.hasOwn(registry, name) })),
+      driver.tapping(hook).map((plugin) => ({ name: plugin.name, builtIn: isBuiltIn(plugin) })),
   };
 }

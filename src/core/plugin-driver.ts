@@ -1,16 +1,30 @@
 import { promisify } from "node:util";
 import { currentScope, inScope } from "../cache/steps/scope.ts";
 import { SKIPPED_IN_DRY_RUN } from "../cache/steps/step.ts";
-import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import { BuildError, isBuildError } from "../system/diagnostics/diagnostic.ts";
 import { suggest } from "../system/diagnostics/suggest.ts";
 import { digestData, isHashedFile } from "../system/digest.ts";
 import type { KernelTransform } from "./build.ts";
 import { toBuildError } from "./failure.ts";
-import { createHooks, type HookArgs, type HookName, type Hooks, type TapOptions } from "./hooks.ts";
-import type { LoadedPlugin, Plugin, PluginHost } from "./plugin.ts";
+import { createHooks, type HookArgs, type HookName, type Hooks, type TapableHook } from "./hooks.ts";
+import { isBuiltIn, type LoadedPlugin, type Plugin, type PluginHost } from "./plugin.ts";
 import { untilSettled } from "./settle.ts";
 
 type TapFunction = (...args: unknown[]) => unknown;
+type Tap = TapableHook["taps"][number];
+
+/** Where a tap holds its plugin. An interceptor that copies the tap copies this too. */
+const OWNER = Symbol("owner");
+
+function ownerOf(tap: Tap): LoadedPlugin {
+  const owner = (tap as { [OWNER]?: LoadedPlugin })[OWNER];
+  if (owner) return owner;
+  throw new BuildError({
+    code: "plugin-misuse",
+    message: `The tap "${tap.name}" belongs to no plugin.`,
+    hint: "Tap hooks inside apply. From an interceptor's register, return a copy of the tap: { ...tap, fn }.",
+  });
+}
 
 const hasFile = (value: unknown): boolean => isHashedFile((value as { file?: unknown } | null)?.file);
 const isBundle = (value: unknown): boolean => Array.isArray((value as { entries?: unknown } | null)?.entries);
@@ -38,79 +52,63 @@ const RESULTS: Partial<Record<HookName, [expected: string, check: (value: unknow
   ],
 };
 
-/** Owns the hooks, and stands between them and the plugins so that every fault gets a name. */
+/** Owns the hooks. An interceptor on each ties every tap to its plugin, so that a fault names the plugin and the hook. */
 export class PluginDriver {
   readonly #hooks = createHooks();
-  readonly #owners = new Map<unknown, LoadedPlugin>();
 
-  constructor(private readonly builtIns: readonly string[]) {}
+  constructor() {
+    for (const name of Object.keys(this.#hooks) as HookName[])
+      this.#hooks[name].intercept({ register: (tap) => this.#register(name, tap) });
+  }
 
   async apply(owner: LoadedPlugin, host: Omit<PluginHost, "hooks" | "isTapped">): Promise<void> {
-    const hooks = this.#hooksFor(owner);
+    const hooks = refusingUnknownNames(this.#hooks, owner.plugin);
     const isTapped = (name: HookName): boolean => this.isTapped(name);
     await this.#guard(owner, "apply", async () => owner.plugin.apply({ ...host, hooks, isTapped }));
   }
 
   tapping(name: HookName): Plugin[] {
-    return this.#hooks[name].taps.map(({ fn }) => (this.#owners.get(fn) as LoadedPlugin).plugin);
+    return this.#hooks[name].taps.map((tap) => ownerOf(tap).plugin);
   }
 
   isTapped(name: HookName): boolean {
-    return this.tapping(name).some((plugin) => !this.builtIns.includes(plugin.name));
+    return !this.tapping(name).every(isBuiltIn);
   }
 
   call<Name extends HookName>(name: Name, ...args: HookArgs<Name>): Promise<HookArgs<Name>[0]> {
-    const [a, b, c] = args as unknown[];
-    return this.#hooks[name].promise(a, b, c) as Promise<HookArgs<Name>[0]>;
+    return callHook(this.#hooks[name], name, args) as Promise<HookArgs<Name>[0]>;
   }
 
+  /** The taps of `transformKernel`, which are run one by one, so that each can be cached. */
   get transforms(): KernelTransform[] {
-    return this.#hooks.transformKernel.taps.map(({ fn }) => {
-      const owner = this.#owners.get(fn) as LoadedPlugin;
+    const { taps, interceptors } = this.#hooks.transformKernel;
+    // No key says what a plugin's interceptor does to a transform. The first interceptor is the driver's.
+    const intercepted = interceptors.length > 1;
+    return taps.map((tap) => {
+      const owner = ownerOf(tap);
       const { name, cacheKey, perLibrary, optional, rule } = owner.plugin;
-      const identity = cacheKey === undefined ? undefined : owner.identity();
+      const identity = cacheKey === undefined || intercepted ? undefined : owner.identity();
+      const alone = (): TapableHook =>
+        Object.assign(createHooks().transformKernel, { taps: [tap], interceptors });
       return {
         plugin: name,
         cacheKey: identity && digestData([name, identity, cacheKey]),
         perLibrary,
         optional: optional || owner.optional,
         rule,
-        run: fn as KernelTransform["run"],
+        run: async (...args) => void (await callHook(alone(), "transformKernel", args)),
       };
     });
   }
 
-  #hooksFor(owner: LoadedPlugin): Hooks {
-    const facade = (name: HookName): object => ({
-      tap: (options: TapOptions, fn: TapFunction) =>
-        this.#tap(owner, name, options, synchronous(owner, name, fn)),
-      tapPromise: (options: TapOptions, fn: TapFunction) => this.#tap(owner, name, options, fn),
-      tapAsync: (options: TapOptions, fn: TapFunction) => this.#tap(owner, name, options, promisify(fn)),
-    });
-    const names = Object.keys(this.#hooks) as HookName[];
-    return new Proxy({} as Hooks, {
-      get(_, name) {
-        if (typeof name === "symbol") return undefined;
-        if (names.includes(name as HookName)) return facade(name as HookName);
-        throw new BuildError({
-          code: "plugin-hook-unknown",
-          message: `Plugin "${owner.plugin.name}" asks for the hook "${name}", which does not exist.`,
-          hint: suggest(name, names),
-        });
-      },
-    });
-  }
-
-  #tap(owner: LoadedPlugin, name: HookName, options: TapOptions, fn: TapFunction): void {
-    const guarded = (...args: unknown[]): Promise<unknown> =>
-      this.#guard(owner, name, async () => {
-        // tapable always passes three arguments, and a `tapAsync` callback must come right after the real ones.
-        const count = args.findLastIndex((arg) => arg !== undefined) + 1;
-        return checked(owner, name, await fn(...args.slice(0, count)));
-      });
-    this.#owners.set(guarded, owner);
-    const stage = typeof options === "string" ? undefined : options.stage;
-    this.#hooks[name].tapPromise({ name: owner.plugin.name, stage }, guarded as () => Promise<never>);
+  #register(hook: HookName, tap: Tap): Tap {
+    const owner = currentScope().plugin ?? ownerOf(tap);
+    const given = tap.fn as TapFunction;
+    const fn: TapFunction =
+      tap.type === "sync" ? synchronous(owner, hook, given) : tap.type === "async" ? promisify(given) : given;
+    const guarded: TapFunction = (...args) =>
+      this.#guard(owner, hook, async () => checked(owner, hook, await fn(...args)));
+    return { ...tap, type: "promise", fn: guarded, [OWNER]: owner } as Tap;
   }
 
   #guard(owner: LoadedPlugin, hook: string, action: () => Promise<unknown>): Promise<unknown> {
@@ -129,6 +127,34 @@ export class PluginDriver {
         if (error === SKIPPED_IN_DRY_RUN) return undefined;
         throw toBuildError(error);
       }
+    });
+  }
+}
+
+function refusingUnknownNames(hooks: Record<HookName, TapableHook>, plugin: Plugin): Hooks {
+  return new Proxy(hooks as unknown as Hooks, {
+    get(target, name) {
+      if (typeof name === "symbol" || name in target) return Reflect.get(target, name);
+      throw new BuildError({
+        code: "plugin-hook-unknown",
+        message: `Plugin "${plugin.name}" asks for the hook "${name}", which does not exist.`,
+        hint: suggest(name, Object.keys(hooks)),
+      });
+    },
+  });
+}
+
+async function callHook(hook: TapableHook, name: HookName, args: unknown[]): Promise<unknown> {
+  try {
+    return await hook.promise(...args);
+  } catch (cause) {
+    // Whatever a tap throws is a BuildError by now.
+    if (isBuildError(cause)) throw cause;
+    throw new BuildError({
+      code: "plugin-failed",
+      message: `An interceptor of hooks.${name} failed: ${cause instanceof Error ? cause.message : cause}`,
+      hint: "Run again with --verbose to see the stack.",
+      cause,
     });
   }
 }

@@ -1,5 +1,3 @@
-import { isAbsolute } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Json } from "../cache/steps/step.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { StandardSchema } from "../system/diagnostics/standard-schema.ts";
@@ -54,41 +52,33 @@ export interface LoadedPlugin {
   readonly plugin: Plugin;
   /** Whether it was listed with `optional: true`. */
   readonly optional?: boolean;
-  /** A digest of its code and the values that it holds, if they can be known. A hook's import changes it. */
+  /** The plugin's key, if all that its work depends on is known. */
   identity(): string | undefined;
-  /** Why it has no identity. */
+  /** Why it has no key. */
+  uncacheableReason?(): string | undefined;
+  /** The environment variables that its code has read since `apply`. They join the key of each step that it takes part in. */
+  variablesRead?(): readonly string[];
   readonly doubt?: () => string | undefined;
-  /** The digest, by path, of what it has imported since it was loaded. */
   lateImports?(): ReadonlyMap<string, string>;
 }
 
-/** Registered globally, so that a plugin made with another copy of dart-build is understood too. */
-export const DEFINED_IN: unique symbol = Symbol.for("dart-build.definedIn");
+/** Gives a plugin its type. The package exports this as `definePlugin`. */
+export function defineUserPlugin(plugin: Plugin): Plugin {
+  return plugin;
+}
 
-/** Gives a plugin its type, and notes the module that it is written in, so that editing it invalidates its work. */
+/** Each of dart-build's own plugins, with the `apply` that it was made with. */
+const builtIns = new WeakMap<Plugin, Plugin["apply"]>();
+
+/** Defines one of dart-build's own plugins. Its steps must have its options among their inputs. */
 export function definePlugin(plugin: Plugin): Plugin {
-  return Object.defineProperty(plugin, DEFINED_IN, {
-    value: callingModule(definePlugin),
-    configurable: true,
-  });
+  builtIns.set(plugin, plugin.apply);
+  return plugin;
 }
 
-/** The file whose code called `callee`. */
-function callingModule(callee: (...args: never[]) => unknown): string | undefined {
-  const original = Error.prepareStackTrace;
-  try {
-    Error.prepareStackTrace = (_, sites) => sites[0]?.getFileName();
-    const holder: { stack?: string } = {};
-    Error.captureStackTrace(holder, callee);
-    const file = holder.stack?.startsWith("file:") ? fileURLToPath(holder.stack) : holder.stack;
-    return file && isAbsolute(file) ? file : undefined;
-  } finally {
-    Error.prepareStackTrace = original;
-  }
-}
-
-export function definingModule(plugin: Plugin): string | undefined {
-  return (plugin as { [DEFINED_IN]?: string })[DEFINED_IN];
+/** False for a plugin that only has a built-in's name, and for a built-in that was copied or given another `apply`. */
+export function isBuiltIn(plugin: Plugin): boolean {
+  return builtIns.get(plugin) === plugin.apply;
 }
 
 /** Checks a plugin's options against any synchronous Standard Schema, and returns the schema's output. */

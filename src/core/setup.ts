@@ -68,7 +68,7 @@ export class Setup {
       const plugins = await loading("plugins", () =>
         loadPlugins(settings, given.plugins ?? [], project, registry, modules),
       );
-      const driver = new PluginDriver(Object.keys(registry));
+      const driver = new PluginDriver();
       setup = new Setup(given, modules, options, project, findSdks(options, project), driver);
       await setup.#apply(plugins);
       return setup;

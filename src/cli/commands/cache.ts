@@ -1,8 +1,7 @@
 import type { Command } from "commander";
+import { loadSettings } from "../../builds.ts";
 import { type CacheUsage, cacheUsage, cleanCache, pruneCache } from "../../cache/eviction.ts";
-import { UserModules } from "../../config/modules.ts";
 import type { ResolvedOptions } from "../../config/options.ts";
-import { resolveSettings } from "../../config/resolve.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";
 import { showBytes } from "../render/text.ts";
@@ -32,7 +31,7 @@ export function register(program: Command): void {
 }
 
 async function perform(action: Action, { config, cacheDir, maxSize, json }: CacheFlags): Promise<void> {
-  const { options } = await resolveSettings({ config, cacheDir, cacheMaxSize: maxSize }, new UserModules());
+  const { options } = await loadSettings({ config, cacheDir, cacheMaxSize: maxSize });
   const [report, text] = action(options);
   if (json) printJson({ ok: true, directory: options.cacheDir, ...report });
   else process.stdout.write(`${text}\n`);

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
+import { loadSettings } from "../../builds.ts";
 import { examine } from "../../commands/doctor/examine.ts";
-import { UserModules } from "../../config/modules.ts";
-import { resolveSettings } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import { addOutputFlags, addSetupFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
@@ -15,7 +14,7 @@ export function register(program: Command): void {
 }
 
 async function doctor({ json, verbose, ...given }: OutputFlags & BuildOptions): Promise<void> {
-  const report = await examine((await resolveSettings(given, new UserModules())).options);
+  const report = await examine((await loadSettings(given)).options);
   if (json) printJson(report);
   else {
     process.stdout.write(`${renderExamination(report, colorsFor(process.stdout), verbose).join("\n")}\n`);

@@ -3,7 +3,7 @@ import { createRequire, Module } from "node:module";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { types } from "node:util";
-import { definingModule, type Plugin } from "../../core/plugin.ts";
+import type { Plugin } from "../../core/plugin.ts";
 import { type ModuleNode, reachable } from "../loader/graph.ts";
 import { isInPackage, MODULE_PARAMETERS, type UserModule } from "../loader/user-module.ts";
 import { isOwnModule, type UserModules } from "../modules.ts";
@@ -56,7 +56,7 @@ export class CapturedValues {
   /** Throws `Unknowable` if part of it is hidden. */
   digest(plugin: Plugin, options: unknown, isPassedIn: boolean): string {
     const { scopes, scriptId } = this.#inspect(plugin.apply);
-    this.#home = packageOf(this.#moduleOf(scopes)?.file ?? definingModule(plugin) ?? "");
+    this.#home = packageOf(this.#moduleOf(scopes)?.file ?? "");
     this.#homeScript = isPassedIn ? scriptId : undefined;
     if (isPassedIn) this.loader.noteBuiltIns();
     const hash = createHash("sha256").update(

@@ -1,4 +1,4 @@
-import { definingModule, type LoadedPlugin, type Plugin } from "../../core/plugin.ts";
+import { isBuiltIn, type LoadedPlugin, type Plugin } from "../../core/plugin.ts";
 import { digestData } from "../../system/digest.ts";
 import { digestGraph, lateImports, type ModuleNode, reachable } from "../loader/graph.ts";
 import { isOwnModule, type UserModules } from "../modules.ts";
@@ -29,9 +29,8 @@ export async function identify(
   const loaded: LoadedPlugin[] = [];
   for (const instance of instances) {
     const { plugin, optional } = instance;
-    const defined = definingModule(plugin);
     // dart-build's own plugins are covered by the digest of its code, and put their options in their keys.
-    if (defined && isOwnModule(defined)) loaded.push({ plugin, optional, identity: () => "built-in" });
+    if (isBuiltIn(plugin)) loaded.push({ plugin, optional, identity: () => "built-in" });
     else loaded.push({ ...track(plugin, await takeSnapshot(instance, modules), modules), optional });
   }
   return loaded;
@@ -42,7 +41,7 @@ async function takeSnapshot({ plugin, options, file }: Instance, modules: UserMo
     import("./captured.ts"),
     import("./inspector.ts"),
   ]);
-  const listed = [file, definingModule(plugin)].flatMap((path) => (path && modules.get(path)) || []);
+  const listed = [file].flatMap((path) => (path && modules.get(path)) || []);
   let inspector: InstanceType<typeof Inspector> | undefined;
   try {
     inspector = new Inspector();
@@ -83,6 +82,7 @@ function track(plugin: Plugin, snapshot: Snapshot, modules: UserModules): Loaded
     plugin,
     identity: () => current().identity,
     doubt: () => current().doubt,
+    uncacheableReason: () => current().doubt,
     lateImports: () => current().late,
   };
 }

@@ -1,5 +1,4 @@
 import { types } from "node:util";
-import { DEFINED_IN } from "../../core/plugin.ts";
 import { digestOf } from "../../system/digest.ts";
 import { isNative } from "./function-text.ts";
 
@@ -10,7 +9,7 @@ export type Members = (readonly [key: string, value: unknown])[];
 export function propertiesOf(value: object): Members {
   return Reflect.ownKeys(value).flatMap((key): Members => {
     const property = Reflect.getOwnPropertyDescriptor(value, key);
-    if (!property || key === DEFINED_IN) return [];
+    if (!property) return [];
     if ("value" in property) return [[String(key), property.value]];
     return [
       [`get ${String(key)}`, property.get],

@@ -1,6 +1,5 @@
 import { join, resolve } from "node:path";
-import { UserModules } from "../../config/modules.ts";
-import { resolveSettings } from "../../config/resolve.ts";
+import { loadSettings } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { locateFlutter } from "../../dart/sdk/flutter-search.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
@@ -69,7 +68,7 @@ export async function planFlutter(
           targets: targetsOf(line.platform),
         })
       : undefined;
-  const { flutterSdk, env } = (survey ?? (await resolveSettings(options, new UserModules()))).options;
+  const { flutterSdk, env } = (survey ?? (await loadSettings(options))).options;
   const sdk = locateFlutter({ explicit: flutterSdk, projectRoot: root ?? process.cwd(), env });
   const flutter = join(sdk.root, "bin", process.platform === "win32" ? "flutter.bat" : "flutter");
   if (!survey?.stamp) return { argv: [flutter, ...args], env: {}, warnings: [] };
