@@ -1,9 +1,11 @@
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import { makePrivateFolder } from "../system/files/private-folder.ts";
 import { enforceLimit } from "./eviction.ts";
 import { FileDigests } from "./file-digests.ts";
-import { LocalStore } from "./local-store.ts";
+import { cacheRoot, cacheWriteFailed, LocalStore } from "./local-store.ts";
 import { ProjectState } from "./project-state.ts";
+import { Records } from "./records.ts";
 import { StepCache } from "./steps/step-cache.ts";
 import type { Store } from "./store.ts";
 
@@ -12,6 +14,7 @@ export class Caches {
   readonly state: ProjectState;
   readonly digests: FileDigests;
   readonly steps: StepCache | undefined;
+  readonly records: Records;
   readonly #local: LocalStore | undefined;
 
   constructor(
@@ -20,17 +23,31 @@ export class Caches {
     signal: AbortSignal,
     warn: (diagnostic: Diagnostic) => void,
   ) {
-    const dir = options.cache && !options.dryRun ? options.cacheDir : undefined;
+    const enabled = options.cache && !options.dryRun;
+    const dir = enabled ? openFolder(options.cacheDir, warn) : undefined;
     this.state = new ProjectState(dir, projectRoot);
     this.digests = new FileDigests(this.state);
     this.#local = dir === undefined ? undefined : new LocalStore(dir, warn);
-    this.steps = this.#local && new StepCache(this.#local, this.state, openRemote(options, signal, warn));
+    const remote = enabled ? openRemote(options, signal, warn) : Promise.resolve(undefined);
+    this.steps = enabled ? new StepCache(this.#local, this.state, remote) : undefined;
+    this.records = new Records(remote.then((store) => [this.#local ?? [], store ?? []].flat()));
   }
 
   close(): void {
     this.digests.save();
     const { cacheDir, cacheMaxSize } = this.options;
     if (this.#local) enforceLimit(cacheDir, cacheMaxSize, this.#local.bytesWritten + this.state.bytesWritten);
+  }
+}
+
+/** The cache holds the user's code and defines, so a folder that cannot be kept from other users is not used. */
+function openFolder(cacheDir: string, warn: (diagnostic: Diagnostic) => void): string | undefined {
+  try {
+    makePrivateFolder(cacheRoot(cacheDir));
+    return cacheDir;
+  } catch (error) {
+    warn(cacheWriteFailed(error));
+    return undefined;
   }
 }
 

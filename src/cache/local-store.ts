@@ -5,6 +5,7 @@ import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../system/digest.ts";
 import { checksumOf, isIntact } from "../system/digest.ts";
 import { copyAtomically, writeAtomically } from "../system/files/atomic.ts";
+import { makePrivateFolder } from "../system/files/private-folder.ts";
 import { markUsed } from "./last-use.ts";
 import { seal, unseal } from "./sealed.ts";
 import { CACHE_FORMAT, type Store } from "./store.ts";
@@ -14,20 +15,28 @@ export function cacheRoot(cacheDir: string): string {
   return join(cacheDir, `dart-build-v${CACHE_FORMAT}`);
 }
 
+export function cacheWriteFailed(error: unknown): Diagnostic {
+  return {
+    code: "cache-write-failed",
+    severity: "warning",
+    message: `Results are not being cached: ${(error as Error).message}`,
+    hint: 'Free some space with "dart-build cache prune", or choose another folder with --cache-dir.',
+  };
+}
+
 interface Stored {
   readonly entry: unknown;
-  /** Of the entry's files, by digest. Checking a digest would take a third of an unchanged build. */
+  /** The CRC of each of the entry's files, by digest. Checking the digests would take a third of an unchanged build. */
   readonly checksums: Record<string, number | undefined>;
 }
 
 /** The cache on this machine. It needs no lock: every file arrives by a rename and is checked when read. */
 export class LocalStore implements Store {
-  readonly name = "local";
   writable = true;
   /** How much this build has added, at most. */
   bytesWritten = 0;
   readonly #root: string;
-  /** Those of the entries that have been read. */
+  /** The checksums of all entries that have been read. */
   readonly #checksums: Stored["checksums"] = {};
   readonly #copies = pLimit(8);
 
@@ -67,6 +76,8 @@ export class LocalStore implements Store {
 
   async write(key: string, entry: unknown, files: readonly HashedFile[]): Promise<void> {
     try {
+      // `cache clean` may have removed the folder since the build began.
+      makePrivateFolder(this.#root);
       const checksums: Stored["checksums"] = {};
       await this.#copies.map(files, async (file) => {
         await copyAtomically(file.path, this.#path("blobs", file.digest));
@@ -79,12 +90,7 @@ export class LocalStore implements Store {
     } catch (error) {
       if (!this.writable) return;
       this.writable = false;
-      this.warn({
-        code: "cache-write-failed",
-        severity: "warning",
-        message: `Results are not being cached: ${(error as Error).message}`,
-        hint: 'Free some space with "dart-build cache prune", or choose another folder with --cache-dir.',
-      });
+      this.warn(cacheWriteFailed(error));
     }
   }
 

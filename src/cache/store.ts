@@ -11,7 +11,6 @@ export const BlobSchema = z.object({
 
 /** Keeps JSON entries by key and files by digest. A store never fails a build: what goes wrong is a miss. */
 export interface Store {
-  readonly name: "local" | "remote";
   readonly writable: boolean;
   read(key: string): Promise<unknown>;
   /** Puts the file with this digest at `file.path`, and tells whether its contents proved right. */

@@ -56,7 +56,11 @@ function reportFailure(cause: unknown, own: readonly string[]): void {
 }
 
 function usageError(error: CommanderError): BuildError {
-  const [message = "", suggestion] = error.message.replace(/^error: /, "").split("\n");
+  const [message = "", suggestion] = error.message
+    .replace(/^error: /, "")
+    // The value of a misspelt option may be a secret, as in --defne=KEY=value.
+    .replace(/^(unknown option '[^=]*=).*'/s, "$1...'")
+    .split("\n");
   return new UsageError({
     code: "usage",
     message: error.code === "commander.help" ? "No command was given." : message,

@@ -1,11 +1,12 @@
-import type { BuildError, Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import { BuildError, type Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import { maskCommand, maskDiagnostic } from "../system/secrets.ts";
 import type { BuildEvent, StepReport } from "./events.ts";
 import { BuildFailure, type BuildResult, type CommandReport } from "./result.ts";
 
-/** What a pass comes to. */
+/** The part of a result that the pass itself gives. */
 export type PassResult = Pick<BuildResult, "targets" | "reloaded" | "restartReason">;
 
-/** Gathers a build's events into its result, and passes them on to the listener. */
+/** Gathers a build's events into its result, and passes them on to the listener. Neither ever sees a secret. */
 export class EventLog {
   readonly inputs = new Set<string>();
   readonly diagnostics: Diagnostic[] = [];
@@ -16,7 +17,8 @@ export class EventLog {
 
   constructor(private readonly listener: ((event: BuildEvent) => void) | undefined) {}
 
-  emit(event: BuildEvent): void {
+  emit(given: BuildEvent): void {
+    const event = given.type === "command" ? { ...given, argv: maskCommand(given.argv) } : given;
     if (event.type === "step-end" && !event.failed) this.#steps.push(event.step);
     if (event.type === "command")
       this.#commands.push({ target: event.target, step: event.step, argv: event.argv });
@@ -24,7 +26,8 @@ export class EventLog {
   }
 
   /** Drops duplicate diagnostics across targets and programs. Errors are kept once for each program. */
-  report(diagnostic: Diagnostic): void {
+  report(given: Diagnostic): void {
+    const diagnostic = maskDiagnostic(given);
     const { code, message, location, severity, program } = diagnostic;
     const identity = JSON.stringify([
       severity === "error" && program,
@@ -42,7 +45,10 @@ export class EventLog {
 
   failure(error: BuildError): BuildFailure {
     this.report(error.diagnostic);
-    return new BuildFailure(error, this.result(false, { targets: [] }));
+    const masked = Object.assign(new BuildError(maskDiagnostic(error.diagnostic)), {
+      exitCode: error.exitCode,
+    });
+    return new BuildFailure(masked, this.result(false, { targets: [] }));
   }
 
   result(ok: boolean, outcome: PassResult): BuildResult {

@@ -13,7 +13,7 @@ export interface StepReport {
   readonly reason?: string;
 }
 
-/** The core prints nothing: it tells a listener. `id` pairs a step's start with its end. */
+/** The core prints nothing: it tells a listener. Secrets in an event are masked. `id` pairs a step's start with its end. */
 export type BuildEvent =
   | {
       readonly type: "step-start";
@@ -21,6 +21,8 @@ export type BuildEvent =
       readonly name: string;
       readonly target: string;
       readonly program?: string;
+      /** Set if the local cache has the result, so that the end follows at once. */
+      readonly cached?: boolean;
     }
   | { readonly type: "step-end"; readonly id: number; readonly step: StepReport; readonly failed: boolean }
   | {

@@ -14,9 +14,8 @@ import { BadContent, type Server } from "./server.ts";
 const ENTRY_FILE = `dart-build-v${CACHE_FORMAT}.json`;
 const MAX_ENTRY_BYTES = 64 * 1024 * 1024;
 
-/** A cache that speaks Bazel's HTTP protocol. Its first fault costs a warning, and it is not asked again. */
+/** A cache that speaks Bazel's HTTP protocol. After its first lasting fault, the build warns and stops using it. */
 export class RemoteStore implements Store {
-  readonly name = "remote";
   #readable = true;
   #warned = false;
   readonly #sent = new Map<string, Promise<void>>();
@@ -49,7 +48,7 @@ export class RemoteStore implements Store {
     return (await this.#download(() => this.server.get(`cas/${digest}`, size, receive))) ?? false;
   }
 
-  /** Nothing is taken to be there already, so that an upload repairs a damaged entry. */
+  /** Uploads every file without asking whether the server has it, so that an upload repairs a damaged entry. */
   async write(key: string, entry: unknown, files: readonly HashedFile[]): Promise<void> {
     if (!this.writable) return;
     const text = Buffer.from(seal(key, entry));

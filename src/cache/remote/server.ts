@@ -1,4 +1,5 @@
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { type Fetch, fetcherFor } from "../../system/http.ts";
 import { Allowance } from "./allowance.ts";
@@ -7,8 +8,17 @@ import { type Credentials, credentialsFrom } from "./credentials.ts";
 const CONNECTIONS = 8;
 const MAX_ERROR_BYTES = 64 * 1024;
 
+/** The statuses with which a busy server asks for another try, as S3 and Google Cloud Storage do. */
+const TRANSIENT_STATUSES = new Set([429, 500, 502, 503, 504]);
+const RETRY_DELAYS_MS = [100, 400, 1000];
+
 /** The server answered, but with something else than what was asked for. */
 export class BadContent extends Error {}
+
+interface Message {
+  readonly method: string;
+  readonly body?: Blob;
+}
 
 /** An HTTP server that stores bodies by path. Downloads and uploads each have `timeoutSeconds`, in all. */
 export class Server {
@@ -64,19 +74,32 @@ export class Server {
   #request<T>(
     allowance: Allowance,
     path: string,
-    init: { method: string; body?: Blob },
+    init: Message,
     handle: (response: Response) => Promise<T>,
   ): Promise<T> {
     const signal = AbortSignal.any([this.signal, allowance.signal]);
     const url = new URL(path, this.#base);
     const send = async (): Promise<T> => {
-      this.#fetch ??= fetcherFor(this.env);
-      const fetch = await this.#fetch;
-      return handle(
-        await fetch(url, { ...init, ...(await this.#credentials.authorize(init.method, url)), signal }),
-      );
+      for (const delay of RETRY_DELAYS_MS) {
+        const response = await this.#send(url, init, signal);
+        if (!TRANSIENT_STATUSES.has(response.status)) return handle(response);
+        await response.body?.cancel();
+        // The random part keeps the machines of a team from all coming back at once.
+        await sleep(delay * (0.5 + Math.random()), undefined, { signal });
+      }
+      return handle(await this.#send(url, init, signal));
     };
     return allowance.during(() => this.#limit(send));
+  }
+
+  async #send(url: URL, init: Message, signal: AbortSignal): Promise<Response> {
+    this.#fetch ??= fetcherFor(this.env);
+    const fetch = await this.#fetch;
+    const authorized = await this.#credentials.authorize(init.method, url);
+    const headers = new Headers(authorized.headers);
+    // Node 26 would ask for zstd. bazel-remote then sends several frames, of which early releases decode only the first.
+    headers.set("accept-encoding", "gzip");
+    return fetch(url, { ...init, ...authorized, headers: [...headers], signal });
   }
 }
 

@@ -1,6 +1,6 @@
+import type { Run } from "./entries.ts";
 import type { Observations, Surroundings } from "./observations.ts";
 import type { StepContext } from "./step.ts";
-import type { Run } from "./step-cache.ts";
 
 export type EarlierRun = Pick<StepContext, "previous" | "sincePrevious">;
 

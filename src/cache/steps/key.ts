@@ -2,10 +2,10 @@ import type { LoadedPlugin } from "../../core/plugin.ts";
 import { digestData } from "../../system/digest.ts";
 import { codeDigest } from "../../system/installation.ts";
 import { type Environment, machineVariables, pickVariables } from "../../system/processes/environment.ts";
+import type { Lineage } from "./entries.ts";
 import { digestInputs } from "./explain.ts";
 import type { Answers } from "./observations.ts";
 import type { Step } from "./step.ts";
-import type { Lineage } from "./step-cache.ts";
 
 /** What is known of a step before it runs. */
 export interface StepKey {
@@ -22,7 +22,7 @@ export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined, env
   const { name, inputs = {}, evolving, siblingsBy, cache } = step;
   const identity = plugin ? plugin.identity() : "core";
   const declare = (some: typeof inputs): Answers => ({
-    // So no release is served what another stored, rightly or wrongly.
+    // One release never uses the results of another.
     "dart-build": codeDigest,
     "the plugin's code or options": `${plugin?.plugin.name}:${identity}`,
     ...digestInputs({ "the variables": pickVariables(env, step.passEnv ?? []) }),

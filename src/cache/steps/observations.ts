@@ -60,7 +60,7 @@ function digestCall(
   ]);
 }
 
-function filesIn(data: unknown): HashedFile[] {
+export function filesIn(data: unknown): HashedFile[] {
   if (isHashedFile(data)) return [data];
   return typeof data === "object" && data !== null ? Object.values(data).flatMap(filesIn) : [];
 }

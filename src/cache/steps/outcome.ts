@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import * as z from "zod/mini";
 import { assertPlain, type HashedFile, isHashedFile } from "../../system/digest.ts";
 import { isInside, isSafeRelative, posixRelative } from "../../system/files/paths.ts";
+import { maskDiagnostic } from "../../system/secrets.ts";
 import { BlobSchema } from "../store.ts";
 import type { PortablePaths } from "./portable.ts";
 import type { Effect } from "./scope.ts";
@@ -14,6 +15,26 @@ export interface StepResult<T = unknown> {
 
 const relativePath = z.string().check(z.refine(isSafeRelative));
 
+/** A step that reports an error fails, so no stored result has one. */
+const StoredDiagnosticSchema = z.object({
+  code: z.string(),
+  severity: z.enum(["warning", "info"]),
+  message: z.string(),
+  hint: z.optional(z.string()),
+  location: z.optional(
+    z.object({
+      file: z.string(),
+      line: z.optional(z.number()),
+      column: z.optional(z.number()),
+      frame: z.optional(z.string()),
+    }),
+  ),
+  target: z.optional(z.string()),
+  program: z.optional(z.string()),
+  plugin: z.optional(z.string()),
+  hook: z.optional(z.string()),
+});
+
 /** An outcome as it is stored. In `value` and `effects`, `{ $file: n }` stands for the n-th file. */
 export const StoredOutcomeSchema = z.object({
   files: z.array(z.extend(BlobSchema, { name: relativePath })),
@@ -22,7 +43,7 @@ export const StoredOutcomeSchema = z.object({
     z.discriminatedUnion("type", [
       z.object({
         type: z.literal("report"),
-        diagnostic: z.looseObject({ code: z.string(), message: z.string() }),
+        diagnostic: StoredDiagnosticSchema,
       }),
       z.object({ type: z.literal("emit"), path: relativePath, file: z.object({ $file: z.int() }) }),
       z.object({ type: z.literal("describe"), key: z.string(), value: z.unknown() }),
@@ -55,7 +76,9 @@ export function encodeOutcome(
       }),
     )[0];
   const withoutCauses = effects.map((effect) =>
-    effect.type === "report" ? { ...effect, diagnostic: { ...effect.diagnostic, cause: undefined } } : effect,
+    effect.type === "report"
+      ? { ...effect, diagnostic: maskDiagnostic({ ...effect.diagnostic, cause: undefined }) }
+      : effect,
   );
   const stored: Omit<StoredOutcome, "files"> = {
     ...encode<{ value: unknown }>({ value }, (text) => text),
@@ -85,10 +108,10 @@ export function decodeOutcome(
       if (typeof item === "string") return mapText(item);
       // A file that an entry describes by its own path would let the entry copy anything into the output.
       if (isHashedFile(item)) throw new Error("A cache entry names a file outside the cache.");
-      const index = (item as { $file?: number } | null)?.$file;
-      if (index !== undefined && !files[index])
-        throw new Error("A cache entry refers to a file that it lacks.");
-      return index === undefined ? item : files[index];
+      const index = (item as { $file?: unknown } | null)?.$file;
+      if (index === undefined) return item;
+      if (typeof index === "number" && files[index]) return files[index];
+      throw new Error("A cache entry refers to a file that it lacks.");
     });
   const { value } = decode<{ value?: unknown }>({ value: stored.value }, (text) => text);
   const effects = decode<Effect[]>(stored.effects, (text) => portable.decode(text));

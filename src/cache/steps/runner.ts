@@ -1,26 +1,30 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { BuildEvent, StepReport } from "../../core/events.ts";
 import type { LoadedPlugin } from "../../core/plugin.ts";
-import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { BuildError, isBuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../../system/diagnostics/timeline.ts";
 import { digestData } from "../../system/digest.ts";
-import type { Environment } from "../../system/processes/environment.ts";
+import { type Environment, pickVariables } from "../../system/processes/environment.ts";
 import { commandLine, runTool, type ToolCall, type ToolResult } from "../../system/processes/tool.ts";
+import { knownSecrets, Secrets } from "../../system/secrets.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
 import { earlierRun } from "./earlier-run.ts";
+import type { Run } from "./entries.ts";
 import { explainRun, type Involved, readable, whyNotCached } from "./explain.ts";
 import { environmentOf, keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, Observations, type Surroundings } from "./observations.ts";
 import { currentScope, type Effect, inScope } from "./scope.ts";
 import { SKIPPED_IN_DRY_RUN, type Step } from "./step.ts";
-import type { Run, StepCache } from "./step-cache.ts";
+import type { CacheClient, StepCache } from "./step-cache.ts";
 
 /** The build that a step belongs to. */
 export interface StepOwner extends Surroundings {
   readonly target: string;
   readonly mode: string;
+  /** The defines, once plugins have added theirs to those of the options. */
+  readonly defines?: Readonly<Record<string, string>>;
   track(path: string): void;
   apply(effect: Effect): void;
 }
@@ -29,6 +33,7 @@ export interface RunnerSetting {
   readonly workDir: string;
   readonly cache: StepCache | undefined;
   readonly state: ProjectState;
+  readonly defines: Readonly<Record<string, string>>;
   readonly dryRun: boolean;
   readonly explain: boolean;
   readonly env: NodeJS.ProcessEnv;
@@ -36,6 +41,8 @@ export interface RunnerSetting {
   readonly timeline: Timeline;
   emit(event: BuildEvent): void;
 }
+
+type ReportedRun = Run & Pick<StepReport, "from" | "reason">;
 
 /** Runs each step at most once, and not at all if a cache has its result. */
 export class StepRunner {
@@ -58,7 +65,7 @@ export class StepRunner {
     const twin = shared ? this.#runs.get(key.digest) : undefined;
     let run = twin && (await this.#share(await twin, owner));
     if (!run) {
-      const started = this.#report(step, owner, () => this.#obtain(step, owner, key));
+      const started = this.#report(step, owner, (announce) => this.#obtain(step, owner, key, announce));
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
@@ -67,9 +74,10 @@ export class StepRunner {
     return run.outcome.value as T;
   }
 
-  /** Resolves once no tool is running and all results are stored. */
+  /** Ends the pass: resolves once no tool is running and all results are stored. A failed pass has aborted its signal. */
   async drain(): Promise<void> {
     await Promise.allSettled(this.#tools);
+    if (!this.setting.signal.aborted) this.setting.cache?.keepDownloads();
     await this.flush();
   }
 
@@ -85,19 +93,27 @@ export class StepRunner {
     return { ...run, outcome: { ...run.outcome, effects } };
   }
 
+  /** Emits the step's start and end. `obtain` announces the start as soon as it knows that the step will take time. */
   async #report(
     step: Step<unknown>,
     { target }: StepOwner,
-    obtain: () => Promise<Run & Partial<StepReport>>,
+    obtain: (announce: () => void) => Promise<ReportedRun>,
   ): Promise<Run> {
     const { timeline, emit } = this.setting;
     const { name } = step;
-    const measured = (): ReturnType<typeof obtain> => timeline.measure(target, "step", name, obtain);
-    if (step.quiet) return measured();
+    const measured = (announce: () => void): Promise<ReportedRun> =>
+      timeline.measure(target, "step", name, () => obtain(announce));
+    if (step.quiet) return measured(() => {});
     const id = this.#nextId++;
     const start = performance.now();
+    let announced = false;
+    const announce = (cached: boolean): void => {
+      if (!announced) emit({ type: "step-start", id, name, target, cached });
+      announced = true;
+    };
     const end = (failed: boolean, { from, reason }: Partial<StepReport> = {}): void => {
       const ms = Math.round(performance.now() - start);
+      announce(from === "local");
       emit({
         type: "step-end",
         id,
@@ -105,9 +121,8 @@ export class StepRunner {
         step: { name, target, cached: from !== undefined, ms, from, reason },
       });
     };
-    emit({ type: "step-start", id, name, target });
     try {
-      const run = await measured();
+      const run = await measured(() => announce(false));
       end(false, run);
       return run;
     } catch (error) {
@@ -116,24 +131,58 @@ export class StepRunner {
     }
   }
 
-  async #obtain(step: Step<unknown>, owner: StepOwner, key: StepKey): Promise<Run & Partial<StepReport>> {
+  #clientFor(step: Step<unknown>, owner: StepOwner): CacheClient {
+    const { digests, portable, toolArgs, defines = this.setting.defines } = owner;
+    const variables = pickVariables(this.#inherited, step.passEnv ?? []);
+    knownSecrets.addDefines(defines).addVariables(variables);
+    // Recorded arguments are portable, which changes a value that has one of this machine's folders in it.
+    const encoded = Object.entries(defines).map(([name, value]) => [name, portable.encode(String(value))]);
+    const secrets = new Secrets()
+      .addDefines(defines)
+      .addDefines(Object.fromEntries(encoded))
+      .addVariables(variables);
+    return { digests, portable, toolArgs, secrets, step };
+  }
+
+  async #obtain(
+    step: Step<unknown>,
+    owner: StepOwner,
+    key: StepKey,
+    announce: () => void,
+  ): Promise<ReportedRun> {
     const { cache, explain } = this.setting;
     const dir = this.#scratchDir(step.name, key.digest);
-    const hit = key.use === "result" ? await cache?.restore(key.digest, dir, owner) : undefined;
+    const client = this.#clientFor(step, owner);
+    const results = key.use === "result" ? cache : undefined;
+    const local = await results?.restore(key.digest, dir, client);
+    if (!local) announce();
+    const hit = local ?? (await results?.download(key.digest, dir, client));
     if (hit) {
       if (!step.quiet) this.#remember(step, owner, key, hit);
-      if (!step.quiet || step.evolving) cache?.noteLatest(key, hit);
-      return hit;
+      if (!step.quiet || step.evolving) cache?.noteLatest(key, hit, client);
+      return { ...hit, from: local ? "local" : "remote" };
     }
 
     const usable = key.use === "nothing" ? undefined : cache;
-    const previous = async (): Promise<Run | undefined> => usable?.latest(key, join(dir, ".previous"), owner);
-    const { run, plugins, observations } = await this.#execute(step, owner, dir, previous);
+    const previousDir = join(dir, ".previous");
+    let seed: Run | undefined;
+    const previous = async (): Promise<Run | undefined> => {
+      const latest = await usable?.latest(key, previousDir, client);
+      if (!latest) seed = await usable?.seed(key, previousDir, client);
+      return latest ?? seed;
+    };
+    const { run, plugins, observations } = await this.#execute(step, owner, dir, previous).catch((error) => {
+      // A seed only saves time. If the step crashed after starting from one, it runs again from nothing.
+      if (!seed || this.setting.signal.aborted || (isBuildError(error) && error.code !== "tool-failed"))
+        throw error;
+      rmSync(dir, { recursive: true, force: true });
+      return this.#execute(step, owner, dir, async () => undefined);
+    });
     const obstacle = usable && obstacleToStoring(plugins, observations, owner);
     if (usable && !obstacle) {
-      if (key.use === "result") usable.save(key, dir, run, owner);
-      else usable.keep(key.digest, dir, run, owner);
-      if (!step.quiet || step.evolving) usable.noteLatest(key, run);
+      if (key.use === "result") usable.save(key, dir, run, client);
+      else usable.keep(key.digest, dir, run, client);
+      if (!step.quiet || step.evolving) usable.noteLatest(key, run, client);
     }
     if (!cache || key.use !== "result") {
       const reason = key.use === "result" ? "the cache is off" : whyNotCached(plugins);
@@ -204,6 +253,7 @@ export class StepRunner {
 
   async #runTool(call: ToolCall, step: Step<unknown>, target: string): Promise<ToolResult> {
     const { dryRun, signal, timeline, emit } = this.setting;
+    knownSecrets.addVariables(call.env ?? {});
     emit({ type: "command", target, step: step.name, argv: commandLine(call) });
     if (dryRun) return { stdout: "", stderr: "", exitCode: 0 };
     const running = timeline.measure(target, "tool", call.tool, () =>
@@ -228,7 +278,8 @@ function obstacleToStoring(
   observations: Observations,
   { portable }: StepOwner,
 ): string | undefined {
-  const doubt = [...plugins.keys()].map((plugin) => plugin.doubt?.()).find(Boolean);
-  const changed = doubt ? undefined : observations.findChanged();
-  return doubt ?? (changed && `${readable(portable.encodePath(changed))} changed while it ran`);
+  const uncacheableReason = [...plugins.keys()].map((plugin) => plugin.doubt?.()).find(Boolean);
+  if (uncacheableReason) return uncacheableReason;
+  const changed = observations.findChanged();
+  return changed && `${readable(portable.encodePath(changed))} changed while it ran`;
 }

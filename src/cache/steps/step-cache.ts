@@ -1,205 +1,120 @@
-import { mkdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
-import * as z from "zod/mini";
-import { digestData } from "../../system/digest.ts";
+import type { Secrets } from "../../system/secrets.ts";
 import type { ProjectState } from "../project-state.ts";
 import type { Store } from "../store.ts";
+import { Entries, type Latest, type Lineage, type Run, resultKey, type StoredRun } from "./entries.ts";
 import type { StepKey } from "./key.ts";
-import { type Answers, answer, type Questions, QuestionsSchema, type Surroundings } from "./observations.ts";
-import {
-  decodeOutcome,
-  type EncodedOutcome,
-  encodeOutcome,
-  filesOf,
-  type StepResult,
-  StoredOutcomeSchema,
-} from "./outcome.ts";
+import type { Surroundings } from "./observations.ts";
+import { encodeOutcome } from "./outcome.ts";
+import { RemotePolicy } from "./remote-policy.ts";
+import { concealSecrets, revealSecrets } from "./secret-digests.ts";
+import type { Step } from "./step.ts";
 
-/** How many different sets of sources one declared key remembers, newest first. */
-const MAX_QUESTION_SETS = 16;
-const IndexSchema = z.array(QuestionsSchema);
-
-export interface Run {
-  readonly questions: Questions;
-  readonly answers: Answers;
-  readonly outcome: StepResult;
+/** The build and the step that an entry is read or written for. */
+export interface CacheClient extends Surroundings {
+  /** Entries hold digests in their place. */
+  readonly secrets?: Secrets;
+  /** What the step declares, which decides what it may exchange with the remote cache. */
+  readonly step?: Pick<Step<unknown>, "inputs" | "schema">;
 }
 
-const LatestSchema = z.object({
-  result: z.string().check(z.regex(/^[0-9a-f]{64}$/)),
-  questions: QuestionsSchema,
-  answers: z.record(z.string(), z.string()),
-});
-type Latest = z.infer<typeof LatestSchema>;
-
-/** The runs of a step that can start from one another. */
-export interface Lineage {
-  readonly key: string;
-  /** Whether they must also have read the same files. */
-  readonly sameReads: boolean;
-}
-
-/**
- * Looks steps up in two levels. The declared key gives the questions that earlier runs asked (which files
- * they read, which tools they called); today's answers to those give the key of the result.
- */
+/** Decides which of the local and the remote cache a step's run is read from and written to. */
 export class StepCache {
   readonly #writes: Promise<unknown>[] = [];
-
-  /** Nearest first. */
-  readonly #stores: Promise<Store[]>;
+  /** Each copies a downloaded result to the local cache. */
+  readonly #downloads: (() => Promise<unknown>)[] = [];
 
   constructor(
-    private readonly local: Store,
+    private readonly local: Store | undefined,
     private readonly state: ProjectState,
-    remote: Promise<Store | undefined>,
-  ) {
-    this.#stores = remote.then((store) => (store ? [local, store] : [local]));
+    private readonly remote: Promise<Store | undefined>,
+  ) {}
+
+  /** Looks on this machine. On a hit, the result's files are in `dir`, and have been checked. */
+  async restore(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
+    const run = await this.#local(client)?.find(key, dir);
+    // The server lacks a result that was built before the server was set up.
+    if (run) this.#writes.push(this.#remote(client).then((remote) => remote?.saveIfAbsent(key, run)));
+    return run;
   }
 
-  /** On a hit, the result's files are in `dir`, and have been checked. */
-  async restore(
-    key: string,
-    dir: string,
-    around: Surroundings,
-  ): Promise<(Run & { from: Store["name"] }) | undefined> {
-    const stores = await this.#stores;
-    for (const store of stores) {
-      for (const questions of await readIndex(store, key)) {
-        const answers = await answer(questions, around);
-        const found = await restoreResult(store, resultKey(key, answers), dir, around);
-        if (!found) continue;
-        // Nearer stores learn the result. Farther ones may lack it, if it was built before they were set up.
-        const others = stores.filter((other) => other !== store);
-        this.#writes.push(
-          ...others.map((other) => write(other, key, { questions, answers }, found, store === this.local)),
-        );
-        return { questions, answers, outcome: found.outcome, from: store.name };
-      }
+  /** Looks in the remote cache. A hit reaches the local cache only through `keepDownloads`. */
+  async download(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
+    const run = await (await this.#remote(client))?.find(key, dir);
+    if (run) this.#downloads.push(async () => this.#local(client)?.save(key, run));
+    return run;
+  }
+
+  /** Call this once the build has succeeded. Until then, a download may yet prove to be bad. */
+  keepDownloads(): void {
+    this.#writes.push(...this.#downloads.splice(0).map((keep) => keep()));
+  }
+
+  noteLatest(key: StepKey, run: Run, { secrets }: CacheClient): void {
+    for (const lineage of lineagesOf(key)) {
+      const name = `latest-${lineage.key}`;
+      this.state.write(name, concealSecrets(name, latestOf(key, run), secrets));
+    }
+  }
+
+  /** The run on this machine to start from: the step's own latest, or else a sibling's. */
+  async latest(key: StepKey, dir: string, client: CacheClient): Promise<Run | undefined> {
+    for (const lineage of lineagesOf(key)) {
+      const name = `latest-${lineage.key}`;
+      const latest = revealSecrets(name, this.state.read(name), client.secrets) as Latest | undefined;
+      const run = latest && (await this.#local(client)?.restoreLatest(latest, lineage, dir));
+      if (run) return run;
     }
     return undefined;
   }
 
-  noteLatest(key: StepKey, run: Run): void {
-    for (const each of [key.lineage, key.siblings])
-      if (each) this.state.write(`latest-${each.key}`, latestOf(key, run));
-  }
-
-  /** The run to start from: this checkout's latest, else a sibling's, else the one that was last uploaded. */
-  async latest(
-    { lineage, siblings, seeds }: StepKey,
-    dir: string,
-    around: Surroundings,
-  ): Promise<Run | undefined> {
-    for (const each of siblings ? [lineage, siblings] : [lineage]) {
-      const run = await restoreLatest(
-        this.local,
-        this.state.read<Latest>(`latest-${each.key}`),
-        each,
-        dir,
-        around,
-      );
-      if (run) return run;
-    }
-    const [, remote] = await this.#stores;
-    if (!remote || !seeds) return undefined;
-    return restoreLatest(
-      remote,
-      LatestSchema.safeParse(await remote.read(seedKey(lineage))).data,
-      lineage,
-      dir,
-      around,
-    );
+  /** The run to start from on a machine that has none: the one that was last uploaded. */
+  async seed({ lineage, seeds }: StepKey, dir: string, client: CacheClient): Promise<Run | undefined> {
+    return seeds ? (await this.#remote(client))?.findSeed(lineage, dir) : undefined;
   }
 
   /** Keeps a result on this machine, where only `latest` finds it. */
-  keep(key: string, dir: string, run: Run, around: Surroundings): void {
-    const { stored, files } = encodeOutcome(run.outcome, dir, around.portable);
-    if (this.local.writable) this.#writes.push(this.local.write(resultKey(key, run.answers), stored, files));
+  keep(key: string, dir: string, run: Run, client: CacheClient): void {
+    const local = this.#local(client);
+    if (local) this.#writes.push(local.saveResult(key, encodeRun(run, dir, client)));
   }
 
   /** Stores in the background, while the next step runs. */
-  save(key: StepKey, dir: string, run: Run, around: Surroundings): void {
-    const encoded = encodeOutcome(run.outcome, dir, around.portable);
-    const saveTo = async (store: Store): Promise<void> => {
-      await write(store, key.digest, run, encoded, false);
-      if (key.seeds && store !== this.local) await store.write(seedKey(key.lineage), latestOf(key, run), []);
+  save(key: StepKey, dir: string, run: Run, client: CacheClient): void {
+    const stored = encodeRun(run, dir, client);
+    const upload = async (remote: Entries | undefined): Promise<void> => {
+      if (!(await remote?.save(key.digest, stored)) || !key.seeds) return;
+      await remote?.saveSeed(key.lineage, latestOf(key, run));
     };
-    this.#writes.push(this.#stores.then((stores) => Promise.all(stores.map(saveTo))));
+    this.#writes.push(
+      Promise.all([this.#local(client)?.save(key.digest, stored), this.#remote(client).then(upload)]),
+    );
   }
 
   async flush(): Promise<void> {
     await Promise.all(this.#writes);
   }
+
+  #local(client: CacheClient): Entries | undefined {
+    return this.local && new Entries(this.local, client, client.secrets);
+  }
+
+  async #remote(client: CacheClient): Promise<Entries | undefined> {
+    const store = await this.remote;
+    return (
+      store &&
+      new Entries(store, client, client.secrets, new RemotePolicy(client.step ?? {}, client.portable))
+    );
+  }
 }
 
-/** The result comes before the index that leads to it, so a reader never finds half. */
-async function write(
-  store: Store,
-  key: string,
-  run: Omit<Run, "outcome">,
-  { stored, files }: EncodedOutcome,
-  onlyIfAbsent: boolean,
-): Promise<void> {
-  if (!store.writable) return;
-  const result = resultKey(key, run.answers);
-  if (onlyIfAbsent && (await store.read(result)) !== undefined) return;
-  await store.write(result, stored, files);
-  const newest = JSON.stringify(run.questions);
-  const older = (await readIndex(store, key)).filter((questions) => JSON.stringify(questions) !== newest);
-  await store.write(key, [run.questions, ...older].slice(0, MAX_QUESTION_SETS), []);
-}
-
-function resultKey(key: string, answers: Answers): string {
-  return digestData([key, answers]);
-}
-
-function seedKey({ key }: Lineage): string {
-  return digestData(["latest", key]);
+function lineagesOf({ lineage, siblings }: StepKey): Lineage[] {
+  return siblings ? [lineage, siblings] : [lineage];
 }
 
 function latestOf({ digest }: StepKey, { questions, answers }: Run): Latest {
   return { result: resultKey(digest, answers), questions, answers };
 }
 
-/** A run cannot be started from if its tools would now get other arguments. */
-async function restoreLatest(
-  store: Store,
-  latest: Latest | undefined,
-  { sameReads }: Lineage,
-  dir: string,
-  around: Surroundings,
-): Promise<Run | undefined> {
-  if (!latest) return undefined;
-  const { result, questions, answers } = latest;
-  const now = await answer({ ...questions, paths: sameReads ? questions.paths : [] }, around);
-  if (Object.entries(now).some(([name, digest]) => answers[name] !== digest)) return undefined;
-  const found = await restoreResult(store, result, dir, around);
-  return found && { questions, answers, outcome: found.outcome };
-}
-
-async function readIndex(store: Store, key: string): Promise<Questions[]> {
-  return IndexSchema.safeParse(await store.read(key)).data?.slice(0, MAX_QUESTION_SETS) ?? [];
-}
-
-async function restoreResult(
-  store: Store,
-  key: string,
-  dir: string,
-  { portable }: Surroundings,
-): Promise<(EncodedOutcome & { outcome: StepResult }) | undefined> {
-  const stored = StoredOutcomeSchema.safeParse(await store.read(key)).data;
-  if (!stored) return undefined;
-  const files = filesOf(stored, dir);
-  try {
-    const outcome = decodeOutcome(stored, files, portable);
-    for (const folder of new Set(files.map(({ path }) => dirname(path))))
-      mkdirSync(folder, { recursive: true });
-    const fetched = await Promise.all(files.map((file) => store.fetch(file)));
-    if (fetched.every(Boolean)) return { stored, files, outcome };
-  } catch {
-    // An entry that cannot be restored is a miss.
-  }
-  rmSync(dir, { recursive: true, force: true });
-  return undefined;
+function encodeRun(run: Run, dir: string, { portable }: Surroundings): StoredRun {
+  return { ...run, encoded: encodeOutcome(run.outcome, dir, portable) };
 }

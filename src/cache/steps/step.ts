@@ -1,3 +1,4 @@
+import type { StandardSchema } from "../../system/diagnostics/standard-schema.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import type { ToolCall, ToolResult } from "../../system/processes/tool.ts";
 
@@ -19,7 +20,7 @@ export interface Step<T> {
   readonly passEnv?: readonly string[] | undefined;
   /** False runs it every time. So does `"previous"`, but the result is kept on this machine for `step.previous()`. */
   readonly cache?: boolean | "previous";
-  /** Leaves it out of the progress and the report, as befits a question to a tool. */
+  /** Leaves it out of the progress and the report. It suits a quick step, such as asking a tool for its version. */
   readonly quiet?: boolean;
   /** Whether `run` copes with a dry run, where tools print nothing and outputs are empty. If not, its tap is skipped. */
   readonly supportsDryRun?: boolean;
@@ -32,6 +33,11 @@ export interface Step<T> {
   readonly siblingsBy?: readonly string[];
   /** Lets `previous()` fall back on the result that was last uploaded to the remote cache. */
   readonly seeds?: boolean;
+  /**
+   * What a result must fit to pass through the remote cache. Without it, a result that names a path stays on the
+   * machine that made it.
+   */
+  readonly schema?: StandardSchema;
   run(step: StepContext): T | Promise<T>;
 }
 
@@ -59,5 +65,5 @@ export interface StepContext {
   sincePrevious(): Promise<{ readonly changed: readonly string[]; readonly unchanged: readonly string[] }>;
 }
 
-/** Thrown through a tap whose step cannot pretend. */
+/** Thrown through a tap whose step does not support a dry run. */
 export const SKIPPED_IN_DRY_RUN: Error = new Error("This step does not run in a dry run.");

@@ -1,5 +1,7 @@
 import type { Diagnostic, SourceLocation } from "../../system/diagnostics/diagnostic.ts";
+import { maskDiagnostic } from "../../system/secrets.ts";
 import { formatAnnotation } from "./annotation.ts";
+import { repeats } from "./repeats.ts";
 import { type Colors, colorsFor, showPath } from "./text.ts";
 
 function showLocation({ file, line, column }: SourceLocation): string {
@@ -23,7 +25,15 @@ export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose
   return [first, ...details.map((line) => `  ${line}`)].join("\n");
 }
 
+/** Without `verbose`, a code that comes too often is only counted. */
 export function printDiagnostic(diagnostic: Diagnostic, verbose = false): void {
+  if (verbose) write(diagnostic, true);
+  else repeats.show(diagnostic, write);
+}
+
+function write(given: Diagnostic, verbose = false): void {
+  // An error from outside a build has not been through its event log.
+  const diagnostic = maskDiagnostic(given);
   process.stderr.write(`${formatDiagnostic(diagnostic, colorsFor(process.stderr), verbose)}\n`);
   if (process.env.GITHUB_ACTIONS === "true" && diagnostic.severity !== "info")
     process.stderr.write(`${formatAnnotation(diagnostic)}\n`);

@@ -3,7 +3,8 @@ import { DefaultRenderer, Listr, ListrLogger, type ListrTask, ProcessOutput, Spi
 import type { BuildEvent } from "../../core/events.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { printDiagnostic } from "./diagnostic.ts";
-import { describeStep, type Reporter } from "./reporter.ts";
+import { describeStep, nameStep, type Reporter } from "./reporter.ts";
+import { flushOutput } from "./stdout.ts";
 import { colorsFor } from "./text.ts";
 
 type StepStart = Extract<BuildEvent, { type: "step-start" }>;
@@ -43,9 +44,10 @@ export function liveReporter(): Reporter {
   const queue = new EventEmitter();
   const tasks = on(queue, "task", { close: ["close"] });
 
-  function taskFor({ id, target, program, name }: StepStart): ListrTask {
+  function taskFor(step: StepStart): ListrTask {
+    const { id } = step;
     const start = performance.now();
-    const title = `${colors.dim(program ? `${program} ${target}` : target)} ${name}`;
+    const title = nameStep(step, colors);
     const ended = new Promise<StepEnd | undefined>((end) => running.set(id, { end }));
     const row = running.get(id);
     return {
@@ -97,6 +99,7 @@ export function liveReporter(): Reporter {
       queue.emit("close");
       await drawn;
       for (const diagnostic of diagnostics) printDiagnostic(diagnostic);
+      await flushOutput();
     },
   };
 }

@@ -1,3 +1,4 @@
+import { repeats } from "./repeats.ts";
 import { colorsFor } from "./text.ts";
 
 const SHOWN_ITEMS = 5;
@@ -9,8 +10,9 @@ export function muteStatus(): void {
   muted = true;
 }
 
-/** A line of dart-build's own, among a running program's output. */
+/** A line of dart-build's own, among a running program's output. It ends the diagnostics of the build before it. */
 export function printStatus(text: string): void {
+  repeats.summarize();
   if (!muted) process.stderr.write(`${colorsFor(process.stderr).cyan(text)}\n`);
 }
 

@@ -1,3 +1,5 @@
+import { repeats } from "./repeats.ts";
+
 type Write = NodeJS.WriteStream["write"];
 
 let reserved: Write | undefined;
@@ -9,8 +11,12 @@ export function reserveStdout(): Write {
   return reserved;
 }
 
-/** Resolves once all that was printed has left the process. */
+/**
+ * Ends the diagnostics so far, and resolves once all that was printed has left the process. Each stream has its own
+ * queue, so without this a slow pipe that both share would get a later line of one before an earlier line of the other.
+ */
 export function flushOutput(): Promise<unknown> {
+  repeats.summarize();
   const writers = [
     reserved ?? process.stdout.write.bind(process.stdout),
     process.stderr.write.bind(process.stderr),

@@ -1,17 +1,24 @@
 import type { BuildEvent } from "../../builds.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { maskDiagnostic } from "../../system/secrets.ts";
+import { repeats } from "./repeats.ts";
 import { describeStep } from "./reporter.ts";
 import { colorsFor, showCommand } from "./text.ts";
 
 export function showInXcode(event: BuildEvent, verbose: boolean): void {
-  if (event.type === "diagnostic") printForXcode(event.diagnostic);
+  if (event.type === "diagnostic") (verbose ? write : printForXcode)(event.diagnostic);
   if (event.type === "step-end" && !event.failed)
     process.stdout.write(`${describeStep(event.step, colorsFor(process.stdout))}\n`);
   if (event.type === "command" && verbose) process.stdout.write(`$ ${showCommand(event.argv)}\n`);
 }
 
+export function printForXcode(diagnostic: Diagnostic): void {
+  repeats.show(diagnostic, write);
+}
+
 /** Xcode shows a line of the form `/absolute/path:line:column: error: text` in the editor, and its notes under it. */
-export function printForXcode({ severity, code, message, hint, location }: Diagnostic): void {
+function write(diagnostic: Diagnostic): void {
+  const { severity, code, message, hint, location } = maskDiagnostic(diagnostic);
   const place = location ? `${[location.file, location.line ?? 1, location.column ?? 1].join(":")}: ` : "";
   const [headline, ...more] = message.split("\n");
   const lines = [

@@ -1,6 +1,7 @@
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { isFile } from "../../system/files/paths.ts";
+import { status } from "../../system/files/status.ts";
 import { encodingProblem, notUtf8, readText } from "../../system/files/text.ts";
+import { knownSecrets } from "../../system/secrets.ts";
 
 /** Values for `String.fromEnvironment` and its kin. */
 export type Defines = Record<string, string>;
@@ -11,7 +12,8 @@ export function parseDefine(text: string): [key: string, value: string] {
   if (at > 0) return [text.slice(0, at), text.slice(at + 1)];
   throw new UsageError({
     code: "define-invalid",
-    message: `The define "${text}" is not of the form key=value.`,
+    // Whatever follows the key may be a secret, as in "KEY:value".
+    message: `The define "${shorten(text.replace(/[^\w.].*/s, "..."))}" is not of the form key=value.`,
     hint: "Write -Dkey=value, or -Dkey= for an empty value.",
   });
 }
@@ -19,31 +21,50 @@ export function parseDefine(text: string): [key: string, value: string] {
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_DEFINE_BYTES = 130_000;
 
-/** A define reaches the compiler as one argument. Its value stays out of the message: it may be a secret. */
+/** All of a command's arguments together get at most 2 MB on Linux, and less elsewhere. */
+const MAX_FILE_BYTES = 2_000_000;
+
+const TOO_LARGE_HINT = "Put the text in a Dart file or an asset.";
+
+function shorten(key: string): string {
+  return key.length > 100 ? `${key.slice(0, 100)}...` : key;
+}
+
+/** Refuses a define that cannot reach the compiler as one argument. From here on, logs mask its value. */
 export function checkDefine(key: string, value: string | number | boolean): void {
   const text = `${key}=${value}`;
   const invalid = (problem: string, hint: string): UsageError =>
     new UsageError({
       code: "define-invalid",
-      message: `The define ${JSON.stringify(key)} ${problem}.`,
+      message: `The define ${JSON.stringify(shorten(key))} ${problem}.`,
       hint,
     });
+  if (Buffer.byteLength(text) > MAX_DEFINE_BYTES)
+    throw invalid(`has over ${MAX_DEFINE_BYTES} bytes`, TOO_LARGE_HINT);
   if (text.includes("\0")) throw invalid("has a NUL character", "Remove it, or encode the value as base64.");
   if (/\p{Surrogate}/u.test(text))
     throw invalid("has half of a surrogate pair", "Write the whole character.");
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
     throw invalid("is a number that JavaScript rounds", "Put it in quotes.");
-  if (Buffer.byteLength(text) > MAX_DEFINE_BYTES)
-    throw invalid(`has over ${MAX_DEFINE_BYTES} bytes`, "Put the text in a Dart file or an asset.");
+  knownSecrets.addDefines({ [key]: String(value) });
 }
 
 /** Reads a JSON or dotenv file to the values that Flutter's `--dart-define-from-file` gives. */
 export function readDefineFile(file: string): Defines {
-  if (!isFile(file)) {
+  const stats = status(file);
+  if (!stats?.isFile()) {
     throw new UsageError({
       code: "define-file-not-found",
       message: `The define file ${file} does not exist.`,
       hint: "A path on the command line counts from the current folder, one in the config from the config's.",
+    });
+  }
+  if (stats.size > MAX_FILE_BYTES) {
+    throw new UsageError({
+      code: "define-invalid",
+      message: `The define file has over ${MAX_FILE_BYTES} bytes.`,
+      hint: TOO_LARGE_HINT,
+      location: { file },
     });
   }
   const text = readText(file);
@@ -56,7 +77,7 @@ export function readDefineFile(file: string): Defines {
   return defines;
 }
 
-const JSON_STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
+const JSON_STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 function fromJson(text: string, file: string): Defines {
   try {
@@ -77,7 +98,7 @@ function fromJson(text: string, file: string): Defines {
 }
 
 function dartNumber(token: string): string {
-  if (/^-?\d+$/.test(token) && BigInt.asIntN(64, BigInt(token)) === BigInt(token))
+  if (/^-?\d{1,19}$/.test(token) && BigInt.asIntN(64, BigInt(token)) === BigInt(token))
     return String(BigInt(token));
   const value = Number(token);
   return Object.is(value, -0) ? "-0.0" : String(value).replace(/^-?\d+$/, "$&.0");
@@ -105,11 +126,12 @@ function fromDotenv(text: string, file: string): Defines {
     const line = raw.trim();
     if (line === "" || line.startsWith("#")) continue;
     const [, key, value = ""] = ASSIGNMENT.exec(line) ?? [];
-    if (key === undefined && /^\s*\{/m.test(text) && entries.length === 0)
+    if (key === undefined && /^[ \t]*\{/m.test(text) && entries.length === 0)
       throw invalidFile("This line comes before the JSON object, where nothing may.", file, index + 1);
     // The line itself stays out of the message: these files hold secrets.
     if (key === undefined) throw invalidFile("This line is not of the form KEY=value.", file, index + 1);
-    if (value.startsWith('"""')) throw invalidFile(`${key} starts a multi-line value.`, file, index + 1);
+    if (value.startsWith('"""'))
+      throw invalidFile(`${shorten(key)} starts a multi-line value.`, file, index + 1);
     entries.push([key, QUOTED.exec(value)?.[2] ?? BARE.exec(value)?.[1] ?? value]);
   }
   return Object.fromEntries(entries);
