@@ -2,14 +2,6 @@ import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import { supportedFormats } from "./schema/formats.ts";
 import { MAX_DEPTH } from "./schema/schema.ts";
 
-export function corrupt(detail: string): BuildError {
-  return new BuildError({
-    code: "kernel-corrupt",
-    message: `The kernel file is damaged: ${detail}.`,
-    hint: "Compile it again. If it was copied or downloaded, check that all of it arrived.",
-  });
-}
-
 export function unsupportedFormat(version: number, sdkHash: string): BuildError {
   const known = supportedFormats.map((format) => `${format.version} (Dart ${format.dart})`).join(", ");
   return new BuildError({

@@ -2,6 +2,7 @@
 import { Component } from "../binary/component.ts";
 import { splitComponents } from "../binary/container.ts";
 import { LibrarySlot } from "../binary/library-slot.ts";
+import { onTrial } from "../binary/newer-format.ts";
 import { emptyLibrary } from "../builders/declarations.ts";
 import { misuse } from "../errors.ts";
 import { Library, type LibraryRole } from "./library.ts";
@@ -18,13 +19,15 @@ export class Contents {
   /** Of the file itself, which is what gets written. */
   readonly parts: readonly Part[];
   readonly #root: Reference;
+  readonly #tryNewerFormat: boolean | undefined;
   /** Later ones win. */
   readonly #components: Component[] = [];
   readonly #libraries = new Map<string, Library>();
   #sources: Map<string, Source> | undefined;
   #unreadPlatform: ReadOptions["platform"];
 
-  constructor(root: Reference, bytes: Uint8Array, { platform, earlier = [] }: ReadOptions) {
+  constructor(root: Reference, bytes: Uint8Array, { platform, earlier = [], tryNewerFormat }: ReadOptions) {
+    this.#tryNewerFormat = tryNewerFormat;
     this.#root = root;
     this.#unreadPlatform = platform;
     for (const file of earlier) this.#read(file, "earlier");
@@ -81,7 +84,10 @@ export class Contents {
   #read(file: Uint8Array, role: LibraryRole): Part[] {
     this.#sources = undefined;
     return splitComponents(file).map((header) => {
-      const component = new Component(header, this.#root, (fileUri) => this.source(fileUri));
+      const component = onTrial(
+        header,
+        () => new Component(header, this.#root, (fileUri) => this.source(fileUri), this.#tryNewerFormat),
+      );
       const libraries = component.libraries.map((span) => {
         const uri = span.reference.name;
         const library = new Library(

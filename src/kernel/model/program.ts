@@ -31,6 +31,11 @@ export interface ReadOptions {
    * Their libraries can be looked up, the last definition winning, but are neither edited nor written.
    */
   readonly earlier?: readonly Uint8Array[] | undefined;
+  /**
+   * @internal Reads a format that is newer than the known ones in the newest layout. A library is refused when it
+   * is first used, unless it encodes to the same bytes. Check the SDK's platform file before making edits.
+   */
+  readonly tryNewerFormat?: boolean | undefined;
 }
 
 export interface WriteOptions {
@@ -80,10 +85,10 @@ export class Program {
   readonly #edits: EditChecker;
 
   /** @internal */
-  constructor(bytes: Uint8Array, { platform, earlier = [] }: ReadOptions) {
-    this.isIncremental = earlier.length > 0;
-    this.contents = new Contents(this.root, bytes, { platform, earlier });
-    this.#edits = new EditChecker(this, () => new Program(bytes, { platform, earlier }));
+  constructor(bytes: Uint8Array, options: ReadOptions) {
+    this.isIncremental = (options.earlier?.length ?? 0) > 0;
+    this.contents = new Contents(this.root, bytes, options);
+    this.#edits = new EditChecker(this, () => new Program(bytes, options));
   }
 
   /** The components of the file itself, without the platform's or the earlier ones. */

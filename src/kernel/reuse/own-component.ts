@@ -13,10 +13,11 @@ import { Source } from "../model/source.ts";
 
 /**
  * A library by itself loses its metadata, which indexes the old tables. One kind is only a hint to the JIT, and an
- * incremental compile drops it too, from every library that it does not recompile.
+ * incremental compile drops it too, from every library that it does not recompile. A format that is read on trial
+ * is not split, so that the libraries which no transform looks at are only copied.
  */
-export const canSplit = ({ metadata }: Component): boolean =>
-  metadata.tags.every((tag) => tag === SCOPED_TAG);
+export const canSplit = ({ isOnTrial, metadata }: Component): boolean =>
+  !isOnTrial && metadata.tags.every((tag) => tag === SCOPED_TAG);
 
 export function writeAlone(stored: LibrarySlot): Buffer {
   const { program } = stored.reference;

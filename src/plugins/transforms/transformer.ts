@@ -126,7 +126,7 @@ export class KernelTransformer {
   }
 
   async #read(
-    { readProgram }: KernelLibrary,
+    { readProgram, sharesNewerFormat }: KernelLibrary,
     bytes: Uint8Array,
     earlier: readonly Generation[],
   ): Promise<Program> {
@@ -135,7 +135,11 @@ export class KernelTransformer {
       return this.#platform;
     };
     try {
-      return readProgram(bytes, { platform, earlier: earlier.map((generation) => generation.bytes) });
+      return readProgram(bytes, {
+        platform,
+        earlier: earlier.map((generation) => generation.bytes),
+        tryNewerFormat: sharesNewerFormat(bytes, platform),
+      });
     } catch (error) {
       if (!(error instanceof BuildError) || error.code !== "kernel-format-unsupported") throw error;
       const plugins = [...new Set(this.#build.transforms.map(({ plugin }) => plugin))].join(", ");
