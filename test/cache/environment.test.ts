@@ -1,24 +1,26 @@
 import { expect, test } from "vitest";
-import { build, definePlugin } from "../../src/index.ts";
+import { build } from "../../src/index.ts";
 import { testEnv } from "../support/cli.ts";
 import { helloProject } from "../support/programs.ts";
 
-const cwd = helloProject();
 const PRINT = "console.log(JSON.stringify([process.env.NAMED, process.env.OTHER, 'PATH' in process.env]))";
-
-/** What a step's tool sees, and whether the step was cached. */
-async function seenBy(settings, variables) {
-  const plugin = definePlugin({
+const cwd = helloProject({
+  "probe.mjs": `export default ({ reads, ...settings }) => ({
     name: "probe",
     apply: ({ hooks }) =>
       hooks.run.tapPromise("probe", async (build) => {
-        const call = { tool: "node", command: process.execPath, args: ["-e", PRINT] };
-        const run = async (step) => JSON.parse((await step.exec(call)).stdout);
+        const call = { tool: "node", command: process.execPath, args: ["-e", ${JSON.stringify(PRINT)}] };
+        const run = async (step) => reads ? build.options.env[reads] : JSON.parse((await step.exec(call)).stdout);
         build.describe("seen", await build.step({ name: "probe", ...settings, run }));
       }),
-  });
+  });`,
+});
+
+/** What a step's tool sees, and whether the step was cached. */
+async function seenBy(settings, variables) {
+  const plugins = [["./probe.mjs", settings]];
   const env = { ...process.env, ...testEnv, ...variables };
-  const { targets, steps } = await build({ cwd, env, mode: "debug", offline: true, plugins: [plugin] });
+  const { targets, steps } = await build({ cwd, env, mode: "debug", offline: true, plugins });
   return [targets[0].details.seen, steps.find(({ name }) => name === "probe").cached];
 }
 

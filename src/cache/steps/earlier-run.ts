@@ -24,6 +24,7 @@ export function earlierRun(
   return {
     async previous<T>() {
       const { value, reads } = await latest();
+      if (inherits) observations.readVariables((await restored)?.questions.variables ?? []);
       if (inherits) for (const [path, digest] of reads) observations.hasRead(path, digest);
       return value as T | undefined;
     },

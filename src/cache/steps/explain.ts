@@ -41,9 +41,10 @@ export type Involved = Map<LoadedPlugin, string | undefined>;
 
 /** Why a step has no key. */
 export function whyNotCached(plugins: Involved): string {
-  const reasons = [...plugins].flatMap(([{ plugin, doubt }, hook]) => {
+  const reasons = [...plugins].flatMap(([loaded, hook]) => {
+    const { plugin } = loaded;
     const keyless = hook === "transformKernel" && plugin.cacheKey === undefined;
-    return keyless ? `plugin "${plugin.name}" has no cacheKey` : (doubt?.() ?? []);
+    return keyless ? `plugin "${plugin.name}" has no cacheKey` : (loaded.uncacheableReason?.() ?? []);
   });
   return reasons.length > 0 ? `it is not cached, because ${reasons.join(", and ")}` : "it is never cached";
 }

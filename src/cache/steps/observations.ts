@@ -2,14 +2,17 @@ import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import { digestData, type HashedFile, isAsHashed, isHashedFile } from "../../system/digest.ts";
 import { isFile } from "../../system/files/paths.ts";
+import type { Environment } from "../../system/processes/environment.ts";
+import { digestVariable } from "../../system/processes/variable-reads.ts";
 import type { FileDigests } from "../file-digests.ts";
 import { FileGuard } from "./file-guard.ts";
 import type { PortablePaths } from "./portable.ts";
 
-/** What a step turned out to depend on: the paths that it read and the tools that it called. All is portable. */
+/** What a step turned out to depend on: the paths and variables that it read, and the tools that it called. */
 export const QuestionsSchema = z.object({
   paths: z.array(z.string()),
   calls: z.array(z.object({ tool: z.string(), args: z.array(z.string()) })),
+  variables: z.optional(z.array(z.string())),
 });
 export type Questions = z.infer<typeof QuestionsSchema>;
 
@@ -19,19 +22,28 @@ export type Answers = Record<string, string>;
 export interface Surroundings {
   readonly digests: FileDigests;
   readonly portable: PortablePaths;
+  /** The build's `env` option. */
+  readonly env?: Environment;
   toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
 }
 
 /** Asks a recorded step's questions of this checkout and these plugins. */
-export async function answer({ paths, calls }: Questions, around: Surroundings): Promise<Answers> {
+export async function answer(
+  { paths, calls, variables = [] }: Questions,
+  around: Surroundings,
+): Promise<Answers> {
   const { digests, portable } = around;
-  const answers: Answers = {};
+  const answers = answerVariables(variables, around);
   for (const name of paths) answers[name] = digests.ofPath(portable.decodePath(name));
   for (const [index, { tool, args }] of calls.entries()) {
     const before = args.map((arg) => portable.decode(arg));
     answers[callName(tool, index)] = digestCall(before, await around.toolArgs(tool, before), around);
   }
   return answers;
+}
+
+function answerVariables(names: readonly string[], { env = process.env }: Surroundings): Answers {
+  return Object.fromEntries(names.map((name) => [`the variable ${name}`, digestVariable(name, env)]));
 }
 
 function callName(tool: string, index: number): string {
@@ -47,7 +59,7 @@ function namedFiles(before: readonly string[], after: readonly string[], portabl
     .filter((path) => isAbsolute(path) && !portable.isScratch(path) && isFile(path));
 }
 
-/** An argument that a plugin added counts to the letter, and so does a file that it names. */
+/** An argument that a plugin added is not made portable, and the contents of a file that it names count too. */
 function digestCall(
   before: readonly string[],
   after: readonly string[],
@@ -69,6 +81,7 @@ export function filesIn(data: unknown): HashedFile[] {
 export class Observations {
   readonly #paths = new Map<string, string>();
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
+  readonly #variables = new Set<string>();
   readonly #guard: FileGuard;
   /** Each tells, after the step, whether a path had the contents that are in the key. */
   readonly #checks: [path: string, holds: () => boolean][] = [];
@@ -109,6 +122,11 @@ export class Observations {
     this.#checks.push([path, () => this.around.digests.ofPath(path) === digest]);
   }
 
+  /** For variables that a plugin's own code read, as opposed to those that `passEnv` gives to tools. */
+  readVariables(names: readonly string[]): void {
+    for (const name of names) this.#variables.add(name);
+  }
+
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {
     const { portable } = this.around;
     const changed = await this.around.toolArgs(tool, args);
@@ -140,12 +158,14 @@ export class Observations {
       ([path, digest]) => [this.around.portable.encodePath(path), digest] as const,
     );
     const called = this.#calls.map(({ tool, digest }, index) => [callName(tool, index), digest] as const);
+    const variables = [...this.#variables].sort();
     return {
       questions: {
         paths: read.map(([name]) => name).sort(),
         calls: this.#calls.map(({ tool, args }) => ({ tool, args })),
+        variables,
       },
-      answers: Object.fromEntries([...read, ...called]),
+      answers: { ...Object.fromEntries([...read, ...called]), ...answerVariables(variables, this.around) },
     };
   }
 }

@@ -13,6 +13,7 @@ import type { Step } from "./step.ts";
 const MAX_RESULT_BYTES = 2 ** 31;
 const MAX_PATHS = 200_000;
 const MAX_CALLS = 1000;
+const MAX_VARIABLES = 10_000;
 
 /**
  * Says which entries of a step may pass between machines. An entry may name only what any checkout has: its own files,
@@ -34,9 +35,10 @@ export class RemotePolicy {
   }
 
   /** To answer questions, a build reads the files that they name and hands their arguments to plugins. */
-  allowsQuestions({ paths, calls }: Questions): boolean {
+  allowsQuestions({ paths, calls, variables = [] }: Questions): boolean {
     return (
       paths.length <= MAX_PATHS &&
+      variables.length <= MAX_VARIABLES &&
       calls.length <= MAX_CALLS &&
       paths.every((name) => name.startsWith("<<") && this.#mayRead(this.portable.decodePath(name))) &&
       calls.every(({ args }) => args.every((arg) => this.#allowsArgument(arg)))

@@ -81,13 +81,21 @@ export class StepRunner {
     await this.flush();
   }
 
+  /**
+   * Whether a result from the remote cache may have caused this failure, so that the pass is worth repeating without
+   * that cache. A compile error is nearly always the user's own, and so is a wrong option or a missing tool.
+   */
+  mayBlameDownloads({ code, exitCode }: BuildError): boolean {
+    return this.setting.cache?.hasDownloads === true && exitCode === 1 && code !== "compile-error";
+  }
+
   async flush(): Promise<void> {
     await this.setting.cache?.flush();
   }
 
   /** Another target's run serves this one too, unless `toolArgs` treats the two differently. */
   async #share(run: Run, owner: StepOwner): Promise<Run | undefined> {
-    const answers = await answer(run.questions, owner);
+    const answers = await answer(run.questions, { ...owner, env: this.setting.env });
     if (digestData(answers) !== digestData(run.answers)) return undefined;
     const effects = run.outcome.effects.filter(({ type }) => type !== "report");
     return { ...run, outcome: { ...run.outcome, effects } };
@@ -141,7 +149,7 @@ export class StepRunner {
       .addDefines(defines)
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
-    return { digests, portable, toolArgs, secrets, step };
+    return { digests, portable, toolArgs, env: this.setting.env, secrets, step };
   }
 
   async #obtain(
@@ -213,7 +221,7 @@ export class StepRunner {
   ): Promise<{ run: Run; plugins: Involved; observations: Observations }> {
     const { dryRun, signal } = this.setting;
     mkdirSync(dir, { recursive: true });
-    const observations = new Observations(owner, dir, step.inputs);
+    const observations = new Observations({ ...owner, env: this.setting.env }, dir, step.inputs);
     const context = createStepContext({
       name: step.name,
       dir,
@@ -240,8 +248,7 @@ export class StepRunner {
       );
       const [failure] = last < 0 ? [] : effects.splice(last, 1);
       if (failure?.type === "report") throw new BuildError(failure.diagnostic);
-      for (const [path, digest] of [...plugins.keys()].flatMap((each) => [...(each.lateImports?.() ?? [])]))
-        observations.hasRead(path, digest);
+      for (const each of plugins.keys()) observations.readVariables(each.variablesRead?.() ?? []);
       return { run: { ...observations.finish(), outcome: { value, effects } }, plugins, observations };
     } catch (error) {
       // The user needs a failed step's messages, and a watcher needs its inputs.
@@ -278,7 +285,7 @@ function obstacleToStoring(
   observations: Observations,
   { portable }: StepOwner,
 ): string | undefined {
-  const uncacheableReason = [...plugins.keys()].map((plugin) => plugin.doubt?.()).find(Boolean);
+  const uncacheableReason = [...plugins.keys()].map((plugin) => plugin.uncacheableReason?.()).find(Boolean);
   if (uncacheableReason) return uncacheableReason;
   const changed = observations.findChanged();
   return changed && `${readable(portable.encodePath(changed))} changed while it ran`;

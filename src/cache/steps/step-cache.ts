@@ -44,6 +44,11 @@ export class StepCache {
     return run;
   }
 
+  /** Whether the build uses a result that has come from the remote cache and is not yet known to be good. */
+  get hasDownloads(): boolean {
+    return this.#downloads.length > 0;
+  }
+
   /** Call this once the build has succeeded. Until then, a download may yet prove to be bad. */
   keepDownloads(): void {
     this.#writes.push(...this.#downloads.splice(0).map((keep) => keep()));
