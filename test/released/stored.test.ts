@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -10,19 +10,16 @@ import { StepCache } from "../../src/cache/steps/step-cache.ts";
 import { loadSnapshotFile } from "../../src/snapshot/index.ts";
 import { built, cliJson } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
+import { host } from "../support/systems.ts";
+import { copyOf, fixture } from "./fixture.ts";
 
-const fixture = (name: string) => join(import.meta.dirname, "fixtures", name);
 const readJson = (path: string) => JSON.parse(readFileSync(path, "utf8"));
-function copyOf(name: string) {
-  const dir = tempDir();
-  cpSync(fixture(name), dir, { recursive: true });
-  return dir;
-}
 
 const SCRIPT = "#!/bin/sh\necho hello\n";
 const NOTE = "A note.\n";
 
-describe("a released output folder", () => {
+// The stored manifests are those of the target linux-x64.
+describe.runIf(host === "linux-x64")("a released output folder", () => {
   function releasedBuild() {
     const project = copyOf("project");
     const out = writeTree(join(project, "build/debug/linux-x64"), {
@@ -49,6 +46,58 @@ describe("a released output folder", () => {
       tools: { "dart-build": expect.any(String), dart: expect.any(String) },
     });
   });
+
+  describe("that two programs share", () => {
+    const SIDE = "manifest.app-bin-app.json";
+
+    function sharedBuild() {
+      const { project, out } = releasedBuild();
+      rmSync(join(out, "notes"), { recursive: true });
+      writeTree(copyOf("two-programs", out), { "app.txt": NOTE, "other.txt": NOTE });
+      writeTree(project, { "bin/other.dart": "void main() {}" });
+      return { project, out };
+    }
+
+    test("loses only the old files of the program that is built again", async () => {
+      const { project, out } = sharedBuild();
+      await built(project, ["debug", "--offline", "--no-cache", "bin/app.dart"], {
+        env: { NOTES: "today.txt" },
+      });
+      const side = "manifest.app-bin-other.json";
+      expect(readdirSync(out).sort()).toEqual([
+        "greet",
+        "hello",
+        side,
+        "manifest.json",
+        "other.txt",
+        "today.txt",
+      ]);
+      expect(readJson(join(out, side))).toMatchObject(readJson(fixture("two-programs/manifest.json")));
+    });
+
+    test("keeps the program of the side manifest when the other is built", async () => {
+      const { project, out } = sharedBuild();
+      await built(project, ["debug", "--offline", "--no-cache", "bin/other.dart"], {
+        env: { NOTES: "today.txt" },
+      });
+      expect(readdirSync(out).sort()).toEqual([
+        "app.txt",
+        "greet",
+        "hello",
+        SIDE,
+        "manifest.json",
+        "today.txt",
+      ]);
+      expect(readJson(join(out, SIDE))).toMatchObject(readJson(fixture(`two-programs/${SIDE}`)));
+    });
+
+    test("is cleaned of both", async () => {
+      const { project, out } = sharedBuild();
+      writeTree(out, { "mine.txt": "Keep me." });
+      await cliJson(project, ["clean"]);
+      expect(readdirSync(out)).toEqual(["mine.txt"]);
+    });
+  });
 });
 
 describe("a released size report", () => {
@@ -68,15 +117,18 @@ describe("a released size report", () => {
   });
 });
 
-describe("a released compressed library", () => {
+describe.each([
+  ["compressed.so", { kind: "fast", version: 1, deflatedSize: 520 }],
+  ["small.so", { kind: "small", version: 2 }],
+])("the released library %s", (name, compression) => {
   test("inflates to the data of its source", async () => {
-    const { snapshots } = await loadSnapshotFile(fixture("compressed.so"));
+    const { snapshots } = await loadSnapshotFile(fixture(name));
     expect(snapshots).toMatchObject([
       {
         cpu: "x64",
         buildId: "8525192cce14807d",
         header: { hash: "0123456789abcdef".repeat(2) },
-        compression: { version: 1, inflatedSize: 131584, deflatedSize: 520 },
+        compression: { ...compression, inflatedSize: 131584 },
       },
     ]);
     const data = snapshots[0].blobs.find(({ symbol }) => symbol === "_kDartIsolateSnapshotData");
@@ -84,8 +136,13 @@ describe("a released compressed library", () => {
     expect(Buffer.from(data.bytes.subarray(256)).toString()).toBe(`${line}\n`.repeat(1024));
   });
 
+  test("is described by inspect", async () => {
+    const { snapshots } = await cliJson(tempDir(), ["inspect", fixture(name)]);
+    expect(snapshots).toMatchObject([{ buildId: "8525192cce14807d", compression }]);
+  });
+
   test("is not compressed twice", async () => {
-    const original = readFileSync(fixture("compressed.so"));
+    const original = readFileSync(fixture(name));
     const dir = tempDir({ "app.so": original });
     expect(await cliJson(dir, ["compress", "app.so", "-o", "again.so"])).toMatchObject({
       exitCode: 0,
