@@ -3,18 +3,10 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { built, cliJson, dartProject } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
+import { noLinker } from "../support/needs.ts";
 import { sass } from "../support/sass.ts";
 
-const noTools = {
-  env: {
-    PATH: tempDir(),
-    HOME: tempDir(),
-    ANDROID_HOME: "",
-    ANDROID_SDK_ROOT: "",
-    ANDROID_NDK_HOME: "",
-    ANDROID_NDK_ROOT: "",
-  },
-};
+const noTools = { env: noLinker() };
 
 describe("--compress", () => {
   const project = dartProject({ "bin/app.dart": "void main() {}" });

@@ -7,6 +7,7 @@ import { scriptsByTarget } from "../../src/flutter/xcode/project.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { type Tree, tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
+import { noLinker } from "../support/needs.ts";
 import { flutterApp, on, plainPackage } from "../targets/support.ts";
 import { config, IOS_BUILD, IOS_EMBED, NATIVE, pbxproj } from "./app.ts";
 
@@ -166,7 +167,7 @@ describe("doctor", () => {
   test("says for each platform whether transforms and compression are in force", async () => {
     const app = flutterApp({ ...NATIVE, ...config("compress: true") });
     const states = async () => {
-      const { platforms } = await cliJson(app, ["doctor"], on(flutter));
+      const { platforms } = await cliJson(app, ["doctor"], { env: { ...on(flutter).env, ...noLinker() } });
       return platforms.map(
         ({ name, transforms, compression }) => `${name} ${transforms.state} ${compression.state}`,
       );
@@ -182,7 +183,8 @@ describe("doctor", () => {
     );
     wire(app);
     writeTree(app, config('compress: true, allowUntransformed: ["web"]'));
-    expect(await states()).toEqual(table("on on", "on off", "off off"));
+    // Compression also needs a linker. See doctor.full.test.ts.
+    expect(await states()).toEqual(table("on missing", "on off", "off off"));
     rmSync(join(app, "dart-build.config.ts"));
     expect(await states()).toEqual(table("off off", "off off", "off off"));
   });

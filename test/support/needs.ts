@@ -1,4 +1,5 @@
 import which from "which";
+import { tempDir } from "./files.ts";
 
 /** For `describe.runIf`: whether these programs are on PATH. Says what is missing; under CI that is a failure. */
 export function has(...programs: string[]) {
@@ -9,3 +10,13 @@ export function has(...programs: string[]) {
   console.warn(`Skipped. ${message}`);
   return false;
 }
+
+/** An environment in which no linker is found, whatever this machine has. */
+export const noLinker = () => ({
+  PATH: tempDir(),
+  HOME: tempDir(),
+  ANDROID_HOME: "",
+  ANDROID_SDK_ROOT: "",
+  ANDROID_NDK_HOME: "",
+  ANDROID_NDK_ROOT: "",
+});

@@ -13,11 +13,15 @@ const IOS = ["release", "--target", "ios-arm64"];
 let flutter: TestFlutterSdk;
 let app: string;
 let plain: string;
+/** A package for which no build has to run pub. */
+let resolved: string;
 
-beforeAll(() => {
+beforeAll(async () => {
   flutter = flutterSdk();
   app = flutterApp();
   plain = plainPackage();
+  resolved = plainPackage();
+  await built(resolved, ["debug", "--offline"]);
 });
 
 describe.runIf(process.platform === "linux")("without a Mac", () => {
@@ -119,7 +123,7 @@ test.each([
   ],
   [["debug", "--from-snapshot", sdk.runtime], 2, "option-invalid", "has no snapshot"],
 ])("%j is refused", async (args, exitCode, code, words) => {
-  const report = await cliJson(plain, args);
+  const report = await cliJson(resolved, args);
   expect([report.exitCode, codes(report)]).toEqual([exitCode, [code]]);
   expect(report.stderr).toContain(words);
   expect(report.commands).toEqual([]);
