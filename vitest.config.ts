@@ -3,6 +3,7 @@ import { configDefaults, defineConfig } from "vitest/config";
 import { constants } from "./scripts/constants.ts";
 import { noSkips } from "./test/support/no-skips.ts";
 import { SlowFirst } from "./test/support/slow-first.ts";
+import { host, unmet } from "./test/support/systems.ts";
 
 const FULL = "test/**/*.full.test.ts";
 
@@ -13,7 +14,8 @@ export default defineConfig({
     // Tests start real compilers; the limits only catch hangs.
     testTimeout: 300_000,
     hookTimeout: 600_000,
-    reporters: process.env.CI ? ["default", noSkips] : ["default"],
+    // Other systems skip tests by their stated conditions.
+    reporters: process.env.CI && host === "linux-x64" ? ["default", noSkips] : ["default"],
     // A test spends about a fifth of its time waiting, so one more worker keeps every core busy.
     maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: SlowFirst },
@@ -24,7 +26,7 @@ export default defineConfig({
           name: "default",
           globalSetup: [],
           include: ["test/**/*.test.ts"],
-          exclude: [...configDefaults.exclude, FULL],
+          exclude: [...configDefaults.exclude, FULL, ...unmet.flatMap(({ files }) => files)],
         },
       },
       { extends: true, test: { name: "full", globalSetup: [], include: [FULL] } },

@@ -6,6 +6,7 @@ import { renderDepfile } from "../../src/system/files/depfile.ts";
 import { built, cli, cliJson } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { helloProject, printing } from "../support/programs.ts";
+import { host } from "../support/systems.ts";
 
 const dir = helloProject({
   "bin/app.dart": printing("word", "import 'package:app/word.dart';"),
@@ -16,10 +17,12 @@ const ESCAPE = "\u001b[";
 
 test("without a terminal there is a plain line a step, and a summary", async () => {
   const { stdout, stderr } = await cli(dir, ["release", "--offline"]);
-  expect(stderr).toMatch(/^linux-x64 tfa \([\d.]+ m?s\)$/m);
-  expect(stdout).toMatch(/linux-x64 {2}build\/release\/linux-x64\/app {2}[\d.]+ MB\n {2}run it: \.\/build\//);
+  expect(stderr).toMatch(new RegExp(String.raw`^${host} tfa \([\d.]+ m?s\)$`, "m"));
+  expect(stdout).toMatch(
+    new RegExp(String.raw`${host}  build/release/${host}/app  [\d.]+ MB\n  run it: \./build/`),
+  );
   expect(stdout + stderr).not.toContain(ESCAPE);
-  expect((await cli(dir, ["release"])).stderr).toContain("linux-x64 tfa (cached)");
+  expect((await cli(dir, ["release"])).stderr).toContain(`${host} tfa (cached)`);
 });
 
 test("NO_COLOR beats FORCE_COLOR", async () => {
@@ -32,11 +35,9 @@ test("NO_COLOR beats FORCE_COLOR", async () => {
 test("--json has the fields of the contract", async () => {
   const report = await built(dir, ["release"]);
   expect(report).toMatchObject({ ok: true, diagnostics: [] });
-  expect(report.targets).toMatchObject([
-    { target: "linux-x64", artifact: join(dir, "build/release/linux-x64/app") },
-  ]);
+  expect(report.targets).toMatchObject([{ target: host, artifact: join(dir, "build/release", host, "app") }]);
   expect(report.steps).toContainEqual(
-    expect.objectContaining({ name: "tfa", target: "linux-x64", cached: true, ms: expect.any(Number) }),
+    expect.objectContaining({ name: "tfa", target: host, cached: true, ms: expect.any(Number) }),
   );
 });
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import envPaths from "env-paths";
+import { EXE } from "../../src/system/host.ts";
 
 /** Where downloads that outlive a test run are kept. */
 export const userCache = envPaths("dart-build", { suffix: "" }).cache;
@@ -9,9 +10,9 @@ function sdkAt(version: string) {
   return {
     version,
     root,
-    dart: join(root, "bin/dart"),
-    runtime: join(root, "bin/dartaotruntime"),
-    genSnapshot: join(root, "bin/utils/gen_snapshot"),
+    dart: join(root, `bin/dart${EXE}`),
+    runtime: join(root, `bin/dartaotruntime${EXE}`),
+    genSnapshot: join(root, `bin/utils/gen_snapshot${EXE}`),
     frontendServer: join(root, "bin/snapshots/frontend_server_aot.dart.snapshot"),
     genKernel: join(root, "bin/snapshots/gen_kernel_aot.dart.snapshot"),
     platform: join(root, "lib/_internal/vm_platform_strong.dill"),

@@ -1,16 +1,17 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** The files that take about a minute or more, slowest first. */
+/** The slowest files, and short ones that take half a minute. */
 const SLOW = [
   "targets/gradle",
-  "cache/incremental",
-  "cache/random-edits",
   "transforms/by-library",
   "build/replacing",
   "cache/faults",
   "kernel/bad-input",
-  "kernel/verifier-programs",
   "cli/installed",
+  "cache/random-edits",
+  "cache/reproducible",
+  "cache/incremental",
+  "build/example",
 ];
 
 /**
