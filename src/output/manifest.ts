@@ -21,6 +21,7 @@ export type ManifestFile = z.infer<typeof FileSchema>;
 const OwnershipSchema = z.object({ generator: z.literal("dart-build"), files: z.array(FileSchema) });
 
 const ManifestSchema = z.extend(OwnershipSchema, {
+  folder: z.catch(z.optional(z.string()), undefined),
   program: z.catch(z.optional(z.object({ package: z.string(), entry: z.string() })), undefined),
   targets: z.catch(
     z.array(z.object({ target: z.optional(z.string()), format: z.string(), artifact: z.string() })),
@@ -47,6 +48,7 @@ export function manifestFiles({ entries }: Bundle): ManifestFile[] {
 /** It holds no time and no absolute path, so equal builds have equal manifests. */
 export function renderManifest(
   bundle: Bundle,
+  folder: string,
   builds: readonly Build[],
   tools: Readonly<Record<string, string | undefined>>,
 ): string {
@@ -63,6 +65,7 @@ export function renderManifest(
     mode: builds[0]?.mode,
     optimize: optimizeOf(builds),
     program: project && { package: project.name, entry: posixRelative(project.root, project.entry) },
+    folder,
     buildId: targets.length === 1 ? targets[0]?.buildId : undefined,
     targets,
     tools,
@@ -78,8 +81,13 @@ function optimizeOf(builds: readonly Build[]): string | undefined {
   return optimize === "default" ? undefined : optimize;
 }
 
-export function renderOwned(files: readonly ManifestFile[]): string {
-  return `${JSON.stringify({ version: MANIFEST_VERSION, generator: "dart-build", files })}\n`;
+/** The text of a manifest whose files move to `folder`. */
+export function movedManifest({ text }: Manifest, folder: string): string {
+  return `${JSON.stringify({ ...JSON.parse(text), folder }, null, 2)}\n`;
+}
+
+export function renderOwned(files: readonly ManifestFile[], folder: string): string {
+  return `${JSON.stringify({ version: MANIFEST_VERSION, generator: "dart-build", folder, files })}\n`;
 }
 
 export function parseManifest(text: string): Manifest {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Bundle } from "../core/artifacts.ts";
 import { status } from "../system/files/status.ts";
 import { MANIFEST, type Manifest, type ManifestFile, readManifest } from "./manifest.ts";
+import { fullName } from "./place.ts";
 
 const SIDE_MANIFEST = /^manifest\..+\.json$/;
 
@@ -26,15 +27,9 @@ export function sideManifest(manifest: Manifest): string {
   return `manifest.${fullName(manifest)}.json`;
 }
 
-/** A program's package and entry point, as part of a file's name. */
-export function fullName({ program }: Manifest): string {
-  const path = [program?.package ?? "previous", program?.entry.replace(/\.dart$/, "") ?? []].flat().join("-");
-  return path.replace(/[^\p{L}\p{N}_.-]+/gu, "-");
-}
-
-export function occupantsOf(dir: string, incoming: Manifest): Occupants {
+export function manifestsIn(dir: string): Listed[] {
   const names = status(dir)?.isDirectory() ? readdirSync(dir) : [];
-  const listed = names
+  return names
     .filter((name) => name === MANIFEST || SIDE_MANIFEST.test(name))
     .flatMap((name): Listed[] => {
       const manifest = readManifest(dir, name);
@@ -42,6 +37,10 @@ export function occupantsOf(dir: string, incoming: Manifest): Occupants {
         ? [{ ...manifest, name }]
         : [];
     });
+}
+
+export function occupantsOf(dir: string, incoming: Manifest): Occupants {
+  const listed = manifestsIn(dir);
   const wanted = new Map(incoming.files.map((file) => [file.path, contentOf(file)]));
   const clashes = ({ files }: Manifest): boolean =>
     files.some((file) => wanted.has(file.path) && wanted.get(file.path) !== contentOf(file));
@@ -54,7 +53,7 @@ export function occupantsOf(dir: string, incoming: Manifest): Occupants {
 }
 
 /** An older manifest names no entry point. It is another program's if it has the same format under another name. */
-function isSameProgram(manifest: Manifest, incoming: Manifest): boolean {
+export function isSameProgram(manifest: Manifest, incoming: Manifest): boolean {
   if (manifest.program) return JSON.stringify(manifest.program) === JSON.stringify(incoming.program);
   const [[before], [now]] = [manifest.targets, incoming.targets];
   return before?.format !== now?.format || before?.artifact === now?.artifact;

@@ -1,17 +1,29 @@
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, posix } from "node:path";
 import type { Bundle, Output } from "../core/artifacts.ts";
+import type { Build } from "../core/build.ts";
 import { withLock } from "../system/files/lock.ts";
 import { createScratch, removeScratch } from "../system/files/scratch.ts";
 import { Transaction } from "../system/files/transaction.ts";
 import { completeBundle } from "./bundles.ts";
-import { LOCK, OutputFolder, STAGING } from "./folder.ts";
+import { OutputFolder } from "./folder.ts";
 import { renderManifest } from "./manifest.ts";
+import { LOCK, outputRoot, STAGING } from "./place.ts";
 import type { Publisher } from "./publisher.ts";
 import { SideFiles } from "./side-files.ts";
 
-export type { Publisher };
-
 type ToolVersions = Readonly<Record<string, string | undefined>>;
+
+/** One program's files, checked and ready to take their places. */
+export interface Publication {
+  readonly pass: Publisher;
+  readonly root: string;
+  readonly folders: readonly OutputFolder[];
+  readonly sideFiles: SideFiles;
+}
+
+export type Commit = (publication: Publication) => Promise<void>;
+
+export const commitAlone: Commit = (publication) => commitAll([publication]);
 
 /** Writes the bundles beside the output, has them verified, and only then lets them replace it, all or none. */
 export async function publish(
@@ -19,9 +31,11 @@ export async function publish(
   bundles: readonly Bundle[],
   tools: ToolVersions,
 ): Promise<Output[]> {
-  const { builds } = pass;
+  const { builds, commit = commitAlone } = pass;
+  const root = outputRoot(builds[0] as Build);
+  const plan = (): OutputFolder[] => bundles.map((bundle) => planFolder(pass, root, bundle, tools));
   const emissions = (): number => builds.reduce((count, build) => count + build.emitted.length, 0);
-  let folders = bundles.map((bundle) => planFolder(pass, bundle, tools));
+  let folders = plan();
   if (pass.options.dryRun) return folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
   try {
     const before = emissions();
@@ -30,49 +44,70 @@ export async function publish(
     }
     if (emissions() > before) {
       for (const folder of folders) folder.discard();
-      folders = bundles.map((bundle) => planFolder(pass, bundle, tools));
+      folders = plan();
       for (const folder of folders) folder.stage();
     }
     const outputs = folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
-    const homes = folders.filter((folder) => folder.changed).flatMap((folder) => folder.makeRoom());
-    folders.push(...homes);
-    for (const home of homes) home.stage();
-    const changed = folders.filter((folder) => folder.changed);
-    const sideFiles = new SideFiles(pass, outputs);
-    if (changed.length > 0 || sideFiles.changed) await commit(pass, changed, sideFiles);
+    await commit({ pass, root, folders, sideFiles: new SideFiles(pass, outputs) });
     return outputs;
   } finally {
     for (const folder of folders) folder.discard();
   }
 }
 
-async function commit(
-  pass: Publisher,
-  folders: readonly OutputFolder[],
-  sideFiles: SideFiles,
-): Promise<void> {
-  const scratch = createScratch(pass.out, STAGING);
+/** Puts the files of these programs in place, in one transaction. */
+export async function commitAll(publications: readonly Publication[]): Promise<void> {
+  const changed = publications.filter(
+    ({ folders, sideFiles }) => sideFiles.changed || folders.some((it) => it.changed || it.hasFormerBuild),
+  );
+  const [first] = changed;
+  if (!first) return;
+  const scratch = createScratch(first.root, STAGING);
   try {
-    await sideFiles.stage(scratch);
-    await withLock(join(pass.out, LOCK), pass.signal, () => {
-      const replacements = folders.map((folder) => folder.planReplacement());
-      Transaction.run(scratch, (transaction) => {
-        for (const replacement of replacements) replacement.begin(transaction);
-        sideFiles.commit(transaction);
-        for (const replacement of replacements) replacement.finish(transaction);
-      });
-      for (const replacement of replacements) replacement.tidy();
-    });
+    for (const { sideFiles } of changed) await sideFiles.stage(scratch);
+    // Always in the same order, so that two builds cannot each hold a lock that the other waits for.
+    const locks = [...new Set(changed.map(({ root }) => join(root, LOCK)))].sort();
+    await withLocks(locks, first.pass.signal, () => replace(changed, scratch));
   } finally {
     removeScratch(scratch);
   }
 }
 
-function planFolder(pass: Publisher, planned: Bundle, tools: ToolVersions): OutputFolder {
+async function withLocks(
+  [lock, ...rest]: readonly string[],
+  signal: AbortSignal,
+  action: () => void,
+): Promise<void> {
+  return lock === undefined ? action() : withLock(lock, signal, () => withLocks(rest, signal, action));
+}
+
+/** Every old manifest goes before any new one comes, so that a kill never leaves old and new folders that look whole. */
+function replace(publications: readonly Publication[], backupDir: string): void {
+  const folders = publications.flatMap((publication) => publication.folders);
+  const moved: OutputFolder[] = [];
+  try {
+    moved.push(...folders.filter(({ changed }) => changed).flatMap((folder) => folder.makeRoom(folders)));
+    for (const folder of moved) folder.stage();
+    const changed = [...folders, ...moved].filter((folder) => folder.changed);
+    const replacements = changed.map((folder) => folder.planReplacement());
+    Transaction.run(backupDir, (transaction) => {
+      for (const replacement of replacements) replacement.begin(transaction);
+      for (const folder of folders) folder.removeFormerBuilds(changed, transaction);
+      for (const { sideFiles } of publications) sideFiles.commit(transaction);
+      for (const replacement of replacements) replacement.finish(transaction);
+    });
+    for (const each of [...replacements, ...folders]) each.tidy();
+  } finally {
+    for (const folder of moved) folder.discard();
+  }
+}
+
+function planFolder(pass: Publisher, root: string, planned: Bundle, tools: ToolVersions): OutputFolder {
   const builds = Object.keys(planned.artifacts).map((target) => pass.buildOf(target));
   const emitted = builds.flatMap((build) => build.emitted).filter(({ path }) => !isAbsolute(path));
   const bundle = completeBundle(planned, emitted);
-  return new OutputFolder(pass, bundle, renderManifest(bundle, builds, tools));
+  const folder = posix.join(pass.options.subfolder ?? "", bundle.directory);
+  return new OutputFolder(pass, root, folder, bundle, renderManifest(bundle, folder, builds, tools));
 }
 
 function outputsOf(bundle: Bundle, directory: string): Output[] {

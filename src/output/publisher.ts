@@ -3,6 +3,7 @@ import type { ResolvedOptions } from "../config/options.ts";
 import type { Output } from "../core/artifacts.ts";
 import type { Build } from "../core/build.ts";
 import type { HashedFile } from "../system/digest.ts";
+import type { Commit } from "./publish.ts";
 
 interface EmittingBuild extends Build {
   readonly emitted: readonly { readonly path: string; readonly file: HashedFile }[];
@@ -11,7 +12,10 @@ interface EmittingBuild extends Build {
 /** What publishing needs of a pass. */
 export interface Publisher {
   readonly options: ResolvedOptions;
-  readonly out: string;
+  /** Whether `--watch` started the pass. */
+  readonly watching?: boolean;
+  /** Default: `commitAlone`. */
+  readonly commit?: Commit | undefined;
   readonly builds: readonly EmittingBuild[];
   readonly digests: FileDigests;
   readonly signal: AbortSignal;

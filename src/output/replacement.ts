@@ -1,4 +1,4 @@
-import { readdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import { isTemporaryName } from "../system/files/atomic.ts";
@@ -7,9 +7,12 @@ import type { Transaction } from "../system/files/transaction.ts";
 import { parentsOf } from "./bundles.ts";
 import { MANIFEST, type ManifestFile, OWNED, readManifest, renderOwned } from "./manifest.ts";
 import { type Occupants, sideManifest } from "./neighbours.ts";
+import { removeEmptied } from "./owned.ts";
 
 interface Plan {
   readonly dir: string;
+  /** The same, from the output root. */
+  readonly folder: string;
   /** Holds the new files and their manifest. */
   readonly staging: string;
   readonly files: readonly ManifestFile[];
@@ -83,18 +86,16 @@ export class Replacement {
 
   /** Removes the folders that the stale files have left empty. */
   tidy(): void {
-    for (const folder of [...new Set([...this.#stale].flatMap(parentsOf))].sort().reverse()) {
-      try {
-        rmdirSync(join(this.plan.dir, folder));
-      } catch {
-        // It still holds something.
-      }
-    }
+    const { dir } = this.plan;
+    removeEmptied(
+      [...this.#stale].map((path) => join(dir, path)),
+      dir,
+    );
   }
 
   #listOwned(transaction: Transaction, files: readonly ManifestFile[]): void {
     const staged = join(this.plan.staging, OWNED);
-    writeFileSync(staged, renderOwned(files));
+    writeFileSync(staged, renderOwned(files, this.plan.folder));
     transaction.put(staged, join(this.plan.dir, OWNED), "own");
   }
 

@@ -1,10 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Output } from "../core/artifacts.ts";
-import { companionsOf, NAME_MAP, SYMBOLS } from "../dart/symbols/files.ts";
+import { draftMark, SYMBOL_FILES, stemOf, suffixOf, symbolFiles } from "../dart/symbols/files.ts";
 import { digestOf } from "../system/digest.ts";
+import { temporaryName } from "../system/files/atomic.ts";
 import { DEPFILE, patternWarning, renderPortableDepfile } from "../system/files/depfile.ts";
 import { checkDestination, type OutputKind } from "../system/files/destination.ts";
+import { isFile } from "../system/files/paths.ts";
 import { status } from "../system/files/status.ts";
 import type { Transaction } from "../system/files/transaction.ts";
 import type { Publisher } from "./publisher.ts";
@@ -18,52 +20,75 @@ interface SideFile {
   write(staged: string): void;
 }
 
-/** The files that a build writes outside its output folders: the depfile, and those emitted by absolute path. */
+type Earlier = typeof import("../dart/symbols/earlier.ts");
+
+/** The files that a build writes outside its output folders: the depfile, the symbols, and others emitted by absolute path. */
 export class SideFiles {
-  readonly #outdated: readonly SideFile[];
-  readonly #symbols: readonly string[];
-  readonly #stale: readonly string[];
-  #keepEarlier: ((transaction: Transaction) => void) | undefined;
-  #staged: readonly { readonly file: SideFile; readonly staged: string }[] = [];
+  readonly #files: readonly SideFile[];
+  /** The stem of each set of symbols among them. */
+  readonly #stems: readonly string[];
+  readonly #staged = new Map<SideFile, string>();
+  #earlier: Earlier | undefined;
 
   constructor(
     private readonly pass: Publisher,
     outputs: readonly Output[],
   ) {
-    const emitted = emittedFiles(pass);
-    const files = [...emitted.values(), ...depfileOf(pass, outputs)];
-    this.#outdated = files.filter(({ path, digest }) => pass.digests.ofPath(path) !== digest);
-    for (const file of this.#outdated) this.#destination(file);
-    this.#symbols = files.filter(({ kind }) => kind === SYMBOLS).map(({ path }) => path);
-    // With a map from another build, a stack trace would be decoded to the wrong names.
-    this.#stale = this.#symbols.flatMap(companionsOf).filter((path) => !emitted.has(path));
+    this.#files = [...emittedFiles(pass).values(), ...depfileOf(pass, outputs)];
+    for (const file of this.#outdated()) this.#destination(file);
+    const symbols = this.#files.filter(({ path, kind }) => kind && kind !== DEPFILE && suffixOf(path));
+    this.#stems = [...new Set(symbols.map(({ path }) => stemOf(path)))];
   }
 
   get changed(): boolean {
-    return this.#outdated.length + this.#stale.length > 0;
+    const isUnsettled = (stem: string): boolean =>
+      this.#stale(stem).length > 0 || (!this.pass.watching && isFile(draftMark(stem)));
+    return this.#outdated().length > 0 || this.#stems.some(isUnsettled);
   }
 
+  /** It stages every file, since another build may replace one that is up to date before this one has the lock. */
   async stage(dir: string): Promise<void> {
-    this.#staged = this.#outdated.map((file, index) => ({ file, staged: join(dir, `side-${index}`) }));
-    for (const { file, staged } of this.#staged) file.write(staged);
-    if (this.#outdated.length === 0) return;
-    const { describeSameBuild, keepEarlier } = await import("../dart/symbols/earlier.ts");
-    // The linker may give the same code another id, and then only a companion is replaced.
-    const replaced = this.#symbols.filter((path) => {
-      const next = this.#staged.find(({ file }) => file.path === path);
-      if (next) return !status(path) || !describeSameBuild(path, next.staged);
-      return this.#outdated.some((file) => companionsOf(path).includes(file.path));
-    });
-    this.#keepEarlier = (transaction) => {
-      for (const path of replaced) keepEarlier(path, dir, transaction);
-    };
+    for (const file of this.#files) {
+      const staged = temporaryName(join(dir, "side"));
+      file.write(staged);
+      this.#staged.set(file, staged);
+    }
+    if (this.#stems.length > 0) this.#earlier = await import("../dart/symbols/earlier.ts");
   }
 
   /** Each place is checked again, since this very build may have put another file there. */
   commit(transaction: Transaction): void {
-    this.#keepEarlier?.(transaction);
-    for (const path of this.#stale) transaction.remove(path, "own");
-    for (const { file, staged } of this.#staged) transaction.put(staged, this.#destination(file), "own");
+    const outdated = this.#outdated();
+    for (const stem of this.#stems) this.#clearSymbols(stem, outdated, transaction);
+    for (const file of outdated)
+      transaction.put(this.#staged.get(file) as string, this.#destination(file), "own");
+  }
+
+  /** Keeps the symbols that are about to be replaced, unless only `--watch` has built them. */
+  #clearSymbols(stem: string, outdated: readonly SideFile[], transaction: Transaction): void {
+    const { describeSameBuild, keepEarlier } = this.#earlier as Earlier;
+    const replaced = outdated.filter(({ path }) => stemOf(path) === stem);
+    const stale = this.#stale(stem);
+    const differs = (file: SideFile): boolean =>
+      suffixOf(file.path) !== "symbols" ||
+      !status(file.path) ||
+      !describeSameBuild(file.path, this.#staged.get(file) as string);
+    const isOtherBuild = stale.length > 0 || replaced.some(differs);
+    const mark = draftMark(stem);
+    const isDraft = status(mark)?.size === 0;
+    if (isOtherBuild && !isDraft) keepEarlier(stem, transaction);
+    for (const path of stale) transaction.remove(path, "own");
+    if (!this.pass.watching) transaction.remove(mark, [digestOf("")]);
+    else if (isOtherBuild) transaction.write(mark, "", [digestOf("")]);
+  }
+
+  #outdated(): SideFile[] {
+    return this.#files.filter(({ path, digest }) => this.pass.digests.ofPath(path) !== digest);
+  }
+
+  /** Files of an earlier set that this one lacks. With another build's map, a trace would get the wrong names. */
+  #stale(stem: string): string[] {
+    return symbolFiles(stem).filter((path) => !this.#files.some((file) => file.path === path));
   }
 
   #destination({ path, kind }: SideFile): string {
@@ -81,7 +106,11 @@ function emittedFiles({ builds, inputs }: Publisher): Map<string, SideFile> {
     for (const { path, file } of emitted.filter(({ path }) => isAbsolute(path))) {
       const { digest } = file;
       const kind =
-        digest === debugInfo?.digest ? SYMBOLS : digest === obfuscationMap?.digest ? NAME_MAP : undefined;
+        digest === debugInfo?.digest
+          ? SYMBOL_FILES.symbols
+          : digest === obfuscationMap?.digest
+            ? SYMBOL_FILES["obfuscation.json"]
+            : undefined;
       files.set(path, { path, kind, digest, write: (staged) => stageFile(file, staged, inputs) });
     }
   }

@@ -182,6 +182,22 @@ describe("--split-debug-info", () => {
   });
 });
 
+test("with --obfuscate alone, the name map stays out of the output, and is kept by build id", async () => {
+  const dir = helloProject();
+  const release = async (name: string) => {
+    writeTree(dir, { "bin/app.dart": `class ${name} {} void main() => print(${name}());` });
+    const { targets } = await built(dir, ["release", "--offline", "--format", "aot", "--obfuscate"]);
+    expect(readdirSync(targets[0].directory)).toEqual(["app.aot", "manifest.json"]);
+    return JSON.parse(readFileSync(join(targets[0].directory, "manifest.json"), "utf8")).buildId;
+  };
+  const id = await release("First");
+  await release("Second");
+  const mapIn = (folder: string) =>
+    readFileSync(join(dir, "build/symbols", folder, "app.linux-x64.obfuscation.json"), "utf8");
+  expect(mapIn(".")).toContain('"Second"');
+  expect(mapIn(`by-build-id/${id}`)).toContain('"First"');
+});
+
 describe.each(["--depfile", "--trace"])("%s", (flag) => {
   const dir = helloProject({
     "empty.env": "",

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -115,10 +115,42 @@ test("programs that are built in turn share a folder, and none loses a file", as
   );
   await built(app, ["debug", "bin/server.dart"]);
   const { "migrate.dill": _kept, "manifest.app-bin-migrate.json": _listed, ...before } = digestsUnder(dir);
+  const manifest = JSON.parse(readFileSync(join(dir, "manifest.json"), "utf8"));
   const moved = await built(app, ["debug", "bin/migrate.dart"]);
   expect(moved.diagnostics.map(({ code }) => code)).toContain("program-moved");
-  expect(digestsUnder(join(app, "build/debug/server/linux-x64"))).toEqual(before);
+  const home = join(app, "build/debug/server/linux-x64");
+  expect(digestsUnder(home)).toEqual({ ...before, "manifest.json": expect.any(String) });
+  expect(JSON.parse(readFileSync(join(home, "manifest.json"), "utf8"))).toEqual({
+    ...manifest,
+    folder: "server/linux-x64",
+  });
   expect(readdirSync(dir)).toEqual(["manifest.json", "migrate.dill", "notes.txt"]);
+});
+
+test("a program leaves no old build where it went before, and a copy of one is never touched", async () => {
+  const app = dartProject({ "bin/server.dart": printing("1") });
+  const out = join(app, "build/debug");
+  const all = async () => {
+    await built(app, ["debug", "--all"]);
+    return Object.keys(digestsUnder(out)).filter((path) => path.endsWith(".dill"));
+  };
+  expect(await all()).toEqual(["linux-x64/server.dill"]);
+  writeTree(app, { "bin/migrate.dart": printing("2") });
+  expect(await all()).toEqual(["migrate/linux-x64/migrate.dill", "server/linux-x64/server.dill"]);
+  rmSync(join(app, "bin/migrate.dart"));
+  expect(await all()).toEqual(["linux-x64/server.dill", "migrate/linux-x64/migrate.dill"]);
+
+  for (const name of ["server", "v1.0"])
+    cpSync(join(out, "linux-x64"), join(out, name, "linux-x64"), { recursive: true });
+  writeTree(app, { "bin/server.dart": printing("3") });
+  await all();
+  await cli(app, ["clean"]);
+  expect(Object.keys(digestsUnder(out))).toEqual(
+    ["server", "v1.0"].flatMap((name) => [
+      `${name}/linux-x64/manifest.json`,
+      `${name}/linux-x64/server.dill`,
+    ]),
+  );
 });
 
 test("a plain Dart program is told its flavor, also under run", async () => {

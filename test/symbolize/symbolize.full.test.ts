@@ -85,6 +85,72 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("symbolize", () => {
     expect(stdout).toBe(log((await symbolize(crashes.first)).stdout, "\n"));
   });
 
+  const symbolsOfFirst = () => `symbols/by-build-id/${idOf(crashes.first)}/app.linux-x64.symbols`;
+  const rewritten = (form) =>
+    [...crashes.first.matchAll(/#(\d+) abs (\w+) virt (\w+) (\w+)\+(\w+)/g)]
+      .map(([whole, depth, abs, virt, symbol, offset]) =>
+        form({ whole, depth, abs, virt, symbol, offset: Number(offset) }),
+      )
+      .join("\n");
+  const apple = ({ depth, abs, symbol, offset }) =>
+    `${Number(depth)}   App   0x${abs} ${symbol.slice(1)} + ${Number(depth) === 0 ? offset : offset + 1}`;
+
+  test.each([
+    ["Crashlytics", ({ whole }) => `   at .${whole.replace(/abs \w+/, "abs 0")}(.java)`],
+    [
+      "a tombstone without ids",
+      ({ depth, virt }) => `  #${depth} pc ${virt}  /data/app/x/base.apk!libapp.so (offset 0x4000)`,
+    ],
+    ["a part of Apple's report", apple],
+  ])("%s has no build id, so its symbols must be named", async (_, form) => {
+    expect((await symbolize(rewritten(form))).stderr).toContain("[crash-has-no-build-id]");
+    const { exitCode, stdout } = await symbolize(rewritten(form), "--symbols", symbolsOfFirst());
+    expect([exitCode, stdout]).toEqual([0, expect.stringMatching(FRAMES)]);
+  });
+
+  test("a tombstone and Apple's report name their build, and the frames of other libraries stay", async () => {
+    const id = idOf(crashes.first);
+    const native = "  #99 pc 0000000000001234  /lib/arm64/libflutter.so (BuildId: 1234)";
+    const tombstone = rewritten(
+      ({ depth, virt }) => `  #${depth} pc ${virt}  /lib/libapp.so (BuildId: ${id})`,
+    );
+    const images = `Binary Images:\n0x1000 - 0xffffffffffff App arm64  <${id}> /Runner.app/Frameworks/App.framework/App`;
+    for (const log of [tombstone, `${rewritten(apple)}\n${images}`]) {
+      const { exitCode, stdout } = await symbolize(`${log}\n${native}`);
+      expect([exitCode, stdout]).toEqual([0, expect.stringMatching(FRAMES)]);
+      expect(stdout).toContain(native);
+    }
+  });
+
+  test("JSON lines stay valid, whether a trace is in one or spread over many", async () => {
+    const plain = (await symbolize(crashes.first)).stdout;
+    const entry = (message: string) => JSON.stringify({ path: "C:\\x", message }).replaceAll("'", "\\u0027");
+    for (const messages of [[crashes.first], crashes.first.split("\n")]) {
+      const { stdout } = await symbolize(messages.map(entry).join("\n"));
+      expect(
+        stdout
+          .split("\n")
+          .map((line) => JSON.parse(line).message)
+          .join("\n"),
+      ).toBe(plain);
+    }
+  });
+
+  test("a title is restored with the map that is named, and a frame that cannot be read is an error", async () => {
+    const [, short] = /Instance of '(\w+)'$/m.exec(crashes.first);
+    const map = symbolsOfFirst().replace(".symbols", ".obfuscation.json");
+    for (const rest of ["", ": sold out"])
+      expect((await symbolize(`${short}${rest}\n${short}`, "--symbols", map)).stdout).toBe(
+        `OutOfStock${rest}\n${short}`,
+      );
+    const { exitCode, stderr } = await symbolize(
+      crashes.first.replace(/(#01 .*\+0x)\w+/, "$1fffffff"),
+      "--symbols",
+      map,
+    );
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("[crash-frames-unread]")]);
+  });
+
   test("another build's symbols are refused, and so is a trace that has lost its header", async () => {
     const wrong = await symbolize(crashes.first, "--symbols", "symbols/app.linux-x64.symbols");
     expect([wrong.exitCode, wrong.stdout]).toEqual([1, ""]);
@@ -96,14 +162,17 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("symbolize", () => {
     expect(stderr).toContain("[crash-has-no-build-id]");
   });
 
-  test("an edit that only moves lines keeps both symbols, and says so", async () => {
-    writeTree(app, { "lib/shop.dart": `\n${SHOP}` });
+  test("a release whose lines or names alone differ keeps its own symbols, and the user must choose", async () => {
+    writeTree(app, { "lib/shop.dart": `\n${SHOP.replaceAll("OutOfStock", "CardDeclined")}` });
     const crash = await crashOf();
     writeTree(app, { "lib/shop.dart": SHOP });
     expect(idOf(crash)).toBe(idOf(crashes.first));
-    const { stdout, stderr } = await symbolize(crash);
-    expect(stdout).toContain("_Basket.check (package:app/shop.dart:6:");
+    const { exitCode, stdout, stderr } = await symbolize(crash);
+    expect([exitCode, stdout]).toEqual([1, ""]);
     expect(stderr).toMatch(/symbols-ambiguous[\s\S]*by-build-id/);
+    expect((await symbolize(crash, "--symbols", "symbols/app.linux-x64.symbols")).stdout).toMatch(
+      /Instance of 'CardDeclined'[\s\S]*_Basket.check \(package:app\/shop.dart:6:/,
+    );
     expect((await symbolize(crash, "--symbols", "symbols/by-build-id")).stdout).toMatch(FRAMES);
   });
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type CleanOptions, clean } from "../../commands/clean/index.ts";
+import { type CleanOptions, clean } from "../../commands/clean.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";

@@ -11,8 +11,8 @@ export function register(program: Command): void {
     .description("turn a crash's addresses and short names into functions, files and lines")
     .argument("[file]", "a log with the stack trace (default: standard input)")
     .option(
-      "--symbols <dir>",
-      "where to look for that build's symbols (default: the config's splitDebugInfo)",
+      "--symbols <path>",
+      "a folder to search for that build's symbols, or the file itself (default: the config's splitDebugInfo)",
     )
     .option("--config <file>", "the config file")
     .option("--flavor <name>", "the flavor, for the config");

@@ -10,8 +10,8 @@ import { isRecord } from "../../system/records.ts";
 
 const MAX_LOG_MB = 64;
 
-/** The lines of a file, or of standard input. */
-export async function readLog(file: string | undefined): Promise<string[]> {
+/** The text of a file, or of standard input. */
+export async function readLog(file: string | undefined): Promise<string> {
   const refuse = (why: string): UsageError =>
     new UsageError({
       code: "crash-unreadable",
@@ -34,7 +34,7 @@ export async function readLog(file: string | undefined): Promise<string[]> {
     );
   }
   // Through a terminal on Windows, adb ends a line with two carriage returns.
-  return decodeText(Buffer.concat(chunks)).split(/\r{0,2}\n|\r/);
+  return decodeText(Buffer.concat(chunks)).replace(/\r{1,2}\n|\r/g, "\n");
 }
 
 export interface SymbolsOptions extends Pick<BuildOptions, "config" | "flavor"> {
@@ -48,7 +48,7 @@ export async function placeOfSymbols({ symbols, config, flavor }: SymbolsOptions
   throw new UsageError({
     code: "symbols-not-found",
     message: place === undefined ? 'The config has no "splitDebugInfo".' : `There is no ${place}.`,
-    hint: "Pass --symbols with the folder that --split-debug-info named in the build.",
+    hint: "Pass --symbols with the folder that --split-debug-info named in the build, or with the name map in build/symbols.",
   });
 }
 

@@ -8,7 +8,8 @@ import { type DebugInfo, EARLIER, readDebugInfo } from "./earlier.ts";
 /** What is needed of one build's debug information. The file's bytes are not kept. */
 export interface Found extends Pick<Binary, "cpu" | "exports">, Pick<DebugInfo, "buildId"> {
   readonly path: string;
-  readonly digest: string;
+  /** Whether a linker made the library from assembly, so that its addresses are not those of this file. */
+  readonly isRelinked: boolean;
 }
 
 /** All debug information at or under `place`, newest first. Of the earlier builds, only the wanted ones are read. */
@@ -17,10 +18,12 @@ export function findDebugInfo(place: string, wanted: readonly string[]): Found[]
     .filter((path) => isBinary(Buffer.from(headOf(path), "latin1")))
     .map((path) => ({ path, time: statSync(path).mtimeMs }))
     .sort((a, b) => b.time - a.time)
-    .flatMap(({ path }) => {
-      const { digest, slices } = readDebugInfo(path);
-      return slices.map(({ binary: { cpu, exports }, buildId }) => ({ path, digest, cpu, exports, buildId }));
-    });
+    .flatMap(({ path }) =>
+      readDebugInfo(path).map(({ binary, buildId }) => {
+        const { cpu, exports } = binary;
+        return { path, cpu, exports, buildId, isRelinked: buildId !== binary.buildId };
+      }),
+    );
 }
 
 function filesAt(place: string, wanted: readonly string[]): string[] {

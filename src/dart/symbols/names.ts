@@ -1,5 +1,6 @@
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { readText } from "../../system/files/text.ts";
+import { stemOf, symbolFile } from "./files.ts";
 
 const NAME = /[A-Za-z_$][\w$]*/g;
 
@@ -20,14 +21,35 @@ const PLACES = new RegExp(
   "g",
 );
 
-/** Reads gen_snapshot's list of each name and its replacement. The result restores the names in a line. */
-export function readNameMap(path: string): (line: string) => string {
+/** An exception's class, alone or before its message, as Sentry and Crashlytics title an issue. */
+const TITLE = /(?<=^\s{0,80}(?:(?:Fatal|Non-fatal) Exception: )?)[A-Za-z_$][\w$]*(?=\s*$|: )/;
+
+/** The real name behind each short one. */
+export type NameMap = ReadonlyMap<string, string>;
+
+/** Reads gen_snapshot's list of each name and its replacement. */
+export function readNameMap(path: string): NameMap {
   const list = parse(path);
   const real = new Map<string, string>();
   // A private name has its library's key after an @, which messages leave out.
   const plain = (name = ""): string => name.replace(/@\d+/g, "");
   for (let index = 0; index < list.length; index += 2) real.set(plain(list[index + 1]), plain(list[index]));
-  return (line) => line.replace(PLACES, (place) => place.replace(NAME, (name) => real.get(name) ?? name));
+  return real;
+}
+
+/** The name map that lies beside this debug information, if there is one. */
+export function nameMapOf(symbols: string): NameMap | undefined {
+  const path = symbolFile(stemOf(symbols), "obfuscation.json");
+  return path === undefined ? undefined : readNameMap(path);
+}
+
+export function restoreNames(line: string, names: NameMap): string {
+  return line.replace(PLACES, (place) => place.replace(NAME, (name) => names.get(name) ?? name));
+}
+
+/** Only for the first line of a text, since any log has other lines that start with a short word. */
+export function restoreTitle(line: string, names: NameMap): string {
+  return line.replace(TITLE, (name) => names.get(name) ?? name);
 }
 
 function parse(path: string): string[] {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Library, Symbols } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
+import { defaultSymbolsDir, type SymbolFile } from "../../dart/symbols/files.ts";
 import type { AotSettings } from "./options.ts";
 
 const DEBUG_INFO = "app.symbols";
@@ -46,25 +47,24 @@ export function collectSymbols(
   };
 }
 
-/** Under Flutter's names. The name map goes with the debug information if that is split off, else to the output. */
+/** Writes the symbols under Flutter's names, and never into the folder that ships. */
 export function emitSymbols(
   { debugInfo, obfuscationMap, dsym, buildId }: Symbols & Pick<Library, "buildId">,
   { splitDebugInfo, symbolsName }: AotSettings,
   build: Build,
 ): void {
-  const place = (suffix: string): string =>
-    join(
-      splitDebugInfo ? join(splitDebugInfo, build.options.subfolder ?? "") : "",
-      `app.${symbolsName ?? build.target.name}.${suffix}`,
-    );
+  const dir = join(splitDebugInfo ?? defaultSymbolsDir(build.project.root), build.options.subfolder ?? "");
+  const place = (suffix: SymbolFile): string =>
+    join(dir, `app.${symbolsName ?? build.target.name}.${suffix}`);
   if (debugInfo) build.emit(place("symbols"), debugInfo);
-  // The linker chooses the id of a library that comes from assembly, so its debug information does not hold it.
-  if (debugInfo && buildId && build.snapshot?.format === "assembly")
+  if (obfuscationMap) build.emit(place(NAME_MAP), obfuscationMap);
+  // A name map holds no id, and nor does the debug information of a library whose linker chose the id.
+  const unnamed = debugInfo ? build.snapshot?.format === "assembly" && debugInfo : obfuscationMap;
+  if (unnamed && buildId)
     build.emit(
       place("build-id.json"),
-      `${JSON.stringify({ version: 1, buildId, symbols: debugInfo.digest })}\n`,
+      `${JSON.stringify({ version: 1, buildId, symbols: unnamed.digest })}\n`,
     );
-  if (obfuscationMap) build.emit(place(NAME_MAP), obfuscationMap);
   // A finished library's goes through `package`, which may have to join it with another CPU's.
   if (dsym && build.options.until) build.emit(DSYM_FILE, dsym);
 }

@@ -1,7 +1,8 @@
-import { cp, mkdir, mkdtemp, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { binaryPath } from "../../snapshot/index.ts";
 import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { Transaction } from "../../system/files/transaction.ts";
 import { checkReplaceable } from "./destination.ts";
 
 /** Where a library or framework is read and written. These are real paths, with no symbolic link. */
@@ -66,7 +67,7 @@ export async function replace(
     }
     await sign?.(copy);
     const written = sign ? await readFile(copiedLibrary) : bytes;
-    await moveIntoPlace(copy, output, library !== input ? join(staging, "old") : undefined);
+    Transaction.run(staging, (transaction) => transaction.put(copy, output, "own"));
     return written;
   } catch (cause) {
     if (!(cause instanceof Error && "syscall" in cause)) throw cause;
@@ -79,14 +80,4 @@ export async function replace(
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });
   }
-}
-
-/** A file replaces another in one rename. A folder cannot, so the old one first steps `aside`. */
-async function moveIntoPlace(from: string, to: string, aside: string | undefined): Promise<void> {
-  if (aside === undefined || !(await stat(to).catch(() => undefined))) return rename(from, to);
-  await rename(to, aside);
-  await rename(from, to).catch(async (error) => {
-    await rename(aside, to);
-    throw error;
-  });
 }

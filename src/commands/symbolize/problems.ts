@@ -1,0 +1,59 @@
+import type { Found } from "../../dart/symbols/find.ts";
+import { type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
+import type { RawFrame } from "./log.ts";
+
+export function noTrace(): UsageError {
+  return new UsageError({
+    code: "crash-has-no-trace",
+    message:
+      "The text has no frame of Dart code with an address, as Dart, Crashlytics, Android or Apple write one.",
+    hint: "For short names without addresses, pass that build's obfuscation.json as --symbols. For an .ips file, pass the text that Console shows.",
+  });
+}
+
+export function noBuildId({ lineNumber }: RawFrame): Diagnostic {
+  return {
+    code: "crash-has-no-build-id",
+    severity: "error",
+    message: `Nothing tells which build the trace at line ${lineNumber} is from.`,
+    hint: "Pass --symbols with the .symbols file of the release that crashed, or include the trace's header if the log has one.",
+  };
+}
+
+export function noSymbols(id: string | undefined, place: string, all: readonly Found[]): Diagnostic {
+  const others = all
+    .slice(0, 5)
+    .map(({ path, buildId }) => `\n${path} is for ${buildId ?? "an unknown build"}.`);
+  return {
+    code: "symbols-mismatch",
+    severity: "error",
+    message:
+      id === undefined
+        ? `${place} holds no debug information for the addresses in the trace.`
+        : `The trace is from build ${id}, and ${place} has no symbols of that build.${others.join("")}`,
+    hint: "Pass the symbols or the dSYM of the release that crashed. Building its sources again, with the same SDK and options, also gives them.",
+  };
+}
+
+export function ambiguous(candidates: readonly Found[]): Diagnostic {
+  return {
+    code: "symbols-ambiguous",
+    severity: "error",
+    message:
+      "Several releases have this very machine code, and their symbols give the trace different lines or names.",
+    hint: `Pass the file of the release that crashed as --symbols. From the newest to the oldest:\n${candidates.map(({ path }) => path).join("\n")}`,
+  };
+}
+
+export function unread(frames: readonly RawFrame[]): Diagnostic {
+  const first = `line ${frames[0]?.lineNumber}`;
+  return {
+    code: "crash-frames-unread",
+    severity: "error",
+    message:
+      frames.length === 1
+        ? `The frame at ${first} could not be read.`
+        : `${frames.length} frames could not be read. The first is at ${first}.`,
+    hint: "Check that the lines are whole, and that the symbols are those of the release that crashed.",
+  };
+}
