@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FileWatcher } from "../../src/system/watch/watcher.ts";
@@ -51,4 +51,25 @@ test("reports a file that was written before it was listed, but after it began t
   const readAt = Date.now() - 1000;
   const file = join(tempDir({ "a.dart": "1" }), "a.dart");
   expect(await watching([file], readAt)(() => undefined)).toEqual([file]);
+});
+
+test("sees an edit that keeps the file's size and time, and one through another hard link", async () => {
+  const [file, twin] = [join(tempDir({ "a.dart": "1" }), "a.dart"), join(tempDir(), "twin.dart")];
+  const edit = (path: string, text: string) => [writeFileSync(path, text), utimesSync(path, 1e9, 1e9)];
+  edit(file, "1");
+  linkSync(file, twin);
+  const after = watching([file]);
+  expect(await after(() => edit(file, "2"))).toEqual([file]);
+  expect(await after(() => edit(twin, "3"))).toEqual([file]);
+});
+
+test("follows a link that is new, or that leads to another folder", async () => {
+  const [one, two] = [tempDir({ "a.dart": "1" }), tempDir({ "a.dart": "2" })];
+  const lib = join(tempDir({ "lib/a.dart": "0" }), "lib");
+  const after = watching([join(lib, "a.dart")]);
+  for (const target of [one, two]) {
+    const relink = () => [rmSync(lib, { recursive: true }), symlinkSync(target, lib, "junction")];
+    expect(await after(relink)).toHaveLength(1);
+    expect(await after(() => writeTree(target, { "a.dart": "edited" }))).toHaveLength(1);
+  }
 });
