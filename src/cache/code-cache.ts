@@ -1,9 +1,11 @@
-import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { writeAtomically } from "../system/files/atomic.ts";
+import { makePrivateFolder } from "../system/files/private-folder.ts";
 import { userCacheDir } from "../system/user-cache.ts";
 import { markUsed } from "./last-use.ts";
+import { listFiles, pruneFiles } from "./prune.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
 const CHECKSUM_BYTES = 4;
@@ -21,13 +23,16 @@ export class CodeCache {
 
   constructor(private readonly folder: "startup" | "modules") {}
 
-  get #dir(): string {
-    return join(userCacheDir(), this.folder);
+  /** A compiled config may hold a secret, so no other user may read the folder. */
+  #openFolder(): string {
+    const dir = join(userCacheDir(), this.folder);
+    makePrivateFolder(dir);
+    return dir;
   }
 
   read(name: string): Buffer | undefined {
     try {
-      const path = join(this.#dir, name);
+      const path = join(this.#openFolder(), name);
       const bytes = readFileSync(path);
       const code = bytes.subarray(0, -CHECKSUM_BYTES);
       if (checksumOf(name, code) !== bytes.readUInt32LE(code.length)) return undefined;
@@ -44,8 +49,9 @@ export class CodeCache {
     const size = onDisk(code.length + CHECKSUM_BYTES);
     if (size > MAX_BYTES) return;
     try {
-      if (this.#bytes + size > MAX_BYTES) this.#bytes = prune(this.#dir, MAX_BYTES * 0.75 - size);
-      writeAtomically(join(this.#dir, name), Buffer.concat([code, checksum]));
+      const dir = this.#openFolder();
+      if (this.#bytes + size > MAX_BYTES) this.#bytes = prune(dir, MAX_BYTES * 0.75 - size);
+      writeAtomically(join(dir, name), Buffer.concat([code, checksum]));
       this.#bytes += size;
     } catch {
       // The disk is full, or the folder is not writable.
@@ -60,15 +66,6 @@ function checksumOf(name: string, code: Uint8Array): number {
 
 /** Removes the least recently used files until at most `maxBytes` are left, and gives how many are. */
 function prune(dir: string, maxBytes: number): number {
-  const names = lstatSync(dir, { throwIfNoEntry: false }) ? readdirSync(dir) : [];
-  const files = names.flatMap((name) => {
-    const stats = lstatSync(join(dir, name), { throwIfNoEntry: false });
-    return stats?.isFile() ? [{ name, size: onDisk(stats.size), usedAt: stats.mtimeMs }] : [];
-  });
-  let kept = 0;
-  for (const { name, size } of files.sort((a, b) => b.usedAt - a.usedAt)) {
-    if (kept + size <= maxBytes) kept += size;
-    else rmSync(join(dir, name), { force: true });
-  }
-  return kept;
+  const files = listFiles(dir).map((file) => ({ ...file, size: onDisk(file.size) }));
+  return pruneFiles(files, maxBytes).kept.bytes;
 }

@@ -26,6 +26,8 @@ export interface Scope {
   /** That of the running pass. */
   readonly signal?: AbortSignal;
   readonly step?: StepRecorder;
+  /** Stands for a command that makes several builders, so that they can share work. */
+  readonly command?: object;
 }
 
 const storage = new AsyncLocalStorage<Scope>();

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { inScope } from "../../cache/steps/scope.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import { buildOnce } from "../builder.ts";
 import { EventLog } from "../event-log.ts";
@@ -76,7 +77,9 @@ export async function buildPrograms(
     }
   };
 
-  const results = await Promise.all(programs.map((program, index) => limit(buildProgram, program, index)));
+  const results = await inScope({ command: {} }, () =>
+    Promise.all(programs.map((program, index) => limit(buildProgram, program, index))),
+  );
   for (const input of results.flatMap((result) => result?.inputs ?? [])) log.inputs.add(input);
   const result = log.result(failures.length === 0, {
     targets: results.flatMap((each) => each?.targets ?? []),
