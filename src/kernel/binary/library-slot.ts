@@ -25,6 +25,7 @@ export class LibrarySlot {
   #contents: Shape<"Library"> | undefined;
   /** How the declarations encoded when they were last accepted, if that is not how they are stored. */
   #accepted: Buffer | undefined;
+  #isEdited = false;
   /** Whether it is known to encode to the stored bytes. */
   #isReproduced = false;
 
@@ -52,9 +53,14 @@ export class LibrarySlot {
     return this.#decode(span);
   }
 
-  /** Whether edits to it have been accepted. */
+  /** Whether edits to it have been accepted or marked. */
   get isEdited(): boolean {
-    return this.#accepted !== undefined;
+    return this.#isEdited;
+  }
+
+  /** Has it written from its nodes. Unlike `accept`, this encodes nothing, so `hasNewEdits` goes on finding the edit. */
+  markEdited(): void {
+    this.#isEdited = true;
   }
 
   /** Whether it has changed since the last `accept`. */
@@ -72,6 +78,7 @@ export class LibrarySlot {
   /** Takes the present state as the one to compare with. Throws if something is used outside its scope. */
   accept(): void {
     this.#accepted = this.#declarations("edited");
+    this.markEdited();
   }
 
   encode(origin: number, mode: "edited" | "reencoded"): LibraryBytes {
