@@ -5,7 +5,9 @@ import { findLinker, type LinkTarget } from "../../dart/linker/index.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../../dart/sdk/dart-sdk.ts";
 import { findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
+import { platformMismatch } from "../../kernel/binary/self-check.ts";
 import { splitComponents, supportedFormats } from "../../kernel/index.ts";
+import { isNewerFormat, newestFormat } from "../../kernel/schema/formats.ts";
 import { BuildError, type Diagnostic, type Problem } from "../../system/diagnostics/diagnostic.ts";
 import { findUp } from "../../system/files/paths.ts";
 import { hostCpu, hostOs } from "../../system/host.ts";
@@ -123,9 +125,11 @@ function examineTargets(sdks: Sdks, options: ResolvedOptions): Promise<Finding[]
   );
 }
 
-function examineTransforms({ version, kernelFormat }: NonNullable<Examination["dart"]>): Finding {
+function examineTransforms({ root, version, kernelFormat }: NonNullable<Examination["dart"]>): Finding {
   if (supportedFormats.some((format) => format.version === kernelFormat))
     return finding("kernel transforms", [], `kernel format ${kernelFormat}`);
+  if (isNewerFormat(kernelFormat) && !platformMismatch(readFileSync(dartSdkAt(root).platform(true))))
+    return finding("kernel transforms", [], `kernel format ${kernelFormat}, read as ${newestFormat.version}`);
   const problem = {
     code: "kernel-format-unsupported",
     message: `Dart ${version} writes kernel format ${kernelFormat}, which dart-build cannot read.`,

@@ -1,5 +1,10 @@
 import prettyBytes from "pretty-bytes";
-import { type Program, print, readProgram, splitComponents, supportedFormats } from "../../kernel/index.ts";
+import { type ComponentHeader, splitComponents } from "../../kernel/binary/container.ts";
+import { lookInto } from "../../kernel/binary/look-into.ts";
+import { layoutChanged } from "../../kernel/binary/newer-format.ts";
+import { roundTripMismatch } from "../../kernel/binary/self-check.ts";
+import { type Program, print } from "../../kernel/index.ts";
+import { formats, isNewerFormat, newestFormat } from "../../kernel/schema/formats.ts";
 import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { suggest } from "../../system/diagnostics/suggest.ts";
 
@@ -20,22 +25,31 @@ type Row = [label: string, value: string];
 const table = (rows: Row[]): string => rows.map(([label, value]) => `${label.padEnd(12)}${value}\n`).join("");
 const unique = <T>(values: T[]): T[] => [...new Set(values)];
 
-/** Describes a kernel file. Of one in an unknown format, only the headers can be described. */
+/** Describes a kernel file. Of one whose format cannot be read, only the headers can be described. */
 export function inspectKernel(bytes: Uint8Array, options: KernelInspection = {}): Description {
+  try {
+    return lookInto(bytes, (program) => describeContents(program, bytes, options));
+  } catch (error) {
+    const isUnsupported = error instanceof BuildError && error.code === "kernel-format-unsupported";
+    if (!isUnsupported || options.verify || options.print !== undefined) throw error;
+    const { rows, json } = describeHeaders(bytes, false);
+    return { text: table(rows), json };
+  }
+}
+
+function describeHeaders(bytes: Uint8Array, isReadable: boolean): { rows: Row[]; json: Description["json"] } {
   const headers = splitComponents(bytes);
   const versions = unique(headers.map(({ formatVersion }) => formatVersion));
   const hashes = unique(headers.map(({ sdkHash }) => sdkHash));
-  const dartOf = (version: number): string | undefined =>
-    supportedFormats.find((format) => format.version === version)?.dart;
+  const note = (version: number): string => {
+    const known = formats.get(version);
+    if (known) return `Dart ${known.dart}`;
+    return isReadable ? `new to dart-build, read as ${newestFormat.version}` : "not supported";
+  };
   const rows: Row[] = [
     ["kind", "kernel"],
     ["size", prettyBytes(bytes.length)],
-    [
-      "format",
-      versions
-        .map((version) => `${version} (${dartOf(version) ? `Dart ${dartOf(version)}` : "not supported"})`)
-        .join(", "),
-    ],
+    ["format", versions.map((version) => `${version} (${note(version)})`).join(", ")],
     ["SDK hash", hashes.join(", ")],
     ["components", String(headers.length)],
   ];
@@ -46,11 +60,13 @@ export function inspectKernel(bytes: Uint8Array, options: KernelInspection = {})
     sdkHash: hashes[0],
     components: headers.length,
   };
-  if (!versions.every(dartOf) && !options.verify && options.print === undefined)
-    return { text: table(rows), json };
+  return { rows, json };
+}
 
-  const program = readProgram(bytes);
-  if (options.verify) checkRoundTrip(program, bytes);
+function describeContents(program: Program, bytes: Uint8Array, options: KernelInspection): Description {
+  const newer = program.components.find(({ formatVersion }) => isNewerFormat(formatVersion));
+  if (options.verify || newer) checkRoundTrip(program, bytes, newer);
+  const { rows, json } = describeHeaders(bytes, true);
   const verified = options.verify ? { verified: true } : {};
   if (options.print !== undefined) {
     const text = printed(program, options.print);
@@ -116,14 +132,15 @@ function printed(program: Program, wanted: string): string {
   });
 }
 
-function checkRoundTrip(program: Program, bytes: Uint8Array): void {
+/** @param newer A component of a newer format, if there is one. Then other bytes are no sign of damage. */
+function checkRoundTrip(program: Program, bytes: Uint8Array, newer: ComponentHeader | undefined): void {
   for (const { sources } of program.components) for (const source of sources) source.location(0);
-  const written = program.write({ reencode: true });
-  if (Buffer.compare(bytes, written) === 0) return;
-  const at = bytes.findIndex((byte, index) => byte !== written[index]);
+  const mismatch = roundTripMismatch(program, bytes);
+  if (mismatch === undefined) return;
+  if (newer) throw layoutChanged(newer, mismatch);
   throw new BuildError({
     code: "kernel-round-trip",
-    message: `The file decodes, but encoding it again gives other bytes, from byte ${at < 0 ? bytes.length : at}.`,
+    message: `The file decodes, but is not what dart-build would write. ${mismatch}`,
     hint: "It is damaged, or was not written by the Dart SDK or dart-build. Compile it again.",
   });
 }

@@ -1,9 +1,9 @@
+import { tryLookInto } from "../../kernel/binary/look-into.ts";
 import {
   type ComponentHeader,
   type ComponentInfo,
   type Program,
   type Reference,
-  readProgram,
   type Source,
   splitComponents,
   supportedFormats,
@@ -23,10 +23,13 @@ export function checkKernel(bytes: Buffer, runtime: Runtime, platform?: () => Ui
     const headers = splitComponents(bytes);
     const checks = [passed("components", String(headers.length)), ...checkHeaders(headers, runtime)];
     if (checks.some(({ status }) => status === "failed")) return checks;
-    const unknown = headers.find((header) => !dartOf(header.formatVersion));
-    if (!unknown)
-      return [...checks, ...checkContents(readProgram(bytes, { platform }), platform !== undefined)];
-    const why = `dart-build does not read kernel format ${unknown.formatVersion}`;
+    const contents = tryLookInto(
+      bytes,
+      (program) => checkContents(program, platform !== undefined),
+      platform,
+    );
+    if (contents) return [...checks, ...contents];
+    const why = `dart-build cannot read this file of kernel format ${headers[0]?.formatVersion}`;
     const main =
       hasMain(bytes) === false ? failed("main", missingMain("The kernel file")) : unchecked("main", why);
     return [...checks, unchecked("sources", why), unchecked("references", why), main];

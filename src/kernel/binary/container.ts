@@ -51,9 +51,10 @@ export function splitComponents(file: Uint8Array): ComponentHeader[] {
   return components.reverse();
 }
 
-/** The format of a file's first component. A VM loads no file whose components differ in it. */
-export const formatOf = (file: Uint8Array): number =>
-  (splitComponents(file)[0] as ComponentHeader).formatVersion;
+/** The format of a file's first component, or 0 if it is no kernel. A VM loads no file whose components differ in it. */
+export function formatOf(file: Uint8Array): number {
+  return isKernel(file) && file.length >= 8 ? asBuffer(file).readUInt32BE(4) : 0;
+}
 
 /** Where each table of a component starts. */
 export type Sections = [

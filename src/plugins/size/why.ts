@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import { type Library, type Program, readProgram } from "../../kernel/index.ts";
+import { lookInto } from "../../kernel/binary/look-into.ts";
+import type { Library, Program } from "../../kernel/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { suggest } from "../../system/diagnostics/suggest.ts";
 import { placeLibrary } from "./profile/names.ts";
@@ -34,9 +35,14 @@ export interface Why {
 
 /** `kernel` must not have been through tree shaking, which drops the libraries that only export others. */
 export function explain(query: string, kernel: Kernel, build: Build, size: TargetSize): Why {
-  const program = readProgram(readFileSync(kernel.file.path), {
-    platform: () => readFileSync(kernel.platform.path),
-  });
+  return lookInto(
+    readFileSync(kernel.file.path),
+    (program) => explainIn(program, query, build, size),
+    () => readFileSync(kernel.platform.path),
+  );
+}
+
+function explainIn(program: Program, query: string, build: Build, size: TargetSize): Why {
   const graph = new ImportGraph(program, build.project.name);
   const subject = subjectOf(query, graph, build);
   const isSubject = (uri: string): boolean => Object.values(graph.place(uri)).includes(subject);

@@ -3,37 +3,52 @@ import type { Build } from "../../core/build.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 
-/**
- * Refuses an SDK whose own platform file does not decode and encode to the same bytes. That file uses nearly every
- * kind of node, so it shows a release that lays one out in another way under a known format number.
- */
+interface Verdict {
+  /** Why the SDK's kernels cannot be edited safely. */
+  readonly mismatch: string | null;
+  /** Set if the SDK's format is newer than the known ones, and was read in the layout of the newest. */
+  readonly trial: { readonly version: number; readonly readAs: number } | null;
+}
+
+/** Refuses an SDK whose own platform file dart-build does not understand. The answer is cached. */
 export async function checkPlatform(platform: HashedFile, build: Build): Promise<void> {
-  const mismatch = await build.step({
+  const { mismatch, trial } = await build.step({
     name: "platform-check",
     quiet: true,
     inputs: { "the platform libraries": platform },
-    run: () => findMismatch(readFileSync(platform.path)),
+    run: () => examine(readFileSync(platform.path)),
   });
-  if (mismatch === null) return;
+  if (mismatch === null && trial === null) return;
+  const dart = `Dart ${await build.dartVersion()}`;
+  if (trial === null) {
+    throw new BuildError({
+      code: "kernel-sdk-mismatch",
+      message: `Transforms cannot run safely with ${dart}: dart-build does not understand its platform file, ${platform.path}.\n${mismatch}`,
+      hint: "Update dart-build, or use another release of the SDK; if this one is damaged, install it again. Builds without transforms work as they are.",
+    });
+  }
+  if (mismatch === null) {
+    return build.report({
+      code: "kernel-format-newer",
+      severity: "info",
+      message: `${dart} writes kernel format ${trial.version}, which is new to dart-build; its platform file passes the checks for format ${trial.readAs}, so transforms use that layout.`,
+    });
+  }
+  const plugins = [...new Set(build.transforms.map(({ plugin }) => plugin))].join(", ");
   throw new BuildError({
-    code: "kernel-sdk-mismatch",
-    message: `Transforms cannot run safely with Dart ${await build.dartVersion()}: dart-build cannot reproduce its platform file, ${platform.path}.\n${mismatch}`,
-    hint: "Update dart-build, or use another release of the SDK; if this one is damaged, install it again. Builds without transforms work as they are.",
+    code: "kernel-format-unsupported",
+    message: `The transforms (${plugins}) cannot run with ${dart}. Its kernel format ${trial.version} is not supported, and its platform file does not pass the checks for format ${trial.readAs}.\n${mismatch}`,
+    hint: "Update dart-build, or use an older SDK. Builds without transforms work with any SDK.",
   });
 }
 
-async function findMismatch(bytes: Buffer): Promise<string | null> {
-  const { readProgram, splitComponents, supportedFormats } = await import("../../kernel/index.ts");
-  try {
-    // An unknown format has a refusal of its own, which names the transforms.
-    const [first] = splitComponents(bytes);
-    if (!supportedFormats.some(({ version }) => version === first?.formatVersion)) return null;
-    const written = readProgram(bytes).write({ reencode: true });
-    if (bytes.equals(written)) return null;
-    const at = bytes.findIndex((byte, index) => byte !== written[index]);
-    return `Encoding it again gives other bytes, from byte ${at < 0 ? bytes.length : at}.`;
-  } catch (error) {
-    if (error instanceof BuildError) return error.message;
-    throw error;
-  }
+async function examine(bytes: Buffer): Promise<Verdict> {
+  const { formatOf } = await import("../../kernel/binary/container.ts");
+  const { formats, isNewerFormat, newestFormat } = await import("../../kernel/schema/formats.ts");
+  const { platformMismatch } = await import("../../kernel/binary/self-check.ts");
+  const version = formatOf(bytes);
+  const trial = isNewerFormat(version) ? { version, readAs: newestFormat.version } : null;
+  // Any other unknown format is refused when the kernel is read.
+  if (version !== 0 && !trial && !formats.has(version)) return { mismatch: null, trial };
+  return { mismatch: platformMismatch(bytes) ?? null, trial };
 }

@@ -1,13 +1,6 @@
 import { readFileSync } from "node:fs";
-import {
-  type Inspector,
-  type Library,
-  type Member,
-  type Program,
-  readProgram,
-  splitComponents,
-  supportedFormats,
-} from "../../../kernel/index.ts";
+import { tryLookInto } from "../../../kernel/binary/look-into.ts";
+import type { Inspector, Library, Member, Program } from "../../../kernel/index.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 
 /** A piece of a string that its literal is likely to spell the same way. */
@@ -26,15 +19,13 @@ export interface Origin {
  * to whatever uses it, even into `print`. `kernel` is from before tree shaking.
  */
 export function findOrigins(texts: ReadonlySet<string>, kernel: HashedFile): Map<string, Origin> {
-  const origins = new Map<string, Origin>();
-  const bytes = readFileSync(kernel.path);
-  const isSupported = splitComponents(bytes).every(({ formatVersion }) =>
-    supportedFormats.some(({ version }) => version === formatVersion),
-  );
-  if (!isSupported) return origins;
+  return tryLookInto(readFileSync(kernel.path), (program) => originsIn(program, texts)) ?? new Map();
+}
 
+function originsIn(program: Program, texts: ReadonlySet<string>): Map<string, Origin> {
+  const origins = new Map<string, Origin>();
   const members = new Map<string, Member>();
-  for (const library of suspects(readProgram(bytes), texts)) {
+  for (const library of suspects(program, texts)) {
     for (const member of library.members) {
       const note = ({ value }: { value: string }): void => {
         // A named constant beats the functions that use it.

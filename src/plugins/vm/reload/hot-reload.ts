@@ -114,12 +114,7 @@ function nativeState(build: Build): string {
 
 /** Those with a source: the compiler and the transforms add others to each delta. */
 async function librariesOf({ file }: Kernel): Promise<string[] | undefined> {
-  const { readProgram, splitComponents, supportedFormats } = await import("../../../kernel/index.ts");
-  const bytes = readFileSync(file.path);
-  const [{ formatVersion } = { formatVersion: 0 }] = splitComponents(bytes);
-  if (!supportedFormats.some(({ version }) => version === formatVersion)) return undefined;
-  return readProgram(bytes)
-    .libraries()
-    .map(({ uri }) => uri)
-    .filter((uri) => /^(package|file):/.test(uri));
+  const { tryLookInto } = await import("../../../kernel/binary/look-into.ts");
+  const uris = tryLookInto(readFileSync(file.path), (program) => program.libraries().map(({ uri }) => uri));
+  return uris?.filter((uri) => /^(package|file):/.test(uri));
 }
