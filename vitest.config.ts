@@ -7,29 +7,30 @@ import { host, unmet } from "./test/support/systems.ts";
 
 const FULL = "test/**/*.full.test.ts";
 
-export default defineConfig({
+/** A project does not extend the root's settings, since it would then ignore `--maxWorkers`. */
+const project = (name: string, include: string, exclude: string[] = []) => ({
   define: constants(),
   test: {
-    globalSetup: "test/support/set-up.ts",
+    name,
+    include: [include],
+    exclude: [...configDefaults.exclude, ...exclude],
     // Tests start real compilers; the limits only catch hangs.
     testTimeout: 300_000,
     hookTimeout: 600_000,
+  },
+});
+
+export default defineConfig({
+  test: {
+    globalSetup: "test/support/set-up.ts",
     // Other systems skip tests by their stated conditions.
     reporters: process.env.CI && host === "linux-x64" ? ["default", noSkips] : ["default"],
     // A test spends about a fifth of its time waiting, so one more worker keeps every core busy.
     maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: SlowFirst },
     projects: [
-      {
-        extends: true,
-        test: {
-          name: "default",
-          globalSetup: [],
-          include: ["test/**/*.test.ts"],
-          exclude: [...configDefaults.exclude, FULL, ...unmet.flatMap(({ files }) => files)],
-        },
-      },
-      { extends: true, test: { name: "full", globalSetup: [], include: [FULL] } },
+      project("default", "test/**/*.test.ts", [FULL, ...unmet.flatMap(({ files }) => files)]),
+      project("full", FULL),
     ],
   },
 });

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
@@ -50,7 +50,7 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
   test("from npm pack, with its types and licences, and no package that is bundled", {
     timeout: 900_000,
   }, async () => {
-    await execa("npm", ["ci", "--ignore-scripts", ...NPM], { cwd: source });
+    symlinkSync(join(root, "node_modules"), join(source, "node_modules"));
     await execa("npm", ["pack"], { cwd: source });
     const home = await installAndBuild(
       join(

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
 import { loadSnapshotFile } from "../../src/snapshot/index.ts";
 import { runKernel, STARTER, TRANSFORMED, UNKEYED, UNTRANSFORMED } from "../flutter/app.ts";
+import { linkSynthetic } from "../snapshot/support/synthetic.ts";
 import { cli, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, installGenSnapshots, type TestFlutterSdk } from "../support/flutter-sdk.ts";
@@ -146,7 +147,11 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
 
   test("compressOnly compresses what Flutter's task made, and leaves it up to date", async () => {
     const { apk, outcomes } = androidProject();
-    const { snapshot } = await sass("android-arm64");
+    const snapshot = await linkSynthetic(join(tempDir(), "app.so"), {
+      target: { os: "android", cpu: "arm64" },
+      features: "product arm64 android compressed-pointers",
+      body: Buffer.alloc(200_000, "snapshot"),
+    });
     const compile = async (...more: string[]) =>
       (
         await outcomes(
