@@ -81,12 +81,9 @@ export class StepRunner {
     await this.flush();
   }
 
-  /**
-   * Whether a result from the remote cache may have caused this failure, so that the pass is worth repeating without
-   * that cache. A compile error is nearly always the user's own, and so is a wrong option or a missing tool.
-   */
-  mayBlameDownloads({ code, exitCode }: BuildError): boolean {
-    return this.setting.cache?.hasDownloads === true && exitCode === 1 && code !== "compile-error";
+  /** Whether a step of this pass got its result from the remote cache. */
+  get hasDownloads(): boolean {
+    return this.setting.cache?.hasDownloads === true;
   }
 
   async flush(): Promise<void> {
