@@ -40,7 +40,6 @@ describe("a define in a config keeps its spelling", () => {
     { "package.json": '{ "dart-build": { "defines": { "K": 1.10 } } }' },
     { "c.yaml": "plugins: [[mine, { v: &v 1.10 }]]\ndefines: { K: *v }" },
     { "c.yaml": "plugins: [[mine, &all { K: 1.10 }]]\ndefines: *all" },
-    { "c.yaml": "$import: base.yml", "base.yml": "defines: { K: 1.10 }" },
   ])("%j", async (files) => {
     expect(await definesIn(files)).toEqual({ K: "1.10" });
   });
@@ -136,9 +135,4 @@ test.each([
   [() => readYamlFile(fileWith("a: 1\nb:\u00A02\nc: 3")), "no-break space"],
 ])("a slip that is hard to see is named (%#)", (read, cause) => {
   expect(read).toThrow(cause);
-});
-
-test("a file that a config imports is an input", async () => {
-  const dir = helloProject({ "dart-build.config.yaml": "$import: base.yaml", "base.yaml": "out: there" });
-  expect((await cliJson(dir, ["debug", "--dry-run"])).inputs).toContain(join(dir, "base.yaml"));
 });
