@@ -1,4 +1,5 @@
 import { join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { linkStatus } from "../system/files/status.ts";
 import type { Transaction } from "../system/files/transaction.ts";
 import { MANIFEST, type Manifest } from "./manifest.ts";
@@ -8,16 +9,16 @@ import { isUsualFolder, wasWrittenIn } from "./place.ts";
 
 /**
  * A program goes to a subfolder when it is built with others, and leaves it when it is built alone. These are the
- * folders under `root` that still hold its build from the other place, which a script could take for the new one.
+ * folders under `root` that still hold a different build of it, which a script could take for the new one.
  */
 export function formerFolders(root: string, manifest: Manifest, folder: string): string[] {
   if (!isUsualFolder(manifest, folder)) return [];
+  const isOutdated = (own: Manifest, other: string): boolean =>
+    own.program !== undefined && wasWrittenIn(own, other) && !isDeepStrictEqual(own.files, manifest.files);
   return candidateFolders(root)
     .filter((other) => other !== folder && posix.basename(other) === posix.basename(folder))
     .filter((other) => isUsualFolder(manifest, other))
-    .filter((other) =>
-      occupantsOf(join(root, other), manifest).own.some((own) => own.program && wasWrittenIn(own, other)),
-    );
+    .filter((other) => occupantsOf(join(root, other), manifest).own.some((own) => isOutdated(own, other)));
 }
 
 /** Removes a program from `dir`, but for the files that were edited, are shared or are `needed`. Gives the removed paths. */

@@ -135,9 +135,10 @@ test("a program leaves no old build where it went before, and a copy of one is n
     return Object.keys(digestsUnder(out)).filter((path) => path.endsWith(".dill"));
   };
   expect(await all()).toEqual(["linux-x64/server.dill"]);
-  writeTree(app, { "bin/migrate.dart": printing("2") });
+  writeTree(app, { "bin/server.dart": printing("11"), "bin/migrate.dart": printing("2") });
   expect(await all()).toEqual(["migrate/linux-x64/migrate.dill", "server/linux-x64/server.dill"]);
   rmSync(join(app, "bin/migrate.dart"));
+  writeTree(app, { "bin/server.dart": printing("111") });
   expect(await all()).toEqual(["linux-x64/server.dill", "migrate/linux-x64/migrate.dill"]);
 
   for (const name of ["server", "v1.0"])
