@@ -52,7 +52,7 @@ test("--dry-run prints each command, and writes nothing", async () => {
   const { stdout, exitCode } = await cli(fresh, ["release", "--dry-run", "-Da=b c", "--cache-dir", cache]);
   expect(exitCode).toBe(0);
   expect(stdout.split("\n")).toEqual(
-    ["pub get", "'-Da=b c'", "gen_kernel_aot", "--snapshot_kind=app-aot-elf"].map((text) =>
+    ["pub get", "'-Da=***'", "gen_kernel_aot", "--snapshot_kind=app-aot-elf"].map((text) =>
       expect.stringContaining(text),
     ),
   );

@@ -76,7 +76,7 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
     const command = (tool: string) =>
       stdout.split("\n").findLast((line) => line.startsWith("$") && line.includes(tool));
     for (const arg of [
-      "'-DGREETING=a,b=c 中'",
+      "'-DGREETING=***'",
       "-DFLUTTER_APP_FLAVOR=Staging",
       "-DFLUTTER_VERSION=3.44.0",
       "--no-embed-source-text",
@@ -190,6 +190,13 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip"))("dart-build xco
     });
     expect(await runKernel(join(products, "App.framework"))).toBe("transformed");
     expect(flutter.calls("flutter")).toEqual([]);
+  });
+
+  test("a define arrives whole, with its commas and equals signs", async () => {
+    const { products, passing } = xcodeProject();
+    await passing({ CONFIGURATION: "Debug", DART_DEFINES: base64("GREETING=a,b=c 中") });
+    const kernel = readFileSync(join(products, "App.framework/flutter_assets/kernel_blob.bin"));
+    expect(kernel.includes("a,b=c 中")).toBe(true);
   });
 
   test("a compile error is in the form that Xcode shows inline, and the products stay", async () => {
