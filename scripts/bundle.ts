@@ -31,8 +31,8 @@ const forNode: BuildOptions = {
   minifySyntax: true,
   lineLimit: 200,
   // undici is large and only a proxy needs it, while every start reads the whole bundle.
-  // @bacons/xcode has no licence file that a bundle could ship.
-  external: ["@bacons/xcode", "jiti", "typescript", "undici"],
+  // @bacons/xcode has no licence file that a bundle could ship. esbuild must find its own binary.
+  external: ["@bacons/xcode", "esbuild", "typescript", "undici"],
   define: constants(),
 };
 
@@ -67,7 +67,7 @@ const results = await Promise.all([
     format: "esm",
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
   }),
-  // See src/config/lent-modules.ts.
+  // See src/config/user-code/lent-modules.ts.
   build({
     ...forNode,
     metafile: true,

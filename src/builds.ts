@@ -1,6 +1,6 @@
 /** The three ways to drive the graph, with the built-in plugins. The command line and the hosts use nothing else. */
 
-import { UserModules } from "./config/modules.ts";
+import type { LoadedConfig } from "./config/load.ts";
 import { resolveSettings, type Settings } from "./config/resolve.ts";
 import type { BuildOptions } from "./config/schema.ts";
 import { type Builder, buildOnce, ProjectBuilder } from "./core/builder.ts";
@@ -18,12 +18,12 @@ export type { Watcher, WatchOptions } from "./core/watch.ts";
 
 /** Builds a project, as `dart-build release` does. Rejects with a `BuildFailure`. Prints nothing. */
 export async function build(options: BuildOptions = {}): Promise<BuildResult> {
-  const several = async (entries: readonly string[] | undefined): Promise<BuildResult> =>
-    (await import("./core/programs/build.ts")).buildPrograms({ ...options, entries }, registry);
-  if (options.all) return several(undefined);
+  const several = async (entries?: readonly string[], loaded?: LoadedConfig): Promise<BuildResult> =>
+    (await import("./core/programs/build.ts")).buildPrograms({ ...options, entries }, registry, loaded);
+  if (options.all) return several();
   if (options.entries?.length) return several(options.entries);
   return buildOnce(options, registry).catch((error) =>
-    error instanceof SeveralPrograms ? several(error.entries) : Promise.reject(error),
+    error instanceof SeveralPrograms ? several(error.entries, error.loaded) : Promise.reject(error),
   );
 }
 
@@ -44,5 +44,5 @@ export function outline(options: BuildOptions): Promise<Outline> {
 
 /** Loads the config, and merges it with the environment and `options`. For a command that needs no plugins. */
 export function loadSettings(options: BuildOptions): Promise<Settings> {
-  return resolveSettings(options, new UserModules());
+  return resolveSettings(options, registry.configKeys);
 }

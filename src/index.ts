@@ -1,5 +1,11 @@
 /** The documented API. Each name here is in the manual, and keeps working in later releases. */
 
+import { lendApi } from "./config/user-code/lent-modules.ts";
+// For the keys that it adds to the types `Config` and `ResolvedOptions`.
+import "./plugins/config-keys.ts";
+
+lendApi(() => import("./index.ts"));
+
 export {
   type BuildEvent,
   type Builder,
@@ -19,7 +25,7 @@ export {
   watch,
 } from "./builds.ts";
 export type { Json, Step, StepContext } from "./cache/steps/step.ts";
-export type { Optimize, RemoteCacheOptions, ResolvedOptions } from "./config/options.ts";
+export type { RemoteCacheOptions, ResolvedOptions } from "./config/options.ts";
 export {
   type Config,
   type ConfigContext,
@@ -57,6 +63,7 @@ export { readYamlFile, type YamlFile } from "./dart/project/yaml-file.ts";
 export type { DartSdk, SdkTool } from "./dart/sdk/dart-sdk.ts";
 export type { FlutterSdk } from "./dart/sdk/flutter-sdk.ts";
 export { singleFileProgram } from "./output/program.ts";
+export type { Optimize } from "./plugins/aot/config-keys.ts";
 export { type AotOptions, aot } from "./plugins/aot/index.ts";
 export { type AssetsOptions, assets } from "./plugins/assets/index.ts";
 export { type BytecodeOptions, bytecode } from "./plugins/bytecode/index.ts";

@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
-import { COMPRESSION_KINDS, OPTIMIZE_CHOICES } from "../config/options.ts";
 import type { BuildOptions } from "../config/schema.ts";
 import { parseDefine } from "../dart/project/defines.ts";
+import { OPTIMIZE_CHOICES } from "../plugins/aot/config-keys.ts";
+import { COMPRESSION_KINDS } from "../plugins/compress/config-keys.ts";
 import { FORMATS, type Mode } from "../targets/target.ts";
 
 export interface OutputFlags {

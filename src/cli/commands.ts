@@ -1,4 +1,8 @@
 import type { Command } from "commander";
+import { lendApi } from "../config/user-code/lent-modules.ts";
+
+// Any command may load a config, which may import "dart-build".
+lendApi(() => import("../index.ts"));
 
 interface CommandModule {
   register(program: Command): void;

@@ -1,7 +1,6 @@
 /** `dart-build clean`: removes the files that a manifest shows to be dart-build's, and nothing else. */
 import { join, resolve } from "node:path";
-import { UserModules } from "../config/modules.ts";
-import { resolveSettings } from "../config/resolve.ts";
+import { loadSettings } from "../builds.ts";
 import type { BuildOptions } from "../config/schema.ts";
 import { packageRootOf } from "../dart/project/project.ts";
 import { membersOf } from "../dart/project/workspace.ts";
@@ -48,7 +47,7 @@ async function outputRoots({ out, config, flavor }: CleanOptions): Promise<Map<s
     for (const mode of MODES) {
       roots.set(join(member, "build", mode), join(member, "build"));
       const given = { mode, flavor, cwd: member, config: config && resolve(config) };
-      const { options } = await resolveSettings(given, new UserModules());
+      const { options } = await loadSettings(given);
       if (options.out !== undefined) named.push(options.out);
     }
   }

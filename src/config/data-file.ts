@@ -1,6 +1,4 @@
 import { basename, extname } from "node:path";
-import { cosmiconfig } from "cosmiconfig";
-import { metaSearchPlaces } from "cosmiconfig/dist/defaults.js";
 import { type Document, isAlias, isMap, isScalar } from "yaml";
 import { readYamlDocument } from "../dart/project/yaml-file.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
@@ -9,27 +7,12 @@ import { isRecord } from "../system/records.ts";
 
 const NAME = "dart-build";
 
-// cosmiconfig would look for settings of its own in the current folder, and parse or run other tools' files there.
-metaSearchPlaces.length = 0;
-
-/**
- * The config in a JSON or YAML file, or under the key in a `package.json`. JSON is YAML, so one reader does.
- * `onRead` is told of each file, since `$import` may name others.
- */
-export async function readDataConfig(file: string, onRead?: (path: string) => void): Promise<unknown> {
-  const load = (path: string): unknown => {
-    onRead?.(path);
-    return readData(path);
-  };
-  const loaders = { ".json": load, ".yaml": load, ".yml": load, noExt: load, default: load };
-  return (await cosmiconfig(NAME, { cache: false, loaders }).load(file))?.config;
-}
-
-function readData(path: string): unknown {
+/** The config in a JSON or YAML file, or under the key in a `package.json`. JSON is YAML, so one reader does. */
+export function readDataConfig(path: string): unknown {
   const { file, document } = readYamlDocument(path);
   const isPackage = basename(path, extname(path)) === "package";
   const config = isPackage ? file.value[NAME] : file.value;
-  if (!isRecord(config)) return file.value;
+  if (!isRecord(config)) return config;
   if (isRecord(config.defines))
     restoreSpelling(
       config.defines,
@@ -38,7 +21,7 @@ function readData(path: string): unknown {
     );
   const problem = encodingProblem(path, [JSON.stringify(config)]);
   if (problem) throw new UsageError({ code: "config-invalid", ...problem });
-  return file.value;
+  return config;
 }
 
 /** A define is text, so one that looks like a number stays as it was written: `1.10` is not `1.1`. */

@@ -1,11 +1,15 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isBuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { validate } from "../system/diagnostics/validate.ts";
 import { ancestors, isFile } from "../system/files/paths.ts";
 import { encodingProblem, readText } from "../system/files/text.ts";
-import type { UserModules } from "./modules.ts";
+import type { Environment } from "../system/processes/environment.ts";
+import { ObservedContext } from "./context.ts";
+import { type ConfigKeys, withKeys } from "./keys.ts";
 import { type BuildOptions, type Config, type ConfigContext, ConfigSchema } from "./schema.ts";
+import type { UserCode } from "./user-code/run.ts";
+import { restoreStack } from "./user-code/stack-traces.ts";
 
 export const CONFIG_FILES: readonly string[] = ["ts", "mts", "js", "mjs", "json", "yaml", "yml"].map(
   (extension) => `dart-build.config.${extension}`,
@@ -14,12 +18,22 @@ export const CONFIG_FILES: readonly string[] = ["ts", "mts", "js", "mjs", "json"
 export interface LoadedConfig {
   readonly file: string;
   readonly config: Config;
+  /** The files that it was loaded from. */
+  readonly files: ReadonlySet<string>;
+  /** These two are undefined for a config in JSON or YAML. */
+  readonly code?: UserCode;
+  readonly context?: ObservedContext;
 }
 
-/**
- * The nearest config, from `start` up to the root of the repository. cosmiconfig's search will not do: it passes
- * over a config that it may not read, takes the first of two, and ends in the user's global config folder.
- */
+export interface ConfigRequest {
+  readonly context: ConfigContext;
+  readonly env: Environment;
+  readonly keys: ConfigKeys;
+  /** Gets each file that is read, even if loading fails. */
+  readonly files: Set<string>;
+}
+
+/** The nearest config, from `start` up to the root of the repository. */
 export function findConfigFile(start: string): string | undefined {
   for (const dir of ancestors(start)) {
     const files = CONFIG_FILES.map((name) => join(dir, name)).filter(isFile);
@@ -52,11 +66,9 @@ function hasConfigKey(manifest: string): boolean {
   }
 }
 
-export async function loadConfig(
-  file: string,
-  context: ConfigContext,
-  modules: UserModules,
-): Promise<LoadedConfig> {
+export async function loadConfig(file: string, request: ConfigRequest): Promise<LoadedConfig> {
+  const { keys, files } = request;
+  files.add(file);
   if (!isFile(file)) {
     throw new UsageError({
       code: "config-not-found",
@@ -65,13 +77,14 @@ export async function loadConfig(
     });
   }
   try {
-    const exported = await readConfig(file, modules);
-    const value: unknown = typeof exported === "function" ? await exported(context) : exported;
-    const config = validate(ConfigSchema, value ?? {}, { code: "config-invalid", what: "Config", file });
+    const { value, ...source } = await readConfig(file, request);
+    const schema = withKeys<Config>(ConfigSchema, keys);
+    const config = validate(schema, value ?? {}, { code: "config-invalid", what: "Config", file });
     const problem = encodingProblem(file, [config, config.defines ?? {}].flatMap(Object.entries).flat(2));
     if (problem) throw new UsageError({ code: "config-invalid", ...problem });
-    return { file, config };
+    return { file, config, files, ...source };
   } catch (cause) {
+    restoreStack(cause);
     if (isBuildError(cause)) throw new UsageError({ location: { file }, ...cause.diagnostic });
     throw new UsageError({
       code: "config-load-failed",
@@ -83,7 +96,15 @@ export async function loadConfig(
   }
 }
 
-async function readConfig(file: string, modules: UserModules): Promise<unknown> {
-  if (/\.[cm]?[jt]s$/i.test(file)) return modules.load(file);
-  return (await import("./data-file.ts")).readDataConfig(file, (path) => modules.track(path));
+async function readConfig(
+  file: string,
+  request: ConfigRequest,
+): Promise<{ value: unknown } & Pick<LoadedConfig, "code" | "context">> {
+  if (!/\.[cm]?[jt]s$/i.test(file)) return { value: (await import("./data-file.ts")).readDataConfig(file) };
+  const code = new (await import("./user-code/run.ts")).UserCode(request.env, request.files);
+  const context = new ObservedContext(request.context, code.reads);
+  const module = await code.load(file, dirname(file));
+  if (!module) throw new Error("It cannot be read.");
+  const { exported } = module;
+  return { value: typeof exported === "function" ? await exported(context.value) : exported, code, context };
 }

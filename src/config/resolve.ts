@@ -4,22 +4,43 @@ import { checkDefine, readDefineFile } from "../dart/project/defines.ts";
 import { parseByteSize } from "../system/byte-size.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { validate } from "../system/diagnostics/validate.ts";
-import { hostOs } from "../system/host.ts";
 import { userCacheDir } from "../system/user-cache.ts";
 import { hostTargetName } from "../targets/index.ts";
+import { type ConfigKeys, entriesOf, withKeys } from "./keys.ts";
 import { findConfigFile, type LoadedConfig, loadConfig } from "./load.ts";
-import type { UserModules } from "./modules.ts";
 import type { RemoteCacheOptions, ResolvedOptions } from "./options.ts";
-import { type BuildOptions, BuildOptionsSchema, type Config, ConfigSchema } from "./schema.ts";
+import {
+  type BuildOptions,
+  BuildOptionsSchema,
+  type Config,
+  type ConfigContext,
+  ConfigSchema,
+} from "./schema.ts";
 
 export interface Settings {
   readonly options: ResolvedOptions;
   readonly loaded: LoadedConfig | undefined;
 }
 
-/** A flag beats the environment, which beats the config file. */
-export async function resolveSettings(input: BuildOptions, modules: UserModules): Promise<Settings> {
-  const given = validate(BuildOptionsSchema, input, { code: "option-invalid", what: "Options" });
+/**
+ * In the options of a build: configs that the command has loaded, and whose plugins no build has applied. A build takes
+ * one that fits, rather than run the config again.
+ */
+export const SPARE_CONFIGS: unique symbol = Symbol("spare configs");
+
+export type OptionsWithSpares = BuildOptions & { readonly [SPARE_CONFIGS]?: Set<LoadedConfig> };
+
+/**
+ * A flag beats the environment, which beats the config file. `files` gets each file that the config is loaded from,
+ * even if that fails.
+ */
+export async function resolveSettings(
+  input: OptionsWithSpares,
+  keys: ConfigKeys,
+  files: Set<string> = new Set(),
+): Promise<Settings> {
+  const schema = withKeys<BuildOptions>(BuildOptionsSchema, keys);
+  const given = validate(schema, input, { code: "option-invalid", what: "Options" });
   const { mode = "release", env = process.env } = given;
   const cwd = resolve(given.cwd ?? ".");
   const configFile = chooseConfigFile(given, cwd);
@@ -29,13 +50,18 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     entry: given.entry && resolve(cwd, given.entry),
     targets: given.targets?.length ? given.targets : [hostTargetName],
   };
-  const loaded = configFile === undefined ? undefined : await loadConfig(configFile, context, modules);
+  const loaded =
+    configFile === undefined
+      ? undefined
+      : (takeSpare(input[SPARE_CONFIGS], configFile, context) ??
+        (await loadConfig(configFile, { context, env, keys, files })));
+  for (const file of loaded?.files ?? []) files.add(file);
   const baseDir = configFile ? dirname(configFile) : cwd;
 
   const layers = [
-    anchor(given, cwd),
-    anchor(fromEnvironment(env), cwd),
-    anchor(loaded?.config ?? {}, baseDir),
+    anchor(given, cwd, keys),
+    anchor(fromEnvironment(env), cwd, keys),
+    anchor(loaded?.config ?? {}, baseDir, keys),
   ];
   const pick = <Key extends keyof Config>(key: Key): Config[Key] =>
     layers.find((layer) => layer[key] !== undefined)?.[key];
@@ -43,7 +69,12 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
   const targets = pick("targets");
   refuseEntryAsTarget(targets ?? []);
 
+  const added = entriesOf(keys).map(([name, key]) => [
+    name,
+    key.resolve ? key.resolve(pick(name), layers) : pick(name),
+  ]);
   const options: ResolvedOptions = {
+    ...Object.fromEntries(added),
     mode,
     cwd,
     env,
@@ -58,19 +89,7 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     defines: Object.fromEntries(layers.toReversed().flatMap(definesOf)),
     defineFiles: layers.flatMap((layer) => layer.defineFiles ?? []),
     flavor: pick("flavor"),
-    buildName: pick("buildName"),
-    buildNumber: pick("buildNumber")?.toString(),
-    treeShakeIcons: pick("treeShakeIcons"),
     nativeAssets: pick("nativeAssets"),
-    // Naming a kind asks for compression, unless the same layer or a higher one refuses it.
-    compress: layers
-      .map(({ compress, compression }) => compress ?? (compression && true))
-      .find((on) => on !== undefined),
-    compression: pick("compression"),
-    optimize: pick("optimize"),
-    obfuscate: pick("obfuscate"),
-    splitDebugInfo: pick("splitDebugInfo"),
-    exeWriter: pick("exeWriter") ?? (hostOs === "linux" ? "dart-build" : "dart-compile"),
     until: pick("until"),
     fromSnapshot: pick("fromSnapshot"),
     depfile: pick("depfile"),
@@ -78,7 +97,6 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     flutterSdk: pick("flutterSdk"),
     genSnapshot: pick("genSnapshot"),
     runtime: pick("runtime"),
-    sign: pick("sign"),
     cache: pick("cache") ?? true,
     cacheDir: pick("cacheDir") ?? join(userCacheDir(), "cache"),
     cacheMaxSize: typeof maxSize === "number" ? maxSize : (parseByteSize(maxSize) as number),
@@ -86,8 +104,6 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     jobs: pick("jobs") ?? availableParallelism(),
     offline: pick("offline") ?? false,
     enforceLockfile: pick("enforceLockfile"),
-    allowUntransformed: pick("allowUntransformed"),
-    testData: pick("testData"),
     dryRun: given.dryRun ?? false,
     explain: given.explain ?? false,
     trace: given.trace && resolve(cwd, given.trace),
@@ -100,6 +116,18 @@ export async function resolveSettings(input: BuildOptions, modules: UserModules)
     testing: given.testing,
   };
   return { options, loaded };
+}
+
+function takeSpare(
+  spares: Set<LoadedConfig> | undefined,
+  file: string,
+  context: ConfigContext,
+): LoadedConfig | undefined {
+  const spare = [...(spares ?? [])].find(
+    (each) => each.file === file && (each.context?.switchTo(context) ?? true),
+  );
+  if (spare) spares?.delete(spare);
+  return spare;
 }
 
 /** In Flutter's tool, `-t` names the entry point. This is said first, since such an app may have no `lib/main.dart`. */
@@ -130,25 +158,18 @@ function fromEnvironment(env: NodeJS.ProcessEnv): Config {
   return validate(ConfigSchema, config, { code: "option-invalid", what: "Environment" });
 }
 
-const PATH_KEYS = [
-  "entry",
-  "out",
-  "splitDebugInfo",
-  "fromSnapshot",
-  "depfile",
-  "dartSdk",
-  "flutterSdk",
-  "cacheDir",
-] as const;
+const PATH_KEYS = ["entry", "out", "fromSnapshot", "depfile", "dartSdk", "flutterSdk", "cacheDir"] as const;
 
 /** Makes a layer's paths absolute. */
-function anchor(layer: Config, base: string): Config {
+function anchor(layer: Config, base: string, keys: ConfigKeys): Config {
   const anchored = { ...layer };
   for (const key of PATH_KEYS) anchored[key] &&= resolve(base, anchored[key]);
   for (const key of ["entries", "defineFiles"] as const)
     anchored[key] &&= anchored[key].map((file) => resolve(base, file));
   anchored.nativeAssets &&= anchorStrings(anchored.nativeAssets, base);
   for (const key of ["genSnapshot", "runtime"] as const) anchored[key] &&= anchorStrings(anchored[key], base);
+  for (const [name, { isOutputFolder }] of entriesOf(keys))
+    if (isOutputFolder && layer[name]) Object.assign(anchored, { [name]: anchorStrings(layer[name], base) });
   return anchored;
 }
 

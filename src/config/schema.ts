@@ -2,11 +2,10 @@ import * as z from "zod/mini";
 import type { BuildEvent } from "../core/events.ts";
 import type { Plugin } from "../core/plugin.ts";
 import type { NativeAssetsOption } from "../dart/project/native-assets.ts";
-import type { CompressionKind } from "../snapshot/index.ts";
 import { parseByteSize } from "../system/byte-size.ts";
 import type { ToolPaths } from "../targets/index.ts";
 import { FORMATS, type Format, MODES, type Mode } from "../targets/target.ts";
-import { COMPRESSION_KINDS, OPTIMIZE_CHOICES, type Optimize, type RemoteCacheOptions } from "./options.ts";
+import type { RemoteCacheOptions } from "./options.ts";
 
 /**
  * A plugin value, or the name of a built-in, an npm package or a relative path, alone or with its options.
@@ -15,7 +14,7 @@ import { COMPRESSION_KINDS, OPTIMIZE_CHOICES, type Optimize, type RemoteCacheOpt
 export type PluginEntry =
   Plugin | string | readonly [name: string, options?: unknown] | false | null | undefined;
 
-/** Paths count from the config file's folder. */
+/** Paths count from the config file's folder. The built-in plugins add keys of their own. */
 export interface Config {
   entry?: string;
   /** Several programs to build, when no `entry` is named. */
@@ -28,22 +27,8 @@ export interface Config {
   defines?: Readonly<Record<string, string | number | boolean>>;
   defineFiles?: readonly string[];
   flavor?: string;
-  /** A Flutter app's `FLUTTER_BUILD_NAME` and `FLUTTER_BUILD_NUMBER`. Default: from the pubspec's `version`. */
-  buildName?: string;
-  buildNumber?: string | number;
-  /** False keeps a Flutter app's icon fonts whole. */
-  treeShakeIcons?: boolean;
   plugins?: readonly PluginEntry[];
   nativeAssets?: NativeAssetsOption;
-  compress?: boolean;
-  /** Giving it turns `compress` on. Default: `fast`. */
-  compression?: CompressionKind;
-  /** `quick` builds sooner and `size` is smaller. Both make a slower program. */
-  optimize?: Optimize;
-  obfuscate?: boolean;
-  splitDebugInfo?: string;
-  /** Who writes an executable. Default: `dart-build` on Linux, `dart-compile` elsewhere. */
-  exeWriter?: "dart-build" | "dart-compile";
   until?: "kernel" | "snapshot";
   fromSnapshot?: string;
   depfile?: string;
@@ -53,8 +38,6 @@ export interface Config {
   genSnapshot?: ToolPaths;
   /** The dartaotruntime or engine that loads the output, in place of the SDK's; also by target. */
   runtime?: ToolPaths;
-  /** The identity that Apple frameworks are signed with, or false. Default: "-" (ad hoc) where codesign is found. */
-  sign?: string | false;
   cache?: boolean;
   cacheDir?: string;
   /** In bytes, or such as `"10 GB"`. Default: 5 GB. */
@@ -65,10 +48,6 @@ export interface Config {
   offline?: boolean;
   /** Fail rather than change `pubspec.lock`. */
   enforceLockfile?: boolean;
-  /** Globs for the files that tests read, for `test --affected` and `--watch`: for all suites, or by a glob of suites. */
-  testData?: readonly string[] | Readonly<Record<string, readonly string[]>>;
-  /** The builds of a Flutter app that may go without the transforms, such as `"web"`. */
-  allowUntransformed?: readonly string[];
 }
 
 /** What a config function is told. Each is as the command line or the caller gave it. */
@@ -103,7 +82,7 @@ export interface BuildOptions extends Config {
   all?: boolean;
   /** With several programs, build the rest when one fails. */
   keepGoing?: boolean;
-  /** A folder for this program alone, inside `out` and `splitDebugInfo`. */
+  /** A folder for this program alone, inside `out` and each other output folder. */
   subfolder?: string;
   /** The package's folder, for an entry point that lies outside it. */
   project?: string;
@@ -154,19 +133,10 @@ const configShape = {
   ),
   defineFiles: texts,
   flavor: text,
-  buildName: text,
-  buildNumber: z.optional(z.union([z.string().check(z.minLength(1)), z.int().check(z.nonnegative())])),
-  treeShakeIcons: flag,
   plugins: z.optional(z.array(z.custom<PluginEntry>())),
   nativeAssets: z.optional(
     z.union([z.string(), z.record(z.string(), z.union([library, z.record(z.string(), library)]))]),
   ),
-  compress: flag,
-  compression: z.optional(z.enum(COMPRESSION_KINDS)),
-  optimize: z.optional(z.enum(OPTIMIZE_CHOICES)),
-  obfuscate: flag,
-  splitDebugInfo: text,
-  exeWriter: z.optional(z.enum(["dart-build", "dart-compile"])),
   until: z.optional(z.enum(["kernel", "snapshot"])),
   fromSnapshot: text,
   depfile: text,
@@ -174,7 +144,6 @@ const configShape = {
   flutterSdk: text,
   genSnapshot: toolPaths,
   runtime: toolPaths,
-  sign: z.optional(z.union([z.string().check(z.minLength(1)), z.literal(false)])),
   cache: flag,
   cacheDir: text,
   cacheMaxSize: z.optional(z.union([z.number().check(z.nonnegative()), size])),
@@ -187,15 +156,13 @@ const configShape = {
   jobs: z.optional(z.int().check(z.positive())),
   offline: flag,
   enforceLockfile: flag,
-  testData: z.optional(z.union([z.array(z.string()), z.record(z.string(), z.array(z.string()))])),
-  allowUntransformed: texts,
-} satisfies Record<keyof Config, z.ZodMiniType>;
+} satisfies { [Key in keyof Config]?: z.ZodMiniType<Config[Key]> };
 
 /** @internal */
-export const ConfigSchema: z.ZodMiniType<Config> = z.strictObject(configShape);
+export const ConfigSchema: z.ZodMiniObject = z.strictObject(configShape);
 
 /** @internal */
-export const BuildOptionsSchema: z.ZodMiniType<BuildOptions> = z.strictObject({
+export const BuildOptionsSchema: z.ZodMiniObject = z.strictObject({
   ...configShape,
   mode: z.optional(z.enum(MODES)),
   cwd: text,

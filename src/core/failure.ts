@@ -1,4 +1,5 @@
 import { currentScope } from "../cache/steps/scope.ts";
+import { restoreStack } from "../config/user-code/stack-traces.ts";
 import { BuildError, type Diagnostic, isBuildError } from "../system/diagnostics/diagnostic.ts";
 import { fileSystemProblem } from "../system/files/faults.ts";
 import { isBuiltIn, type LoadedPlugin } from "./plugin.ts";
@@ -27,6 +28,7 @@ export function withDiagnostic(error: BuildError, diagnostic: Diagnostic): Build
 
 /** Turns whatever was thrown into a coded error that says who threw it. */
 export function toBuildError(cause: unknown): BuildError {
+  restoreStack(cause);
   const error = isBuildError(cause) ? cause : explain(cause);
   return error.exitCode === 130 ? error : withDiagnostic(error, stamp(error.diagnostic));
 }

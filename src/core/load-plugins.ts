@@ -1,14 +1,17 @@
-import { join } from "node:path";
-import { type Instance, identify } from "../config/identity/index.ts";
-import type { UserModules } from "../config/modules.ts";
+import type { ConfigKeys } from "../config/keys.ts";
+import type { LoadedConfig } from "../config/load.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Settings } from "../config/resolve.ts";
 import type { PluginEntry } from "../config/schema.ts";
+import type { UserCode } from "../config/user-code/run.ts";
+import { restoreStack } from "../config/user-code/stack-traces.ts";
 import type { Project } from "../dart/project/project.ts";
 import { isBuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { suggest } from "../system/diagnostics/suggest.ts";
+import type { Environment } from "../system/processes/environment.ts";
 import { isRecord } from "../system/records.ts";
 import { isBuiltIn, type LoadedPlugin, type Plugin, type PluginFactory } from "./plugin.ts";
+import { type Instance, withKey } from "./plugin-keys.ts";
 
 export interface BuiltIn {
   load(): Promise<PluginFactory>;
@@ -18,27 +21,36 @@ export interface BuiltIn {
   readonly repeatable?: boolean;
 }
 
-/** The built-in plugins by name, in the order in which they are applied. */
-export type Registry = Readonly<Record<string, BuiltIn>>;
+export interface Registry {
+  /** The built-in plugins by name, in the order in which they are applied. */
+  readonly plugins: Readonly<Record<string, BuiltIn>>;
+  /** The config keys that they and the commands add. */
+  readonly configKeys: ConfigKeys;
+}
 
 interface Context {
-  readonly registry: Registry;
-  readonly modules: UserModules;
+  readonly registry: Registry["plugins"];
+  readonly env: Environment;
+  /** Gets each file that a plugin is loaded from. */
+  readonly files: Set<string>;
   /** The config that lists the entry; undefined for an option of `build()`. */
-  readonly file: string | undefined;
+  readonly loaded: LoadedConfig | undefined;
   readonly baseDir: string;
 }
 
-/** The built-ins that apply, each replaced or switched off as the lists say, and then the listed plugins in order. */
+/**
+ * The built-ins that apply, each replaced or switched off as the lists say, and then the listed plugins in order.
+ * A user's plugin is always among them, whatever its name.
+ */
 export async function loadPlugins(
   { options, loaded }: Settings,
   extra: readonly PluginEntry[],
   project: Project,
-  registry: Registry,
-  modules: UserModules,
+  { plugins: registry }: Registry,
+  files: Set<string>,
 ): Promise<LoadedPlugin[]> {
-  const inOptions: Context = { registry, modules, file: undefined, baseDir: options.cwd };
-  const inConfig: Context = { ...inOptions, file: loaded?.file, baseDir: options.baseDir };
+  const inOptions: Context = { registry, env: options.env, files, loaded: undefined, baseDir: options.cwd };
+  const inConfig: Context = { ...inOptions, loaded, baseDir: options.baseDir };
   const stages = new Map<string, Instance | false>();
   const replacements: Instance[] = [];
   const others: Instance[] = [];
@@ -64,7 +76,7 @@ export async function loadPlugins(
     const own = stages.get(name) ?? (byDefault && (await loadEntry(name, name, inOptions))[1]);
     return own ? [own, ...replacing] : replacing;
   });
-  return identify([...(await Promise.all(builtIns)).flat(), ...others], modules);
+  return [...(await Promise.all(builtIns)).flat(), ...others].map(withKey);
 }
 
 /** Options that `build()` gives a built-in go over the config's, unless the config replaced it or switched it off. */
@@ -85,7 +97,7 @@ async function loadEntry(
   key: string,
   context: Context,
 ): Promise<[string, Instance | false]> {
-  const location = context.file ? { file: context.file } : undefined;
+  const location = context.loaded && { file: context.loaded.file };
   const [source, options] = Array.isArray(entry) ? entry : [entry];
   try {
     if (options === false) return [builtInName(source, context.registry), false];
@@ -97,8 +109,10 @@ async function loadEntry(
     // A plugin that takes options gets this one too.
     const passed = typeof exported === "function" ? options : withoutOptional(options);
     const plugin = await instantiate(exported, passed);
-    return [plugin.name, { plugin, options: passed, optional, file: module ?? context.file }];
+    const config = context.loaded?.code;
+    return [plugin.name, { plugin, optional, module, config, listing: config ? key : passed }];
   } catch (cause) {
+    restoreStack(cause);
     const problem = isBuildError(cause)
       ? cause.diagnostic
       : {
@@ -117,7 +131,7 @@ function withoutOptional(options: unknown): unknown {
   return Object.keys(rest).length > 0 ? rest : undefined;
 }
 
-function builtInName(name: string, registry: Registry): string {
+function builtInName(name: string, registry: Context["registry"]): string {
   if (Object.hasOwn(registry, name)) return name;
   throw new UsageError({
     code: "plugin-not-found",
@@ -130,13 +144,14 @@ function builtInName(name: string, registry: Registry): string {
 
 async function importPlugin(
   name: string,
-  { registry, modules, baseDir }: Context,
-): Promise<{ exported: unknown; module: string | undefined }> {
-  const module = Object.hasOwn(registry, name)
-    ? undefined
-    : modules.resolve(name, join(baseDir, "config.js"));
-  if (module) return { exported: await modules.load(module), module };
-  return { exported: await registry[builtInName(name, registry)]?.load(), module };
+  { registry, env, files, baseDir }: Context,
+): Promise<{ exported: unknown; module: UserCode | undefined }> {
+  if (!Object.hasOwn(registry, name)) {
+    const module = new (await import("../config/user-code/run.ts")).UserCode(env, files);
+    const found = await module.load(name, baseDir);
+    if (found) return { ...found, module };
+  }
+  return { exported: await registry[builtInName(name, registry)]?.load(), module: undefined };
 }
 
 function isPlugin(value: unknown): value is Plugin {

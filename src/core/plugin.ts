@@ -1,5 +1,6 @@
 import type { Json } from "../cache/steps/step.ts";
 import type { ResolvedOptions } from "../config/options.ts";
+import type { Reads } from "../config/user-code/reads.ts";
 import type { StandardSchema } from "../system/diagnostics/standard-schema.ts";
 import { validate } from "../system/diagnostics/validate.ts";
 import type { Sdks, Target } from "../targets/target.ts";
@@ -22,7 +23,7 @@ export interface Plugin {
   /** A plugin with the name of a built-in takes its place. */
   readonly name: string;
   /**
-   * Promises that the plugin's kernel transform depends only on the program, the plugin's code and this
+   * Promises that the plugin's kernel transform depends only on the program, the plugin's key and this
    * value, so that its result may be cached. Put the options here.
    */
   readonly cacheKey?: Json;
@@ -52,14 +53,14 @@ export interface LoadedPlugin {
   readonly plugin: Plugin;
   /** Whether it was listed with `optional: true`. */
   readonly optional?: boolean;
+  /** What its module and its config have read. */
+  readonly reads?: readonly Reads[];
   /** The plugin's key, if all that its work depends on is known. */
   identity(): string | undefined;
   /** Why it has no key. */
   uncacheableReason?(): string | undefined;
   /** The environment variables that its code has read since `apply`. They join the key of each step that it takes part in. */
   variablesRead?(): readonly string[];
-  readonly doubt?: () => string | undefined;
-  lateImports?(): ReadonlyMap<string, string>;
 }
 
 /** Gives a plugin its type. The package exports this as `definePlugin`. */

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
-import { possibleConfigs } from "../config/load.ts";
-import { UserModules } from "../config/modules.ts";
+import { currentScope } from "../cache/steps/scope.ts";
+import { type LoadedConfig, possibleConfigs } from "../config/load.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import { resolveSettings } from "../config/resolve.ts";
 import type { BuildOptions } from "../config/schema.ts";
@@ -9,6 +9,7 @@ import { findProject, type Project } from "../dart/project/project.ts";
 import { resolutionInputs } from "../dart/pub/resolution.ts";
 import { BuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../system/diagnostics/timeline.ts";
+import { observeVariables } from "../system/processes/variable-reads.ts";
 import { FileStates, isGenerated } from "../system/watch/file-states.ts";
 import { chooseFormat, chooseTargets, targetsFor, withTools } from "../targets/index.ts";
 import { isPrecompiled, type Sdks, type Target } from "../targets/target.ts";
@@ -22,7 +23,10 @@ import { untilSettled } from "./settle.ts";
 
 /** A builder is for one program. `build()` takes this as its cue to make one for each. */
 export class SeveralPrograms extends UsageError {
-  constructor(readonly entries: readonly string[]) {
+  constructor(
+    readonly entries: readonly string[],
+    readonly loaded: LoadedConfig | undefined,
+  ) {
     super({
       code: "entry-ambiguous",
       message: 'The config lists "entries", and this command is for one program.',
@@ -40,7 +44,7 @@ export class Setup {
 
   private constructor(
     private readonly given: BuildOptions,
-    private readonly modules: UserModules,
+    private readonly files: ReadonlySet<string>,
     readonly options: ResolvedOptions,
     readonly project: Project,
     readonly sdks: Sdks,
@@ -54,40 +58,41 @@ export class Setup {
     inputs: Set<string>,
     timeline: Timeline,
   ): Promise<Setup> {
-    const modules = new UserModules();
+    const files = new Set<string>();
     const loading = <T>(name: string, action: () => Promise<T>): Promise<T> =>
       timeline.measure("dart-build", "set-up", name, () => untilSettled(action, configStalled));
     let setup: Setup | undefined;
     try {
-      const settings = await loading("config", () => resolveSettings(given, modules));
-      const { options } = settings;
+      const settings = await loading("config", () => resolveSettings(given, registry.configKeys, files));
+      const options = { ...settings.options, env: observeVariables(settings.options.env, noteVariable) };
       for (const file of [options.configFile ?? [], options.defineFiles].flat()) inputs.add(file);
       if (options.entry === undefined && options.entries.length > 0)
-        throw new SeveralPrograms(options.entries);
+        throw new SeveralPrograms(options.entries, settings.loaded);
       const project = projectOf(options);
       const plugins = await loading("plugins", () =>
-        loadPlugins(settings, given.plugins ?? [], project, registry, modules),
+        loadPlugins(settings, given.plugins ?? [], project, registry, files),
       );
       const driver = new PluginDriver();
-      setup = new Setup(given, modules, options, project, findSdks(options, project), driver);
+      setup = new Setup(given, files, options, project, findSdks(options, project), driver);
       await setup.#apply(plugins);
+      for (const reads of plugins.flatMap((plugin) => plugin.reads ?? [])) reads.close();
       return setup;
     } catch (error) {
       await setup?.close().catch(() => undefined);
       throw error;
     } finally {
-      for (const file of modules.files) inputs.add(file);
+      for (const file of files) inputs.add(file);
     }
   }
 
   /** The files that it was made from. A plugin may import more of them at any time. */
   get inputs(): string[] {
-    const { options, project, packages, modules } = this;
+    const { options, project, packages, files } = this;
     const resolution = project.pubspec ? resolutionInputs(project, packages) : [];
     return [
       options.configFile ?? [],
       options.defineFiles,
-      modules.files,
+      [...files],
       packages.file ?? [],
       resolution,
     ].flat();
@@ -156,6 +161,11 @@ export class Setup {
     }
     this.targets = choose(await driver.call("targets", builtIn, project));
   }
+}
+
+/** A plugin can read a variable from `options.env` too, and then it joins the key just the same. */
+function noteVariable(name: string): void {
+  for (const reads of currentScope().plugin?.reads ?? []) reads.variable(name);
 }
 
 /** With the `project` option, the entry point may lie anywhere, as those that `flutter test` writes do. */

@@ -1,10 +1,11 @@
 import type { BuiltIn, Registry } from "../core/load-plugins.ts";
+import * as keysByOwner from "./config-keys.ts";
 
 const always = (): boolean => true;
 const inFlutterApps: BuiltIn["enabled"] = (_, project) => project.flutter;
 
 /** The built-in plugins. Each is loaded only by a build that uses it. */
-export const registry: Registry = {
+const plugins: Registry["plugins"] = {
   flutter: { enabled: inFlutterApps, load: async () => (await import("./flutter/index.ts")).flutter },
   generate: { repeatable: true, load: async () => (await import("./generate/index.ts")).generate },
   "build-runner": { repeatable: true, load: async () => (await import("./generate/index.ts")).buildRunner },
@@ -46,3 +47,5 @@ export const registry: Registry = {
   },
   vm: { enabled: always, load: async () => (await import("./vm/index.ts")).vm },
 };
+
+export const registry: Registry = { plugins, configKeys: Object.assign({}, ...Object.values(keysByOwner)) };

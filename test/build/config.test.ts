@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { EXE } from "../../src/system/host.ts";
 import { built, cli, cliJson } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { helloProject, printed, printing } from "../support/programs.ts";
+import { host } from "../support/systems.ts";
 
 const DRY = ["release", "--dry-run"];
 
@@ -20,7 +22,7 @@ describe("every kind of config is read", () => {
     ["package.json", '\uFEFF{ "dart-build": { "out": "there" } }'],
   ])("%s (%#)", async (name, text) => {
     const dir = helloProject({ [name]: text });
-    expect((await built(join(dir, "bin"), DRY)).artifact).toBe(join(dir, "there/linux-x64/app"));
+    expect((await built(join(dir, "bin"), DRY)).artifact).toBe(join(dir, "there", host, `app${EXE}`));
   });
 });
 
@@ -73,6 +75,24 @@ test("a flag beats the environment, which beats the config", async () => {
   expect(await chosen()).toBe(join(dir, "config"));
   expect(await chosen("env")).toBe(join(dir, "env"));
   expect(await chosen("env", "--cache-dir", "flag")).toBe(join(dir, "flag"));
+});
+
+test.each([
+  ["--all", ["--all"], "{}", 2],
+  ["its entries", [], '{ entries: ["bin/app.dart", "bin/other.dart"] }', 2],
+  [
+    "--all, and once more to find them if it reads the entry",
+    ["--all"],
+    "{ defines: { E: String(context.entry) } }",
+    3,
+  ],
+])("the config runs once for each program of %s", async (_, flags, config, runs) => {
+  const dir = helloProject({
+    "bin/other.dart": printing("'other'"),
+    "dart-build.config.mjs": `export default (context) => (console.error("config ran"), ${config});`,
+  });
+  const { stderr, targets } = await built(dir, ["debug", "--dry-run", ...flags]);
+  expect([targets.length, stderr.match(/^config ran/gm).length]).toEqual([2, runs]);
 });
 
 test("plugins come from a path or an npm package, with options", async () => {

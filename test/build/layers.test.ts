@@ -42,7 +42,7 @@ test("imports point down", () => {
   const depthOf = (path: string) => LAYERS.indexOf(path.split("/")[0]);
   expect(Object.keys(metafile.inputs).filter((path) => depthOf(path) < 0)).toEqual([]);
   const upwards = imports.filter(([from, to]) => depthOf(to) < depthOf(from));
-  expect(upwards.filter(([from]) => !/^config\/(identity\/|modules)/.test(from))).toEqual([]);
+  expect(upwards).toEqual([]);
 });
 
 test("no plugin imports another", () => {

@@ -39,6 +39,42 @@ test("taps run by stage, and all three ways to tap are waited for", async () => 
   expect((await runBuilt(await built(dir, DEBUG))).stdout).toBe("abc");
 });
 
+test("before and intercept work as in tapable", async () => {
+  writeTree(
+    dir,
+    configWith(`
+      const say = (text) => void console.error("said " + text);
+      hooks.run.tap("a", () => say("a"));
+      hooks.run.tap({ name: "b", before: "a" }, () => say("b"));
+      hooks.compileKernel.tap({ name: "c", before: "frontend" }, (kernel) => say(typeof kernel));
+      hooks.transformKernel.tap("d", () => say("d"));
+      hooks.transformKernel.intercept({
+        tap: ({ name }) => say("tap-" + name),
+        register: (tap) => ({ ...tap, fn: (...args) => tap.fn(...args).then(() => say("wrapped")) }),
+      });`),
+  );
+  const said = [...(await built(dir, DEBUG)).stderr.matchAll(/^said (.*)/gm)].map(([, text]) => text);
+  expect(said).toEqual(["b", "a", "undefined", "tap-d", "d", "wrapped"]);
+
+  writeTree(dir, configWith(`hooks.run.intercept({ call() { throw new Error("boom"); } });`));
+  expect((await cliJson(dir, DEBUG)).error).toMatchObject({
+    code: "plugin-failed",
+    message: "An interceptor of hooks.run failed: boom",
+  });
+});
+
+test("no plugin is dropped because it has a built-in's name", async () => {
+  const names = ["assets", "compress", "size", "size"];
+  writeTree(dir, {
+    "dart-build.config.ts": `export default { compress: false, plugins: [
+      ...${JSON.stringify(names)}.map((name) => ({ name, apply: () => console.error("applied " + name) })),
+      ["size", false],
+    ] };`,
+  });
+  const { stderr } = await built(dir, [...DEBUG, "--dry-run"]);
+  expect([...stderr.matchAll(/^applied (.*)/gm)].map(([, name]) => name).sort()).toEqual(names);
+});
+
 test("a change to a tool's arguments takes effect, and so does its removal", async () => {
   for (const word of ["one", "two", ""]) {
     const added = word ? `["-DWORD=${word}", ...args]` : "args";

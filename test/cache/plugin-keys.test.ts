@@ -49,7 +49,7 @@ test("so has one that holds a built-in plugin", async () => {
   expect([await ran("A"), await ran("B"), await ran("A")]).toEqual([true, true, false]);
 });
 
-test("so has one that a program passes to build()", async () => {
+test("one that a program passes to build() is not cached", async () => {
   const mine = (text: string) =>
     definePlugin({
       name: "mine",
@@ -71,7 +71,7 @@ test("so has one that a program passes to build()", async () => {
   expect([await noted("a"), await noted("b"), await noted("a")]).toEqual([
     ["a", false],
     ["b", false],
-    ["a", true],
+    ["a", false],
   ]);
 });
 
@@ -124,19 +124,48 @@ test("a module that is edited after it has run does not get the old code's resul
   expect(await note()).toEqual(["two", true]);
 });
 
+test.each([
+  [
+    "apply",
+    configWith(`const { TEXT } = arguments[0].options.env;
+    hooks.run.tapPromise("mine", async (build) => build.describe("note", await build.step({ name: "note", run: () => TEXT })));`),
+  ],
+  ["a tap", noting("text", "const text = process.env.TEXT;")],
+  ["a step", noting("process.env.TEXT")],
+  ["a step, from the options", noting("build.options.env.TEXT")],
+])("a variable that is read in %s is in the key", async (_, config) => {
+  writeTree(dir, config);
+  expect(await note([], { TEXT: "one" })).toEqual(["one", true]);
+  expect(await note([], { TEXT: "two" })).toEqual(["two", true]);
+  expect(await note([], { TEXT: "one", OTHER: "x" })).toEqual(["one", false]);
+});
+
+test("a built-in that is given another apply has the key of the config", async () => {
+  for (const word of ["old", "new"]) {
+    writeTree(dir, {
+      "dart-build.config.ts": `import { vm } from "dart-build";
+        const plugin = vm();
+        plugin.apply = ({ hooks }) => hooks.run.tapPromise("vm", async (build) =>
+          build.describe("note", await build.step({ name: "note", run: () => "${word}" })));
+        export default { plugins: [plugin] };`,
+    });
+    expect(await note()).toEqual([word, true]);
+  }
+});
+
 test("--explain says why a plugin's work is not cached", async () => {
   writeTree(dir, {
-    "dart-build.config.ts": `const never = new Promise(() => {});
+    "dart-build.config.ts": `const now = Date.now();
       export default { plugins: [
         { name: "vague", cacheKey: "", apply({ hooks }) {
-          hooks.run.tapPromise("x", (build) => build.step({ name: "note", run: () => typeof never }));
+          hooks.run.tapPromise("x", (build) => build.step({ name: "note", run: () => now }));
           hooks.transformKernel.tap("x", () => {});
         } },
         { name: "keyless", apply: ({ hooks }) => hooks.transformKernel.tap("x", () => {}) },
       ] };`,
   });
   const { steps } = await built(dir, [...DEBUG, "--explain"]);
-  const vague = 'plugin "vague" holds a promise, "never", that had not settled when it was loaded';
+  const vague = 'plugin "vague" has no key: dart-build.config.ts reads the clock';
   expect(Object.fromEntries(steps.map(({ name, reason }) => [name, reason]))).toMatchObject({
     note: `it is not cached, because ${vague}`,
     transforms: `it is not cached, because ${vague}, and plugin "keyless" has no cacheKey`,

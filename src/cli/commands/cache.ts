@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { loadSettings } from "../../builds.ts";
-import { type CacheUsage, cacheUsage, cleanCache, pruneCache } from "../../cache/eviction.ts";
+import { cacheUsage, cleanCache, pruneCache } from "../../cache/eviction.ts";
+import type { CacheUsage } from "../../cache/prune.ts";
 import type { ResolvedOptions } from "../../config/options.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { printJson } from "../render/json.ts";

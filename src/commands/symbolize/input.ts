@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { UserModules } from "../../config/modules.ts";
-import { resolveSettings } from "../../config/resolve.ts";
+import { loadSettings } from "../../builds.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { status } from "../../system/files/status.ts";
@@ -53,7 +52,7 @@ export async function placeOfSymbols({ symbols, config, flavor }: SymbolsOptions
 }
 
 async function configuredPlace(given: BuildOptions): Promise<string | undefined> {
-  const { options, loaded } = await resolveSettings(given, new UserModules());
+  const { options, loaded } = await loadSettings(given);
   const entries: readonly unknown[] = loaded?.config.plugins ?? [];
   const aot: unknown = entries.filter(Array.isArray).find(([name]) => name === "aot")?.[1];
   const own = isRecord(aot) && typeof aot.splitDebugInfo === "string" ? aot.splitDebugInfo : undefined;

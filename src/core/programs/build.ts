@@ -1,6 +1,8 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { inScope } from "../../cache/steps/scope.ts";
+import type { LoadedConfig } from "../../config/load.ts";
+import { SPARE_CONFIGS } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import { buildOnce } from "../builder.ts";
 import { EventLog } from "../event-log.ts";
@@ -17,15 +19,24 @@ import { type Program, planPrograms } from "./plan.ts";
 /** About what type flow analysis takes for an app with the whole Flutter framework. */
 const BYTES_PER_PROGRAM = 1.5e9;
 
-/** Builds several programs side by side, each with its own config. Without `entries`, it builds all that it finds. */
+/**
+ * Builds several programs side by side, each with its own config. Without `entries`, it builds all that it finds.
+ * `loaded` is the config that listed the entries.
+ */
 export async function buildPrograms(
-  { entries, all: _all, keepGoing, ...options }: BuildOptions,
+  { entries, all: _all, keepGoing, ...given }: BuildOptions,
   registry: Registry,
+  loaded?: LoadedConfig,
 ): Promise<BuildResult> {
+  const options = { ...given, [SPARE_CONFIGS]: new Set(loaded ? [loaded] : []) };
   const log = new EventLog(options.onEvent);
   let programs: Program[];
   try {
-    programs = await planPrograms(entries ?? (await findAllEntries(options)), options);
+    programs = await planPrograms(
+      entries ?? (await findAllEntries(options, registry.configKeys)),
+      options,
+      registry.configKeys,
+    );
   } catch (cause) {
     throw log.failure(toBuildError(cause));
   }

@@ -1,7 +1,6 @@
 import { join, resolve } from "node:path";
-import { UserModules } from "../../config/modules.ts";
-import { resolveSettings } from "../../config/resolve.ts";
-import type { BuildOptions } from "../../config/schema.ts";
+import type { ConfigKeys } from "../../config/keys.ts";
+import { type OptionsWithSpares, resolveSettings, SPARE_CONFIGS } from "../../config/resolve.ts";
 import { packageRootOf, scriptsOf } from "../../dart/project/project.ts";
 import { dependsOnFlutter, readPubspec } from "../../dart/project/pubspec.ts";
 import { membersOf } from "../../dart/project/workspace.ts";
@@ -13,10 +12,10 @@ import { readText } from "../../system/files/text.ts";
 const MAY_HAVE_MAIN = /\bmain\s*\(|^\s*export\s/m;
 
 /** The entry points of the package around `cwd` and, if it is a workspace's root, of every member. */
-export async function findAllEntries(options: BuildOptions): Promise<string[]> {
+export async function findAllEntries(options: OptionsWithSpares, keys: ConfigKeys): Promise<string[]> {
   const root = packageRootOf(resolve(options.cwd ?? "."));
   const entries: string[] = [];
-  for (const member of membersOf(root)) entries.push(...(await entriesOf(member, options)));
+  for (const member of membersOf(root)) entries.push(...(await entriesOf(member, options, keys)));
   if (entries.length > 0) return entries;
   throw new UsageError({
     code: "entry-not-found",
@@ -26,13 +25,13 @@ export async function findAllEntries(options: BuildOptions): Promise<string[]> {
 }
 
 /** The package's config decides, if it names entry points inside the package. */
-async function entriesOf(root: string, given: BuildOptions): Promise<string[]> {
+async function entriesOf(root: string, given: OptionsWithSpares, keys: ConfigKeys): Promise<string[]> {
   const config = typeof given.config === "string" ? resolve(given.cwd ?? ".", given.config) : given.config;
   const { mode, env, flavor, targets } = given;
-  const { options } = await resolveSettings(
-    { mode, env, flavor, targets, config, cwd: root },
-    new UserModules(),
-  );
+  const spares = given[SPARE_CONFIGS];
+  const asked = { mode, env, flavor, targets, config, cwd: root, [SPARE_CONFIGS]: spares };
+  const { options, loaded } = await resolveSettings(asked, keys);
+  if (loaded) spares?.add(loaded);
   const configured = [...options.entries, ...(options.entry ? [options.entry] : [])].filter(
     (entry) => findUp("pubspec.yaml", join(entry, "..")) === root,
   );

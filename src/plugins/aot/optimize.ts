@@ -1,7 +1,7 @@
-import type { Optimize } from "../../config/options.ts";
 import type { Build } from "../../core/build.ts";
 import type { SdkTool } from "../../dart/sdk/dart-sdk.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import type { Optimize } from "./config-keys.ts";
 import { knownFlags } from "./plan.ts";
 import { lacksGenSnapshot } from "./refusals.ts";
 
