@@ -64,5 +64,7 @@ export interface Output {
   readonly directory: string;
   /** The executable, library or kernel file, or the `App.framework` folder. */
   readonly artifact: string;
+  /** The ELF build id or Mach-O UUID of the target's machine code, in hex. A crash report names its build by it. */
+  readonly buildId?: string | undefined;
   readonly bundle: Bundle;
 }

@@ -1,4 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Records } from "../cache/records.ts";
 import type { Json, Step } from "../cache/steps/step.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Dependency } from "../dart/project/dependencies.ts";
@@ -11,6 +12,7 @@ import type { HashedFile } from "../system/digest.ts";
 import type { ToolCall } from "../system/processes/tool.ts";
 import type { Format, Mode, Sdks, Target } from "../targets/target.ts";
 import type { Kernel, Library, Snapshot } from "./artifacts.ts";
+import type { Frontend } from "./request.ts";
 import type { Resident } from "./resident.ts";
 
 /** One tap of `transformKernel`. */
@@ -33,30 +35,23 @@ export interface Build {
   format: Format;
   /** Whether the output holds machine code, so that `genSnapshot` and `assemble` have work to do. */
   readonly precompiled: boolean;
-  /** Set it in `run` to have the snapshot come with a `sizeProfile`. */
-  wantsSizeProfile: boolean;
   readonly options: ResolvedOptions;
   readonly project: Project;
   readonly packages: PackageConfig;
-  /** The app and what its pubspec leads to, each with its parsed pubspec. Read anew each time: use it in a step that tracks the pubspecs. */
+  /**
+   * The app and the packages that its pubspec leads to. Each has its parsed pubspec, and says whether it `ships`.
+   * The list is read anew each time, so use it in a step that tracks the pubspecs.
+   */
   readonly dependencies: readonly Dependency[];
   /** Those of the `nativeAssets` option until `resolveNativeAssets` has run, and then all. */
   readonly nativeAssets: readonly NativeAsset[];
   readonly sdks: Sdks;
   /** The user's defines. A plugin may change them in `run`. */
   readonly defines: Record<string, string>;
-  /** The URIs given to `addSource`. */
-  readonly sources: readonly string[];
-  /** The taps of `transformKernel`, in order. */
-  readonly transforms: readonly KernelTransform[];
   /** Fires when the build is interrupted, or another target has failed. */
   readonly signal: AbortSignal;
   /** Whether a running program can take a delta from this pass. */
   readonly reloading: boolean;
-  /** Whether the builder may make more passes, so that keeping a tool running pays. */
-  readonly recurring: boolean;
-  /** The inputs that have changed since the builder's last accepted pass, including what `run` has generated. */
-  readonly changed: readonly string[];
 
   /** The results of the hooks that have finished. */
   readonly kernel: Kernel | undefined;
@@ -65,16 +60,8 @@ export interface Build {
 
   /** Runs a piece of work, or restores its result from the cache. */
   step<T>(step: Step<T>): Promise<T>;
-  /** Calls the hook of that name, the first time. The build does so itself after `compileKernel`. */
-  resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]>;
-  /** The Dart SDK's version, such as `3.12.1`. */
-  dartVersion(): Promise<string>;
   /** Keeps a value from pass to pass. `start` makes it, with a folder of its own, and again when `key`, which is plain data, changes. */
   keep<T extends Resident>(name: string, key: unknown, start: (dir: string) => T | Promise<T>): Promise<T>;
-  /** Starts a tool that stays running, for `keep`. It must end when its input does. Pass its arguments through `toolArgs` first. */
-  spawn(call: ToolCall): ChildProcessWithoutNullStreams;
-  /** Calls the hook of that name, as `step.exec` does by itself. Inside a step, the answer goes into its key. */
-  toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
   /** In a pass that is `reloading`: builds the whole program instead, and tells the user why. */
   requestRestart(reason: string): void;
   /** Digests a file, for a step's inputs or an artifact, and tracks it. */
@@ -96,4 +83,33 @@ export interface Build {
   report(diagnostic: Diagnostic): void;
   /** Adds a fact to the target's `details` in the result and in `--json`. */
   describe(key: string, value: Json): void;
+
+  /** @internal Set it in `run` to have the snapshot come with a `sizeProfile`. */
+  wantsSizeProfile: boolean;
+  /** @internal The URIs given to `addSource`. */
+  readonly sources: readonly string[];
+  /** @internal The taps of `transformKernel`, in order. */
+  readonly transforms: readonly KernelTransform[];
+  /** @internal Whether the builder may make more passes, so that keeping a tool running pays. */
+  readonly recurring: boolean;
+  /** @internal The inputs that have changed since the builder's last accepted pass, including what `run` has generated. */
+  readonly changed: readonly string[];
+  /** @internal Calls the hook of that name, the first time. The build does so itself after `compileKernel`. */
+  resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]>;
+  /** @internal The Dart SDK's version, such as `3.12.1`. */
+  dartVersion(): Promise<string>;
+  /** @internal Starts a tool that stays running, for `keep`. It must end when its input does. Pass its arguments through `toolArgs` first. */
+  spawn(call: ToolCall): ChildProcessWithoutNullStreams;
+  /** @internal Calls the hook of that name, as `step.exec` does by itself. Inside a step, the answer goes into its key. */
+  toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
+  /** @internal Calls `cleanup` when the pass ends, however it ends. */
+  defer(cleanup: () => void): void;
+  /** @internal Asks a watch for another pass straight after this one. Gives false if there is no watch. */
+  requestPass(): boolean;
+  /** @internal Small values that the caches keep under keys of the caller's own. */
+  readonly records: Records;
+  /** @internal Whether a caller, such as Flutter's tool, takes the kernel. No later stage runs then. */
+  readonly takenOver: boolean;
+  /** @internal That caller's front end. */
+  readonly frontend: Frontend | undefined;
 }

@@ -8,31 +8,22 @@ import { EventLog, type PassResult } from "./event-log.ts";
 import { toBuildError } from "./failure.ts";
 import { runPass } from "./graph.ts";
 import type { Registry } from "./load-plugins.ts";
+import type { BuildRequest, PassRequest } from "./request.ts";
 import type { Verdict } from "./resident.ts";
 import { Residents } from "./residents.ts";
 import { BuildFailure, type BuildResult } from "./result.ts";
 import { interruptedBy } from "./settle.ts";
 import { Setup, SeveralPrograms } from "./setup.ts";
 
-/** What differs from pass to pass. Each option here beats the builder's own. */
-export interface BuildRequest extends Pick<BuildOptions, "entry" | "until" | "signal" | "onEvent"> {
-  /** Paths to take as changed. The builder also looks at every input by itself. */
-  changed?: readonly string[];
-  /** With the option `hot`: a program is running the last pass's kernel, so a delta will do if one can be made. */
-  reload?: boolean;
-  /** Loads the config and applies the plugins anew, even if none of their files has changed. */
-  fresh?: boolean;
-}
+export type { BuildRequest };
 
 /** A project's config, plugins and running tools, kept for any number of passes. */
 export interface Builder {
   /** One pass through the graph. Passes take turns. Rejects with a `BuildFailure`. */
   build(request?: BuildRequest): Promise<BuildResult>;
-  /** With the option `hosted`, says whether the program took the last kernel. Any other builder knows. */
-  settle(verdict: Verdict): Promise<void>;
   /** Whether a pass generated this file, and nobody has changed it since. */
   generated(path: string): boolean;
-  /** Resolves if a tool that the builder keeps running dies. The next pass starts another. */
+  /** Resolves if something that a plugin keeps with `build.keep()` breaks. The next pass starts another. */
   readonly broken: Promise<Error>;
   /** Interrupts a running pass, calls the `close` hook and ends every tool. */
   close(): Promise<void>;
@@ -48,11 +39,9 @@ export class ProjectBuilder implements Builder {
   #outdated = false;
   #turn: Promise<unknown> = Promise.resolve();
 
-  /** @param once Spares a builder that makes a single pass the work of following its inputs. */
   constructor(
     private readonly options: BuildOptions,
     private readonly registry: Registry,
-    private readonly once = false,
   ) {
     let onBroken: (error: Error) => void;
     this.broken = new Promise((resolve) => {
@@ -70,10 +59,11 @@ export class ProjectBuilder implements Builder {
     return this.#changes.isAsWritten(path);
   }
 
-  build(request: BuildRequest = {}): Promise<BuildResult> {
+  build(request: PassRequest = {}): Promise<BuildResult> {
     return this.#inTurn(() => this.#build(request));
   }
 
+  /** In a `session`, says whether the program took the last kernel. */
   settle(verdict: Verdict): Promise<void> {
     return this.#inTurn(() => this.#settle(verdict));
   }
@@ -89,66 +79,70 @@ export class ProjectBuilder implements Builder {
     return result;
   }
 
-  async #build(request: BuildRequest): Promise<BuildResult> {
+  async #build(request: PassRequest): Promise<BuildResult> {
+    const { keep } = request;
+    const settle = async (verdict: Verdict): Promise<void> => {
+      if (keep !== "session") await this.#settle(verdict);
+    };
     const startedAt = Date.now();
     const log = new EventLog(request.onEvent ?? this.options.onEvent);
     let outcome: PassResult | undefined;
     try {
       const signals = [this.#closing.signal, this.options.signal, request.signal];
       outcome = await interruptedBy(signals, (controller) => this.#attempt(request, log, controller));
-      if (!this.options.hosted) await this.#settle("accept");
+      await settle("accept");
       return log.result(true, outcome);
     } catch (cause) {
-      if (this.once && cause instanceof SeveralPrograms) throw cause;
+      if (keep === "nothing" && cause instanceof SeveralPrograms) throw cause;
       const error = toBuildError(cause);
       // An interrupted tool may be half way through a request, so there is no state to go back to.
       if (error.exitCode === 130) await this.#residents.close();
-      else if (!this.options.hosted) await this.#settle("reject");
+      else await settle("reject");
       throw log.failure(error);
     } finally {
-      if (!this.once) {
+      if (keep !== "nothing") {
         this.#changes.follow(log.inputs, startedAt, outcome !== undefined && !outcome.reloaded);
         this.#setup?.follow(startedAt);
       }
     }
   }
 
-  async #attempt(request: BuildRequest, log: EventLog, controller: AbortController): Promise<PassResult> {
+  async #attempt(request: PassRequest, log: EventLog, controller: AbortController): Promise<PassResult> {
     const timeline = new Timeline();
     const setup = await this.#setUp(request, log, timeline);
     const shared = { residents: this.#residents, changes: this.#changes, log, timeline, controller };
-    const pass = (reloading: boolean): Promise<PassResult> =>
-      runPass({ ...shared, ...setup.forEntry(request.entry), setup, reloading, recurring: !this.once });
+    const pass = (reload: boolean): Promise<PassResult> =>
+      runPass({ ...shared, ...setup.forEntry(request.entry), setup, request: { ...request, reload } });
 
     this.#changes.look(request.changed?.map((path) => resolve(setup.options.cwd, path)));
     if (!request.reload || !setup.options.hot) return pass(false);
-    let restartReason = this.#obstacleToReload(setup);
+    let restartReason = this.#whyNotReload(setup);
     if (restartReason === undefined) {
       const outcome = await pass(true);
-      if (outcome.restartReason === undefined) return outcome;
+      if (!outcome.reloaded || outcome.restartReason === undefined) return outcome;
       restartReason = outcome.restartReason;
       await this.#settle("reject");
     }
     return { ...(await pass(false)), restartReason };
   }
 
-  /** The setup in hand, unless its files have changed or it does not fit the request. */
-  async #setUp(request: BuildRequest, log: EventLog, timeline: Timeline): Promise<Setup> {
+  /** Reuses the current setup, unless its files have changed or it does not fit the request. */
+  async #setUp(request: PassRequest, log: EventLog, timeline: Timeline): Promise<Setup> {
     const { entry = this.options.entry, until = this.options.until } = request;
     const options = { ...this.options, entry, until };
     const changed = this.#setup?.takeChanges() ?? [];
-    if (changed.length > 0 && options.hosted) log.report(changedTooLate(changed));
+    if (changed.length > 0 && request.keep === "session") log.report(changedTooLate(changed));
     else if (changed.length > 0) {
       this.#outdated = true;
       await this.#residents.close();
       await this.#closeSetup();
     }
-    if (request.fresh || this.#setup?.fits(options) === false) await this.#closeSetup();
+    if (request.keep === "tools" || this.#setup?.fits(options) === false) await this.#closeSetup();
     this.#setup ??= await Setup.open(options, this.registry, log.inputs, timeline);
     return this.#setup;
   }
 
-  #obstacleToReload({ driver, options }: Setup): string | undefined {
+  #whyNotReload({ driver, options }: Setup): string | undefined {
     if (this.#outdated) return "The config or the packages changed.";
     const pinned = this.#changes.pinnedChange;
     if (pinned) return `${relative(options.cwd, pinned)} changed, which a plugin had read.`;
@@ -174,9 +168,13 @@ export class ProjectBuilder implements Builder {
 }
 
 /** One whole build. Whatever goes wrong, it rejects with a `BuildFailure` and leaves nothing running. */
-export async function buildOnce(options: BuildOptions, registry: Registry): Promise<BuildResult> {
-  const builder = new ProjectBuilder(options, registry, true);
-  const result = await builder.build().catch(async (failure) => {
+export async function buildOnce(
+  options: BuildOptions,
+  registry: Registry,
+  request: PassRequest = {},
+): Promise<BuildResult> {
+  const builder = new ProjectBuilder(options, registry);
+  const result = await builder.build({ ...request, keep: "nothing" }).catch(async (failure) => {
     await builder.close().catch(() => undefined);
     throw failure;
   });
@@ -192,7 +190,7 @@ export async function buildOnce(options: BuildOptions, registry: Registry): Prom
   return result;
 }
 
-/** A host cannot restart its program, which has the old plugins' work in it. */
+/** dart-build cannot restart a session's program, which holds the work of the old plugins. */
 function changedTooLate(paths: readonly string[]): Diagnostic {
   return {
     code: "config-changed",

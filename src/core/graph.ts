@@ -8,9 +8,10 @@ import type { Bundle, Kernel, Snapshot } from "./artifacts.ts";
 import type { PassResult } from "./event-log.ts";
 import { toBuildError, withDiagnostic } from "./failure.ts";
 import { Pass, type PassSetting } from "./pass.ts";
+import type { Frontend } from "./request.ts";
 import type { TargetBuild } from "./target-build.ts";
 
-/** One pass through the graph. Every mode is one: a release, a watch, a hot reload, a request of a host. */
+/** One pass through the graph. A release, a hot reload, a test suite and a compile for Flutter's tool are each one pass. */
 export async function runPass(setting: PassSetting): Promise<PassResult> {
   const pass = new Pass(setting);
   try {
@@ -39,11 +40,18 @@ async function runGraph(pass: Pass): Promise<PassResult> {
   // What those taps generated must reach this pass's compiler.
   pass.setting.changes.look();
 
-  if (options.hot || options.hosted) {
-    const kernel = await forTarget(pass, first, () => compile(pass, first));
-    if (kernel?.delta) return forTarget(pass, first, () => reload(pass, kernel, first));
-    if (options.hosted) return { targets: [] };
-  }
+  const { takeOver } = pass.setting.request;
+  if (takeOver) {
+    const compileWith = (frontend: Frontend): Promise<Kernel> => {
+      first.frontend = frontend;
+      return compile(pass, first);
+    };
+    await forTarget(pass, first, () => takeOver(first, compileWith));
+  } else if (first.reloading) await forTarget(pass, first, () => compile(pass, first));
+  const { restartReason } = pass;
+  const restart = restartReason === undefined ? {} : { restartReason };
+  if (first.kernel?.delta) return { targets: [], reloaded: true, ...restart };
+  if (takeOver) return { targets: [], ...restart };
 
   const limit = pLimit(options.jobs);
   const [dart, ...packaged] = await Promise.all([
@@ -58,18 +66,21 @@ async function runGraph(pass: Pass): Promise<PassResult> {
   const tools = { "dart-build": version, dart, flutter: first.sdks.flutter?.version };
   const outputs = await publish(pass, bundles, tools);
   if (!options.dryRun) await pass.call("done", outputs, builds);
-  return { targets: outputs.map((output) => describeOutput(output, pass.buildOf(output.target))) };
+  const targets = outputs.map((output) => describeOutput(output, pass.buildOf(output.target)));
+  return { targets, ...restart };
 }
 
-async function compile(pass: Pass, build: TargetBuild): Promise<Kernel | undefined> {
-  build.kernel ??= await pass.call("compileKernel", undefined, build);
-  return build.kernel;
-}
-
-async function reload(pass: Pass, delta: Kernel, build: TargetBuild): Promise<PassResult> {
-  await build.resolveNativeAssets(delta);
-  if (pass.restartReason === undefined) await pass.call("reload", delta, build);
-  return { targets: [], reloaded: true, restartReason: pass.restartReason };
+/** Calls `compileKernel`, once for each build. If that gives a delta, the `reload` hook hands it to the program. */
+async function compile(pass: Pass, build: TargetBuild): Promise<Kernel> {
+  if (build.kernel) return build.kernel;
+  const kernel = await pass.call("compileKernel", undefined, build);
+  if (!kernel) throw missingStage("compileKernel", "kernel", "frontend");
+  build.kernel = kernel;
+  if (kernel.delta) {
+    await build.resolveNativeAssets(kernel);
+    if (pass.restartReason === undefined) await pass.call("reload", kernel, build);
+  }
+  return kernel;
 }
 
 /** Calls `run`, and makes the checks that no plugin may switch off. */
@@ -96,7 +107,6 @@ async function buildTarget(pass: Pass, build: TargetBuild): Promise<Bundle> {
   const { name } = build.target;
   if (!fromSnapshot) {
     const kernel = await compile(pass, build);
-    if (!kernel) throw missingStage("compileKernel", "kernel", "frontend");
     if (build.precompiled && kernel.state === "unlinked")
       throw missingStage("compileKernel", "whole-program kernel", "tfa");
     if (until === "kernel") return singleFileBundle(name, "app.dill", kernel.file);

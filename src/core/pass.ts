@@ -13,6 +13,7 @@ import { createScratch, removeScratch } from "../system/files/scratch.ts";
 import type { Changes } from "./changes.ts";
 import type { EventLog } from "./event-log.ts";
 import type { HookArgs, HookName } from "./hooks.ts";
+import type { PassRequest } from "./request.ts";
 import type { Residents } from "./residents.ts";
 import type { Setup } from "./setup.ts";
 import { TargetBuild } from "./target-build.ts";
@@ -23,8 +24,8 @@ export interface PassSetting {
   /** The setup's, with the request's entry point and `until`. */
   readonly options: ResolvedOptions;
   readonly project: Project;
-  readonly reloading: boolean;
-  readonly recurring: boolean;
+  /** Its `reload` is set only if a delta can be used. */
+  readonly request: PassRequest;
   readonly residents: Residents;
   readonly changes: Changes;
   readonly log: EventLog;
@@ -42,10 +43,12 @@ export class Pass {
   readonly digests: FileDigests;
   readonly signal: AbortSignal;
   readonly inputs: Set<string>;
+  /** What `build.defer()` was given. */
+  readonly cleanups: (() => void)[] = [];
   portable: PortablePaths;
   /** Why a plugin wants the program restarted rather than reloaded. */
   restartReason: string | undefined;
-  readonly #caches: Caches;
+  readonly caches: Caches;
 
   constructor(readonly setting: PassSetting) {
     const { setup, options, project, log, timeline, controller } = setting;
@@ -55,19 +58,24 @@ export class Pass {
     this.inputs = log.inputs;
     this.builds = setup.targets.map((target) => new TargetBuild(this, target));
     this.out = join(options.out ?? join(project.root, "build", options.mode), options.subfolder ?? "");
-    this.#caches = new Caches(options, project.root, this.signal, (diagnostic) => log.report(diagnostic));
-    this.digests = this.#caches.digests;
+    this.caches = new Caches(options, project.root, this.signal, (diagnostic) => log.report(diagnostic));
+    this.digests = this.caches.digests;
     this.workDir = createScratch(tmpdir(), "dart-build-");
     this.portable = this.#portablePaths();
     this.runner = new StepRunner({
       ...options,
       workDir: this.workDir,
-      cache: this.#caches.steps,
-      state: this.#caches.state,
+      cache: this.caches.steps,
+      state: this.caches.state,
       signal: this.signal,
       timeline,
       emit: (event) => log.emit(event),
     });
+  }
+
+  /** Whether the pass is one of the many that a watch makes, each of which replaces the last. */
+  get watching(): boolean {
+    return this.setting.request.rerun !== undefined;
   }
 
   async resolvePackages(): Promise<void> {
@@ -111,8 +119,12 @@ export class Pass {
   async close(): Promise<void> {
     const { setup, timeline } = this.setting;
     for (const file of setup.inputs) this.inputs.add(file);
-    await timeline.measure("dart-build", "cache", "store results", () => this.runner.drain());
-    this.#caches.close();
+    await timeline
+      .measure("dart-build", "cache", "store results", () => this.runner.drain())
+      .finally(() => {
+        for (const cleanup of this.cleanups.toReversed()) cleanup();
+      });
+    this.caches.close();
     removeScratch(this.workDir);
     if (this.options.trace) writeTrace(this.options.trace, timeline.toTrace(), this.inputs);
   }

@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import type { Records } from "../cache/records.ts";
 import { currentScope, type Effect } from "../cache/steps/scope.ts";
 import type { Json, Step } from "../cache/steps/step.ts";
 import type { ResolvedOptions } from "../config/options.ts";
@@ -21,8 +22,10 @@ import type { Kernel, Library, Snapshot } from "./artifacts.ts";
 import type { Build, KernelTransform } from "./build.ts";
 import { stamp } from "./failure.ts";
 import type { Pass } from "./pass.ts";
+import type { Frontend } from "./request.ts";
 import type { Resident } from "./resident.ts";
 import { dartVersion } from "./sdks.ts";
+import { withSourcePath } from "./source-location.ts";
 
 export class TargetBuild implements Build {
   readonly mode: Mode;
@@ -32,11 +35,13 @@ export class TargetBuild implements Build {
   readonly signal: AbortSignal;
   readonly reloading: boolean;
   readonly recurring: boolean;
+  readonly takenOver: boolean;
   readonly defines: Record<string, string>;
   readonly sources: string[] = [];
   readonly emitted: { path: string; file: HashedFile }[] = [];
   readonly details: Record<string, Json> = {};
   wantsSizeProfile = false;
+  frontend: Frontend | undefined;
   kernel: Kernel | undefined;
   snapshot: Snapshot | undefined;
   library: Library | undefined;
@@ -54,8 +59,9 @@ export class TargetBuild implements Build {
     this.mode = pass.options.mode;
     this.project = pass.setting.project;
     this.sdks = pass.setting.setup.sdks;
-    this.reloading = pass.setting.reloading;
-    this.recurring = pass.setting.recurring;
+    this.reloading = pass.setting.request.reload === true;
+    this.recurring = pass.setting.request.keep !== "nothing";
+    this.takenOver = pass.setting.request.takeOver !== undefined;
     this.signal = pass.signal;
     this.defines = { ...pass.options.defines };
     this.#format = chooseFormat(target, this.mode, pass.options.format);
@@ -82,13 +88,19 @@ export class TargetBuild implements Build {
     return pubspec ? readDependencies(root, (name) => this.packages.get(name)?.root) : [];
   }
 
+  get records(): Records {
+    return this.#pass.caches.records;
+  }
+
   get changed(): readonly string[] {
     return this.#pass.setting.changes.pending;
   }
 
   get transforms(): readonly KernelTransform[] {
     const { transforms } = this.#pass.setting.setup.driver;
-    return this.options.testing ? transforms.map((each) => ({ ...each, optional: true })) : transforms;
+    return this.#pass.setting.request.optionalTransforms
+      ? transforms.map((each) => ({ ...each, optional: true }))
+      : transforms;
   }
 
   get nativeAssets(): readonly NativeAsset[] {
@@ -115,6 +127,7 @@ export class TargetBuild implements Build {
     return pass.runner.run(step, {
       target: this.target.name,
       mode: this.mode,
+      defines: this.defines,
       digests: pass.digests,
       portable: pass.portable,
       toolArgs: (tool, args) => this.#askPlugins(tool, args),
@@ -156,6 +169,16 @@ export class TargetBuild implements Build {
     if (this.reloading) this.#pass.restartReason ??= reason;
   }
 
+  requestPass(): boolean {
+    const { rerun } = this.#pass.setting.request;
+    rerun?.();
+    return rerun !== undefined;
+  }
+
+  defer(cleanup: () => void): void {
+    this.#pass.cleanups.push(cleanup);
+  }
+
   file(path: string): HashedFile {
     const absolute = resolve(this.options.baseDir, path);
     if (this.#pass.portable.isScratch(absolute)) return hashFile(absolute);
@@ -193,10 +216,9 @@ export class TargetBuild implements Build {
   }
 
   sourceUri(path: string): string {
-    const view =
-      this.mode === "debug" || this.options.hosted
-        ? this.packages
-        : new VirtualRoot(this.project.root, this.packages);
+    // A caller that takes the pass over brings a front end that knows no virtual root.
+    const usesRealPaths = this.mode === "debug" || this.takenOver;
+    const view = usesRealPaths ? this.packages : new VirtualRoot(this.project.root, this.packages);
     const uri = view.toUri(path);
     return this.sources.includes(withoutCommas(uri)) ? withoutCommas(uri) : uri;
   }
@@ -211,7 +233,7 @@ export class TargetBuild implements Build {
         'A relative path may not contain "..". Inside a step, only relative paths are allowed.',
       );
     }
-    this.#apply({ type: "emit", path, file: isHashedFile(content) ? content : this.#keep(content) });
+    this.#apply({ type: "emit", path, file: isHashedFile(content) ? content : this.#toFile(content) });
   }
 
   report(diagnostic: Diagnostic): void {
@@ -226,7 +248,7 @@ export class TargetBuild implements Build {
         'Pass { code, severity: "error" | "warning" | "info", message }.',
       );
     }
-    this.#apply({ type: "report", diagnostic: stamp(diagnostic) });
+    this.#apply({ type: "report", diagnostic: stamp(withSourcePath(diagnostic, this)) });
   }
 
   describe(key: string, value: Json): void {
@@ -242,7 +264,7 @@ export class TargetBuild implements Build {
     else this.#pass.setting.log.report({ ...effect.diagnostic, target: this.target.name });
   }
 
-  #keep(content: string | Uint8Array): HashedFile {
+  #toFile(content: string | Uint8Array): HashedFile {
     const path = join(mkdtempSync(join(this.#pass.workDir, "emitted-")), "content");
     writeFileSync(path, content);
     return hashFile(path);

@@ -43,7 +43,6 @@ export async function surveyApp(root: string, mode: Mode, given: SurveyOptions =
     cwd: root,
     project: root,
     entry: given.entry || "lib/main.dart",
-    hosted: true,
     mode,
     targets: given.targets ?? targetsOf(),
     format: "bundle",

@@ -29,12 +29,12 @@ export function wholeProgramArgs(args: FrontendArguments, { options, sdks }: Bui
   return [
     ...args.only(...WHOLE_PROGRAM).without(...files).words,
     ...files.flatMap((name) =>
-      args.values(name).map((value) => `--${spelling(name)}=${pathOf(value, options.cwd)}`),
+      args.values(name).map((value) => `--${spelling(name)}=${resolvePathOrUri(value, options.cwd)}`),
     ),
   ];
 }
 
 /** The compiler takes a path or a `file:` URI wherever it takes a file. */
-export function pathOf(value: string, base = "."): string {
+export function resolvePathOrUri(value: string, base = "."): string {
   return value.startsWith("file:") ? fileURLToPath(value) : resolve(base, value);
 }

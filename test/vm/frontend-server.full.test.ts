@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { describe, expect, test, vi } from "vitest";
 import { readProgram } from "../../src/kernel/index.ts";
@@ -378,13 +379,28 @@ describe("in a plain Dart package", () => {
     ]);
     server.type("compile main.dart\n");
     await server.next(/ main.dart.dill 0\n/);
-    return { ...server, compiler: childrenOf(server.pid)[0].pid };
+    return { ...server, app, compiler: childrenOf(server.pid)[0].pid };
   };
 
-  test("it ends, and says why, when the compiler dies", async () => {
-    const { child, compiler } = await start();
+  test("when the compiler dies, a new one evaluates expressions and gives the whole program", async () => {
+    const { app, pid, type, next, compiler } = await start();
+    type("accept\n");
     process.kill(compiler, "SIGKILL");
-    expect(await child).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("compiler-died") });
+    const lists = "k\n".repeat(5);
+    type(`compile-expression k\n1 + 1\n${lists}${pathToFileURL(join(app, "main.dart"))}\n\n\ntrue\n`);
+    const [, , expression] = await next(/result (\S+)\n\1 (.*) 0\n/);
+    expect(readFileSync(expression).includes(":Eval")).toBe(true);
+
+    process.kill(childrenOf(pid)[0].pid, "SIGKILL");
+    const recompile = (word: string) => {
+      writeTree(app, { "main.dart": `void main() { print('${word}'); }` });
+      type("recompile main.dart k\nk\naccept\n");
+    };
+    recompile("whole");
+    await next(/The compiler had to be started again[\s\S]*? main.dart.dill 0\n/);
+    expect((await execa(sdk.dart, [join(app, "main.dart.dill")])).stdout).toBe("whole");
+    recompile("delta");
+    await next(/ main.dart.incremental.dill 0\n/);
   });
 
   test("the compiler ends even if dart-build is killed", async () => {

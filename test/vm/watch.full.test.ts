@@ -227,7 +227,6 @@ void main() { Timer.periodic(Duration(milliseconds: 50), Ticker().tick); }`,
 
   test.each([
     ["the program", 137, /ended with status 137/],
-    ["the compiler", 1, /compiler was ended by SIGKILL/],
     ["dart-build", 143, /^/],
   ])("leaves nothing behind when %s is ended", async (victim, exitCode, message) => {
     const temporary = tempDir();
@@ -238,10 +237,23 @@ void main() { Timer.periodic(Duration(milliseconds: 50), Ticker().tick); }`,
       await toolOf(run.pid, "frontend_server"),
     ];
     if (victim === "dart-build") run.child.kill("SIGTERM");
-    else process.kill(victim === "the program" ? program : compiler, "SIGKILL");
+    else process.kill(program, "SIGKILL");
     expect(await run.child).toMatchObject({ exitCode, stderr: expect.stringMatching(message) });
     expect([program, compiler].filter(isRunning)).toEqual([]);
     expect(readdirSync(temporary)).toEqual([]);
+  });
+
+  test("goes on when the compiler is killed: the next edit restarts the program, and the one after reloads", async () => {
+    const app = ticker();
+    const run = liveCli(app, ["run", "--watch"]);
+    await run.next(tick("first"));
+    process.kill(await toolOf(run.pid, "frontend_server"), "SIGKILL");
+    writeTree(app, logic("second"));
+    await run.next(/The compiler had to be started again[\s\S]*?Restarted/);
+    await run.next(tick("second"), "stdout");
+    writeTree(app, logic("third"));
+    await run.next(tick("third"), "stdout");
+    expect(starts(run)).toBe(2);
   });
 
   test("restarts a snapshot, which cannot be reloaded", async () => {

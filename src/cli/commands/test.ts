@@ -3,6 +3,7 @@ import { runTests, type TestPlan, type TestRequest, watchTests } from "../../com
 import { addRunningFlags, type BuildFlags, splitAtDashes, toBuildOptions } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printProblem } from "../render/diagnostic.ts";
+import { repeats } from "../render/repeats.ts";
 import { lineReporter } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
@@ -39,13 +40,14 @@ export function register(program: Command): void {
       const onChange = (changed: readonly string[]): void =>
         printStatus(`Changed: ${showList(changed.map(showPath))}`);
       const onIdle = (): void => printStatus("Watching for changes.");
-      const run = watch ? watchTests(request, { signal, onChange, onIdle }) : runTests(request);
+      const run = watch ? watchTests(request, { onChange, onIdle }).closed.then(() => 0) : runTests(request);
       process.exitCode = await run.finally(() => signal.throwIfAborted());
     }),
   );
 }
 
 function printPlan({ root, suites, skipped }: TestPlan, affected: boolean): void {
+  repeats.summarize();
   if (root !== process.cwd()) printStatus(`Testing ${showPath(root)}`);
   if (affected || skipped > 0)
     printStatus(

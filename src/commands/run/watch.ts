@@ -34,6 +34,8 @@ export class WatchedRun {
   readonly #hot: HotReload;
   #program: RunningProgram | undefined;
   #hasStarted = false;
+  /** Whether the user asked for the next pass, and for the current one. */
+  #isAsking = false;
   #wasAsked = false;
 
   constructor(
@@ -48,7 +50,8 @@ export class WatchedRun {
       plugins: [this.#hot.plugin],
       canReload: () => this.#program !== undefined,
       onStart: (changed) => {
-        this.#wasAsked = changed.length === 0;
+        this.#wasAsked = this.#isAsking && changed.length === 0;
+        this.#isAsking = false;
       },
       onResult: (result, superseded) => this.#take(result, superseded),
     });
@@ -85,6 +88,7 @@ export class WatchedRun {
   }
 
   rebuild(restart: boolean): void {
+    this.#isAsking = true;
     this.#watcher.rebuild({ restart });
   }
 

@@ -8,7 +8,7 @@ import type { HashedFile } from "../../system/digest.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
 import type { TestRequest } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import type { Placeholder, Runner } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 import type { Suite } from "./suites.ts";
 
@@ -40,14 +40,19 @@ export class DartRunner implements Runner {
     );
   }
 
-  /**
-   * It stands for each suite that did not compile. So the runner's reports have the failure, and a suite that
-   * `@TestOn` keeps off the VM is left out as usual.
-   */
-  spareEntry(): string {
-    const fail = "() => throw File(Platform.script.toFilePath() + '.txt').readAsStringSync()";
-    return writeEntry(this.root, "not-compiled", () => `import 'dart:io';\n${IMPORTS}${main(fail)}`);
-  }
+  /** With it, the runner's reports show a compile error as a failure, and `@TestOn` still keeps a suite off the VM. */
+  readonly placeholder: Placeholder = {
+    entry: () => {
+      const fail = "() => throw File(Platform.script.toFilePath() + '.txt').readAsStringSync()";
+      return writeEntry(this.root, "not-compiled", () => `import 'dart:io';\n${IMPORTS}${main(fail)}`);
+    },
+    take: (kernel, messages) => {
+      for (const [suite, message] of messages) {
+        place(kernel, this.#kernelOf(suite));
+        writeFileSync(`${this.#kernelOf(suite)}.txt`, message);
+      }
+    },
+  };
 
   check({ packages, project, sdks }: Build): void {
     this.#dart = sdks.dart.dart.command;
@@ -64,13 +69,6 @@ export class DartRunner implements Runner {
     place(kernel, path);
     for (const library of await librariesBeside(build))
       place(library.file, join(dirname(path), library.path));
-  }
-
-  takeFailures(spare: HashedFile, messages: ReadonlyMap<string, string>): void {
-    for (const [suite, message] of messages) {
-      place(spare, this.#kernelOf(suite));
-      writeFileSync(`${this.#kernelOf(suite)}.txt`, message);
-    }
   }
 
   run(suites: readonly Suite[], args: readonly string[]): Promise<number> {

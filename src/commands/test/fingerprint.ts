@@ -38,28 +38,52 @@ function portableDigest(kernel: HashedFile, build: Build): Promise<string> {
   });
 }
 
-/** A digest of the suite's text, of the runner's configuration and `shared` files, and of what `testData` declares. */
-export function dataDigest(
+/** The files that a suite may read while it runs. */
+export interface SuiteData {
+  readonly files: readonly string[];
+  readonly patterns: readonly DataFiles[];
+}
+
+/** The suite's own text, the runner's configuration and `shared` files, and what `testData` declares. */
+export function dataOf(
   suite: Suite,
   { files }: RunnerSettings,
   shared: readonly DataFiles[],
-  build: Build,
-): string {
-  const { baseDir, testData = [] } = build.options;
-  const { root } = build.project;
-  const name = posixRelative(baseDir, join(root, suite.path));
+  { options, project }: Build,
+): SuiteData {
+  const { baseDir, testData = [] } = options;
+  const path = join(project.root, suite.path);
+  const name = posixRelative(baseDir, path);
   const globs = Array.isArray(testData)
     ? testData
     : Object.entries(testData).flatMap(([suites, data]) =>
         new Globs(baseDir, [suites]).has(name) ? data : [],
       );
-  const digests = ({ dir, globs }: DataFiles): unknown =>
+  return { files: [path, ...files], patterns: [...shared, { dir: baseDir, globs }] };
+}
+
+interface FileReader {
+  track(path: string): void;
+  file(path: string): HashedFile | undefined;
+}
+
+/** A digest of the data as it is on disk now. It is the same in every checkout. */
+export function dataDigest({ files, patterns }: SuiteData, reader: FileReader): string {
+  const matches = ({ dir, globs }: DataFiles): unknown =>
     new Globs(dir, globs, { dot: true })
-      .find({ track: (path) => build.track(path), avoid: [] })
-      .map((path) => [path, build.file(join(dir, path))]);
-  return digestData([
-    [join(root, suite.path), ...files].map((file) => isFile(file) && build.file(file)),
-    shared.map(digests),
-    digests({ dir: baseDir, globs }),
-  ]);
+      .find({ track: (path) => reader.track(path), avoid: [] })
+      .map((path) => [path, reader.file(join(dir, path))]);
+  return digestData([files.map((file) => isFile(file) && reader.file(file)), patterns.map(matches)]);
+}
+
+/** The key under which a suite's pass is recorded. `code` is from `codeOf`, and undefined if the suite did not compile. */
+export function suiteKey(
+  suite: Suite,
+  code: unknown,
+  data: string,
+  { args }: RunnerSettings,
+  build: Build,
+): string {
+  const vm = [build.target.name, build.file(build.sdks.dart.runtime), build.sdks.flutter?.version];
+  return digestData(["passed", suite, code, vm, args, data]);
 }

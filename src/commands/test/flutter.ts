@@ -1,6 +1,5 @@
 import { dirname, join, posix, resolve } from "node:path";
-import { UserModules } from "../../config/modules.ts";
-import { resolveSettings } from "../../config/resolve.ts";
+import { loadSettings } from "../../builds.ts";
 import type { Build } from "../../core/build.ts";
 import { literal } from "../../plugins/generate/index.ts";
 import { findUp, isInside, posixRelative } from "../../system/files/paths.ts";
@@ -35,10 +34,6 @@ export class FlutterRunner implements Runner {
     );
   }
 
-  spareEntry(): string {
-    return writeEntry(this.root, "empty", () => "void main() {}\n");
-  }
-
   /** The pubspec, and the assets and fonts that it and its dependencies declare. */
   data({ project, dependencies, packages }: Build): DataFiles[] {
     const declared = dependencies.flatMap(({ root, pubspec }) =>
@@ -62,8 +57,7 @@ export class FlutterRunner implements Runner {
   async runNamed(named: readonly Selection[], runnerArgs: readonly string[]): Promise<number> {
     const { options, coverage, onDiagnostic } = this.request;
     // The front end adds the config's defines, so only those of the command line are passed on.
-    const { defines, cacheDir } = (await resolveSettings({ ...options, config: false }, new UserModules()))
-      .options;
+    const { defines, cacheDir } = (await loadSettings({ ...options, config: false })).options;
     const args = [
       "test",
       ...Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]),

@@ -15,8 +15,8 @@ import { hasTestOn, type Suite } from "./suites.ts";
 /** The runner's status if its filters left no test. */
 export const NO_TESTS_RAN = 79;
 
-/** What a watch carries from round to round. */
-export interface Memory {
+/** What a watch carries from one run to the next. */
+export interface WatchState {
   /** The key with which each suite, by its absolute path, last passed or was skipped. */
   readonly passed: Map<string, string>;
   track(path: string, generated?: boolean): void;
@@ -34,10 +34,10 @@ export interface TestedPackage {
 export async function runPackage(
   { root, suites, settings, runnerIn }: TestedPackage,
   request: TestRequest,
-  { passed, track }: Memory,
+  { passed, track }: WatchState,
 ): Promise<number> {
   const scratch = createScratch(tmpdir(), "dart-build-suites-");
-  const report = join(scratch, "report.json");
+  const reportFile = join(scratch, "report.json");
   const runner = runnerIn(join(scratch, "kernels"));
   const builder = new SuiteBuilder({
     ...{ root, runner, settings, track },
@@ -46,27 +46,27 @@ export async function runPackage(
       settings.runsKernels &&
       (passed.get(join(root, path)) === key || (request.affected === true && hasPassed())),
   });
-  const tell = once(request.onDiagnostic);
+  const report = withoutDuplicates(request.onDiagnostic);
   try {
     const built: BuiltSuite[] = [];
     for (const suite of suites) {
       const one = await builder.build(suite);
       built.push(one);
       // Such a suite may not be meant for the VM. Only the runner can tell, and it has the errors.
-      if (one.compiled || !hasTestOn(join(root, one.path))) tell(one.diagnostics);
+      if (one.compiled || !hasTestOn(join(root, one.path))) report(one.diagnostics);
     }
     const due = built.filter(({ skipped }) => !skipped);
     request.onPlan({ root, suites: built.length, skipped: built.length - due.length });
     if (due.length === 0) return 0;
 
     const failures = due.filter(({ compiled }) => !compiled);
-    await builder.standInFor(new Map(failures.map((one) => [one.path, whyNotCompiled(root, one)])));
-    const reporter = settings.hasFileReporter ? [] : [`--file-reporter=json:${report}`];
+    await builder.addPlaceholders(new Map(failures.map((one) => [one.path, whyNotCompiled(root, one)])));
+    const reporter = settings.hasFileReporter ? [] : [`--file-reporter=json:${reportFile}`];
     const status = await runner.run(due, [...reporter, ...settings.args]);
     request.options.signal?.throwIfAborted();
 
     const paths = due.map(({ path }) => path);
-    const text = isFile(report) && status <= 1 ? readFileSync(report, "utf8") : "";
+    const text = isFile(reportFile) && status <= 1 ? readFileSync(reportFile, "utf8") : "";
     // The tests that a filter asks for may all be in the skipped suites.
     const clean = status === 0 || (status === NO_TESTS_RAN && due.length < built.length);
     const names = clean && !text ? paths : passedSuites(text, root, paths, settings.failFast);
@@ -78,10 +78,10 @@ export async function runPackage(
     }
     for (const path of paths) passed.delete(join(root, path));
     for (const { path, key } of good) passed.set(join(root, path), key);
-    tell(await builder.record(good));
+    report(await builder.record(good));
     return clean ? 0 : status;
   } catch (error) {
-    if (error instanceof BuildFailure && !request.options.signal?.aborted) tell(error.result.diagnostics);
+    if (error instanceof BuildFailure && !request.options.signal?.aborted) report(error.result.diagnostics);
     throw error;
   } finally {
     await builder.close();
@@ -90,7 +90,9 @@ export async function runPackage(
 }
 
 /** Suites share most of their code, and so their messages. */
-function once(listener: (diagnostic: Diagnostic) => void): (diagnostics: readonly Diagnostic[]) => void {
+function withoutDuplicates(
+  listener: (diagnostic: Diagnostic) => void,
+): (diagnostics: readonly Diagnostic[]) => void {
   const seen = new Set<string>();
   return (diagnostics) => {
     for (const diagnostic of diagnostics) {

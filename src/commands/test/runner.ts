@@ -8,22 +8,28 @@ export interface DataFiles {
   readonly globs: readonly string[];
 }
 
+/** A small program that the runner loads in place of a suite, and that fails with a given message. */
+export interface Placeholder {
+  /** Writes its entry point. */
+  entry(): string;
+  /** Takes its kernel, and the message for each suite that it replaces. */
+  take(kernel: HashedFile, messages: ReadonlyMap<string, string>): void;
+}
+
 /** What differs between `dart test` and `flutter test`, for one run of one package. */
 export interface Runner {
   /** The format of a debug build of such a package. */
   readonly format: Format;
   /** Writes the entry point that is compiled for a suite. */
   entryOf(suite: string): string;
-  /** Writes a small entry point, for a pass that is about no suite. */
-  spareEntry(): string;
   /** Throws if the package cannot be tested. */
   check?(build: Build): void;
   /** The files that the runner itself gives to every suite. */
   data?(build: Build): readonly DataFiles[];
   /** Takes the finished kernel of a suite that is to run. A runner without this compiles the suites again. */
   take?(suite: string, kernel: HashedFile, build: Build): Promise<void>;
-  /** Takes the spare entry point's kernel, and why each of these suites did not compile. */
-  takeFailures?(spare: HashedFile, messages: ReadonlyMap<string, string>): void;
+  /** For a runner with `take`: how it is told of the suites that did not compile. */
+  readonly placeholder?: Placeholder;
   /** Runs the suites, and gives the exit status. `args` are for the runner. */
   run(suites: readonly Suite[], args: readonly string[]): Promise<number>;
 }

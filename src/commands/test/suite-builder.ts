@@ -1,34 +1,30 @@
 import { join } from "node:path";
-import {
-  type Builder,
-  BuildFailure,
-  type BuildOptions,
-  type BuildResult,
-  createBuilder,
-} from "../../builds.ts";
+import * as z from "zod/mini";
+import { Caches } from "../../cache/caches.ts";
+import type { ResolvedOptions } from "../../config/options.ts";
+import type { BuildOptions } from "../../config/schema.ts";
 import type { Kernel } from "../../core/artifacts.ts";
-import type { Build } from "../../core/build.ts";
+import { ProjectBuilder } from "../../core/builder.ts";
 import { Stage } from "../../core/hooks.ts";
-import { definePlugin, type Plugin } from "../../core/plugin.ts";
-import { compileInSeries } from "../../plugins/frontend/index.ts";
+import { definePlugin } from "../../core/plugin.ts";
+import type { TakeOver } from "../../core/request.ts";
+import { BuildFailure, type BuildResult } from "../../core/result.ts";
+import { compileProgram } from "../../plugins/frontend/index.ts";
+import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { digestData } from "../../system/digest.ts";
 import { hostTargetName } from "../../targets/index.ts";
-import { codeOf, dataDigest } from "./fingerprint.ts";
+import { codeOf, dataDigest, dataOf, type SuiteData, suiteKey } from "./fingerprint.ts";
 import type { Runner } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 import { hasTestOn, type Suite } from "./suites.ts";
 
-interface Judged {
+export interface BuiltSuite extends Suite {
   /** A digest of all that its result is taken to depend on. */
   readonly key: string;
-  /** The part of that which is read while it runs. */
-  readonly data: string;
+  /** The files that it may read while it runs, and their digest when it was built. */
+  readonly data: { readonly files: SuiteData; readonly digest: string };
   readonly skipped: boolean;
   readonly compiled: boolean;
-}
-
-export interface BuiltSuite extends Suite, Judged {
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -43,166 +39,127 @@ export interface SuiteSetting {
   skips(suite: Suite, key: string, hasPassed: () => Promise<boolean>): boolean | Promise<boolean>;
 }
 
-/** What a pass does before its compile, with the compiler's own kernel, and with the finished one. */
-interface Task {
-  before?(build: Build): Promise<void>;
-  compiled?(kernel: Kernel): void;
-  finished?(kernel: Kernel, build: Build): Promise<void>;
-}
-
-/** Changes whenever a record of an earlier version could mean something else. */
-const RECORD_VERSION = 1;
-const NO_RECORD = new Error("The suite has not passed.");
-
-/** Takes one package's suites through the pipeline, a pass for each. */
+/** Takes one package's suites through the pipeline, with a pass for each, and keeps the record of those that passed. */
 export class SuiteBuilder {
-  #builder: Builder;
-  #task: Task = {};
+  #builder: ProjectBuilder;
+  /** The package's options, which are known after the first pass. */
+  #options: ResolvedOptions | undefined;
+  #remoteHasFailed = false;
 
   constructor(private readonly setting: SuiteSetting) {
-    this.#builder = this.#open({});
+    this.#builder = this.#open();
   }
 
   /** A fault of the suite's own comes back in `diagnostics`. One that every suite would have is thrown. */
   async build(suite: Suite): Promise<BuiltSuite> {
-    const { root, runner } = this.setting;
-    let unbuilt: Judged | undefined;
-    let built: Judged | undefined;
-    try {
-      const { diagnostics } = await this.#pass(runner.entryOf(suite.path), {
-        // A suite that does not compile can only pass if the runner leaves it out, as its own text decides.
-        before: async (build) => {
-          const judged = this.#judge(suite, this.#dataOf(suite, build), undefined, build);
-          const skipped = hasTestOn(join(root, suite.path)) && (await this.#skips(suite, judged, build));
-          unbuilt = { ...judged, skipped };
-          if (skipped) throw new Error("The runner will not load it.");
-        },
-        finished: async (kernel, build) => {
-          const code = await codeOf(kernel, build);
-          const judged = this.#judge(suite, (unbuilt as Judged).data, code, build);
-          built = { ...judged, skipped: await this.#skips(suite, judged, build) };
-          if (!built.skipped) await runner.take?.(suite.path, kernel.file, build);
-        },
-      });
-      return { ...suite, ...(built as Judged), diagnostics };
-    } catch (error) {
-      if (!(error instanceof BuildFailure) || !unbuilt || error.exitCode !== 1) throw error;
-      return { ...suite, ...unbuilt, diagnostics: error.result.diagnostics };
-    }
+    const { root, runner, settings, skips } = this.setting;
+    let built: Omit<BuiltSuite, "diagnostics"> | undefined;
+    const takeOver: TakeOver = async (build, compile) => {
+      const files = dataOf(suite, settings, runner.data?.(build) ?? [], build);
+      const data = { files, digest: dataDigest(files, build) };
+      const keyOf = (code: unknown): string => suiteKey(suite, code, data.digest, settings, build);
+      const canSkip = async (key: string): Promise<boolean> =>
+        skips(suite, key, async () => (await build.records.get(key, z.boolean())) === true);
+
+      // A suite that does not compile can only pass if the runner leaves it out, which its own text decides.
+      const keyOfText = keyOf(undefined);
+      const isLeftOut = hasTestOn(join(root, suite.path)) && (await canSkip(keyOfText));
+      built = { ...suite, data, key: keyOfText, skipped: isLeftOut, compiled: false };
+      if (isLeftOut) return;
+
+      const kernel = await compile(() => compileProgram(build, { isTypical: true }));
+      const key = keyOf(await codeOf(kernel, build));
+      const skipped = await canSkip(key);
+      if (!skipped) await runner.take?.(suite.path, kernel.file, build);
+      built = { ...suite, data, key, skipped, compiled: true };
+    };
+    const result = await this.#pass(runner.entryOf(suite.path), takeOver);
+    if (result instanceof BuildFailure && (!built || result.exitCode !== 1)) throw result;
+    const { diagnostics } = result instanceof BuildFailure ? result.result : result;
+    return { ...(built as BuiltSuite), diagnostics };
   }
 
-  /** Gives the runner something to load for each suite that did not compile. */
-  async standInFor(messages: ReadonlyMap<string, string>): Promise<void> {
-    const { runner } = this.setting;
-    if (messages.size === 0 || !runner.takeFailures) return;
-    await this.#errand({ compiled: (kernel) => runner.takeFailures?.(kernel.file, messages) });
-  }
-
-  /** Notes that these suites have passed, unless their data changed while they ran. */
-  async record(suites: readonly BuiltSuite[]): Promise<readonly Diagnostic[]> {
-    if (suites.length === 0) return [];
-    const { diagnostics } = await this.#errand({
-      before: async (build) => {
-        for (const suite of suites)
-          if (this.#dataOf(suite, build) === suite.data) await passRecord(suite.key, build, () => true);
-      },
+  /** Gives the runner a placeholder to load for each suite that did not compile. */
+  async addPlaceholders(messages: ReadonlyMap<string, string>): Promise<void> {
+    const { placeholder } = this.setting.runner;
+    if (messages.size === 0 || !placeholder) return;
+    let isTaken = false;
+    const take = (kernel: Kernel): Kernel => {
+      if (!isTaken) placeholder.take(kernel.file, messages);
+      isTaken = true;
+      return kernel;
+    };
+    // The placeholder needs no transforms, and one of them may be what failed. So the first kernel is taken.
+    const result = await this.#pass(placeholder.entry(), async (build, compile) => {
+      take(await compile(async () => take(await compileProgram(build, { isTypical: false }))));
     });
-    return diagnostics.filter(({ code }) => code.includes("cache"));
+    if (result instanceof BuildFailure && result.exitCode === 130) throw result;
+  }
+
+  /** Records that these suites have passed, unless their data changed while they ran. Gives the caches' warnings. */
+  async record(suites: readonly BuiltSuite[]): Promise<readonly Diagnostic[]> {
+    if (suites.length === 0 || !this.#options) return [];
+    const { root, options } = this.setting;
+    const warnings: Diagnostic[] = [];
+    const caches = new Caches(
+      { ...this.#options, offline: this.#options.offline || this.#remoteHasFailed },
+      root,
+      options.signal ?? new AbortController().signal,
+      (warning) => warnings.push(warning),
+    );
+    try {
+      const reader = { track: () => undefined, file: (path: string) => caches.digests.ofFile(path) };
+      for (const { key, data } of suites)
+        if (dataDigest(data.files, reader) === data.digest) await caches.records.put(key, true);
+    } finally {
+      caches.close();
+    }
+    return warnings;
   }
 
   close(): Promise<void> {
     return this.#builder.close();
   }
 
-  /** Steps belong to a pass, so this makes one. That a plugin fails on its entry point says nothing about the tests. */
-  #errand(task: Task): Promise<BuildResult> {
-    return this.#pass(this.setting.runner.spareEntry(), task).catch((error) =>
-      error instanceof BuildFailure && error.exitCode !== 130 ? error.result : Promise.reject(error),
+  async #pass(entry: string, takeOver: TakeOver): Promise<BuildResult | BuildFailure> {
+    // The entry point may have been written this very moment.
+    const request = { entry, changed: [entry], takeOver, optionalTransforms: true };
+    const ended = await this.#builder
+      .build(request)
+      .catch((error) => (error instanceof BuildFailure ? error : Promise.reject(error)));
+    const { inputs, diagnostics } = ended instanceof BuildFailure ? ended.result : ended;
+    for (const input of inputs) this.setting.track(input, this.#builder.generated(input));
+    // Each later pass would wait for that server again.
+    if (diagnostics.some(({ code }) => code === "remote-cache-failed")) {
+      this.#remoteHasFailed = true;
+      await this.#builder.close();
+      this.#builder = this.#open();
+    }
+    return ended;
+  }
+
+  #open(): ProjectBuilder {
+    const { root, options, runner } = this.setting;
+    const name = "test-runner";
+    const plugin = definePlugin({
+      name,
+      apply: ({ hooks }) =>
+        hooks.run.tap({ name, stage: Stage.prepare }, (build) => {
+          this.#options = build.options;
+          runner.check?.(build);
+        }),
+    });
+    return new ProjectBuilder(
+      {
+        ...options,
+        ...(this.#remoteHasFailed && { offline: true }),
+        project: root,
+        mode: "debug",
+        format: runner.format,
+        targets: [hostTargetName],
+        plugins: [plugin],
+      },
+      registry,
     );
   }
-
-  async #pass(entry: string, task: Task): Promise<BuildResult> {
-    let result: BuildResult | undefined;
-    this.#task = task;
-    try {
-      result = await this.#builder.build({ entry });
-      return result;
-    } catch (error) {
-      if (error instanceof BuildFailure) result = error.result;
-      throw error;
-    } finally {
-      for (const input of result?.inputs ?? []) this.setting.track(input, this.#builder.generated(input));
-      await this.#builder.settle("accept");
-      // Each pass would wait for that server anew.
-      if (result?.diagnostics.some(({ code }) => code === "remote-cache-failed")) {
-        await this.#builder.close();
-        this.#builder = this.#open({ offline: true });
-      }
-    }
-  }
-
-  #open(more: BuildOptions): Builder {
-    const { root, options, runner } = this.setting;
-    return createBuilder({
-      ...options,
-      ...more,
-      project: root,
-      mode: "debug",
-      format: runner.format,
-      targets: [hostTargetName],
-      hosted: true,
-      testing: true,
-      plugins: [this.#plugin()],
-    });
-  }
-
-  #plugin(): Plugin {
-    const name = "test-runner";
-    return definePlugin({
-      name,
-      incremental: true,
-      apply: ({ hooks }) => {
-        hooks.run.tap({ name, stage: Stage.prepare }, (build) => {
-          // Otherwise it could count as edited during the pass, which would cost a new compiler.
-          build.wrote(build.project.entry);
-          this.setting.runner.check?.(build);
-        });
-        hooks.compileKernel.tapPromise({ name, stage: Stage.produce }, async (given, build) => {
-          await this.#task.before?.(build);
-          const kernel = given ?? (await compileInSeries(build, !this.#task.finished));
-          this.#task.compiled?.(kernel);
-          return kernel;
-        });
-        hooks.compileKernel.tapPromise({ name, stage: Stage.judge }, async (kernel, build) => {
-          if (kernel) await this.#task.finished?.(kernel, build);
-        });
-      },
-    });
-  }
-
-  #dataOf(suite: Suite, build: Build): string {
-    return dataDigest(suite, this.setting.settings, this.setting.runner.data?.(build) ?? [], build);
-  }
-
-  #judge(suite: Suite, data: string, code: unknown, build: Build): Judged {
-    const vm = [build.target.name, build.file(build.sdks.dart.runtime), build.sdks.flutter?.version];
-    const key = digestData([RECORD_VERSION, suite, code, vm, this.setting.settings.args, data]);
-    return { key, data, skipped: false, compiled: code !== undefined };
-  }
-
-  async #skips(suite: Suite, { key }: Judged, build: Build): Promise<boolean> {
-    return this.setting.skips(suite, key, () => hasPassed(key, build));
-  }
-}
-
-/** That a suite has passed is a step's result, so it is shared and evicted like any other. */
-function passRecord(key: string, build: Build, run: () => boolean): Promise<boolean> {
-  return build.step({ name: "passed", quiet: true, inputs: { key }, run });
-}
-
-/** A step that throws is not stored. */
-function hasPassed(key: string, build: Build): Promise<boolean> {
-  return passRecord(key, build, () => {
-    throw NO_RECORD;
-  }).catch((error) => (error === NO_RECORD ? false : Promise.reject(error)));
 }

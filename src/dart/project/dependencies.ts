@@ -8,8 +8,10 @@ export interface Dependency {
   readonly name: string;
   readonly root: string;
   readonly pubspec: YamlFile;
-  /** `dev` is a package that only `dev_dependencies` lead to, and that the app therefore does not ship. */
+  /** How the app's pubspec leads to it. A package that is needed both to run and to develop is never `dev`. */
   readonly kind: "app" | "direct" | "transitive" | "dev";
+  /** False for a package that only `dev_dependencies` lead to. */
+  readonly ships: boolean;
   /** The names under its own `dependencies`. */
   readonly dependencies: readonly string[];
 }
@@ -29,6 +31,7 @@ export function readDependencies(
     root: appRoot,
     pubspec,
     kind: "app",
+    ships: true,
     dependencies: names(pubspec.value.dependencies),
   };
   const found = new Map([[name, app]]);
@@ -38,7 +41,14 @@ export function readDependencies(
       const root = packageRoot(name);
       if (root === undefined || !existsSync(join(root, "pubspec.yaml"))) throw unresolved(name, by);
       const pubspec = readYamlFile(join(root, "pubspec.yaml"));
-      found.set(name, { name, root, pubspec, kind, dependencies: names(pubspec.value.dependencies) });
+      found.set(name, {
+        name,
+        root,
+        pubspec,
+        kind,
+        ships: kind !== "dev",
+        dependencies: names(pubspec.value.dependencies),
+      });
     }
   };
   // A map's iterator also visits what is added during the loop.

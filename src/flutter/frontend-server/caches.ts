@@ -5,7 +5,7 @@ import type { FrontendArguments } from "../../plugins/frontend/index.ts";
 import { writeAtomically } from "../../system/files/atomic.ts";
 import { distPath } from "../../system/installation.ts";
 import { isDigest, STAMP } from "../starter.ts";
-import { pathOf } from "../whole-program.ts";
+import { resolvePathOrUri } from "../whole-program.ts";
 
 /** What a depfile must list besides the files that the compile read, so that Flutter never keeps a stale kernel. */
 export function guardInputs(
@@ -34,5 +34,5 @@ export function guardInputs(
 export function dropSharedState(args: FrontendArguments): void {
   const state = args.value("initialize-from-dill");
   if (args.defines[STAMP] === undefined && state && /\bcache\.dill(\.track\.dill)?$/.test(state))
-    rmSync(pathOf(state), { force: true });
+    rmSync(resolvePathOrUri(state), { force: true });
 }

@@ -1,21 +1,22 @@
 import { existsSync, readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { defineArgs } from "../../dart/compiler/frontend-args.ts";
 import {
-  compileResident,
+  type Compiled,
+  Compiler,
+  callersView,
+  compileError,
+  compileHot,
   FrontendArguments,
-  type FrontendServer,
   type Reply,
-  readReply,
-  startFromPrevious,
 } from "../../plugins/frontend/index.ts";
-import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { depfileInputs } from "../../system/files/depfile.ts";
-import { pathOf, WHOLE_PROGRAM, wholeProgramArgs } from "../whole-program.ts";
+import { resolvePathOrUri, WHOLE_PROGRAM, wholeProgramArgs } from "../whole-program.ts";
 
 /** Where the compiler reads and writes its own files. These never reach it as the caller gave them. */
 const FILE_OPTIONS = [
@@ -36,26 +37,20 @@ export interface Job {
   stderr?: string;
   /** The inputs that the real compiler listed in its depfile, in its own dialect. */
   sources?: string;
-  server?: FrontendServer;
+  /** Set if the compiler stays running. */
+  compiler?: Compiler;
   /** After every plugin. */
   kernel?: Uint8Array;
 }
 
-/** A front end that passes on the caller's arguments, and takes the finished kernel for it. */
-export function callersFrontend(given: FrontendArguments, currentJob: () => Job): Plugin {
-  const at = (stage: number): { name: string; stage: number } => ({ name: "frontend-server", stage });
+/** Gives the whole-program step the options that the caller meant for the compiler. */
+export function callersOptions(given: FrontendArguments): Plugin {
+  const name = "frontend-server";
   return definePlugin({
-    name: "frontend-server",
+    name,
     incremental: true,
     apply({ hooks }) {
-      hooks.compileKernel.tapPromise(
-        at(Stage.produce),
-        async (kernel, build) => kernel ?? compile(given, currentJob(), build),
-      );
-      hooks.compileKernel.tap(at(Number.POSITIVE_INFINITY), (kernel) => {
-        currentJob().kernel = kernel && readFileSync(kernel.file.path);
-      });
-      hooks.toolArgs.tap(at(Stage.prepare), (args, tool, build) => {
+      hooks.toolArgs.tap({ name, stage: Stage.prepare }, (args, tool, build) => {
         if (tool !== "gen_kernel" || !args.includes("--aot")) return;
         // Left out, these mean something else to frontend_server than to the tfa plugin.
         const { words, entry } = FrontendArguments.parse(args).without(
@@ -77,7 +72,8 @@ export function callersFrontend(given: FrontendArguments, currentJob: () => Job)
   });
 }
 
-async function compile(given: FrontendArguments, job: Job, build: Build): Promise<Kernel> {
+/** Compiles with the caller's arguments, and notes the compiler's answer in `job`. */
+export async function compileForCaller(given: FrontendArguments, job: Job, build: Build): Promise<Kernel> {
   const { defines } = given;
   const added = Object.entries(build.defines).filter(([key, value]) => defines[key] !== value);
   const whole = given
@@ -99,14 +95,24 @@ async function compile(given: FrontendArguments, job: Job, build: Build): Promis
           )
       : whole;
   const platform = build.file(
-    pathOf(args.value("platform") ?? "platform_strong.dill", pathOf(args.value("sdk-root") ?? ".")),
+    resolvePathOrUri(
+      args.value("platform") ?? "platform_strong.dill",
+      resolvePathOrUri(args.value("sdk-root") ?? "."),
+    ),
   );
-  const kernel = await (build.options.hot ? inResident : inProcess)(args, platform, job, build);
+  const { compiled, kernel } = await (build.options.hot ? inResident : inOwnProcess)(
+    args,
+    platform,
+    job,
+    build,
+  );
   if (kernel) return kernel;
-  throw new BuildError({
-    code: "compile-error",
-    message: job.reply?.messages.join("\n") || "The compiler failed.",
-  });
+  throw compileError(compiled);
+}
+
+interface Answer {
+  readonly compiled: Compiled;
+  readonly kernel: Kernel | undefined;
 }
 
 async function inResident(
@@ -114,72 +120,58 @@ async function inResident(
   platform: HashedFile,
   job: Job,
   build: Build,
-): Promise<Kernel | undefined> {
-  const request = {
-    args: [...args.words, job.entry],
-    platform,
-    cwd: build.options.cwd,
-    invalidated: job.invalidated,
+): Promise<Answer> {
+  const { entry, invalidated } = job;
+  const view = callersView(args, build.options.cwd, build);
+  const answer = await compileHot(build, { args: args.words, entry, invalidated, view, platform });
+  const { reply, unlisted } = answer.compiled;
+  // The caller watches the sources that the reply lists.
+  const added = unlisted.map((path) => `+${pathToFileURL(path).href}`);
+  job.reply = {
+    ...reply,
+    dependencies: reply.dependencies && [...new Set([...reply.dependencies, ...added])],
   };
-  const { reply, server, kernel } = await compileResident(build, request);
-  Object.assign(job, { reply, server });
-  return kernel;
+  job.compiler = answer.compiler;
+  return answer;
 }
 
 /** The compiler starts from its own last output, since the caller's has been transformed. */
-async function inProcess(
+async function inOwnProcess(
   args: FrontendArguments,
   platform: HashedFile,
   job: Job,
   build: Build,
-): Promise<Kernel | undefined> {
+): Promise<Answer> {
   const incremental = args.has("incremental");
+  const view = callersView(args, build.options.cwd, build);
+  let compiled!: Compiled;
   const file = await build.step({
     name: "frontend",
     cache: incremental && "previous",
     inputs: {
       "the arguments": [...args.words, job.entry],
       "the platform libraries": platform,
-      "the packages": build.packages.all,
+      "the package config": view.key,
     },
     async run(step) {
-      const { cwd } = build.options;
-      const [state, output, depfile] = [
-        step.path("previous.dill"),
-        step.path("app.dill"),
-        step.path("app.d"),
-      ];
-      const files = [
-        ...(incremental ? ["--initialize-from-dill", state] : []),
-        "--output-dill",
-        output,
-        "--depfile",
-        depfile,
-      ];
-      const succeeds = async (): Promise<boolean> => {
-        const { stdout, stderr } = await step.exec({
-          ...build.sdks.dart.frontendServer,
-          args: [...args.words, ...files, job.entry],
-          cwd,
-          allowFailure: true,
-        });
-        job.stderr = stderr;
-        job.reply = await readReply(stdout.split(/\r?\n/).values(), true);
-        return job.reply.output?.errors === 0;
-      };
-      const start = await startFromPrevious(step, state, (uri) => args.pathOf(uri, cwd));
-      if (!(await succeeds()) || !((await start.confirm(output)) || (await succeeds()))) return undefined;
-      if (existsSync(depfile)) {
+      // The caller may have switched off the list of sources in the reply.
+      const depfile = step.path("app.d");
+      const command = { args: [...args.words, "--depfile", depfile], entry: job.entry };
+      compiled = await new Compiler(step.dir, view).compile({ ...command, build, step });
+      job.stderr = compiled.stderr;
+      job.reply = compiled.reply;
+      if (compiled.kernel && existsSync(depfile)) {
         const listed = depfileInputs(readFileSync(depfile, "utf8")) ?? [];
-        const sources = new Set([...listed, ...start.unlisted]);
+        const sources = new Set([...listed, ...compiled.unlisted]);
         job.sources = [...sources].map((path) => ` ${escapePath(path)}`).join("");
         if (incremental) step.discovered(sources);
       }
-      return step.output("app.dill");
+      return compiled.kernel;
     },
   });
   const isLinked = !incremental && !args.words.includes("--no-link-platform");
-  return file && { file, platform, state: args.has("aot") ? "optimized" : isLinked ? "linked" : "unlinked" };
+  const state = args.has("aot") ? "optimized" : isLinked ? "linked" : "unlinked";
+  return { compiled, kernel: file && { file, platform, state } };
 }
 
 /** The compiler's own dialect of depfile is all that Flutter reads: only spaces and backslashes are escaped. */

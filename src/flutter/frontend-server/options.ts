@@ -9,7 +9,7 @@ import { findUp, isFile } from "../../system/files/paths.ts";
 import { hostTargetName, targetsFor } from "../../targets/index.ts";
 import type { Mode } from "../../targets/target.ts";
 import { isOwnDefine } from "../starter.ts";
-import { pathOf, SIDE_OUTPUTS } from "../whole-program.ts";
+import { resolvePathOrUri, SIDE_OUTPUTS } from "../whole-program.ts";
 
 /** The caller does the work of these built-ins itself, so not even their `run` taps may act. */
 const CALLERS_STAGES = [
@@ -50,8 +50,6 @@ export function builderOptions(args: FrontendArguments, entryUri: string | undef
     candidates.find((candidate) => (os ? candidate.os === os : candidate.name === hostTargetName)) ??
     candidates[0];
   return {
-    hosted: true,
-    testing: entry !== undefined && TEST_LISTENER.test(entry),
     pub: false,
     until: "kernel",
     project,
@@ -66,6 +64,10 @@ export function builderOptions(args: FrontendArguments, entryUri: string | undef
     cache: SIDE_OUTPUTS.some((name) => args.has(name)) ? false : undefined,
     plugins: [...CALLERS_STAGES, ...(args.has("aot") ? [] : ["tfa"])].map((name) => [name, false]),
   };
+}
+
+export function isTestSuite(entry: string | undefined): boolean {
+  return entry !== undefined && TEST_LISTENER.test(entry);
 }
 
 /** A new stamp is no reason to compile from scratch. */
@@ -99,6 +101,6 @@ function toPath(
   if (scheme === "package") return packages?.toPath(uri);
   return args
     .values("filesystem-root")
-    .map((root) => join(pathOf(root), decodeURIComponent(rest)))
+    .map((root) => join(resolvePathOrUri(root), decodeURIComponent(rest)))
     .find(isFile);
 }

@@ -1,18 +1,21 @@
-import { rmSync } from "node:fs";
-import { type Builder, BuildFailure, type BuildResult, createBuilder } from "../../builds.ts";
+import { readFileSync, rmSync } from "node:fs";
+import { ProjectBuilder } from "../../core/builder.ts";
+import type { TakeOver } from "../../core/request.ts";
+import { BuildFailure, type BuildResult } from "../../core/result.ts";
 import {
+  type Compiler,
   emptyReply,
   type FrontendArguments,
-  type FrontendServer,
   type Reply,
 } from "../../plugins/frontend/index.ts";
+import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { writeAtomically } from "../../system/files/atomic.ts";
 import { isFile } from "../../system/files/paths.ts";
 import { guardInputs } from "./caches.ts";
 import type { Caller } from "./caller.ts";
-import { callersFrontend, escapePath, type Job } from "./frontend.ts";
-import { builderOptions, entryPath, withoutOwnDefines } from "./options.ts";
+import { callersOptions, compileForCaller, escapePath, type Job } from "./frontend.ts";
+import { builderOptions, entryPath, isTestSuite, withoutOwnDefines } from "./options.ts";
 
 export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
   /** Whether a delta will do. */
@@ -21,11 +24,11 @@ export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
 
 /** Answers a caller's compiles with passes of a builder, and leaves each kernel where the caller expects it. */
 export class CompilerProxy {
-  readonly builder: Builder;
+  readonly builder: ProjectBuilder;
   /** The real compiler, once a resident one has started. */
-  server: FrontendServer | undefined;
+  compiler: Compiler | undefined;
   readonly #project: string | undefined;
-  #job: Job;
+  readonly #compilerArgs: FrontendArguments;
   #lastRestartReason: string | undefined;
 
   constructor(
@@ -34,29 +37,32 @@ export class CompilerProxy {
     hot: boolean,
     private readonly caller: Caller,
   ) {
-    this.#job = { entry };
-    const forCompiler = withoutOwnDefines(args);
-    const options = builderOptions(forCompiler, entry);
+    this.#compilerArgs = withoutOwnDefines(args);
+    const options = builderOptions(this.#compilerArgs, entry);
     this.#project = options.project;
-    const plugins = [...(options.plugins ?? []), callersFrontend(forCompiler, () => this.#job)];
-    this.builder = createBuilder({ ...options, hot, plugins, signal: caller.signal });
+    const plugins = [...(options.plugins ?? []), callersOptions(this.#compilerArgs)];
+    this.builder = new ProjectBuilder({ ...options, hot, plugins, signal: caller.signal }, registry);
   }
 
   async compile({ reload, ...request }: CompileRequest): Promise<Reply> {
     const job: Job = request;
-    this.#job = job;
+    const entry = entryPath(this.args, job.entry);
+    const takeOver: TakeOver = async (_, compile) => {
+      const { file } = await compile((build) => compileForCaller(this.#compilerArgs, job, build));
+      job.kernel = readFileSync(file.path);
+    };
     const result = await this.builder
-      .build({ entry: entryPath(this.args, job.entry), reload })
+      .build({ entry, reload, takeOver, keep: "session", optionalTransforms: isTestSuite(entry) })
       .catch((error) => {
         // What fails before any compiler has run is a fault of the set-up, which no later compile could mend.
         const isFatal =
           !(error instanceof BuildFailure) ||
-          !(job.reply || job.kernel || this.server) ||
+          !(job.reply || job.kernel || this.compiler) ||
           error.exitCode === 130;
         if (isFatal || error.code === "compiler-died") throw error;
         return error.result;
       });
-    this.server = job.server ?? this.server;
+    this.compiler = job.compiler ?? this.compiler;
     if (job.stderr) this.caller.warn(job.stderr);
     return this.#deliver(job, result, reload);
   }

@@ -5,7 +5,7 @@ import type { Caller } from "./caller.ts";
 import { CompilerProxy } from "./proxy.ts";
 import { type Request, readRequests } from "./requests.ts";
 
-/** Answers the caller's instructions until `quit`, the end of its input, an interruption or the compiler's death. */
+/** Answers the caller's instructions until `quit`, the end of its input, an interruption or the failure of a plugin's resident. */
 export async function serveResident(args: FrontendArguments, caller: Caller): Promise<void> {
   const input = createInterface({
     input: caller.input,
@@ -58,10 +58,10 @@ class Conversation {
       return this.#compile(proxy, argument.replace(/ ?[^ ]*$/, ""), lines.slice(1, -1));
     if (name === "reset") this.#wantsWhole = true;
     else if (name === "accept" || name === "reject") await proxy.builder.settle(name);
-    else if (!proxy.server) return this.#outOfTurn(name, kind);
+    else if (!proxy.compiler) return this.#outOfTurn(name, kind);
     // An expression's kernel stays in its private file, where the caller reads it.
-    else if (kind !== "none") return proxy.server.request(lines, kind === "compile");
-    else proxy.server.send(...lines);
+    else if (kind !== "none") return proxy.compiler.request(lines, kind === "compile");
+    else proxy.compiler.send(lines);
     return name === "reject" ? emptyReply() : undefined;
   }
 

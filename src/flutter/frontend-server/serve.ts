@@ -1,8 +1,8 @@
-import { build } from "../../builds.ts";
 import type { Build } from "../../core/build.ts";
-import { definePlugin } from "../../core/plugin.ts";
+import { buildOnce } from "../../core/builder.ts";
 import { defineArgs } from "../../dart/compiler/frontend-args.ts";
 import { FrontendArguments, renderReply } from "../../plugins/frontend/index.ts";
+import { registry } from "../../plugins/registry.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { DEPFILE } from "../../system/files/depfile.ts";
 import { checkDestination, type OutputKind } from "../../system/files/destination.ts";
@@ -68,13 +68,13 @@ async function handOver(
   signal: AbortSignal,
 ): Promise<number> {
   const options = builderOptions(args, args.entry);
-  const builds: Build[] = [];
-  const onlooker = definePlugin({
-    name: "frontend-server",
-    apply: ({ hooks }) => hooks.run.tap("frontend-server", (seen) => void builds.push(seen)),
+  let prepared!: Build;
+  await buildOnce({ ...options, signal }, registry, {
+    takeOver: async (build) => {
+      prepared = build;
+    },
   });
-  await build({ ...options, signal, plugins: [...(options.plugins ?? []), onlooker] });
-  const { transforms, sdks, defines, options: resolved } = builds[0] as Build;
+  const { transforms, sdks, defines, options: resolved } = prepared;
   const isWeb = args.value("target") === "dartdevc";
   if (bypass && transforms.length > 0 && !(isWeb && accepts({ options: resolved }, WEB))) {
     throw new UsageError({

@@ -1,26 +1,54 @@
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import { parseCompilerOutput } from "../../dart/compiler/messages.ts";
-import { compilerArgs } from "./compile.ts";
-import { renderReply } from "./protocol/replies.ts";
-import { compileResident } from "./resident.ts";
-import { realView } from "./views.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { type Compiled, type CompileJob, Compiler } from "./compiler.ts";
+import { ReloadPolicy } from "./policies.ts";
+import type { SourceView } from "./views.ts";
 
-/** Compiles for a program that will be reloaded. */
-export async function compileHot(build: Build): Promise<Kernel | undefined> {
-  const view = realView(build);
-  const { reply, kernel } = await compileResident(build, {
-    args: [...view.args, ...compilerArgs(build)],
-    platform: build.file(build.target.kernel(build.sdks, build.mode).platform),
-    cwd: build.project.root,
+export interface HotRequest extends Pick<CompileJob, "args" | "entry" | "invalidated"> {
+  readonly view: SourceView;
+  readonly platform: HashedFile;
+}
+
+export interface HotResult {
+  readonly compiler: Compiler;
+  readonly compiled: Compiled;
+  /** Absent if there were errors. */
+  readonly kernel: Kernel | undefined;
+}
+
+/** Compiles for a program that will be reloaded. In a pass that is `reloading`, the kernel is a delta if it can be. */
+export async function compileHot(build: Build, { view, platform, ...job }: HotRequest): Promise<HotResult> {
+  // The compiler only compares sources, so all else that shapes its output is in its key.
+  const inputs = {
+    "the arguments": job.args,
+    "the platform libraries": platform,
+    "the package config": view.key,
+  };
+  const compiler = await build.keep("hot", inputs, (dir) => new Compiler(dir, view, new ReloadPolicy()));
+  const { hasStarted } = compiler;
+  const wantsDelta = build.reloading && compiler.canMakeDelta;
+
+  let compiled!: Compiled;
+  const file = await build.step({
+    name: "frontend",
+    // A compiler's first output, which no transform has touched, is where the next compiler starts from.
+    cache: !hasStarted && "previous",
+    inputs,
+    async run(step) {
+      compiled = await compiler.compile({ ...job, build, step, delta: wantsDelta });
+      if (!hasStarted) step.discovered(compiled.sources);
+      return compiled.kernel;
+    },
   });
-  const { diagnostics } = parseCompilerOutput(renderReply(reply), (uri) => view.toPath(uri) ?? uri);
-  for (const diagnostic of diagnostics) build.report(diagnostic);
-  if (!kernel && !diagnostics.some(({ severity }) => severity === "error"))
-    build.report({
-      code: "compile-error",
-      severity: "error",
-      message: reply.messages.join("\n") || "The compiler failed.",
-    });
-  return kernel;
+  for (const path of compiled.sources) build.track(path);
+  if (compiled.failure) throw compiled.failure;
+
+  const delta = wantsDelta && compiler.canMakeDelta;
+  if (compiler.hasLostProgram) build.requestRestart("The compiler had to be started again.");
+  return {
+    compiler,
+    compiled,
+    kernel: file && { file, platform, state: "unlinked", ...(delta && { delta }) },
+  };
 }

@@ -3,20 +3,14 @@ import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
-import { compileSources } from "./compile.ts";
-import { compileHot } from "./hot.ts";
+import { compileForReload, compileProgram } from "./compile.ts";
 
-/** For the host that stands in for `frontend_server`. */
+export { compileError, compileProgram } from "./compile.ts";
+export { type Compiled, Compiler } from "./compiler.ts";
+export { compileHot } from "./hot.ts";
 export { FrontendArguments } from "./protocol/arguments.ts";
-export type { FrontendServer } from "./protocol/client.ts";
-export { emptyReply, type Reply, readReply, renderReply } from "./protocol/replies.ts";
-export { compileResident } from "./resident.ts";
-export { startFromPrevious } from "./starting-point.ts";
-
-/** For the host that compiles test suites. No other build loads it. */
-export async function compileInSeries(build: Build, small: boolean): Promise<Kernel> {
-  return (await import("./series.ts")).compileInSeries(build, small);
-}
+export { emptyReply, type Reply, renderReply } from "./protocol/replies.ts";
+export { callersView } from "./views.ts";
 
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */
@@ -48,11 +42,10 @@ export function frontend(options?: FrontendOptions): Plugin {
   });
 }
 
-async function compile(build: Build): Promise<Kernel | undefined> {
-  const { hosted, hot, dryRun } = build.options;
-  // A host has arguments of its own for the compiler, and a plugin that passes them on.
-  if (hosted) return undefined;
+function compile(build: Build): Promise<Kernel> {
+  if (build.frontend) return build.frontend(build);
+  const { hot, dryRun } = build.options;
   const canReload =
     hot && !dryRun && build.mode === "debug" && !build.precompiled && build.format === "kernel";
-  return canReload ? compileHot(build) : compileSources(build);
+  return canReload ? compileForReload(build) : compileProgram(build);
 }

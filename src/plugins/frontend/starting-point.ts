@@ -15,11 +15,11 @@ export interface StartingPoint {
   readonly mayHaveReordered: boolean;
   /** Sources that the state depends on and does not name. The compiler leaves them out of its list. */
   readonly unlisted: readonly string[];
-  /** Whether the output has the text of each changed source. If not, the state is removed: compile again. */
+  /** Whether the output has the text of each changed source. If not, compile again from scratch. */
   confirm(output: string): Promise<boolean>;
 }
 
-const AFRESH: StartingPoint = {
+export const AFRESH: StartingPoint = {
   changedUris: [],
   mayHaveReordered: false,
   unlisted: [],
@@ -70,11 +70,7 @@ export async function startFromPrevious(
       const compiled = await textsByPath(readFileSync(output), toPath);
       const isCurrent = (path: string, copy: Buffer): boolean =>
         copy.length === 0 || texts.get(path)?.equals(copy) === true;
-      const confirmed = changed.every((path) =>
-        (compiled.get(path) ?? []).every(({ bytes }) => isCurrent(path, bytes)),
-      );
-      if (!confirmed) rmSync(state, { force: true });
-      return confirmed;
+      return changed.every((path) => (compiled.get(path) ?? []).every(({ bytes }) => isCurrent(path, bytes)));
     },
   };
 }

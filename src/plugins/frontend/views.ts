@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Build } from "../../core/build.ts";
 import { VirtualRoot } from "../../dart/compiler/virtual-root.ts";
+import type { FrontendArguments } from "./protocol/arguments.ts";
 
 /** How the compiler sees the user's files. */
 export interface SourceView {
@@ -14,6 +15,8 @@ export interface SourceView {
 
 export interface OpenView {
   readonly args: readonly string[];
+  /** The compiler's working folder. */
+  readonly cwd: string;
   /** Adapts an argument that holds a URI from `build.sourceUri()`. */
   adapt(arg: string): string;
   toPath(uri: string): string | undefined;
@@ -27,7 +30,7 @@ export function viewFor(build: Build): SourceView {
   if (build.mode === "debug")
     return { key: build.packages.all, open: (scratch) => realView(build, copyPackageConfig(build, scratch)) };
   const root = new VirtualRoot(build.project.root, build.packages);
-  return virtualView(root, root.projectUri, 0);
+  return virtualView(root, build.project.root, root.projectUri, 0);
 }
 
 /** The packages as they are in the key. Pub may rewrite its own file at any time. */
@@ -45,11 +48,12 @@ function copyPackageConfig({ packages }: Build, scratch: string): string | undef
   return file;
 }
 
-export function realView({ project, packages }: Build, config: string | undefined = packages.file): OpenView {
+function realView({ project, packages }: Build, config: string | undefined): OpenView {
   // The compiler prints paths as URIs relative to its working folder.
   const base = `${pathToFileURL(project.root)}/`;
   return {
     args: config ? ["--packages", pathToFileURL(config).href] : [],
+    cwd: project.root,
     adapt: (arg) => arg,
     toPath: (uri) => packages.toPath(new URL(uri, base).href),
     reveal: (message) => message,
@@ -57,19 +61,35 @@ export function realView({ project, packages }: Build, config: string | undefine
   };
 }
 
-function virtualView(root: VirtualRoot, usualUri: string, attempt: number): SourceView {
+/** For a caller whose own arguments say where the files are. */
+export function callersView(args: FrontendArguments, cwd: string, { packages }: Build): SourceView {
+  return {
+    key: [packages.all, cwd],
+    open: () => ({
+      args: [],
+      cwd,
+      adapt: (arg) => arg,
+      toPath: (uri) => args.fileOfUri(uri, cwd),
+      reveal: (message) => message,
+      retry: () => undefined,
+    }),
+  };
+}
+
+function virtualView(root: VirtualRoot, cwd: string, usualUri: string, attempt: number): SourceView {
   return {
     key: root.packageConfig,
     open(scratch) {
       const dir = join(scratch, `root${attempt || ""}`);
       return {
         args: root.mount(dir),
+        cwd,
         adapt: (arg) => (arg.startsWith(`${usualUri}/`) ? root.projectUri + arg.slice(usualUri.length) : arg),
         toPath: (uri) => root.toPath(uri, dir),
         reveal: (message) => root.reveal(message, dir),
         retry(messages) {
           const wider = root.escapes(messages, dir) ? root.widen() : undefined;
-          return wider && virtualView(wider, usualUri, attempt + 1);
+          return wider && virtualView(wider, cwd, usualUri, attempt + 1);
         },
       };
     },

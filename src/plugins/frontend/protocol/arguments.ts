@@ -75,7 +75,7 @@ export class FrontendArguments {
   }
 
   /** The file behind a URI that the compiler has written, when it runs in `cwd` with these arguments. */
-  pathOf(uri: string, cwd: string): string | undefined {
+  fileOfUri(uri: string, cwd: string): string | undefined {
     if (uri.startsWith("file:")) return fileURLToPath(uri);
     if (!uri.startsWith(`${this.value("filesystem-scheme") ?? "org-dartlang-root"}:`)) return undefined;
     return this.values("filesystem-root")

@@ -11,6 +11,7 @@ const KEPT_STDERR = 4000;
 export class FrontendServer {
   /** Resolves when the process is gone, with the error to report if that was not asked for. */
   readonly ended: Promise<BuildError>;
+  isRunning = true;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;
 
@@ -34,6 +35,9 @@ export class FrontendServer {
       this.#child.on("close", (status, signal) =>
         resolve(died(`${signal ? `was ended by ${signal}` : `ended with status ${status}`}.\n${complaints}`)),
       );
+    });
+    void this.ended.then(() => {
+      this.isRunning = false;
     });
   }
 
@@ -62,7 +66,7 @@ export class FrontendServer {
     return this.request([`recompile ${entry} ${key}`, ...changedUris, key], true);
   }
 
-  /** It keeps nothing that is not written already. */
+  /** The process has nothing to save, so it is killed. */
   async close(): Promise<void> {
     this.#child.kill("SIGKILL");
     await this.ended;
@@ -73,6 +77,6 @@ function died(how: string): BuildError {
   return new BuildError({
     code: "compiler-died",
     message: `The compiler ${how}`.trimEnd(),
-    hint: "Start again. If nothing else ended it, check the arguments and the machine's free memory.",
+    hint: "It was started again, and ended again. Check its arguments and the machine's free memory.",
   });
 }
