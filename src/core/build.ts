@@ -108,6 +108,8 @@ export interface Build {
   requestPass(): boolean;
   /** @internal Small values that the caches keep under keys of the caller's own. */
   readonly records: Records;
+  /** @internal Whether the entry point is a test suite. */
+  readonly isTest: boolean;
   /** @internal Whether a caller, such as Flutter's tool, takes the kernel. No later stage runs then. */
   readonly takenOver: boolean;
   /** @internal That caller's front end. */

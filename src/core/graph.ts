@@ -8,11 +8,16 @@ import type { Bundle, Kernel, Snapshot } from "./artifacts.ts";
 import type { PassResult } from "./event-log.ts";
 import { toBuildError, withDiagnostic } from "./failure.ts";
 import { Pass, type PassSetting } from "./pass.ts";
+import { suspectDownloads, withRemoteFallback } from "./remote-fallback.ts";
 import type { Frontend } from "./request.ts";
 import type { TargetBuild } from "./target-build.ts";
 
 /** One pass through the graph. A release, a hot reload, a test suite and a compile for Flutter's tool are each one pass. */
-export async function runPass(setting: PassSetting): Promise<PassResult> {
+export function runPass(setting: PassSetting): Promise<PassResult> {
+  return setting.request.takeOver ? attemptPass(setting) : withRemoteFallback(setting, attemptPass);
+}
+
+async function attemptPass(setting: PassSetting): Promise<PassResult> {
   const pass = new Pass(setting);
   try {
     return await runGraph(pass);
@@ -20,6 +25,7 @@ export async function runPass(setting: PassSetting): Promise<PassResult> {
     const { setup, log } = setting;
     const error = toBuildError(cause);
     pass.abort(error);
+    if (!setting.request.takeOver) suspectDownloads(pass, error);
     log.report(error.diagnostic);
     await setup.driver
       .call("failed", [...log.diagnostics])

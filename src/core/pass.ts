@@ -1,5 +1,4 @@
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Caches } from "../cache/caches.ts";
 import type { FileDigests } from "../cache/file-digests.ts";
 import { PortablePaths } from "../cache/steps/portable.ts";
@@ -7,6 +6,7 @@ import { StepRunner } from "../cache/steps/runner.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Project } from "../dart/project/project.ts";
 import { checkNamedFiles, writeTrace } from "../output/named-files.ts";
+import type { Commit } from "../output/publish.ts";
 import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../system/diagnostics/timeline.ts";
 import { createScratch, removeScratch } from "../system/files/scratch.ts";
@@ -37,7 +37,6 @@ export interface PassSetting {
 export class Pass {
   readonly options: ResolvedOptions;
   readonly builds: readonly TargetBuild[];
-  readonly out: string;
   readonly workDir: string;
   readonly runner: StepRunner;
   readonly digests: FileDigests;
@@ -57,7 +56,6 @@ export class Pass {
     this.signal = controller.signal;
     this.inputs = log.inputs;
     this.builds = setup.targets.map((target) => new TargetBuild(this, target));
-    this.out = join(options.out ?? join(project.root, "build", options.mode), options.subfolder ?? "");
     this.caches = new Caches(options, project.root, this.signal, (diagnostic) => log.report(diagnostic));
     this.digests = this.caches.digests;
     this.workDir = createScratch(tmpdir(), "dart-build-");
@@ -76,6 +74,10 @@ export class Pass {
   /** Whether the pass is one of the many that a watch makes, each of which replaces the last. */
   get watching(): boolean {
     return this.setting.request.rerun !== undefined;
+  }
+
+  get commit(): Commit | undefined {
+    return this.setting.request.commit;
   }
 
   async resolvePackages(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { BuildOptions } from "../config/schema.ts";
+import type { Commit } from "../output/publish.ts";
 import type { Kernel } from "./artifacts.ts";
 import type { Build } from "./build.ts";
 
@@ -35,8 +36,10 @@ export interface PassRequest extends BuildRequest {
   /** Default: `plugins`. */
   keep?: Keep;
   takeOver?: TakeOver;
-  /** Makes every transform `optional`, for an entry point that imports only a part of the app, as a test suite does. */
-  optionalTransforms?: boolean;
+  /** The entry point is a test suite. It imports only a part of the app, so every transform is `optional`. */
+  isTest?: boolean;
+  /** Puts the outputs in place. By default, a program does that alone. */
+  commit?: Commit;
   /** From a watch: asks it for another pass. */
   rerun?: () => void;
 }

@@ -36,6 +36,7 @@ export class TargetBuild implements Build {
   readonly reloading: boolean;
   readonly recurring: boolean;
   readonly takenOver: boolean;
+  readonly isTest: boolean;
   readonly defines: Record<string, string>;
   readonly sources: string[] = [];
   readonly emitted: { path: string; file: HashedFile }[] = [];
@@ -62,6 +63,7 @@ export class TargetBuild implements Build {
     this.reloading = pass.setting.request.reload === true;
     this.recurring = pass.setting.request.keep !== "nothing";
     this.takenOver = pass.setting.request.takeOver !== undefined;
+    this.isTest = pass.setting.request.isTest === true;
     this.signal = pass.signal;
     this.defines = { ...pass.options.defines };
     this.#format = chooseFormat(target, this.mode, pass.options.format);
@@ -98,9 +100,7 @@ export class TargetBuild implements Build {
 
   get transforms(): readonly KernelTransform[] {
     const { transforms } = this.#pass.setting.setup.driver;
-    return this.#pass.setting.request.optionalTransforms
-      ? transforms.map((each) => ({ ...each, optional: true }))
-      : transforms;
+    return this.isTest ? transforms.map((each) => ({ ...each, optional: true })) : transforms;
   }
 
   get nativeAssets(): readonly NativeAsset[] {

@@ -406,7 +406,6 @@ describe("in a plain Dart package", () => {
   test("the compiler ends even if dart-build is killed", async () => {
     const { child, compiler } = await start();
     child.kill("SIGKILL");
-    const state = () => execa("ps", ["-o", "stat=", "-p", String(compiler)], { reject: false });
-    await vi.waitUntil(async () => /^(Z|$)/.test((await state()).stdout), { timeout: 30_000 });
+    await vi.waitUntil(() => !isRunning(compiler), { timeout: 30_000 });
   });
 });

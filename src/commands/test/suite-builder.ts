@@ -123,7 +123,7 @@ export class SuiteBuilder {
 
   async #pass(entry: string, takeOver: TakeOver): Promise<BuildResult | BuildFailure> {
     // The entry point may have been written this very moment.
-    const request = { entry, changed: [entry], takeOver, optionalTransforms: true };
+    const request = { entry, changed: [entry], takeOver, isTest: true };
     const ended = await this.#builder
       .build(request)
       .catch((error) => (error instanceof BuildFailure ? error : Promise.reject(error)));

@@ -52,7 +52,7 @@ export class CompilerProxy {
       job.kernel = readFileSync(file.path);
     };
     const result = await this.builder
-      .build({ entry, reload, takeOver, keep: "session", optionalTransforms: isTestSuite(entry) })
+      .build({ entry, reload, takeOver, keep: "session", isTest: isTestSuite(entry) })
       .catch((error) => {
         // What fails before any compiler has run is a fault of the set-up, which no later compile could mend.
         const isFatal =
