@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { inspectKernel } from "../../src/commands/inspect/kernel.ts";
 import { checkKernel } from "../../src/dart/load-checks/kernel.ts";
@@ -8,6 +9,8 @@ import { type Program, print, readProgram } from "../../src/kernel/index.ts";
 import { platformFacts } from "../../src/kernel/schema/platform-facts.ts";
 import { schema } from "../../src/kernel/schema/schema.ts";
 import { embeddedSources } from "../../src/plugins/frontend/source-table.ts";
+import { explain } from "../../src/plugins/size/why.ts";
+import { tempDir } from "../support/files.ts";
 import { sdk, sdks } from "../support/sdks.ts";
 import { compileWithPart, OTHER, runOnVm } from "./format-support.ts";
 import { MAIN } from "./support/app.ts";
@@ -74,6 +77,16 @@ describe("a format that is newer than the known ones", () => {
     expect(inspectKernel(same, { print: "main.dart#greeting" }).text).toContain('"hello"');
     expect(inspectKernel(changed).text).toContain(`${NEWER} (not supported)`);
     expect(refusal(() => inspectKernel(changed, { verify: true }))?.code).toBe("kernel-format-unsupported");
+  });
+
+  test("has its imports followed by size --why", () => {
+    const build = { project: { name: "app" }, sources: [], sourceUri: () => MAIN };
+    const why = (file: Buffer) => {
+      const kernel = { file: { path: join(tempDir({ file }), "file") }, platform: { path: sdk.platform } };
+      return explain(OTHER, kernel, build, { target: "linux-x64", parts: [] });
+    };
+    expect(why(same).chain).toEqual([{ from: MAIN, to: OTHER, kind: "import", line: 1 }]);
+    expect(refusal(() => why(changed))?.code).toBe("kernel-format-unsupported");
   });
 
   test("gets the load checks, which never take another layout for damage", () => {

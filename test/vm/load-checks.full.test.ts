@@ -12,7 +12,7 @@ import { built, cliJson } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { has } from "../support/needs.ts";
 import { helloProject } from "../support/programs.ts";
-import { type SassPlatform, sass } from "../support/sass.ts";
+import { type SassDart, type SassPlatform, sass, sassDarts } from "../support/sass.ts";
 import { sdk } from "../support/sdks.ts";
 import {
   checksOf,
@@ -24,19 +24,21 @@ import {
   written,
 } from "./verdicts.ts";
 
-const snapshotFor = async (platform: SassPlatform) => readFileSync((await sass(platform)).snapshot);
+const snapshotFor = async (platform: SassPlatform, dart?: SassDart) =>
+  readFileSync((await sass(platform, dart)).snapshot);
 const codesOf = async (bytes: Buffer, runtime: string) =>
   problemsOf(await checksOf(bytes, runtime)).map(({ code }) => code);
 
 describe.runIf(has("npm", "qemu-aarch64")).each([
-  ["linux-x64", []],
-  ["linux-arm64", ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]],
-] as [SassPlatform, string[]][])("against Dart 3.13.4 for %s", (platform, launcher) => {
+  ["3.13.4", "linux-x64", []],
+  ["3.14.4", "linux-x64", []],
+  ["3.13.4", "linux-arm64", ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]],
+] as [SassDart, SassPlatform, string[]][])("against Dart %s for %s", (dart, platform, launcher) => {
   const judged = async (bytes: Buffer) =>
-    verdicts(bytes, (await sass(platform)).runtime, { launcher, args: ["--version"] });
+    verdicts(bytes, (await sass(platform, dart)).runtime, { launcher, args: ["--version"] });
 
   test.each(HEADER_MUTATIONS)("changing %s", async (_, edit, code) => {
-    const original = await snapshotFor(platform);
+    const original = await snapshotFor(platform, dart);
     expectAgreement(
       await judged(edited(original, (copy) => edit(copy.subarray(dataOffsets(original)[0])))),
       code,
@@ -45,9 +47,14 @@ describe.runIf(has("npm", "qemu-aarch64")).each([
 
   test("a snapshot for another CPU", async () => {
     expectAgreement(
-      await judged(await snapshotFor(platform === "linux-x64" ? "linux-arm64" : "linux-x64")),
+      await judged(await snapshotFor(platform === "linux-x64" ? "linux-arm64" : "linux-x64", dart)),
       "load-cpu",
     );
+  });
+
+  test("a snapshot of another Dart release", async () => {
+    const other = sassDarts.find((release) => release !== dart);
+    expectAgreement(await judged(await snapshotFor(platform, other)), "load-version");
   });
 });
 
@@ -61,10 +68,12 @@ describe.runIf(has("npm"))("runtimes that cannot run here", () => {
     "linux-x64",
   ];
 
-  test.each(platforms)("%s accepts its own snapshot and no other", async (platform) => {
-    const { runtime } = await sass(platform);
+  const runtimes = sassDarts.flatMap((dart) => platforms.map((platform) => [dart, platform] as const));
+
+  test.each(runtimes)("Dart %s for %s accepts its own snapshot and no other", async (dart, platform) => {
+    const { runtime } = await sass(platform, dart);
     for (const other of platforms) {
-      const checks = await checksOf(await snapshotFor(other), runtime);
+      const checks = await checksOf(await snapshotFor(other, dart), runtime);
       const statuses = checks.map(({ status }) => status);
       if (other === platform) expect(new Set(statuses)).toEqual(new Set(["passed"]));
       else expect(statuses, other).toContain("failed");
