@@ -36,10 +36,10 @@ export async function publish(
   const plan = (): OutputFolder[] => bundles.map((bundle) => planFolder(pass, root, bundle, tools));
   const emissions = (): number => builds.reduce((count, build) => count + build.emitted.length, 0);
   let folders = plan();
-  if (pass.options.dryRun) return folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
+  if (pass.options.dryRun) return folders.flatMap((folder) => outputsOf(pass, folder.bundle, folder.dir));
   try {
     const before = emissions();
-    for (const output of folders.flatMap((folder) => outputsOf(folder.bundle, folder.stage()))) {
+    for (const output of folders.flatMap((folder) => outputsOf(pass, folder.bundle, folder.stage()))) {
       await pass.call("verify", output, pass.buildOf(output.target));
     }
     if (emissions() > before) {
@@ -47,7 +47,7 @@ export async function publish(
       folders = plan();
       for (const folder of folders) folder.stage();
     }
-    const outputs = folders.flatMap((folder) => outputsOf(folder.bundle, folder.dir));
+    const outputs = folders.flatMap((folder) => outputsOf(pass, folder.bundle, folder.dir));
     await commit({ pass, root, folders, sideFiles: new SideFiles(pass, outputs) });
     return outputs;
   } finally {
@@ -110,11 +110,12 @@ function planFolder(pass: Publisher, root: string, planned: Bundle, tools: ToolV
   return new OutputFolder(pass, root, folder, bundle, renderManifest(bundle, folder, builds, tools));
 }
 
-function outputsOf(bundle: Bundle, directory: string): Output[] {
+function outputsOf(pass: Publisher, bundle: Bundle, directory: string): Output[] {
   return Object.entries(bundle.artifacts).map(([target, path]) => ({
     target,
     directory,
     artifact: join(directory, path),
+    buildId: pass.buildOf(target).library?.buildId,
     bundle,
   }));
 }

@@ -13,7 +13,7 @@ interface EmittingBuild extends Build {
 export interface Publisher {
   readonly options: ResolvedOptions;
   /** Whether `--watch` started the pass. */
-  readonly watching?: boolean;
+  readonly watching: boolean;
   /** Default: `commitAlone`. */
   readonly commit?: Commit | undefined;
   readonly builds: readonly EmittingBuild[];
