@@ -39,7 +39,11 @@ test("every flag, config key and built-in plugin is documented", async () => {
   expect(flagsOf(program).filter((flag) => !manual.includes(flag))).toEqual([]);
 
   const config = read(join(root, "docs/config.md"));
-  const names = [...Object.keys(ConfigSchema.shape), ...Object.keys(registry)];
+  const names = [
+    ...Object.keys(ConfigSchema.shape),
+    ...Object.keys(registry.configKeys),
+    ...Object.keys(registry.plugins),
+  ];
   expect(names.filter((name) => !config.includes(`\`${name}\``))).toEqual([]);
 });
 

@@ -7,19 +7,21 @@ export const host = `${hostOs}-${hostCpu}`;
 
 const CONDITIONS = [
   {
-    need: "Linux on x64, since they expect its ELF files, its messages or GNU's tools",
+    need: "Linux on x64, since they expect its target, its ELF files or GNU's tools",
     met: host === "linux-x64",
-    files: ["cache/hits", "size/flutter", "snapshot/reading", "targets/missing-tools", "vm/commands"],
-  },
-  {
-    need: "Linux on x64, since they expect the target linux-x64",
-    met: host === "linux-x64",
-    files: ["build/config", "cli/sdk"],
+    files: [
+      "cache/hits",
+      "cli/sdk",
+      "size/flutter",
+      "snapshot/reading",
+      "targets/missing-tools",
+      "vm/commands",
+    ],
   },
   {
     need: "Linux, where XDG_CACHE_HOME keeps them out of your own cache folder",
     met: hostOs === "linux",
-    files: ["cache/code-cache", "cli/sdk", "cli/startup"],
+    files: ["cache/code-cache", "cli/startup"],
   },
   {
     need: "scripts that start with #!, as the stand-ins for Flutter's tools and the linkers are",
