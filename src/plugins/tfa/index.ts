@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import type { StepContext } from "../../cache/steps/step.ts";
@@ -6,6 +6,7 @@ import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
+import { provideRecordedUses, wantsRecordedUses } from "../../core/recorded-uses.ts";
 
 export interface TfaOptions {
   /** Type flow analysis: tree shaking and devirtualisation. Default: true. */
@@ -97,7 +98,10 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
   const tool = build.sdks.dart.genKernel;
   const { compilerTarget } = build.target.kernel(build.sdks, build.mode);
   const args = [`--target=${compilerTarget}`, "--aot", "--target-os", build.target.os, ...transformations];
-  const file = await build.step({
+  // Before Dart 3.12 the list is experimental, and has another format.
+  const recordsUses =
+    wantsRecordedUses(build) && (build.options.dryRun || !/^3\.(\d|1[01])\./.test(await build.dartVersion()));
+  const { file, recordedUses } = await build.step({
     name: "tfa",
     supportsDryRun: true,
     inputs: {
@@ -105,6 +109,7 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
       "the kernel": kernel.file,
       "the platform libraries": kernel.platform,
       "the tfa options": args,
+      "whether uses are recorded": recordsUses,
     },
     async run(step) {
       const files = [
@@ -116,10 +121,18 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
         "--output",
         step.path("app.dill"),
       ];
+      const uses = step.path("recorded_uses.json");
+      if (recordsUses) {
+        const { recordedUsesOption } = await import("../../dart/recorded-uses.ts");
+        files.push(`--${recordedUsesOption(build.sdks.dart)}=${uses}`);
+      }
       // gen_kernel insists on a source file, and does not read it.
       await step.exec({ ...tool, args: [...args, ...files, "unused.dart"] });
-      return step.output("app.dill");
+      // A plugin may have sent the list elsewhere, through `toolArgs`.
+      const recorded = recordsUses && (step.dryRun || existsSync(uses));
+      return { file: step.output("app.dill"), recordedUses: recorded ? step.output(uses) : undefined };
     },
   });
+  provideRecordedUses(build, recordedUses);
   return { ...kernel, file, state: "optimized" };
 }

@@ -12,10 +12,12 @@ interface Names {
 }
 
 export async function checkNames(names: Names, { file, platform }: Kernel, build: Build): Promise<void> {
+  // Elsewhere the options have no effect, and the program may be a test that uses only a part of the app.
+  const severity = build.precompiled ? "error" : "warning";
   await build.step({
     name: "tfa-names",
     quiet: true,
-    inputs: { "the kernel": file, "the platform libraries": platform, "the names": names },
+    inputs: { "the kernel": file, "the platform libraries": platform, "the names": names, severity },
     async run() {
       const libraries = await librariesOf(file.path, platform.path);
       if (!libraries) return;
@@ -33,7 +35,7 @@ export async function checkNames(names: Names, { file, platform }: Kernel, build
         for (const name of missing) {
           build.report({
             code: "option-no-match",
-            severity: "warning",
+            severity,
             message: `tfa: "${name}" in "${option}" matches no ${what} of the program.`,
             hint: `${suggest(name, known)} To allow it, set "optional: true".`,
           });
