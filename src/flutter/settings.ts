@@ -106,7 +106,7 @@ function extraArguments(settings: FlutterSettings, cwd: string): Plugin {
           return args.toSpliced(-1, 0, ...wholeProgramArgs(frontEnd, build));
         if (tool !== "frontend_server") return args;
         return args
-          .filter((arg) => !untracked || arg !== "--track-widget-creation")
+          .filter((arg) => !untracked || !/^--track-(widget-creation|creation-locations)$/.test(arg))
           .toSpliced(-1, 0, ...frontEnd.without(...WHOLE_PROGRAM).words);
       });
       hooks.assemble.tap({ name: "flutter-settings", stage: Stage.finish }, (library, build) => {

@@ -15,10 +15,16 @@ function flutterKernel(sdks: Sdks, mode: Mode): KernelSettings {
     fixedDefines: mode === "release" ? defines : {},
     frontendArgs: [
       ...(mode === "debug" ? ["--enable-asserts"] : []),
-      ...(mode === "release" ? [] : ["--track-widget-creation"]),
+      ...(mode === "release" ? [] : [trackingFlag(sdks.flutter)]),
     ],
     deleteToString: mode === "debug" ? [] : ["dart:ui", "package:flutter"],
   };
+}
+
+/** Flutter has moved to the newer name, and Dart means to remove the older one. */
+function trackingFlag({ release }: FlutterSdk): string {
+  const isNew = (coerce(release.dartSdkVersion)?.compare("3.14.0") ?? -1) >= 0;
+  return isNew ? "--track-creation-locations" : "--track-widget-creation";
 }
 
 /** What a target's row says. The paths are inside the folder of its mode, in Flutter's `artifacts/engine`. */
@@ -52,7 +58,7 @@ function flutterTarget({ folder, compiler, engine, ...row }: Row): Target {
 }
 
 /** For the few choices that Flutter's tool makes, and that no program can be asked about. */
-function isAtLeast(flutter: FlutterSdk | undefined, minor: number): boolean {
+export function isFlutterAtLeast(flutter: FlutterSdk | undefined, minor: number): boolean {
   const own = coerce(flutter?.version);
   // An SDK that is no release, such as a shallow clone, calls itself 0.0.0.
   return own?.major ? own.compare(`3.${minor}.0`) >= 0 : minor <= ASSUMED_MINOR;
@@ -62,8 +68,8 @@ function isAtLeast(flutter: FlutterSdk | undefined, minor: number): boolean {
 const ASSUMED_MINOR = 44;
 
 function minimumOs({ flutter }: Sdks): { ios: string; macos: string } {
-  if (isAtLeast(flutter, 47)) return { ios: "15.0", macos: "12.0" };
-  return isAtLeast(flutter, 35) ? { ios: "13.0", macos: "10.15" } : { ios: "12.0", macos: "10.14" };
+  if (isFlutterAtLeast(flutter, 47)) return { ios: "15.0", macos: "12.0" };
+  return isFlutterAtLeast(flutter, 35) ? { ios: "13.0", macos: "10.15" } : { ios: "12.0", macos: "10.14" };
 }
 
 const FRAMEWORK = {
@@ -124,7 +130,7 @@ function android(cpu: Cpu, abi: string, cpuFlags: readonly string[] = []): Row {
     snapshot: ({ flutter }) => ({
       cpuFlags,
       // From 3.44 Gradle strips the library, and an app bundle needs the symbols that it takes out.
-      strip: !isAtLeast(flutter, 44),
+      strip: !isFlutterAtLeast(flutter, 44),
       compressedPointers: cpu !== "arm",
       libraryName: "libapp.so",
     }),
