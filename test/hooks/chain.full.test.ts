@@ -144,7 +144,7 @@ describe.runIf(has("cc", "ar"))("two build hooks and a link hook", () => {
     ]);
   });
 
-  test("do not share a library that loads another by its path in the checkout", async () => {
+  test("serve a moved checkout, even if a library loads another by its path", async () => {
     const first = chain();
     edit(join(first, "../kit/lib/kit.dart"), "'-Wl,-soname,lib$name.so',", "");
     await built(first, DEBUG);

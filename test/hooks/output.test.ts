@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { releaseOf } from "../../src/plugins/native-assets/hooks/find.ts";
 import { readOutput } from "../../src/plugins/native-assets/hooks/output.ts";
-import { nativeSourcesIn, sourcesAround } from "../../src/plugins/native-assets/hooks/sources.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
 const dir = tempDir({ "libodd.a": "" });
@@ -52,21 +51,4 @@ test.each([
   ["/srv/hosted/apps/shop", undefined],
 ])("the package at %s is the release %s", (root, release) => {
   expect(releaseOf({ root } as never)).toBe(release);
-});
-
-test("a package's native sources leave out its outputs, its host projects and other packages", () => {
-  const others = ["README.md", "build/a.c", "ios/a.m", ".git/a.c", "example/a.c", "example/pubspec.yaml"];
-  const own = ["a.c", "src/linux/b.h"];
-  const root = tempDir(Object.fromEntries([...own, ...others].map((path) => [path, ""])));
-  expect(nativeSourcesIn(root)).toEqual(
-    ["a.c", "src/linux", "src/linux/b.h"].map((path) => join(root, path)),
-  );
-});
-
-test("a declared source brings its neighbours, and a declared folder all its sources", () => {
-  const root = tempDir({ "one/a.c": "", "one/a.h": "", "one/log": "", "one/sub/b.h": "", "two/sub/c.h": "" });
-  const around = sourcesAround(["one/a.c", "two", "gone/d.c"].map((path) => join(root, path)));
-  expect(around.sort()).toEqual(
-    ["one/a.c", "one/a.h", "two/sub", "two/sub/c.h"].map((path) => join(root, path)),
-  );
 });

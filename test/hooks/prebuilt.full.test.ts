@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import plist from "plist";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -90,8 +90,8 @@ describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("prebuilt native assets",
     const { stderr, ok } = await attempt(given, "ios-arm64");
     expect(ok, stderr).toBe(true);
     expect(listed("ios-arm64/App.framework").ios_arm64).toEqual({
-      "package:zip/zip.dart": ["absolute", "zip.framework/zip"],
-      "package:zip/base.dart": ["absolute", "base_1.framework/base_1"],
+      "package:zip/zip.dart": ["absolute", "@rpath/zip.framework/zip"],
+      "package:zip/base.dart": ["absolute", "@rpath/base_1.framework/base_1"],
     });
     const binary = output("ios-arm64/native_assets/zip.framework/zip");
     expect(run("llvm-objdump", "--macho", "--dylibs-used", binary).match(/(?<=^\t)\S+/gm)).toEqual([
@@ -109,6 +109,44 @@ describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("prebuilt native assets",
       MinimumOSVersion: "14.0",
     });
     expect((await attempt(given, "ios-arm64")).ran).toEqual([]);
+  });
+
+  test("a library that another loads becomes a framework too, though it is no asset", async () => {
+    const base = dylib(
+      "arm64",
+      "ios",
+      "base.c",
+      "own/sub/libbase.dylib",
+      "-install_name",
+      "@rpath/libbase.dylib",
+    );
+    const zip = dylib("arm64", "ios", "zip.c", "own/libzip.dylib", base, "-rpath", "@loader_path/sub");
+    const { stderr, ok } = await attempt({ "package:zip/zip.dart": zip }, "ios-arm64");
+    expect(ok, stderr).toBe(true);
+    const used = (name: string) =>
+      run(
+        "llvm-objdump",
+        "--macho",
+        "--dylibs-used",
+        output(`ios-arm64/native_assets/${name}.framework/${name}`),
+      );
+    expect([used("zip"), used("base")]).toEqual(
+      Array(2).fill(expect.stringContaining("\t@rpath/base.framework/base")),
+    );
+  });
+
+  test.each([
+    ["3.44.0", "zip2"],
+    ["3.47.0", "zip.2"],
+  ])("with Flutter %s, libzip.2.dylib becomes %s.framework", async (version, name) => {
+    const file = join(app.flutter.root, "bin/cache/flutter.version.json");
+    const original = readFileSync(file, "utf8");
+    writeFileSync(file, original.replaceAll("3.44.0", version));
+    await attempt({ "package:zip/zip.dart": dylib("arm64", "ios", "base.c", "libzip.2.dylib") }, "ios-arm64");
+    writeFileSync(file, original);
+    expect(listed("ios-arm64/App.framework").ios_arm64).toEqual({
+      "package:zip/zip.dart": ["absolute", `@rpath/${name}.framework/${name}`],
+    });
   });
 
   test("on macOS the framework is universal, from thin and universal inputs", async () => {

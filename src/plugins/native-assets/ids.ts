@@ -14,6 +14,9 @@ interface Native {
 /** What the front end turns `@Native` into. A variable gets only the first. */
 const NATIVE_PRAGMAS = ["cfe:ffi:native-marker", "vm:ffi:native"];
 
+/** Every process has these, so a lookup without an asset finds them. */
+const IN_PROCESS = new Set(["malloc", "calloc", "realloc", "free"]);
+
 const packageOf = (id: string): string => /^package:([^/]+)\//.exec(id)?.[1] ?? "";
 
 /**
@@ -36,7 +39,7 @@ export async function compareIds(kernel: Kernel, hooked: readonly string[], buil
       const owners = [...new Set([...ids.map(packageOf), ...hooked])];
       const natives = await readNatives(kernel, owners, build);
       const unused = ids.filter((id) => !natives.some((native) => native.id === id));
-      const strays = natives.filter(({ id }) => !ids.includes(id));
+      const strays = natives.filter(({ id, symbol }) => !ids.includes(id) && !IN_PROCESS.has(symbol));
       const exporters = strays.length > 0 ? await exportersOf(libraries, build) : new Map<string, string>();
       for (const id of new Set(strays.map((native) => native.id))) {
         const own = strays.filter((native) => native.id === id);
@@ -61,22 +64,26 @@ export async function compareIds(kernel: Kernel, hooked: readonly string[], buil
               `The hooks of ${owner} made none.`,
               "Check that the package supports this target.",
             );
-        } else if (hooked.includes(packageOf(other))) {
-          report(
-            "warning",
-            `A hook made ${other}.`,
-            "The hook must use that id, or the code name its assetId.",
-          );
         } else {
-          const severity = exported && unused.includes(other) ? "error" : "warning";
-          report(severity, `It has ${other}.`, `In the "nativeAssets" option, use the id "${id}".`);
+          // Without tree shaking, the function may belong to another system's bindings, beside those that use the library.
+          const fails = exported && (kernel.state === "optimized" || unused.includes(other));
+          const [more, hint] = hooked.includes(packageOf(other))
+            ? [
+                `A hook made ${other}.`,
+                `The hook must use the id "${id}", or the @Native must have assetId: "${other}".`,
+              ]
+            : [`It has ${other}.`, `In the "nativeAssets" option, use the id "${id}".`];
+          report(fails ? "error" : "warning", more, hint);
         }
       }
     },
   });
 }
 
-/** Those of the packages that own assets. Decoding every library would slow each rebuild of a large app. */
+/**
+ * In a tree-shaken program, all of them. Otherwise only those of the packages that own assets, since decoding every
+ * library would slow each rebuild of a large app.
+ */
 async function readNatives(kernel: Kernel, owners: readonly string[], build: Build): Promise<Native[]> {
   const { readProgram, splitComponents, supportedFormats, constantValue } = await import(
     "../../kernel/index.ts"
@@ -87,9 +94,10 @@ async function readNatives(kernel: Kernel, owners: readonly string[], build: Bui
   );
   if (!readable) return [];
   // An id that names no package may be meant for any.
-  const known = owners.every((name) => build.packages.get(name));
+  const onlyOwners = kernel.state !== "optimized" && owners.every((name) => build.packages.get(name));
   const members = readProgram(bytes)
-    .libraries(known ? owners.map((name) => `package:${name}/**`) : "**")
+    .libraries(onlyOwners ? owners.map((name) => `package:${name}/**`) : "**")
+    .filter(({ uri }) => !/^(dart:|package:flutter\/)/.test(uri))
     .flatMap((library) => library.members);
   return members.flatMap((member) =>
     member.annotations.flatMap((annotation): Native[] => {

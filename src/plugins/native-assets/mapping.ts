@@ -4,7 +4,7 @@ import type { Build } from "../../core/build.ts";
 import type { NativeAsset } from "../../dart/project/native-assets.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import type { Target } from "../../targets/target.ts";
-import { librariesOf } from "./libraries.ts";
+import { installName, librariesOf } from "./libraries.ts";
 
 const MANIFEST = "NativeAssetsManifest.json";
 
@@ -28,8 +28,9 @@ function mappingOf(builds: readonly Build[]): string {
 function lookup(asset: NativeAsset, name: string | undefined, { layout, container }: Target): unknown[] {
   if (asset.link !== "bundled") return asset.link === "system" ? ["system", asset.name] : [asset.link];
   if (!layout) return ["relative", `lib/${name}`];
-  // To Flutter's engine, "absolute" is whatever the system's loader can find.
-  return ["absolute", container === "macho" ? `${name}.framework/${name}` : name];
+  // To Flutter's engine, "absolute" is whatever the system's loader can find. Under any name but its install name,
+  // dyld would load a second copy of a framework that a rebuild has replaced.
+  return ["absolute", container === "macho" ? installName(name as string) : name];
 }
 
 /** Without Flutter, the VM reads the mapping from a small library in the kernel. */

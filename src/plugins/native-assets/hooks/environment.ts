@@ -1,7 +1,8 @@
-import type { Environment } from "../../../system/processes/environment.ts";
+import type { Build } from "../../../core/build.ts";
+import { type Environment, machineVariables } from "../../../system/processes/environment.ts";
 
 /** What Dart's and Flutter's tools let a hook see, so that it behaves the same here. */
-const PASSED = new RegExp(
+const VISIBLE = new RegExp(
   `^(${[
     "PATH|PATHEXT|HOME|USERPROFILE|TMPDIR|TMP|TEMP",
     "SYSTEMROOT|SYSTEMDRIVE|WINDIR|PROGRAMDATA|APPDATA|LOCALAPPDATA|PROCESSOR_ARCHITECTURE",
@@ -12,20 +13,23 @@ const PASSED = new RegExp(
   "i",
 );
 
-/** Many systems give each shell or job another, and nothing that lasts is kept there. */
-const TEMPORARY_FOLDER = /^(TMPDIR|TMP|TEMP)$/i;
+/**
+ * Every step gets these without asking. The temporary folder differs from job to job and holds nothing that lasts.
+ * `PATH` often names the checkout, so it joins the key as a portable input instead.
+ */
+const NOT_KEYED_BY_VALUE = /^(PATH|TMPDIR|TMP|TEMP)$/i;
 
-/** A hook's environment. A tool inherits every variable that is not named, so the others are set to undefined. */
-export function environmentFor(env: Environment): Environment {
-  const names = Object.keys({ ...process.env, ...env });
-  return Object.fromEntries(names.map((name) => [name, PASSED.test(name) ? env[name] : undefined]));
+/** The `passEnv` of a hook's step. */
+export function passedVariables(build: Build): string[] {
+  return Object.keys(inherited(build)).filter((name) => VISIBLE.test(name) && !NOT_KEYED_BY_VALUE.test(name));
 }
 
-/** The part of it that a hook's result depends on. */
-export function environmentKey(env: Environment): Environment {
-  return Object.fromEntries(
-    Object.entries(environmentFor(env)).filter(
-      ([name, value]) => value !== undefined && !TEMPORARY_FOLDER.test(name),
-    ),
-  );
+/** Unsets the variables that every step gets, but that Dart's tools hide from a hook. */
+export function hiddenVariables(build: Build): Environment {
+  const names = Object.keys(machineVariables(inherited(build))).filter((name) => !VISIBLE.test(name));
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}
+
+function inherited({ options }: Build): Environment {
+  return { ...process.env, ...options.env };
 }

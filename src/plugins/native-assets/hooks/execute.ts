@@ -1,75 +1,96 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Json, StepContext } from "../../../cache/steps/step.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import type { HashedFile } from "../../../system/digest.ts";
+import { makePrivateFolder } from "../../../system/files/private-folder.ts";
 import type { ToolResult } from "../../../system/processes/tool.ts";
 import { compileHook } from "./compile.ts";
-import { environmentFor } from "./environment.ts";
+import type { HookContext } from "./context.ts";
+import { hiddenVariables } from "./environment.ts";
 import { linkingEnabled, type PackageHook, titleOf } from "./find.ts";
 import { configFor, userDefinesFor } from "./input.ts";
 import { type HookOutput, readOutput } from "./output.ts";
 import { dependOn } from "./sources.ts";
-import type { Workshop } from "./workshop.ts";
 
 const NOTHING: HookOutput = { assets: [], forBuild: [], forLinking: {}, dependencies: [] };
 const SHOWN_LINES = 40;
 
-/**
- * Runs a hook in its folder, and gives its output to `accept`. `received` is the part of its input that other
- * hooks made. Any fault, also one that `accept` finds, comes with what the hook printed.
- */
+/** The part of a hook's input that earlier steps made. */
+export interface Received {
+  /** What other hooks sent, under the keys of `input.json`. */
+  readonly assets: Readonly<Record<string, unknown>>;
+  readonly recordedUses: HashedFile | undefined;
+}
+
+/** A run of a hook that succeeded. */
+export interface Execution {
+  readonly output: HookOutput;
+  /** The Dart files that the hook was compiled from. */
+  readonly scripts: readonly string[];
+  /** When it started, by the file system's clock. */
+  readonly startedAt: number;
+}
+
+/** Runs a hook in its folder, and passes the outcome to `accept`. An error, also one from `accept`, gets the hook's log added. */
 export async function execute<T>(
   hook: PackageHook,
-  received: Readonly<Record<string, unknown>>,
+  { assets, recordedUses }: Received,
   step: StepContext,
-  workshop: Workshop,
-  accept: (output: HookOutput) => T | Promise<T>,
+  context: HookContext,
+  accept: (execution: Execution) => T,
 ): Promise<T> {
-  const { build, settings } = workshop;
-  const { given } = await workshop.toolchain();
-  const folder = workshop.folderOf(hook);
+  const { build, settings } = context;
+  const { given } = await context.toolchain();
+  const folder = context.folderOf(hook);
   const [inputFile, outputFile, log] = ["input.json", "output.json", "log.txt"].map((name) =>
     join(folder, name),
   ) as [string, string, string];
+  const usesFile = recordedUses && join(folder, "recorded_uses.json");
   const input = {
-    ...(received as Record<string, Json>),
+    ...(assets as Record<string, Json>),
     config: configFor(hook, build, settings, given),
     out_dir_shared: join(folder, "out") + sep,
     out_file: outputFile,
     package_name: hook.package.name,
     package_root: hook.package.root + sep,
+    resource_identifiers: usesFile,
     user_defines: userDefinesFor(hook, build),
   };
 
-  const { kernel, sources } = await workshop.limit(() => compileHook(hook, build));
+  const { kernel, sources } = await context.limit(() => compileHook(hook, build));
   dependOn(sources, step, build);
   if (!step.dryRun) {
+    // The input holds user-defines, and the log may hold the variables that the hook was passed.
+    makePrivateFolder(context.root);
     mkdirSync(input.out_dir_shared, { recursive: true });
-    rmSync(outputFile, { force: true });
+    for (const file of [inputFile, outputFile, log]) rmSync(file, { force: true });
+    if (usesFile) writeFileSync(usesFile, readFileSync(recordedUses.path));
     writeFileSync(inputFile, JSON.stringify(input, null, 2));
   }
-  const result = await workshop.limit(() =>
+  const startedAt = step.dryRun ? Number.POSITIVE_INFINITY : statSync(inputFile).ctimeMs;
+  const result = await context.limit(() =>
     step.exec({
       tool: `${hook.kind}_hook`,
       command: build.sdks.dart.dart.command,
       launchArgs: [`--packages=${pathToFileURL(build.packages.file as string)}`],
       script: kernel.path,
-      args: [`--config=${inputFile}`],
+      args: [`--config=${inputFile}`, ...(usesFile ? [usesFile] : [])],
       cwd: hook.package.root,
-      env: environmentFor(build.options.env),
+      env: hiddenVariables(build),
       spawnsChildren: true,
       allowFailure: true,
       timeoutMs: settings.timeoutSeconds * 1000,
     }),
   );
-  if (step.dryRun) return accept(NOTHING);
+  if (step.dryRun) return accept({ output: NOTHING, scripts: sources, startedAt });
   writeFileSync(log, `${result.stdout}\n${result.stderr}\n`);
 
   try {
     if (result.timedOut) throw timedOut(hook, settings.timeoutSeconds);
     const output = result.exitCode === 0 ? readOutput(outputFile, hook, linkingEnabled(build)) : undefined;
-    if (output) return await accept(output);
+    if (output) return accept({ output, scripts: sources, startedAt });
     const needsNdk = build.target.os === "android" && !given;
     throw failed(hook, result.exitCode, folder, needsNdk);
   } catch (error) {

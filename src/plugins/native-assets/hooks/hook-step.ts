@@ -1,22 +1,24 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { rootsIn } from "../../../cache/steps/portable.ts";
 import type { StepContext } from "../../../cache/steps/step.ts";
-import { environmentKey } from "./environment.ts";
+import { isHashedFile } from "../../../system/digest.ts";
+import { variable } from "../../../system/processes/environment.ts";
+import { HOOKS_ROOT, type HookContext } from "./context.ts";
+import { passedVariables } from "./environment.ts";
 import { type PackageHook, releaseOf } from "./find.ts";
 import { writtenAssets } from "./flutter-assets.ts";
 import { configFor, userDefinesFor } from "./input.ts";
 import type { EncodedAsset } from "./output.ts";
-import { namesFolder, namesHookFolder } from "./places.ts";
-import type { HookResult, Parcel } from "./result.ts";
-import { trackOwnSources } from "./sources.ts";
-import type { Workshop } from "./workshop.ts";
+import { recordedUsesFor } from "./recorded-uses.ts";
+import type { HookResult, PassedAsset } from "./result.ts";
+import { HookResultSchema } from "./result-schema.ts";
+import { ownSources } from "./sources.ts";
 
 export interface FinishedHook {
   readonly hook: PackageHook;
   readonly result: HookResult;
-  /** The file that says which run last filled the hook's folder. */
-  readonly stamp: string;
-  /** The result, once its folder holds what it names. That takes a run if the result was made elsewhere. */
+  /** Gives the result once the hook's folder holds the files that it names. If it came from the cache, the hook may have to run again. */
   inPlace(): Promise<HookResult>;
 }
 
@@ -24,21 +26,25 @@ export interface FinishedHook {
 export async function runHook(
   hook: PackageHook,
   senders: readonly FinishedHook[],
-  workshop: Workshop,
+  context: HookContext,
 ): Promise<FinishedHook> {
-  const { build, places } = workshop;
+  const { build, portable } = context;
   const name = `${hook.kind} hook ${hook.package.name}`;
-  const folder = workshop.folderOf(hook);
+  const folder = context.folderOf(hook);
+  // The stamp says which run last filled the folder.
   const stamp = join(folder, "run");
   const stampOf = ({ run }: HookResult): string => `${run} ${folder}`;
   const readStamp = (): string | undefined => (existsSync(stamp) ? readFileSync(stamp, "utf8") : undefined);
-  // A checkout that was moved or copied has brought another's along.
+  // In a checkout that was moved or copied, the folder's files may still name the old place.
   if (readStamp()?.endsWith(` ${folder}`) === false && !build.options.dryRun) rmSync(stamp, { force: true });
-  const suppliers = senders.filter(({ result }) => namesHookFolder(parcelsFor(hook, result)));
+  const suppliers = senders.filter(({ result }) => rootsIn(assetsFor(hook, result)).includes(HOOKS_ROOT));
+  const sources = ownSources(hook, build);
+  const recordedUses = await recordedUsesFor(hook, build);
+  const passEnv = passedVariables(build);
 
   /** `earlier` is the result that this run only repeats. */
   const run = (step: StepContext, earlier?: HookResult): Promise<HookResult> =>
-    workshop.exclusively(async () => {
+    context.exclusively(async () => {
       const [{ execute }, { capture }] = await Promise.all([import("./execute.ts"), import("./result.ts")]);
       const sent = await Promise.all(
         senders.map(async (sender) =>
@@ -46,12 +52,13 @@ export async function runHook(
         ),
       );
       if (!step.dryRun) rmSync(stamp, { force: true });
-      const handed = sent
-        .flatMap(({ result }) => parcelsFor(hook, result))
-        .flatMap(({ file }) => file?.path ?? []);
-      const keyed = new Set([...trackOwnSources(hook, build), ...handed]);
-      const result = await execute(hook, received(hook, sent, workshop), step, workshop, (output) =>
-        capture(hook, output, keyed, step, workshop),
+      const passed = sent
+        .flatMap(({ result }) => assetsFor(hook, result))
+        .flatMap(({ file, dependencies = [] }) => [file ?? [], dependencies].flat());
+      const keyed = new Set([...Object.values(sources), ...passed].map(({ path }) => path));
+      const assets = received(hook, sent, context);
+      const result = await execute(hook, { assets, recordedUses }, step, context, (execution) =>
+        capture(hook, execution, keyed, step, context),
       );
       const same = earlier && passedOn(earlier) === passedOn(result);
       if (!step.dryRun) writeFileSync(stamp, stampOf(same ? earlier : result));
@@ -61,20 +68,23 @@ export async function runHook(
   const result = await build.step({
     name,
     supportsDryRun: true,
-    inputs: await keyOf(hook, senders, workshop),
+    passEnv,
+    schema: HookResultSchema,
+    inputs: {
+      ...(await keyOf(hook, senders, context)),
+      "the package's files": sources,
+      "the recorded uses": recordedUses,
+    },
     async run(step) {
       const startedAt = Date.now();
       try {
         const result = await run(step);
         for (const path of writtenAssets(hook, startedAt, build)) build.track(path);
-        // Only this checkout has these stamps, and only for as long as the folders stay as they are.
-        if (result.tied)
-          for (const path of [stamp, ...suppliers.map((each) => each.stamp)]) build.track(path);
         return result;
       } catch (error) {
         // A hook that fails declares nothing, and a watcher must still see the repair.
         const previous = await step.previous<HookResult>();
-        for (const path of places.decode(previous?.dependencies ?? [])) build.track(path);
+        for (const name of previous?.dependencies ?? []) build.track(portable.decodePath(name));
         throw error;
       }
     },
@@ -87,58 +97,58 @@ export async function runHook(
       await Promise.all(suppliers.map((supplier) => supplier.inPlace()));
       return result;
     }
-    repeating ??= build.step({ name, cache: false, run: (step) => run(step, result) });
+    repeating ??= build.step({ name, cache: false, passEnv, run: (step) => run(step, result) });
     return repeating;
   };
-  return { hook, result, stamp, inPlace };
+  return { hook, result, inPlace };
 }
 
-/** All that is known before the hook runs. Its sources and dependencies join the key as it does. */
+/** The settings and tools in a hook's key. Its Dart sources and its dependencies are added while it runs. */
 async function keyOf(
   hook: PackageHook,
   senders: readonly FinishedHook[],
-  workshop: Workshop,
+  context: HookContext,
 ): Promise<Record<string, unknown>> {
-  const { build, graph, places, settings } = workshop;
+  const { build, graph, portable, settings } = context;
   const { dart } = build.sdks;
   const closure = graph.closureOf(hook.package.name);
   return {
     "the Dart SDK": dart.frontendServer.files.map((path) => build.file(path)),
-    "the C compiler": (await workshop.toolchain()).programs,
+    "the C compiler": (await context.toolchain()).programs,
     "the hook's config": configFor(hook, build, settings),
-    "the user-defines": places.encode(userDefinesFor(hook, build)),
-    "the environment": places.encode(environmentKey(build.options.env)),
+    "the user-defines": portable.encodeAll(userDefinesFor(hook, build)),
+    PATH: portable.encode(variable(build.options.env, "PATH") ?? ""),
     "the packages": build.packages.all
       .filter(({ name }) => closure.has(name))
       .map((each) => [each.name, each.languageVersion, releaseOf(each)]),
     "what other hooks sent": senders.flatMap(({ hook: sender, result }) => {
-      const parcels = parcelsFor(hook, result);
+      const passed = assetsFor(hook, result);
       // A path says nothing of the file behind it, so the sender's run stands for that.
-      const run = namesFolder(parcels) ? result.run : undefined;
-      const contents = parcels.map(({ asset, file }) => [asset, file, file && basename(file.path)]);
-      return parcels.length > 0 ? [[sender.kind, sender.package.name, contents, run]] : [];
+      const run = rootsIn(passed).length > 0 ? result.run : undefined;
+      const contents = passed.map((each) => [each, each.file && basename(each.file.path)]);
+      return passed.length > 0 ? [[sender.kind, sender.package.name, contents, run]] : [];
     }),
   };
 }
 
-function parcelsFor({ kind, package: { name } }: PackageHook, result: HookResult): readonly Parcel[] {
+function assetsFor({ kind, package: { name } }: PackageHook, result: HookResult): readonly PassedAsset[] {
   if (kind === "build") return result.forBuild;
   return Object.hasOwn(result.forLinking, name) ? (result.forLinking[name] ?? []) : [];
 }
 
 function passedOn({ forBuild, forLinking }: HookResult): string {
-  return JSON.stringify([forBuild, forLinking], (key, value) => (key === "file" && value?.digest) || value);
+  return JSON.stringify([forBuild, forLinking], (_, value) => (isHashedFile(value) ? value.digest : value));
 }
 
 /** The part of a hook's input that comes from other hooks. */
 function received(
   hook: PackageHook,
   senders: readonly FinishedHook[],
-  { places }: Workshop,
+  { portable }: HookContext,
 ): Record<string, unknown> {
   const from = ({ result }: FinishedHook): EncodedAsset[] =>
-    parcelsFor(hook, result).map(({ asset, file }) => {
-      const decoded = places.decode(asset);
+    assetsFor(hook, result).map(({ asset, file }) => {
+      const decoded = portable.decodeAll(asset);
       return file ? { ...decoded, encoding: { ...decoded.encoding, file: file.path } } : decoded;
     });
   if (hook.kind === "build")

@@ -51,7 +51,7 @@ const Code = z.object({
   file: z.nullish(file),
 });
 
-/** A code asset of the app. `File` is a path, until the step has taken a copy. */
+/** A code asset of the app. `File` is a path at first, and then the step's copy. */
 export type CodeAsset<File> = { readonly id: string } & (
   | { readonly link: "bundled"; readonly file: File }
   | { readonly link: "system"; readonly name: string }

@@ -1,94 +1,132 @@
 import { randomUUID } from "node:crypto";
 import { constants, copyFileSync } from "node:fs";
-import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { stringsIn } from "../../../cache/steps/portable.ts";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import type { HashedFile } from "../../../system/digest.ts";
+import { isFile, isInside } from "../../../system/files/paths.ts";
+import { status } from "../../../system/files/status.ts";
+import { readLibrary } from "../binary.ts";
+import { collectLibrary, isLocal } from "../dependencies.ts";
+import type { LibraryFiles } from "../libraries.ts";
+import type { HookContext } from "./context.ts";
+import type { Execution } from "./execute.ts";
 import { type PackageHook, releaseOf, titleOf } from "./find.ts";
-import { CODE_ASSET, type CodeAsset, type EncodedAsset, type HookOutput } from "./output.ts";
-import { namesFolder, textsIn } from "./places.ts";
-import { dependOn, sourcesAround } from "./sources.ts";
-import type { Workshop } from "./workshop.ts";
+import { userDefinesFor } from "./input.ts";
+import { CODE_ASSET, type CodeAsset, type EncodedAsset } from "./output.ts";
+import { dependOn, likelyInputs, wasWritten } from "./sources.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
-export interface Parcel {
+export interface PassedAsset extends Partial<LibraryFiles> {
   readonly asset: EncodedAsset;
-  readonly file?: HashedFile;
 }
 
 /** A hook's output as it is cached: with copies of its files, and with names in place of this checkout's folders. */
 export interface HookResult {
   /** Tells this run from every other. It stands for the contents of the hook's folder. */
   readonly run: string;
-  readonly assets: readonly CodeAsset<HashedFile>[];
-  readonly forBuild: readonly Parcel[];
-  readonly forLinking: Readonly<Record<string, readonly Parcel[]>>;
+  readonly assets: readonly CodeAsset<LibraryFiles>[];
+  readonly forBuild: readonly PassedAsset[];
+  readonly forLinking: Readonly<Record<string, readonly PassedAsset[]>>;
   readonly dependencies: readonly string[];
-  /** Whether a library loads another by its path in this checkout, and so is of no use elsewhere. */
-  readonly tied: boolean;
 }
 
-/** Takes what the output leads to into the step's result, or else into its key, which has `keyed` already. */
-export async function capture(
+/** Copies the files that the hook made into the step's result, and adds those that it read to the key. `keyed` are there already. */
+export function capture(
   hook: PackageHook,
-  output: HookOutput,
+  execution: Execution,
   keyed: ReadonlySet<string>,
   step: StepContext,
-  workshop: Workshop,
-): Promise<HookResult> {
-  const { build, places } = workshop;
+  context: HookContext,
+): HookResult {
+  const { build, portable } = context;
+  const { output } = execution;
   // The keys of the hooks stand for what is in their folders.
-  const isKeyed = (path: string): boolean => keyed.has(path) || path.startsWith(workshop.root + sep);
-  const dependencies = output.dependencies
-    .map((path) => resolve(hook.package.root, path))
-    .filter((path) => !isKeyed(path));
-  dependOn(dependencies, step, build);
-  if (releaseOf(hook.package) === undefined)
-    for (const path of sourcesAround(dependencies)) build.track(path);
-
-  const folders: string[] = [];
-  const keep = (path: string): HashedFile => {
+  const isKeyed = (path: string): boolean => keyed.has(path) || isInside(context.root, path);
+  const track = (path: string): void => {
     if (!isKeyed(path)) build.track(path);
-    // Files that lay together stay together, as a linker's search path expects.
+  };
+  const dependencies = output.dependencies.map((path) => resolve(hook.package.root, path));
+  const unkeyed = dependencies.filter((path) => !isKeyed(path));
+  dependOn(unkeyed, step, build);
+  for (const path of undeclaredInputs(hook, execution, unkeyed, context).filter((each) => !isKeyed(each))) {
+    // A folder's status changes when the hook writes there, so only its listing is compared.
+    if (isFile(path)) step.discovered([path]);
+    else build.track(path);
+  }
+
+  // Files that lay together stay together, as a linker's search path expects.
+  const folders: string[] = [];
+  const folderFor = (path: string): string => {
     if (!folders.includes(dirname(path))) folders.push(dirname(path));
-    const name = `${folders.indexOf(dirname(path))}/${basename(path)}`;
+    return String(folders.indexOf(dirname(path)));
+  };
+  const keepFile = (path: string): HashedFile => {
+    track(path);
+    const name = `${folderFor(path)}/${basename(path)}`;
     copyFileSync(path, step.path(name), constants.COPYFILE_FICLONE);
     return step.output(name);
   };
-  const pack = (asset: EncodedAsset): Parcel => {
-    for (const path of textsIn(asset)) if (isAbsolute(path) && !isKeyed(path)) build.track(path);
-    return { asset: places.encode(asset) };
+  const keepLibrary = (path: string): LibraryFiles => {
+    track(path);
+    const binary = readLibrary(path, build.target, `${titleOf(hook)} gave ${path}, which`, WRONG_TARGET);
+    return collectLibrary(path, binary, {
+      step,
+      build,
+      folder: folderFor(path),
+      cwd: hook.package.root,
+      track,
+    });
   };
-  const packWithFile = (asset: EncodedAsset): Parcel => {
+  const pass = (asset: EncodedAsset): PassedAsset => {
+    for (const path of stringsIn(asset)) if (isAbsolute(path)) track(path);
+    return { asset: portable.encodeAll(asset) };
+  };
+  const passWithFile = (asset: EncodedAsset): PassedAsset => {
     const { file, ...encoding } = asset.encoding ?? {};
-    if (asset.type !== CODE_ASSET || typeof file !== "string") return pack(asset);
-    return { ...pack({ ...asset, encoding }), file: keep(file) };
+    if (asset.type !== CODE_ASSET || typeof file !== "string") return pass(asset);
+    const isLibrary = Object(encoding.link_mode).type === "dynamic_loading_bundle";
+    return { ...pass({ ...asset, encoding }), ...(isLibrary ? keepLibrary(file) : { file: keepFile(file) }) };
+  };
+  const ship = (asset: CodeAsset<string>): CodeAsset<LibraryFiles> => {
+    if (asset.link === "bundled") return { ...asset, file: keepLibrary(asset.file) };
+    // No other machine's system has a library that lies in this checkout.
+    if (asset.link === "system" && isAbsolute(asset.name) && isFile(asset.name) && isLocal(asset.name, build))
+      return { id: asset.id, link: "bundled", file: keepLibrary(asset.name) };
+    return asset;
   };
 
-  let tied = false;
-  const assets: CodeAsset<HashedFile>[] = [];
-  for (const asset of output.assets) {
-    if (asset.link === "bundled") {
-      const { readLibrary } = await import("../binary.ts");
-      const subject = `${titleOf(hook)} gave ${asset.file}, which`;
-      const binary = readLibrary(asset.file, build.target, subject, WRONG_TARGET);
-      // A Mach-O library's names are rewritten as it is shipped.
-      tied ||= binary.format === "elf" && namesFolder(places.encode([binary.libraries, binary.rpaths]));
-    } else if (asset.link === "system") {
-      tied ||= namesFolder(places.encode(asset.name));
-    }
-    assets.push(asset.link === "bundled" ? { ...asset, file: keep(asset.file) } : asset);
-  }
   return {
     run: randomUUID(),
-    assets,
-    forBuild: output.forBuild.map(pack),
+    assets: output.assets.map(ship),
+    forBuild: output.forBuild.map(pass),
     forLinking: Object.fromEntries(
-      Object.entries(output.forLinking).map(([name, sent]) => [name, sent.map(packWithFile)]),
+      Object.entries(output.forLinking).map(([name, sent]) => [name, sent.map(passWithFile)]),
     ),
-    dependencies: places.encode(dependencies),
-    tied,
+    dependencies: unkeyed.map((path) => portable.encodePath(path)),
   };
 }
 
 const WRONG_TARGET =
   'The hook may not support this target. Give the library with the "nativeAssets" option instead.';
+
+function undeclaredInputs(
+  hook: PackageHook,
+  { scripts, startedAt }: Execution,
+  declared: readonly string[],
+  { build }: HookContext,
+): string[] {
+  const { root } = hook.package;
+  const released = build.packages.all.filter((each) => releaseOf(each) !== undefined);
+  const canChange = (path: string): boolean => !released.some((each) => isInside(each.root, path));
+  // The user may point a hook at a source of their own.
+  const defined = stringsIn(Object(userDefinesFor(hook, build)).workspace_pubspec?.defines)
+    .map((text) => resolve(build.project.workspaceRoot, text))
+    .filter(isFile);
+  return likelyInputs({
+    root: canChange(root) ? root : undefined,
+    scripts: scripts.filter((path) => isInside(root, path) && canChange(path)),
+    declared: [...declared, ...defined].filter((path) => canChange(path) && status(path)),
+    out: build.options.out,
+  }).filter((path) => !wasWritten(path, startedAt, root));
+}

@@ -2,15 +2,16 @@ import { readFileSync } from "node:fs";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Kernel } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
+import { requestRecordedUses } from "../../../core/recorded-uses.ts";
 import type { NativeAsset } from "../../../dart/project/native-assets.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import type { Settings } from "../index.ts";
 import { bundledAsset } from "../libraries.ts";
+import { HookContext } from "./context.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 import { declaredAssets } from "./flutter-assets.ts";
 import { type FinishedHook, runHook } from "./hook-step.ts";
 import { invalidOutput } from "./output.ts";
-import { Workshop } from "./workshop.ts";
 
 /** What the hooks of all targets and passes share. */
 export class Runners {
@@ -27,12 +28,12 @@ export class Runners {
     this.limit = pLimit(jobs > 1 ? 2 * jobs : 1);
   }
 
-  /** Starts the build hooks that the app is sure to need. `finish` meets their errors. */
+  /** Starts the build hooks that the app is sure to need. `finish` throws their errors. */
   start(found: readonly PackageHook[], build: Build): HookRunner {
     return new HookRunner(found, build, this);
   }
 
-  watch(work: Promise<unknown>): void {
+  add(work: Promise<unknown>): void {
     const forget = (): boolean => this.#unfinished.delete(work);
     this.#unfinished.add(work);
     work.then(forget, forget);
@@ -45,7 +46,7 @@ export class Runners {
 
 /** Runs one target's hooks, each as soon as those that it follows are done. */
 export class HookRunner {
-  readonly #workshop: Workshop;
+  readonly #context: HookContext;
   readonly #overridden: ReadonlySet<string>;
   readonly #needed: Set<string>;
   readonly #runs = new Map<PackageHook, Promise<FinishedHook>>();
@@ -55,10 +56,11 @@ export class HookRunner {
     private readonly build: Build,
     private readonly shared: Runners,
   ) {
-    this.#workshop = new Workshop(build, shared.settings, shared.limit);
+    this.#context = new HookContext(build, shared.settings, shared.limit);
     this.#overridden = overriddenPackages(build);
-    this.#needed = new Set(this.#workshop.graph.closureOf(build.project.name));
+    this.#needed = new Set(this.#context.graph.closureOf(build.project.name));
     this.#start(this.#ofKind("build"), []);
+    if (found.some(({ kind }) => kind === "link")) requestRecordedUses(build);
   }
 
   /** The packages whose hooks have been started. */
@@ -75,7 +77,7 @@ export class HookRunner {
   /** Waits for the build hooks, runs the link hooks, and gives the assets of them all. */
   async finish(kernel: Kernel | undefined): Promise<NativeAsset[]> {
     for (const seed of await this.#importedDevDependencies(kernel))
-      for (const name of this.#workshop.graph.closureOf(seed)) this.#needed.add(name);
+      for (const name of this.#context.graph.closureOf(seed)) this.#needed.add(name);
     const built = await Promise.all(this.#start(this.#ofKind("build"), []));
     const linked = await Promise.all(this.#start(this.#linkHooks(built), built));
     return assetsOf([...built, ...linked]);
@@ -103,7 +105,7 @@ export class HookRunner {
 
   /** A build hook follows those of its dependencies, and a link hook those of its dependents. */
   #start(hooks: readonly PackageHook[], built: readonly FinishedHook[]): Promise<FinishedHook>[] {
-    const { graph } = this.#workshop;
+    const { graph } = this.#context;
     const pair = (later: PackageHook, earlier: PackageHook): [dependent: string, dependency: string] =>
       later.kind === "build"
         ? [later.package.name, earlier.package.name]
@@ -120,10 +122,10 @@ export class HookRunner {
       if (cycle) throw inCycle(hook, cycle);
       const run = Promise.all(earlier.map(start)).then((finished) => {
         const direct = finished.filter((other) => graph.dependsDirectly(...pair(hook, other.hook)));
-        return runHook(hook, [...built, ...direct], this.#workshop);
+        return runHook(hook, [...built, ...direct], this.#context);
       });
       this.#runs.set(hook, run);
-      this.shared.watch(run);
+      this.shared.add(run);
       return run;
     };
     return hooks.toSorted((a, b) => (a.package.name < b.package.name ? -1 : 1)).map(start);
@@ -136,7 +138,7 @@ export class HookRunner {
     if (waiting.length === 0 || !kernel || build.options.dryRun) return [];
     const candidates = build.packages.all
       .map(({ name }) => name)
-      .filter((name) => waiting.some((other) => this.#workshop.graph.closureOf(name).has(other)));
+      .filter((name) => waiting.some((other) => this.#context.graph.closureOf(name).has(other)));
     const named = await build.step({
       name: "imported packages",
       quiet: true,

@@ -1,7 +1,14 @@
-import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+/**
+ * What a hook may have read. Hooks often leave headers out of their dependencies, and none can declare a file that
+ * does not exist yet. A cached result outlives `.dart_tool` and reaches other checkouts, so the key must cover more.
+ */
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import type { Build } from "../../../core/build.ts";
+import type { HashedFile } from "../../../system/digest.ts";
+import { isFile, isInside, posixRelative } from "../../../system/files/paths.ts";
+import { status } from "../../../system/files/status.ts";
 import { type PackageHook, releaseOf } from "./find.ts";
 
 /** Adds what a tool has read to the step's key. A file that was only looked for counts as absent. */
@@ -10,59 +17,183 @@ export function dependOn(paths: readonly string[], step: StepContext, build: Bui
   for (const path of paths) build.track(path);
 }
 
-const NATIVE_SOURCE =
-  /\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|m|mm|s|asm|rs|go|zig|swift|cmake)$|^(CMakeLists\.txt|Makefile|Cargo\.(toml|lock))$/i;
-const NOT_SOURCES = /^(\..*|build|target|node_modules|Pods|ephemeral)$/;
-/** A package's tests, and the host projects of a Flutter app. */
-const NOT_AT_THE_TOP = /^(test|android|ios|macos|linux|windows|web)$/;
+const NATIVE_SOURCE = new RegExp(
+  [
+    /\.(c|cc|cpp|cxx|c\+\+|cu|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|def|m|mm|s|asm|f|f90|rs|go|zig|swift|cmake|mk)$/,
+    /^(CMakeLists\.txt|(GNU)?Makefile|meson\.build|Cargo\.(toml|lock)|go\.(mod|sum)|build\.zig\.zon)$/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "i",
+);
+
+const isNativeSource = (path: string): boolean => NATIVE_SOURCE.test(basename(path));
+
+/** The contents of a folder, at any depth. */
+export interface Tree {
+  readonly folders: string[];
+  readonly files: string[];
+  /** The folders that tools write to. They are not entered. */
+  readonly generated: string[];
+}
+
+/** Follows links, but enters no folder twice. `out` is this build's output folder. */
+export function readTree(root: string, out?: string): Tree {
+  const tree: Tree = { folders: [], files: [], generated: [] };
+  const seen = new Set<string>();
+  const visit = (folder: string, entries: readonly Dirent[]): void => {
+    const real = realpathSync(folder);
+    if (seen.has(real)) return;
+    seen.add(real);
+    tree.folders.push(folder);
+    for (const entry of entries) {
+      const path = join(folder, entry.name);
+      const kind = entry.isSymbolicLink() ? status(path) : entry;
+      if (kind?.isFile()) tree.files.push(path);
+      if (!kind?.isDirectory() || path === out) continue;
+      const inside = entriesOf(path);
+      if (isGenerated(entry.name, entries, inside)) tree.generated.push(path);
+      else visit(path, inside);
+    }
+  };
+  if (status(root)?.isDirectory()) visit(root, entriesOf(root));
+  return tree;
+}
+
+function isGenerated(name: string, beside: readonly Dirent[], inside: readonly Dirent[]): boolean {
+  const holds = (entries: readonly Dirent[], names: RegExp): boolean =>
+    entries.some((entry) => names.test(entry.name));
+  return (
+    /^(\..*|node_modules|Pods|ephemeral)$/.test(name) ||
+    (name === "build" && holds(beside, /^(pubspec\.yaml|build\.gradle(\.kts)?)$/)) ||
+    (name === "target" && holds(beside, /^Cargo\.toml$/)) ||
+    (holds(inside, /^(CMakeCache\.txt|CACHEDIR\.TAG)$/) && !holds(inside, /^CMakeLists\.txt$/))
+  );
+}
 
 /**
- * Adds the pubspec and the native sources of a package that can change to the step's key. Hooks often leave
- * headers out of their dependencies, and another checkout must not get a library that was built from other ones.
+ * The pubspec and the native sources of a hook's package, by their paths in it. The set is read anew for each build,
+ * so a new file changes the key. A package in the pub cache never changes, and has none.
  */
-export function trackOwnSources({ package: owner }: PackageHook, build: Build): string[] {
-  if (releaseOf(owner) !== undefined) return [];
-  const paths = [join(owner.root, "pubspec.yaml"), ...nativeSourcesIn(owner.root)];
-  for (const path of paths) build.track(path);
-  return paths;
+export function ownSources({ package: owner }: PackageHook, build: Build): Record<string, HashedFile> {
+  if (releaseOf(owner) !== undefined) return {};
+  const { folders, files } = readTree(owner.root, build.options.out);
+  // These are for the watcher. In the key, a listing would make any new file run the hook.
+  for (const folder of folders) build.track(folder);
+  const paths = [join(owner.root, "pubspec.yaml"), ...files.filter(isNativeSource)].filter(isFile);
+  return Object.fromEntries(paths.map((path) => [posixRelative(owner.root, path), build.file(path)]));
 }
 
-/** A package's native sources, and the subfolders that hold them. */
-export function nativeSourcesIn(root: string, folder = root): string[] {
-  const entries = entriesOf(folder);
-  const isTop = folder === root;
-  if (!isTop && entries.some(({ name }) => name === "pubspec.yaml")) return [];
-  const files = entries.filter((entry) => !entry.isDirectory() && NATIVE_SOURCE.test(entry.name));
-  const folders = entries.filter(
-    (entry) =>
-      entry.isDirectory() && !NOT_SOURCES.test(entry.name) && !(isTop && NOT_AT_THE_TOP.test(entry.name)),
-  );
-  return [
-    ...(files.length > 0 && !isTop ? [folder] : []),
-    ...files.map(({ name }) => join(folder, name)),
-    ...folders.flatMap(({ name }) => nativeSourcesIn(root, join(folder, name))),
-  ];
+/** What is known once a hook has run. */
+export interface Evidence {
+  /** The package's folder, unless it is in the pub cache. */
+  readonly root: string | undefined;
+  /** The hook's own Dart files in that folder. */
+  readonly scripts: readonly string[];
+  /** The files and folders that the hook named, except those that can never change. */
+  readonly declared: readonly string[];
+  readonly out?: string | undefined;
 }
 
-/** The native sources in the folders that a hook declared, and beside the sources. They may lie outside its package. */
-export function sourcesAround(declared: readonly string[]): string[] {
-  const existing = declared.filter(existsSync);
-  const folders = existing.filter((path) => statSync(path).isDirectory());
-  const parents = new Set(existing.filter((path) => NATIVE_SOURCE.test(path)).map(dirname));
-  return [
-    ...folders.flatMap((folder) => nativeSourcesIn(folder)),
-    ...[...parents].flatMap((folder) =>
-      entriesOf(folder)
-        .filter(({ name }) => NATIVE_SOURCE.test(name))
-        .map(({ name }) => join(folder, name)),
-    ),
-  ];
+/** A file name with an extension, or a path that leads upwards. */
+const FILE_NAME = /(?<!\.\.\/)(?:\.\.\/)+[\w+@-][\w./+@-]*|(?<![\w.+@-])[\w+@-]+(?:\.[\w+-]+)+/g;
+const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
+const MAX_SCANNED_BYTES = 64 * 2 ** 20;
+
+/**
+ * The files and folders that a hook is likely to have read: native sources in its package and beside those that it
+ * declared, all that is in a declared folder, and each file that any of these or the hook's script mentions.
+ */
+export function likelyInputs({ root, scripts, declared, out }: Evidence): string[] {
+  const found = new Set(scripts);
+  const folders = new Set<string>();
+  const trees = root === undefined ? [] : [readTree(root, out)];
+  const isOwn = (path: string): boolean => trees[0]?.folders.includes(path) === true && root !== undefined;
+  const addFolder = (folder: string, wanted: (path: string) => boolean): void => {
+    if (folders.has(folder)) return;
+    const tree = readTree(folder, out);
+    for (const path of tree.folders) folders.add(path);
+    for (const path of tree.files.filter(wanted)) found.add(path);
+  };
+
+  for (const path of trees[0]?.files.filter(isNativeSource) ?? []) found.add(path);
+  for (const path of declared) {
+    if (isFile(path)) found.add(path);
+    else addFolder(path, (file) => !file.endsWith(".dart"));
+  }
+  const beside = [...new Set(declared.filter(isNativeSource).map(dirname))].filter((path) => !isOwn(path));
+  for (const folder of beside)
+    for (const { name } of entriesOf(folder)) if (isNativeSource(name)) found.add(join(folder, name));
+
+  const named = byName(trees.flatMap(({ files }) => files).filter((path) => !path.endsWith(".dart")));
+  const generated = byName(trees.flatMap((tree) => tree.generated).flatMap(generatedFilesIn));
+  // The loop also visits the files that it adds.
+  for (const file of found) {
+    const text = textOf(file);
+    const follow = (name: string, candidates: readonly string[] = []): void => {
+      for (const path of candidates) found.add(path);
+      for (const path of [dirname(file), root ?? []].flat().map((base) => resolve(base, name))) {
+        if (isFile(path) && !path.endsWith(".dart")) found.add(path);
+        else if (file.endsWith(".dart") && root && !isInside(path, root) && !isInside(root, path))
+          addFolder(path, isNativeSource);
+      }
+    };
+    for (const [, name = ""] of text.matchAll(INCLUDE))
+      follow(
+        name,
+        [named, generated].flatMap((files) => files.get(basename(name)) ?? []),
+      );
+    for (const name of new Set(text.match(FILE_NAME))) {
+      if (name.startsWith("../")) follow(name, named.get(basename(name)));
+      else for (const path of named.get(name) ?? []) found.add(path);
+      if (file.endsWith(".dart") && isNativeSource(name))
+        for (const path of generated.get(name) ?? []) found.add(path);
+    }
+  }
+  return [...new Set([...found, ...folders, ...beside])];
+}
+
+/** Whether the hook made this file rather than read it. An edit of a source made meanwhile looks the same, so sources never count. */
+export function wasWritten(path: string, startedAt: number, root: string): boolean {
+  const stats = status(path);
+  if (!stats?.isFile() || stats.ctimeMs < startedAt) return false;
+  return !isNativeSource(path) || isInside(join(root, "build"), path);
+}
+
+/** Links are not followed here: those in Flutter's own folders lead to every plugin, and back. */
+function generatedFilesIn(folder: string): string[] {
+  if (/^\.(git|hg|svn|jj|dart_tool)$/.test(basename(folder))) return [];
+  return entriesOf(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? generatedFilesIn(path) : entry.isFile() ? path : [];
+  });
+}
+
+function byName(paths: readonly string[]): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const path of paths) {
+    const group = groups.get(basename(path));
+    if (group) group.push(path);
+    else groups.set(basename(path), [path]);
+  }
+  return groups;
+}
+
+/** Empty for a binary file, and for one that cannot be read. */
+function textOf(path: string): string {
+  try {
+    if ((status(path)?.size ?? 0) > MAX_SCANNED_BYTES) return "";
+    const bytes = readFileSync(path);
+    return bytes.includes(0) ? "" : bytes.toString("utf8");
+  } catch {
+    return "";
+  }
 }
 
 /** What this user cannot list, such as a container's volume, the hook cannot have searched either. */
 function entriesOf(folder: string): Dirent[] {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch {
     return [];
   }

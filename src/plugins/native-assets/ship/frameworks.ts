@@ -5,10 +5,9 @@ import type { Build } from "../../../core/build.ts";
 import { findSymbolTools } from "../../../dart/linker/index.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import type { Target } from "../../../targets/target.ts";
-import type { Library } from "../libraries.ts";
+import { installName, type Library } from "../libraries.ts";
 import type { ShippedNames } from "./index.ts";
 
-const installName = (name: string): string => `@rpath/${name}.framework/${name}`;
 const dwarfPath = (name: string): string => `${name}.framework.dSYM/Contents/Resources/DWARF/${name}`;
 
 /** One framework for each name, with all its CPUs. Outside debug mode it is stripped, and has a dSYM. */

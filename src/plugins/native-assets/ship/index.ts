@@ -3,12 +3,14 @@ import type { BundleEntry } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
 import { AD_HOC, codesignCall, requireCodesign } from "../../../dart/signing.ts";
 import type { HashedFile } from "../../../system/digest.ts";
-import { type Library, librariesOf } from "../libraries.ts";
+import type { Library } from "../libraries.ts";
+import { librariesToShip, type Shipment } from "./libraries.ts";
 
 /** A plain Dart program's libraries, in `lib/`. */
 export async function besideProgram(build: Build): Promise<{ path: string; file: HashedFile }[]> {
-  const libraries = distinctLibraries(build);
-  const names = await checkLibraries(libraries, build);
+  const shipment = await librariesToShip(build);
+  const { libraries } = shipment;
+  const names = await checkLibraries([shipment], build);
   const relinked = build.target.os === "macos" ? await findEachOther(libraries, names, build) : {};
   return libraries.map(({ name, file }) => ({ path: `lib/${name}`, file: relinked[name] ?? file }));
 }
@@ -16,8 +18,9 @@ export async function besideProgram(build: Build): Promise<{ path: string; file:
 /** The libraries of the targets that share a bundle, each in the form in which its system loads it. */
 export async function inApp(builds: readonly Build[]): Promise<BundleEntry[]> {
   const [first] = builds as [Build];
-  const libraries = builds.flatMap(distinctLibraries);
-  const names = await checkLibraries(libraries, first);
+  const shipments = await Promise.all(builds.map(librariesToShip));
+  const libraries = shipments.flatMap((shipment) => shipment.libraries);
+  const names = await checkLibraries(shipments, first);
   if (first.target.container === "macho")
     return (await import("./frameworks.ts")).makeFrameworks(libraries, names, first);
   return libraries.map(({ build, name, file }) => ({
@@ -26,27 +29,33 @@ export async function inApp(builds: readonly Build[]): Promise<BundleEntry[]> {
   }));
 }
 
-function distinctLibraries(build: Build): Library[] {
-  return [...new Set(librariesOf(build).values())];
-}
-
 /** For each name by which one library may load another, the name that the other is shipped under. */
 export type ShippedNames = readonly (readonly [installName: string, shipped: string])[];
 
-/** Checks that each library is for its target. */
-function checkLibraries(libraries: readonly Library[], first: Build): Promise<ShippedNames> {
-  return first.step({
+/** Checks that each library is for its target, and that it will find those that it loads. */
+async function checkLibraries(shipments: readonly Shipment[], first: Build): Promise<ShippedNames> {
+  const libraries = shipments.flatMap((shipment) => shipment.libraries);
+  const dependencies = shipments.flatMap((shipment) => shipment.dependencies);
+  const ownNames = await first.step({
     name: "native libraries",
     supportsDryRun: true,
-    inputs: { "the libraries": libraries.map(({ build, name, file }) => [build.target.name, name, file]) },
+    inputs: {
+      "the libraries": libraries.map(({ build, name, file }) => [build.target.name, name, file]),
+      "their dependencies": dependencies,
+    },
     async run() {
-      const { readLibrary } = await import("../binary.ts");
+      const [{ readLibrary }, { requireSearchPath }] = await Promise.all([
+        import("../binary.ts"),
+        import("../dependencies.ts"),
+      ]);
       return libraries.flatMap(({ build, name, file }) => {
-        const installName = readLibrary(file.path, build.target).name;
-        return installName === undefined ? [] : [[installName, name] as const];
+        const binary = readLibrary(file.path, build.target);
+        requireSearchPath(name, binary, dependencies, build);
+        return binary.name === undefined ? [] : [[binary.name, name] as const];
       });
     },
   });
+  return [...ownNames, ...shipments.flatMap((shipment) => shipment.aliases)];
 }
 
 /** On macOS, a library that loads another is changed to look in its own folder, and is then signed again. */
@@ -59,7 +68,7 @@ function findEachOther(
     name: "install names",
     quiet: true,
     supportsDryRun: true,
-    inputs: { "the libraries": libraries.map(({ name, file }) => [name, file]) },
+    inputs: { "the libraries": libraries.map(({ name, file }) => [name, file]), "the install names": names },
     async run(step) {
       const { readLibrary } = await import("../binary.ts");
       const { renameLibraries } = await import("./install-names.ts");

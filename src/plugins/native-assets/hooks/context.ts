@@ -1,19 +1,23 @@
 import { join } from "node:path";
 import type { LimitFunction } from "p-limit";
+import { PortablePaths } from "../../../cache/steps/portable.ts";
 import type { Build } from "../../../core/build.ts";
 import { withLock } from "../../../system/files/lock.ts";
 import type { Settings } from "../index.ts";
 import { findToolchain, type Toolchain } from "./c-toolchain.ts";
 import { linkingEnabled, type PackageHook } from "./find.ts";
 import { PackageGraph } from "./graph.ts";
-import { Places } from "./places.ts";
+
+/** The name of the folder of all hooks among the portable paths. */
+export const HOOKS_ROOT = "hooks";
 
 /** What the hooks of one target share in one pass: their folders, the package graph and the C toolchain. */
-export class Workshop {
+export class HookContext {
   /** Kept between builds, for what hooks download or compile in part. */
   readonly root: string;
   readonly graph: PackageGraph;
-  readonly places: Places;
+  /** Makes the paths that hooks pass to one another mean the same in another checkout. */
+  readonly portable: PortablePaths;
   #toolchain: Promise<Toolchain> | undefined;
   #holders = 0;
   #lock: { readonly taken: Promise<unknown>; release(): Promise<void> } | undefined;
@@ -26,7 +30,14 @@ export class Workshop {
     const variant = `${build.target.name}-${linkingEnabled(build) ? "linked" : "debug"}`;
     this.root = join(build.project.root, ".dart_tool", "dart_build", "hooks", variant);
     this.graph = new PackageGraph(build);
-    this.places = new Places(this.root, build);
+    const { packages, project, sdks } = build;
+    this.portable = new PortablePaths([
+      [HOOKS_ROOT, this.root],
+      ["project", project.root],
+      ...packages.all.map(({ name, root }) => [`package:${name}`, root] as const),
+      ["workspace", project.workspaceRoot],
+      ["sdk", sdks.flutter?.root ?? sdks.dart.root],
+    ]);
   }
 
   folderOf(hook: PackageHook): string {
@@ -57,12 +68,12 @@ export class Workshop {
 }
 
 function takeLock(path: string, signal: AbortSignal): { taken: Promise<unknown>; release(): Promise<void> } {
-  let letGo = (): void => undefined;
+  let unlock = (): void => undefined;
   let held: Promise<void>;
   const taken = new Promise<void>((resolve, reject) => {
     const hold = (): Promise<void> =>
       new Promise((done) => {
-        letGo = done;
+        unlock = done;
         resolve();
       });
     held = withLock(path, signal, hold).catch(reject);
@@ -70,7 +81,7 @@ function takeLock(path: string, signal: AbortSignal): { taken: Promise<unknown>;
   return {
     taken,
     release() {
-      letGo();
+      unlock();
       return held;
     },
   };

@@ -1,0 +1,120 @@
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { built, cliJson, runBuilt } from "../support/cli.ts";
+import { writeTree } from "../support/files.ts";
+import { has } from "../support/needs.ts";
+import { chain, hooksIn, hookWith, pubspecWith } from "./support.ts";
+
+const DEBUG = ["debug", "--offline"];
+
+describe.runIf(has("cc") && process.platform === "linux")("a hook that declares nothing", () => {
+  // One hook, compiled once, whose user-defines give its shell script and its asset.
+  const app = chain({
+    "app/bin/app.dart": "import 'package:nat/nat.dart';\nvoid main() => print(v());",
+    "nat/pubspec.yaml": pubspecWith("nat", ["kit"]),
+    "nat/lib/nat.dart": "import 'dart:ffi';\n@Native<Int32 Function()>()\nexternal int v();",
+    "nat/hook/build.dart": hookWith(`
+      final say = hook.input['user_defines']['workspace_pubspec']['defines'];
+      final result = Process.runSync('sh', ['-ec', say['script']], environment: {'OUT': hook.out});
+      stderr.write(result.stderr);
+      if (result.exitCode != 0) exit(1);
+      final id = say['id'] ?? 'package:nat/nat.dart', library = hook.library('v');
+      hook.finish({'assets': [say['system'] == true ? code(id, 'dynamic_loading_system', uri: library) : bundled(id, library)]});`),
+  });
+  const nat = join(app, "../nat");
+  const hooks = join(app, ".dart_tool/dart_build/hooks");
+  const define = (defines: object) => {
+    rmSync(hooks, { recursive: true, force: true });
+    const section = `hooks: ${JSON.stringify({ user_defines: { nat: defines } })}\n`;
+    writeTree(app, { "pubspec.yaml": pubspecWith("app", ["nat"]) + section });
+  };
+  const link = (name: string, rest: string) => `cc -shared -fPIC -o "$OUT/lib${name}.so" ${rest};`;
+
+  test("runs again for a new source, and for a header in any folder", async () => {
+    define({ script: link("v", "-Ilinux -Ibuild $(find . -name '*.c')") });
+    const after = async (files) => {
+      writeTree(nat, files);
+      const report = await built(app, DEBUG);
+      return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];
+    };
+    const source =
+      '#include "a.h"\n#include "b.h"\n__attribute__((weak)) int more() { return 0; }\nint v() { return A + B + more(); }';
+    expect(await after({ "v.c": source, "linux/a.h": "#define A 1", "build/b.h": "#define B 10" })).toEqual([
+      1,
+      "11",
+    ]);
+    expect(await after({ "notes/todo.txt": "" })).toEqual([0, "11"]);
+    expect(await after({ "new/more.c": "int more() { return 100; }" })).toEqual([1, "111"]);
+    expect(await after({ "linux/a.h": "#define A 2" })).toEqual([1, "112"]);
+    expect(await after({ "build/b.h": "#define B 20" })).toEqual([1, "122"]);
+  });
+
+  const ONE = "int one() { return 1; }";
+  const TWO = "int one(); int two() { return 2 * one(); }";
+  const sources = { "one.c": ONE, "two.c": TWO, "v.c": "int two(); int v() { return two(); }" };
+  const chained = (flags: (name: string) => string) =>
+    link("one", "one.c") + link("two", `two.c ${flags("one")}`) + link("v", `v.c ${flags("two")}`);
+
+  test.each([
+    ["a search path", { script: chained((name) => `-L"$OUT" -l${name} -Wl,-rpath,"$OUT":/usr/local/lib`) }],
+    ["their paths", { script: chained((name) => `"$OUT/lib${name}.so"`) }],
+    [
+      "$ORIGIN, as a library of the system",
+      { script: chained((name) => `-L"$OUT" -l${name} -Wl,-rpath,'$ORIGIN'`), system: true },
+    ],
+  ])("ships the libraries that its own loads through %s", async (_, defines) => {
+    writeTree(nat, sources);
+    define(defines);
+    const report = await built(app, DEBUG);
+    rmSync(hooks, { recursive: true });
+    expect((await runBuilt(report)).stdout).toBe("2");
+    expect(readdirSync(join(report.targets[0].directory, "lib"))).toEqual([
+      "libone.so",
+      "libtwo.so",
+      "libv.so",
+    ]);
+  });
+
+  test("is refused if its library cannot find the one beside it", async () => {
+    writeTree(nat, sources);
+    define({ script: chained((name) => `-L"$OUT" -l${name}`) });
+    expect((await cliJson(app, DEBUG)).error).toMatchObject({ code: "native-library-dependency" });
+  });
+
+  test("is refused if its library has the symbol under another id", async () => {
+    writeTree(nat, sources);
+    define({ script: link("v", "one.c two.c v.c"), id: "package:nat/bindings.dart" });
+    expect((await cliJson(app, DEBUG)).error).toMatchObject({
+      code: "native-assets-missing",
+      hint: expect.stringContaining("package:nat/bindings.dart"),
+    });
+  });
+});
+
+test("a link hook gets the uses of its own package that survive tree shaking", async () => {
+  const main = (more: string) => `import 'package:words/words.dart';
+    void unused() => word('dead');
+    void main() { print(word('live')); ${more} }`;
+  const app = chain({
+    "app/pubspec.yaml": pubspecWith("app", ["words"]),
+    "app/bin/app.dart": main(""),
+    "meta/pubspec.yaml": pubspecWith("meta", []),
+    "meta/lib/meta.dart": "class RecordUse { const RecordUse(); }",
+    "words/pubspec.yaml": pubspecWith("words", ["kit", "meta"]),
+    "words/lib/words.dart": "import 'package:meta/meta.dart';\n@RecordUse()\nString word(String key) => key;",
+    "words/hook/link.dart": hookWith(
+      "File(hook.input['resource_identifiers']).copySync('../seen'); hook.finish();",
+    ),
+  });
+  const release = ["release", "--until", "kernel", "--offline"];
+  await built(app, release);
+  expect(JSON.parse(readFileSync(join(app, "../seen"), "utf8"))).toMatchObject({
+    constants: [{ type: "string", value: "live" }],
+    definitions: [{ uri: "package:words/words.dart", path: [{ name: "word" }] }],
+    uses: { static_calls: [{ definition_index: 0, uses: [{ positional: [0] }] }] },
+  });
+  writeTree(app, { "bin/app.dart": main("print(word('new'));") });
+  await built(app, release);
+  expect(readFileSync(join(app, "../seen"), "utf8")).toContain('"new"');
+});

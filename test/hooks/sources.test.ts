@@ -1,0 +1,64 @@
+import { symlinkSync } from "node:fs";
+import { join, relative } from "node:path";
+import { expect, test } from "vitest";
+import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
+import { likelyInputs, readTree } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { tempDir } from "../support/files.ts";
+
+const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
+
+test("a package is searched everywhere but in the folders that tools write", () => {
+  const own = ["a.c", "example/pubspec.yaml", "linux/b.h", "src/build/c.c", "src/target/d.c", "test/e.h"];
+  const generated = [".git/a.c", "example/build/a.c", "cmake-out/CMakeCache.txt", "dist/a.S"];
+  const root = tempDir(empty([...own, ...generated]));
+  symlinkSync(tempDir({ "f.h": "" }), join(root, "vendor"), "junction");
+  symlinkSync(root, join(root, "src/loop"), "junction");
+  const { files } = readTree(root, join(root, "dist"));
+  expect(files).toEqual([...own, "vendor/f.h"].map((path) => join(root, path)));
+});
+
+test("a file counts if a source or the hook's script mentions it, wherever it is", () => {
+  const mentioned = [
+    "nat/build/config.h",
+    "nat/exports.map",
+    "nat/inc/table",
+    "common/y.h",
+    "shared/sub/z.h",
+  ];
+  const dir = tempDir({
+    ...empty([...mentioned, "nat/pubspec.yaml", "nat/README.md", "nat/build/probe.c", "nat/lib/nat.dart"]),
+    "nat/hook/build.dart": "cc(['-I../shared', '--version-script=exports.map'], 'package:nat/nat.dart');",
+    "nat/src/a.c": '#include <config.h>\r\n #  include "table"\n#include "../../common/x.h"',
+    "common/x.h": '#include "y.h"',
+  });
+  const scripts = [join(dir, "nat/hook/build.dart")];
+  const found = likelyInputs({ root: join(dir, "nat"), scripts, declared: [] });
+  expect(found.map((path) => relative(dir, path)).sort()).toEqual(
+    [...mentioned, "common/x.h", "nat/hook/build.dart", "nat/src/a.c", "shared", "shared/sub"].sort(),
+  );
+});
+
+test("a declared source brings its neighbours, a declared folder all its files, and both their listings", () => {
+  const dir = tempDir(empty(["one/a.c", "one/a.h", "one/log", "one/sub/b.h", "two/sub/table.txt"]));
+  const declared = ["one/a.c", "two"].map((path) => join(dir, path));
+  const found = likelyInputs({ root: undefined, scripts: [], declared });
+  expect(found.map((path) => relative(dir, path)).sort()).toEqual([
+    "one",
+    "one/a.c",
+    "one/a.h",
+    "two",
+    "two/sub",
+    "two/sub/table.txt",
+  ]);
+});
+
+test("paths in what hooks pass on move with the checkout, and other text stays as it is", () => {
+  const at = (root: string) => new PortablePaths(Object.entries({ project: root, hooks: `${root}/hooks` }));
+  const data = (root: string) => ({
+    flags: `-I${root}/hooks/out -L${root} -Wl,-rpath,${root}:${root}/lib`,
+    others: ["/one2/a", "/x/one/a", "/one 2/a", "<<project>>/a", `a << b <<>> <${root}/a.h>`],
+  });
+  const encoded = at("/one").encodeAll(data("/one"));
+  expect(at("/two").decodeAll(encoded)).toEqual(data("/two"));
+  expect([rootsIn(encoded.flags)[0], rootsIn(encoded.others[3])]).toEqual(["hooks", []]);
+});
