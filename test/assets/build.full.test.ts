@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { cli } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { codePointsOf, iconFont } from "../support/flutter/icon-font.ts";
-import { MATERIAL_ICONS } from "../support/flutter-sdk.ts";
+import { MATERIAL_ICONS, recordIconUses } from "../support/flutter-sdk.ts";
 import { flutterApp, MAIN } from "./app.ts";
 
 const DEBUG = ["debug", "--target", "linux-x64"];
@@ -251,7 +251,7 @@ void main(List<String> args) => print([${icons}].map((icon) => icon.codePoint));
     expect(glyphs()[0]).toEqual([0xe047, 0xe318]);
   });
 
-  test("an icon that is not constant is an error at its line, unless shaking is off or impossible", async () => {
+  test("an icon that is not constant is an error at its line, unless shaking is off", async () => {
     writeTree(app.root, program("Icons.add, IconData(args.length, fontFamily: 'MaterialIcons')"));
     expect((await app.attempt(RELEASE)).error).toMatchObject({
       code: "icon-not-constant",
@@ -266,7 +266,35 @@ void main(List<String> args) => print([${icons}].map((icon) => icon.codePoint));
     await app.build([...RELEASE, "--no-tree-shake-icons"]);
     expect(glyphs()).toEqual([MATERIAL_ICONS, [1, 2, 3], [1, 2]]);
     rmSync(join(app.flutter.hostTools, "const_finder.dart.snapshot"));
-    expect((await app.build(RELEASE)).diagnostics).toMatchObject([{ code: "icons-not-shaken" }]);
+    expect((await app.attempt(RELEASE)).error).toMatchObject({ code: "flutter-file-missing" });
+  });
+
+  describe("in a Flutter without const_finder", () => {
+    beforeAll(() => {
+      recordIconUses(app.flutter.root);
+      for (const name of [".dart_tool/package_config.json", "pubspec.lock"])
+        rmSync(join(app.root, name), { force: true });
+    });
+
+    test("come from the recorded uses, which include a call with constant arguments", async () => {
+      writeTree(app.root, program(`${USED}, IconData(3, fontFamily: 'Kit', fontPackage: 'kit')`));
+      expect((await app.build(RELEASE)).diagnostics).toMatchObject([{ code: "icon-font-missing" }]);
+      expect(glyphs()).toEqual([[0xe318], [2, 3], [1, 2]]);
+    });
+
+    test("keep one Material icon if none is used", async () => {
+      writeTree(app.root, program("const IconData(65)"));
+      await app.build(RELEASE);
+      expect(glyphs()).toEqual([[0xe047], [1, 2, 3], [1, 2]]);
+    });
+
+    test("fail at the line of an icon that is not constant", async () => {
+      writeTree(app.root, program("IconData(1),\nIconData(args.length, fontFamily: 'MaterialIcons')"));
+      expect((await app.attempt(RELEASE)).error).toMatchObject({
+        code: "icon-not-constant",
+        location: { file: join(app.root, "lib/main.dart"), line: 3 },
+      });
+    });
   });
 });
 
@@ -278,6 +306,11 @@ void main(List<String> args) {
   final text = File(input).readAsStringSync();
   if (text == 'fail') throw 'no good';
   if (text == 'idle') return;
+  if (text == 'variables') {
+    final values = [Platform.environment['named'], Platform.environment['listed'.toUpperCase()], Platform.environment['other'.toUpperCase()]];
+    return File(output).writeAsStringSync(values.join(' '));
+  }
+  if (text == 'vague') File('$output.d').writeAsStringSync('no rule');
   if (text == 'import') {
     File('$output.d').writeAsStringSync('$output: $input more\\\\ text\\n');
     return File(output).writeAsStringSync(File('more text').readAsStringSync());
@@ -328,6 +361,27 @@ void main(List<String> args) {
     writeTree(app.root, { "more text": "2" });
     await app.build(DEBUG);
     expect(app.text("a.txt")).toBe("2?-debug");
+  });
+
+  test("get the variables that their code or passEnv names, which are in their key", async () => {
+    writeTree(app.root, {
+      "a.txt": "variables",
+      "dart-build.config.yaml": "plugins: [[assets, { passEnv: [LISTED] }]]",
+    });
+    for (const named of ["1", "2"]) {
+      Object.assign(app.env, { named, LISTED: "listed", OTHER: "other" });
+      await app.build(DEBUG);
+      expect(app.text("a.txt")).toBe(`${named} listed null?-debug`);
+    }
+  });
+
+  test("run in every build if their depfile is malformed", async () => {
+    writeTree(app.root, { "a.txt": "vague" });
+    await app.build(DEBUG);
+    expect(await app.build(DEBUG)).toMatchObject({
+      ran: ["transform a.txt"],
+      diagnostics: [{ code: "asset-depfile-invalid" }],
+    });
   });
 
   test.each([

@@ -127,10 +127,7 @@ describe("what goes into the bundle", () => {
     ];
     const app = appWith({ app: { flutter: { assets }, files: ["all", "free/a", "apple", "both"] } });
     expect(plan(app).keys).toEqual(["all", "apple"]);
-    expect(plan(app, { flavor: "Trial" })).toMatchObject({
-      keys: ["all", "apple"],
-      warnings: [{ code: "asset-flavor-misspelt" }],
-    });
+    expect(() => plan(app, { flavor: "Trial" })).toThrow('is for the flavor "trial"');
     expect(plan(app, { flavor: "trial" }).keys).toEqual(["all", "apple", "free/a"]);
     expect(plan(app, { flavor: "free", platform: "android" }).keys).toEqual(["all", "both", "free/a"]);
   });
@@ -232,11 +229,7 @@ describe("what cannot be bundled", () => {
 
   test.each([
     ["assets: [gone/, img/]", "asset-folder-missing", "empty folders"],
-    ["assets: [{path: img/, flavor: [a]}]", "assets-key-unknown", 'Did you mean "flavors"?'],
-    ["assets: [img/]\n  fonts: [{family: A}]", "font-incomplete", "indentation"],
-    ["assets: [img/]\n  fonts: [{fonts: [{asset: a.ttf}]}]", "font-incomplete", "indentation"],
-    ["assets: [img/]\n  fonts: [{family: A, fonts: [{weight: 700}]}]", "font-incomplete", "indentation"],
-    ["assets: [img/, packages/app/img/]", "asset-folder-missing", "List each file"],
+    ["assets: [img/, packages/app/img/]", "asset-folder-missing", "empty folders"],
     ["assets: [{}, img\\logo.png]", undefined, ""],
   ])("%j builds, as in Flutter, with the warning %s", (section, code, hint) => {
     const { keys, fonts, warnings } = plan(
@@ -244,6 +237,32 @@ describe("what cannot be bundled", () => {
     );
     expect([keys, fonts]).toEqual([["img/logo.png"], []]);
     expect(warnings).toMatchObject(code ? [{ code, hint: expect.stringContaining(hint) }] : []);
+  });
+
+  test.each([
+    [{ assets: [{ path: "a", flavor: ["paid"] }] }, "assets-key-unknown"],
+    [{ assets: [{ path: "a", flavors: ["Free"] }] }, "asset-flavor-misspelt"],
+    [{ fonts: [{ family: "A" }] }, "font-incomplete"],
+    [{ fonts: [{ fonts: [{ asset: "a" }] }] }, "font-incomplete"],
+    [{ fonts: [{ family: "A", fonts: [{ weight: 700 }] }] }, "font-incomplete"],
+  ])("%j cannot be met, which fails an app and is a warning in a dependency", (flutter, code) => {
+    const owner = { flutter, files: ["a"] };
+    const selection = { flavor: "free" };
+    expect(() => plan(appWith({ app: owner }), selection)).toThrow(expect.objectContaining({ code }));
+    expect(plan(appWith({ app: { needs: ["ui"] }, ui: owner }), selection).warnings).toMatchObject([
+      { code },
+    ]);
+  });
+
+  test("a folder of another package is taken from its lib", () => {
+    const app = appWith({
+      app: { needs: ["ui"], flutter: { assets: ["packages/ui/img/"] } },
+      ui: { files: ["lib/img/a.png"] },
+    });
+    expect(plan(app)).toMatchObject({
+      sources: { "packages/ui/img/a.png": "ui/lib/img/a.png" },
+      warnings: [],
+    });
   });
 
   test("a wrong value in a dependency leaves out that package's assets alone", () => {
@@ -272,12 +291,11 @@ describe("what cannot be bundled", () => {
     const flutter = { assets: ["../shared/a"] };
     const app = appWith({ app: { needs: ["ui"], flutter }, ui: { flutter }, shared: { files: ["a"] } });
     expect(plan(app).keys).toEqual(["../shared/a"]);
-    const android = plan(app, { platform: "android" });
-    expect(android.keys).toEqual([]);
-    expect(android.warnings).toMatchObject([
+    expect(plan(app).warnings).toMatchObject([
       { code: "asset-outside-package" },
       { code: "asset-outside-package" },
     ]);
+    expect(() => plan(app, { platform: "android" })).toThrow("cannot be bundled");
   });
 
   test("in a dependency, what Flutter lets pass is a warning that names it", () => {

@@ -7,7 +7,7 @@ import { CALL_LOG } from "./flutter/stand-ins/stand-in.ts";
 import { sdk, type TestSdk } from "./sdks.ts";
 
 export { installGenSnapshots } from "./flutter/gen-snapshots.ts";
-export { flutterPackage, MATERIAL_ICONS, SIGNING_IDENTITY } from "./flutter/layout.ts";
+export { flutterPackage, MATERIAL_ICONS, recordIconUses, SIGNING_IDENTITY } from "./flutter/layout.ts";
 
 /** For running the front end by hand with `--target=flutter`: the `--sdk-root` of each kind of build. */
 export function flutterSdkRoots(dart = sdk) {

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { HashedFile } from "../../system/digest.ts";
-import { findUsedIcons, subsetFont } from "./icons.ts";
+import { findUsedIcons, type IconFinder, subsetFont } from "./icons/index.ts";
 import type { Inventory } from "./inventory.ts";
 import { bundlePath, GENERATED } from "./names.ts";
 import { buildNotices } from "./notices.ts";
@@ -16,15 +16,16 @@ export type Contents = Map<string, HashedFile>;
 export async function buildContents(
   app: AppBuild,
   inventory: Inventory,
-  shakeIcons: boolean,
+  iconFinder: IconFinder | undefined,
+  passEnv: readonly string[],
 ): Promise<Contents> {
   const { build, sdk } = app;
   const limit = pLimit(build.options.jobs);
-  const transformers = new Transformers(build);
+  const transformers = new Transformers(build, passEnv);
   // A snapshot made elsewhere comes with no kernel to find icons in.
   const icons =
-    shakeIcons && build.precompiled && build.kernel
-      ? findUsedIcons(app, build.kernel.file, inventory.fonts)
+    iconFinder && build.kernel
+      ? findUsedIcons(app, iconFinder, build.kernel.file, inventory.fonts)
       : undefined;
 
   const finish = async (asset: AssetFile): Promise<HashedFile> => {

@@ -66,7 +66,7 @@ export type Declarations = z.output<typeof section>;
 export type Warn = (problem: Problem) => void;
 
 /**
- * The `flutter` section of a package's pubspec. What Flutter refuses in an app stops the build. In a dependency,
+ * The `flutter` section of a package's pubspec. A wrong value or an unknown key in the app's stops the build. In a dependency,
  * which the user cannot edit, it is a warning, and a wrong value leaves the package's assets out, as in Flutter.
  */
 export function readDeclarations(owner: Dependency, warn: Warn): Declarations {
@@ -101,10 +101,7 @@ export function readDeclarations(owner: Dependency, warn: Warn): Declarations {
         hint: suggest(key, keysAt(issue.path)),
         location: pubspec.locate(...path, key),
       };
-      // Flutter looks for unknown keys only at the top and in fonts.
-      if (kind === "app" && [undefined, "fonts"].includes(issue.path[0] as string))
-        throw new BuildError(problem);
-      warn(problem);
+      refuse(owner, problem, warn);
       Reflect.deleteProperty(
         issue.path.reduce<object>((parent, step) => Reflect.get(parent, step), value),
         key,
@@ -112,6 +109,12 @@ export function readDeclarations(owner: Dependency, warn: Warn): Declarations {
     }
   }
   return section.parse(value);
+}
+
+/** For a declaration that cannot be met. It fails the build in the app's pubspec, and is a warning in a dependency's. */
+export function refuse({ kind }: Dependency, problem: Problem, warn: Warn): void {
+  if (kind === "app") throw new BuildError(problem);
+  warn(problem);
 }
 
 export function leftOut({ name }: Dependency): string {

@@ -4,6 +4,7 @@ import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
 import { buildContents, type Contents } from "./contents.ts";
+import { type IconFinder, prepareIconFinder } from "./icons/index.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import type { AppBuild } from "./sdk-files.ts";
 
@@ -15,22 +16,27 @@ export interface AssetsOptions {
    * about that, and false makes it an error.
    */
   mergeDeferredComponents?: boolean;
+  /** Environment variables for asset transformers, beyond those that their code names. */
+  passEnv?: readonly string[];
 }
 
 const Options = z.strictObject({
   treeShakeIcons: z._default(z.boolean(), true),
   mergeDeferredComponents: z.optional(z.boolean()),
+  passEnv: z._default(z.array(z.string()), []),
 });
 
 interface Job {
   readonly app: AppBuild;
   readonly inventory: Inventory;
+  /** Undefined if the fonts stay whole. */
+  readonly iconFinder: IconFinder | undefined;
   contents?: Promise<Contents>;
 }
 
 /** Builds a Flutter app's `flutter_assets`. */
 export function assets(options?: AssetsOptions): Plugin {
-  const { treeShakeIcons, mergeDeferredComponents } = parseOptions("assets", Options, options);
+  const { treeShakeIcons, mergeDeferredComponents, passEnv } = parseOptions("assets", Options, options);
   return definePlugin({
     name: "assets",
     apply({ hooks }) {
@@ -38,10 +44,12 @@ export function assets(options?: AssetsOptions): Plugin {
       const running = new Set<Promise<Contents>>();
       const contentsOf = (job: Job): Promise<Contents> => {
         if (job.contents) return job.contents;
-        const shakeIcons = job.app.build.options.treeShakeIcons ?? treeShakeIcons;
-        const contents: Promise<Contents> = buildContents(job.app, job.inventory, shakeIcons).finally(() =>
-          running.delete(contents),
-        );
+        const contents: Promise<Contents> = buildContents(
+          job.app,
+          job.inventory,
+          job.iconFinder,
+          passEnv,
+        ).finally(() => running.delete(contents));
         running.add(contents);
         job.contents = contents;
         return contents;
@@ -55,10 +63,12 @@ export function assets(options?: AssetsOptions): Plugin {
         const inventory = await takeInventory(app);
         if (!mergeDeferredComponents)
           reportDeferredComponents(build, inventory, mergeDeferredComponents === false);
-        jobs.set(build, { app, inventory });
+        const shakesIcons =
+          (build.options.treeShakeIcons ?? treeShakeIcons) && build.precompiled && inventory.fonts.length > 0;
+        jobs.set(build, { app, inventory, iconFinder: shakesIcons ? prepareIconFinder(app) : undefined });
       });
 
-      // The asset tools need only the kernel, so they run beside gen_snapshot. `package` meets their errors.
+      // The asset tools need only the kernel, so they run beside gen_snapshot. `package` throws their errors.
       hooks.genSnapshot.tap({ name: "assets", stage: Stage.prepare }, (_, build) => {
         const job = jobs.get(build);
         if (job) contentsOf(job).catch(() => {});

@@ -2,7 +2,7 @@ import { basename, dirname, join, posix } from "node:path";
 import type { Dependency } from "../../dart/project/dependencies.ts";
 import { BuildError, type Problem, type SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import { suggest } from "../../system/diagnostics/suggest.ts";
-import type { AssetEntry, Transformer, Warn } from "./declarations.ts";
+import { type AssetEntry, refuse, type Transformer, type Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import { bundlePath, GENERATED } from "./names.ts";
 
@@ -90,10 +90,11 @@ export class PackageAssets {
     const { platform } = this.#around.selection;
     const ships =
       this.#owner.kind === "app" && ["ios", "macos"].includes(platform) && !path.startsWith("../../");
-    const outcome = ships ? "so only an iOS or macOS app can load it" : "and is left out";
-    this.#around.warn(
-      this.#outside(`The asset "${path}" is outside the folder of its pubspec, ${outcome}.`, place),
-    );
+    const { warn } = this.#around;
+    const problem = (outcome: string): Problem =>
+      this.#outside(`The asset "${path}" is outside the folder of its pubspec, so ${outcome}.`, place);
+    if (ships) warn(problem("only an iOS or macOS app can load it"));
+    else refuse(this.#owner, problem("it cannot be bundled"), warn);
     return ships;
   }
 
@@ -114,19 +115,20 @@ export class PackageAssets {
     };
   }
 
-  /** Like Flutter, goes on without a folder that is absent. */
+  /** Goes on without a folder that is absent, since an empty one is. `packages/<name>/` leads into that package's `lib`. */
   #filesIn(folder: string, selected: boolean, place: Place): string[] {
     const { disk, packages, warn } = this.#around;
-    const names = disk.files(disk.locate(this.#owner.root, folder.slice(0, -1)));
+    const path = folder.slice(0, -1);
+    const [first, name = "", ...rest] = path.split("/");
+    const other = first === "packages" ? packages.get(name) : undefined;
+    const names =
+      disk.files(disk.locate(this.#owner.root, path)) ??
+      (other === undefined ? undefined : disk.files(disk.locate(join(other, "lib"), rest.join("/"))));
     if (!names && selected) {
-      const [first, name = ""] = folder.split("/");
-      const isAnothers = first === "packages" && packages.has(name);
       warn({
         code: "asset-folder-missing",
-        message: `${this.#owner.name} declares the asset folder "${folder}", which ${isAnothers ? "is left out" : "does not exist"}.`,
-        hint: isAnothers
-          ? `Flutter takes single files from the lib folder of ${name}, and no folders. List each file.`
-          : "Create it or remove the entry. Git and pub keep no empty folders.",
+        message: `${this.#owner.name} declares the asset folder "${folder}", which does not exist.`,
+        hint: "Create it or remove the entry. Git and pub keep no empty folders.",
         location: this.#locate(place),
       });
     }
@@ -188,12 +190,13 @@ export class PackageAssets {
     const plain = (name = ""): string => name.normalize("NFKC").toLowerCase().replace(/[\s.]/g, "");
     const similar = flavors?.find((name) => plain(name) === plain(selection.flavor));
     if (!similar) return;
-    warn({
+    const problem = {
       code: "asset-flavor-misspelt",
-      message: `"${path}" is left out: it is for the flavor "${similar}", and this build's is "${selection.flavor}".`,
+      message: `"${path}" is for the flavor "${similar}", and this build's is "${selection.flavor}".`,
       hint: "Spell the flavor the same way in both places.",
       location: this.#locate([...place, "flavors"]),
-    });
+    };
+    refuse(this.#owner, problem, warn);
   }
 
   /** Flutter refuses these too: no rule says which of the two entries should win. */

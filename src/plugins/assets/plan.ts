@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Dependency } from "../../dart/project/dependencies.ts";
 import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { BuildError, type Problem, type SourceLocation } from "../../system/diagnostics/diagnostic.ts";
-import { type Declarations, leftOut, readDeclarations, type Warn } from "./declarations.ts";
+import { type Declarations, leftOut, readDeclarations, refuse, type Warn } from "./declarations.ts";
 import type { Disk } from "./disk.ts";
 import type { FontFamily } from "./manifests.ts";
 import {
@@ -113,19 +113,20 @@ function declaredAssets(resolver: PackageAssets, declared: Declarations, isApp: 
 
 type Face = Omit<FontFamily["fonts"][number], "key"> & { readonly asset: string; readonly place: Place };
 
-/** Like Flutter, warns of a family or a face that lacks a key, and goes on without it. */
+/** A family or a face that lacks a key is an error in the app. A dependency's is left out, as in Flutter. */
 function completeFonts(
-  { pubspec }: Dependency,
+  owner: Dependency,
   declared: Declarations,
   warn: Warn,
 ): { family: string; faces: Face[] }[] {
   const skip = (what: string, key: string, place: Place): never[] => {
-    warn({
+    const problem = {
       code: "font-incomplete",
-      message: `${what} has no "${key}", and is left out.`,
+      message: `${what} has no "${key}", and cannot be bundled.`,
       hint: "Check the dashes and the indentation of the lines around it.",
-      location: pubspec.locate("flutter", ...place),
-    });
+      location: owner.pubspec.locate("flutter", ...place),
+    };
+    refuse(owner, problem, warn);
     return [];
   };
   return (declared.fonts ?? []).flatMap(({ family, fonts }, index) => {

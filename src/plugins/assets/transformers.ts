@@ -6,6 +6,7 @@ import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { depfileInputs } from "../../system/files/depfile.ts";
+import { machineVariables } from "../../system/processes/environment.ts";
 import { Disk } from "./disk.ts";
 import type { AssetFile } from "./package-assets.ts";
 
@@ -20,7 +21,10 @@ export class Transformers {
   readonly #codeDigests = new Map<string, Code>();
   readonly #disk: Disk;
 
-  constructor(private readonly build: Build) {
+  constructor(
+    private readonly build: Build,
+    private readonly passEnv: readonly string[],
+  ) {
     this.#disk = new Disk((path) => build.track(path));
   }
 
@@ -28,14 +32,17 @@ export class Transformers {
     const { build } = this;
     const { key, transformers } = asset;
     const { dart } = build.sdks.dart;
+    const code = transformers.map((transformer) => this.#codeDigest(transformer.package, asset));
+    const named = await Promise.all(code.map((each) => variablesNamedIn(each, build)));
     return build.step({
       name: `transform ${key}`,
       supportsDryRun: true,
+      passEnv: [...new Set([...this.passEnv, ...named.flat()])],
       inputs: {
         dart: dart.files.map((path) => build.file(path)),
         "the asset": source,
         "the transformers": transformers,
-        "their code": transformers.map((transformer) => this.#codeDigest(transformer.package, asset)),
+        "their code": code,
         "files that their arguments name": transformers.flatMap(({ args }) => this.#namedFiles(args ?? [])),
         "the mode": build.mode,
       },
@@ -70,7 +77,7 @@ export class Transformers {
     });
   }
 
-  /** Of all that is in `bin` and `lib` of the transformer's package and of those that it depends on. */
+  /** A digest of all that is in `bin` and `lib` of the transformer's package and of those that it depends on. */
   #codeDigest(program: string, { key }: AssetFile): Code {
     const { packages, project } = this.build;
     const [name = ""] = program.split(":");
@@ -113,6 +120,37 @@ export class Transformers {
   }
 }
 
+const LOOKUP = /\benvironment\s*(?:\[|\.containsKey\()\s*r?['"](\w+)['"]/g;
+const UPPER_CASE_STRING = /['"]([A-Z][A-Z\d_]+)['"]/g;
+
+/**
+ * Flutter gives a transformer every variable, but a step may see only those in its key. So it gets those that its code
+ * looks up by name, and each upper-case string in a file that uses `Platform.environment`.
+ */
+function variablesNamedIn(code: Code, build: Build): Promise<string[]> {
+  return build.step({
+    name: "find a transformer's variables",
+    quiet: true,
+    supportsDryRun: true,
+    inputs: { "its code": [code] },
+    run() {
+      const names = code.files
+        .filter(({ path }) => path.endsWith(".dart"))
+        .flatMap(({ path }) => {
+          const text = readFileSync(path, "utf8");
+          const patterns = /Platform\s*\.environment/.test(text) ? [LOOKUP, UPPER_CASE_STRING] : [LOOKUP];
+          return patterns.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []));
+        });
+      // Every step gets a machine's variables, and the mode is in the key already.
+      return [...new Set(names)].filter((name) => !isMachineVariable(name) && name !== "FLUTTER_BUILD_MODE");
+    },
+  });
+}
+
+function isMachineVariable(name: string): boolean {
+  return name in machineVariables({ [name]: "" });
+}
+
 /** The files that a transformer says it read, in a depfile beside its output. Like Flutter, goes on if that is malformed. */
 function furtherInputs(build: Build, program: string, depfile: string): string[] {
   if (!existsSync(depfile)) return [];
@@ -122,7 +160,8 @@ function furtherInputs(build: Build, program: string, depfile: string): string[]
     code: "asset-depfile-invalid",
     severity: "warning",
     message: `The transformer ${program} wrote a depfile that is not of the form "output: input input".`,
-    hint: 'Changes to the other files that it reads go unseen. Name those files in its "args".',
+    hint: "Its inputs are unknown, so it runs in every build. Correct the depfile.",
   });
-  return [];
+  // A step that claims to have read a file that does not exist is not stored.
+  return [join(build.project.root, ".dart_tool", `the unknown inputs of ${program.replace(":", " ")}`)];
 }

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Tree } from "../files.ts";
 import type { TestSdk } from "../sdks.ts";
@@ -60,6 +60,22 @@ export function layOutFlutterSdk(root: string, dart: TestSdk) {
   installStandIn(root, `${ENGINE}/linux-x64-release/gen_snapshot`, "recorder", { real: dart.genSnapshot });
   installStandIn(root, "xcode/bin/xcrun", "xcrun");
   installStandIn(root, "xcode/bin/codesign", "codesign", { identities: [SIGNING_IDENTITY] });
+}
+
+/** Makes the SDK at `root` find icons as Flutter 3.50 does: `IconData` is annotated, and there is no const_finder. */
+export function recordIconUses(root: string) {
+  const framework = join(root, "packages/flutter");
+  const edit = (name: string, change: (text: string) => string) =>
+    writeFileSync(join(framework, name), change(readFileSync(join(framework, name), "utf8")));
+  mkdirSync(join(root, "packages/meta/lib"), { recursive: true });
+  writeFileSync(join(root, "packages/meta/pubspec.yaml"), "name: meta\nenvironment:\n  sdk: ^3.9.0\n");
+  writeFileSync(join(root, "packages/meta/lib/meta.dart"), "class RecordUse {\n  const RecordUse();\n}\n");
+  edit("pubspec.yaml", (text) => `${text}  meta:\n    sdk: flutter\n`);
+  edit(
+    "lib/src/widgets/icon_data.dart",
+    (text) => `import 'package:meta/meta.dart';\n\n@RecordUse()\n${text}`,
+  );
+  rmSync(join(root, HOST, "const_finder.dart.snapshot"), { force: true });
 }
 
 function dataFiles(dart: TestSdk) {
