@@ -6,6 +6,14 @@ import type { PlacedEntry } from "./metadata.ts";
 /** The words of the component index besides one for each library. */
 const INDEX_WORDS = 12;
 
+/** What is written besides the libraries. */
+export interface ComponentTables
+  extends Pick<Component, "bytes" | "headerEnd" | "main" | "metadata" | "sources"> {
+  readonly constants: Pick<Component["constants"], "entries">;
+  readonly names: Pick<Component["names"], "indexOf" | "write">;
+  readonly strings: Pick<Component["strings"], "write">;
+}
+
 /**
  * Writes a component at a cost that follows what was edited. Stored bytes hold their own positions, so each
  * untouched library stays exactly where it was, and the edited ones move behind them, leaving gaps.
@@ -13,7 +21,7 @@ const INDEX_WORDS = 12;
  * @param reencode Encodes the untouched libraries and the constants from their nodes too, instead of copying.
  */
 export function writeComponent(
-  component: Component,
+  component: ComponentTables,
   slots: readonly LibrarySlot[],
   edited: ReadonlySet<LibrarySlot>,
   reencode: boolean,
