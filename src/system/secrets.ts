@@ -18,12 +18,16 @@ const MASK = "***";
 
 /** The values of defines and passed variables, in each spelling that a tool is likely to print. */
 export class Secrets {
+  readonly #assignments = new Set<string>();
+  /** The names and values that are not indexed yet. A step that hits the cache seldom needs the index. */
+  readonly #pending: [name: string, value: string][] = [];
   /** For each text, what a log shows in its place. */
   readonly #masks = new Map<string, string>();
   /** For each prefix, the lengths of the texts that start with it, longest first. */
   readonly #lengths = new Map<string, number[]>();
 
   get texts(): string[] {
+    this.#indexPending();
     return [...this.#masks.keys()];
   }
 
@@ -43,6 +47,7 @@ export class Secrets {
 
   /** Replaces each secret in `text`. Of two that start at the same place, the longer one counts. */
   replace(text: string, replacement: (secret: string) => string): string {
+    this.#indexPending();
     if (this.#masks.size === 0) return text;
     let [result, copied] = ["", 0];
     for (let at = 0; at < text.length; at++) {
@@ -62,7 +67,17 @@ export class Secrets {
 
   #add(name: string, value: string): void {
     const assignment = `${name}=${value}`;
-    if (name === "" || value === "" || this.#masks.has(assignment)) return;
+    if (name === "" || value === "" || this.#assignments.has(assignment)) return;
+    this.#assignments.add(assignment);
+    this.#pending.push([name, value]);
+  }
+
+  #indexPending(): void {
+    for (const [name, value] of this.#pending.splice(0)) this.#indexSpellings(name, value);
+  }
+
+  #indexSpellings(name: string, value: string): void {
+    const assignment = `${name}=${value}`;
     this.#index(assignment, `${name}=${MASK}`);
     if (value.length < MIN_BARE_LENGTH) return;
     const spellings = [
@@ -106,9 +121,9 @@ export function maskDiagnostic(diagnostic: Diagnostic): Diagnostic {
   const { message, hint, location, cause } = diagnostic;
   return {
     ...diagnostic,
-    message: knownSecrets.mask(message),
+    message: knownSecrets.mask(String(message)),
     ...(typeof hint === "string" && { hint: knownSecrets.mask(hint) }),
-    ...(location?.frame && { location: { ...location, frame: knownSecrets.mask(location.frame) } }),
+    ...(location?.frame && { location: { ...location, frame: knownSecrets.mask(String(location.frame)) } }),
     ...(cause !== undefined && { cause: maskCause(cause) }),
   };
 }

@@ -1,0 +1,190 @@
+import { chmodSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { inspect } from "node:util";
+import { expect, test } from "vitest";
+import { commands } from "../../src/cli/commands.ts";
+import { build } from "../../src/index.ts";
+import { flutterApp, MAIN } from "../assets/app.ts";
+import { built, cli, dartProject, runBuilt, testEnv } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { filesUnder, printing } from "../support/programs.ts";
+import { cacheServer } from "./server.ts";
+
+// Every secret has "hush_" in it. The program reads only READ, which may therefore be in compiled code.
+const SECRETS = /hush_\w+/g;
+const READ = "hush_read";
+
+const CONFIG = `import { definePlugin } from "dart-build";
+const ECHO = "console.error(process.argv.slice(1).join('\\\\n'), JSON.stringify(process.argv), process.env.PASSED, process.env.GIVEN); process.exit(1)";
+const tell = definePlugin({
+  name: "tell",
+  apply({ hooks }) {
+    hooks.toolArgs.tap("tell", (args, tool) => tool === "frontend_server" ? ["-DTAPPED=" + "hush" + "_tap", ...args] : args);
+    hooks.run.tapPromise("tell", async (build) => {
+      build.defines.ADDED = "hush" + "_plugin";
+      const values = Object.values(build.defines).filter((value) => value.includes("hush"));
+      const { FAIL } = build.options.env;
+      await build.step({
+        name: "tell",
+        inputs: { values, FAIL },
+        passEnv: ["PASSED"],
+        async run(step) {
+          const env = { GIVEN: "hush" + "_given" };
+          const call = { tool: "node", command: process.execPath, args: ["-e", ECHO, "--", ...values], env };
+          const { stderr } = await step.exec({ ...call, allowFailure: FAIL !== "tool" });
+          build.report({ code: "told", severity: "warning", message: stderr, hint: stderr });
+          return { values, [values[0]]: true };
+        },
+      });
+      if (FAIL === "throw") throw new Error("Cannot use " + values.join(" "));
+    });
+  },
+});
+export default { defines: { CONFIG: "hush_config" }, defineFiles: [".env"], plugins: [tell] };
+`;
+
+const SOURCES = {
+  "dart-build.config.mjs": CONFIG,
+  ".env": `DOTENV=hush_dotenv\nREAD=${READ}\n`,
+  "defines.json": JSON.stringify({
+    JSON: "hush_json",
+    LINES: 'hush_first "line"\r\nhush_second',
+    URL: "a/hush_url?b",
+  }),
+};
+const DEFINES = [
+  "-DFLAG=hush_flag",
+  "--dart-define",
+  "OTHER=hush_other",
+  "--define-from-file",
+  "defines.json",
+];
+
+test("a secret is in no output, log, cache or upload of any command", async () => {
+  const dir = dartProject({
+    ...SOURCES,
+    "bin/app.dart": printing("const String.fromEnvironment('READ').length"),
+  });
+  const app = flutterApp({ app: { needs: ["flutter"], files: { ...MAIN, ...SOURCES } } });
+  const { url, stored } = await cacheServer();
+  const [cache, userCache] = [tempDir(), tempDir()];
+  const env = {
+    DART_BUILD_CACHE_DIR: cache,
+    XDG_CACHE_HOME: userCache,
+    DART_BUILD_REMOTE_CACHE: url,
+    DART_BUILD_REMOTE_CACHE_UPLOAD: "1",
+    DART_BUILD_REMOTE_CACHE_TOKEN: "hush_token",
+    PASSED: "hush_passed",
+    UNPASSED: "hush_unpassed",
+    GITHUB_ACTIONS: "true",
+  };
+
+  const leaks: string[] = [];
+  const search = (place: string, text: string, allowed?: string) => {
+    for (const secret of new Set(text.match(SECRETS)))
+      if (!allowed || !secret.startsWith(allowed)) leaks.push(`${secret} in ${place}`);
+  };
+  const tried = new Set<string>();
+  const run = async (args: string[], expected: string | RegExp, more = {}, cwd = dir) => {
+    const { all } = await cli(cwd, args, { env: { ...env, ...more }, input: "" });
+    tried.add(args[0]);
+    expect.soft(all, args.join(" ")).toMatch(expected);
+    search(`the log of ${args.filter((arg) => !DEFINES.includes(arg)).join(" ")}`, all);
+  };
+
+  const loud = [...DEFINES, "--verbose", "--explain"];
+  await run(
+    ["release", ...loud, "--json", "--trace", "build/trace.json", "--depfile", "build/app.d"],
+    "-DREAD=***",
+  );
+  await run(["release", ...loud], /tell \(cached\).*\[told/s);
+  await run(["release", ...loud], /frontend \(from the remote cache/, {
+    DART_BUILD_CACHE_DIR: join(cache, "other"),
+  });
+  await run(["release", ...DEFINES, "--dry-run"], "-DFLAG=***");
+  await run(["debug", ...loud, "--json"], "tool-failed", { FAIL: "tool" });
+  await run(["debug", ...loud, "--json"], "Cannot use ***", { FAIL: "throw" });
+  await run(["debug", "-DFLAG:hush_typo"], "define-invalid");
+  await run(["debug", "--defne=FLAG=hush_typo"], "unknown option");
+  await run(["run", ...loud], new RegExp(`^${READ.length}$`, "m"));
+  await run(["test", ...loud], /test/);
+  const artifact = (await built(dir, ["release", "--format", "aot", ...DEFINES], { env })).artifact;
+  await run(["size", artifact], "kB");
+  await run(["verify", artifact, "--json"], '"ok"');
+  await run(["inspect", artifact], /\w/);
+  await run(["compress", artifact, "--out", "build/small.aot", "--verbose"], /\w/);
+  await run(["symbolize"], /\w/);
+  await run(["doctor", "--json"], '"ok"');
+  await run(["init"], /\w/);
+  await run(["sdk", "--help"], "install");
+  await run(["cache", "stats", "--json"], '"bytes"');
+  const compile = [
+    "--sdk-root",
+    join(testEnv.DART_SDK, "lib/_internal/"),
+    "--platform",
+    "vm_platform_strong.dill",
+  ];
+  await run(
+    ["frontend-server", ...compile, "-DFLAG=hush_flag", "--output-dill", "build/a.dill", "bin/app.dart"],
+    /^result /m,
+  );
+
+  const flutter = { ...app.env, ...env, DART_DEFINES: btoa("NATIVE=hush_native") };
+  const gradle = ["debug", "android-arm64", "--out", "build/out", "--intermediates", "build/intermediates"];
+  await run(["debug", ...loud, "--target", "android-arm64", "--until", "kernel"], "Built", flutter, app.root);
+  await run(["gradle", ...gradle, "--json"], "-DNATIVE=***", flutter, app.root);
+  await run(["gradle-settings"], /\w/, flutter, app.root);
+  await run(["profile", ...loud, "--dry-run", "--target", "android-arm64"], "-DFLAG=***", flutter, app.root);
+  await run(["xcode", "--verbose"], /\w/, flutter, app.root);
+  await run(["flutter", "run"], /\w/, flutter, app.root);
+
+  const events: unknown[] = [];
+  const options = {
+    cwd: dir,
+    env: { ...process.env, ...testEnv, ...env, FAIL: "throw" },
+    mode: "debug",
+  } as const;
+  const failure = await build({ ...options, onEvent: (event) => events.push(event) }).catch((error) => error);
+  expect(failure.code).toBe("plugin-failed");
+  search("the API's events and error", inspect([events, failure], { depth: 10, maxStringLength: null }));
+
+  const isCode = (bytes: Buffer) => bytes.includes(0);
+  const written = [
+    cache,
+    ...[dir, app.root].flatMap((root) => [join(root, "build"), join(root, ".dart_tool")]),
+  ];
+  const files = written.flatMap(filesUnder).map((path) => [path, readFileSync(path)] as const);
+  for (const [place, bytes] of [...files, ...stored])
+    search(place, bytes.toString("latin1"), isCode(bytes) ? READ : undefined);
+  expect([...stored.values()].some((bytes) => bytes.includes(READ))).toBe(true);
+  // The compiled config may be in the user's cache folder, where no other user may look.
+  for (const path of filesUnder(userCache).filter((each) => readFileSync(each).includes("hush_")))
+    if (statSync(join(path, "..")).mode & 0o077) leaks.push(`${path} is open to others`);
+
+  await run(["clean"], /\w/);
+  expect(leaks).toEqual([]);
+  expect([...tried].sort()).toEqual(Object.keys(commands).sort());
+}, 300_000);
+
+test("a toolArgs tap sees the real defines on a cache hit, and the program gets them", async () => {
+  const dir = dartProject({
+    "bin/app.dart": printing("const String.fromEnvironment('MODE')"),
+    "dart-build.config.mjs": `export default { plugins: [{ name: "mine", apply({ hooks }) {
+      hooks.toolArgs.tap("mine", (args) => args.map((arg) => arg === "-DMODE=production" ? "-DMODE=seen" : arg));
+    } }] };`,
+  });
+  const args = ["debug", "--offline", "-DMODE=production"];
+  await built(dir, args);
+  const report = await built(dir, args);
+  expect([report.commands, (await runBuilt(report)).stdout]).toEqual([[], "seen"]);
+});
+
+test.skipIf(process.platform === "win32")("a cache that is open to other users is closed", async () => {
+  const cache = tempDir();
+  const root = join(cache, "dart-build-v1");
+  mkdirSync(root);
+  chmodSync(root, 0o755);
+  const dir = writeTree(dartProject({}), { "bin/app.dart": printing("1") });
+  await built(dir, ["debug", "--offline", "--cache-dir", cache]);
+  expect(statSync(root).mode & 0o777).toBe(0o700);
+});
