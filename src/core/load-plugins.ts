@@ -76,7 +76,7 @@ export async function loadPlugins(
     const own = stages.get(name) ?? (byDefault && (await loadEntry(name, name, inOptions))[1]);
     return own ? [own, ...replacing] : replacing;
   });
-  return [...(await Promise.all(builtIns)).flat(), ...others].map(withKey);
+  return [...(await Promise.all(builtIns)).flat(), ...others].map((instance) => withKey(instance, options));
 }
 
 /** Options that `build()` gives a built-in go over the config's, unless the config replaced it or switched it off. */

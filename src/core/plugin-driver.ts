@@ -8,6 +8,7 @@ import type { KernelTransform } from "./build.ts";
 import { toBuildError } from "./failure.ts";
 import { createHooks, type HookArgs, type HookName, type Hooks, type TapableHook } from "./hooks.ts";
 import { isBuiltIn, type LoadedPlugin, type Plugin, type PluginHost } from "./plugin.ts";
+import { observeHost } from "./plugin-keys.ts";
 import { untilSettled } from "./settle.ts";
 
 type TapFunction = (...args: unknown[]) => unknown;
@@ -64,7 +65,9 @@ export class PluginDriver {
   async apply(owner: LoadedPlugin, host: Omit<PluginHost, "hooks" | "isTapped">): Promise<void> {
     const hooks = refusingUnknownNames(this.#hooks, owner.plugin);
     const isTapped = (name: HookName): boolean => this.isTapped(name);
-    await this.#guard(owner, "apply", async () => owner.plugin.apply({ ...host, hooks, isTapped }));
+    await this.#guard(owner, "apply", async () =>
+      owner.plugin.apply(observeHost({ ...host, hooks, isTapped }, owner)),
+    );
   }
 
   tapping(name: HookName): Plugin[] {

@@ -1,7 +1,8 @@
-/** A plugin's key is the code of its modules and of the config, its listed options, and what that code read. */
+/** A plugin's key is the code of its modules and of the config, its listed options, the command's context, and what that code read. */
+import type { ResolvedOptions } from "../config/options.ts";
 import type { UserCode } from "../config/user-code/run.ts";
 import { digestData } from "../system/digest.ts";
-import { isBuiltIn, type LoadedPlugin, type Plugin } from "./plugin.ts";
+import { isBuiltIn, type LoadedPlugin, type Plugin, type PluginHost } from "./plugin.ts";
 
 /** A plugin, and how it came to be. */
 export interface Instance {
@@ -15,7 +16,10 @@ export interface Instance {
   readonly listing: unknown;
 }
 
-export function withKey({ plugin, optional, module, config, listing }: Instance): LoadedPlugin {
+export function withKey(
+  { plugin, optional, module, config, listing }: Instance,
+  { mode, flavor }: ResolvedOptions,
+): LoadedPlugin {
   // The digest of dart-build's own code is in every key, and a built-in's steps have its options among their inputs.
   if (isBuiltIn(plugin)) return { plugin, optional, identity: () => "built-in" };
   const codes = [module, config].filter((code) => code !== undefined);
@@ -30,9 +34,40 @@ export function withKey({ plugin, optional, module, config, listing }: Instance)
     plugin,
     optional,
     reads: codes.map(({ reads }) => reads),
-    identity: () => (obstacle() ? undefined : digestData([listed, codes.map(({ reads }) => reads.digest)])),
+    identity: () =>
+      obstacle() ? undefined : digestData([listed, mode, flavor, codes.map(({ reads }) => reads.digest)]),
     uncacheableReason: () => obstacle() && `plugin "${plugin.name}" ${obstacle()}`,
     variablesRead: () => codes.flatMap(({ reads }) => [...reads.laterVariables]),
+  };
+}
+
+/** `host`, but the options and the targets that `apply` reads from it join the plugin's key. */
+export function observeHost(host: PluginHost, { reads }: LoadedPlugin): PluginHost {
+  if (!reads) return host;
+  const note = (name: string, value: unknown): void => {
+    for (const each of reads) if (each.isOpen) each.value(name, value);
+  };
+  const options = new Proxy(host.options, {
+    get(target, name: keyof ResolvedOptions) {
+      // The variables are noted one by one.
+      if (name !== "env" && Object.hasOwn(target, name)) note(`options.${name}`, target[name]);
+      return target[name];
+    },
+  });
+  return {
+    ...host,
+    options,
+    get targets() {
+      note(
+        "targets",
+        host.targets.map(({ name }) => name),
+      );
+      return host.targets;
+    },
+    get precompiled() {
+      note("precompiled", host.precompiled);
+      return host.precompiled;
+    },
   };
 }
 

@@ -89,12 +89,13 @@ describe("a variable is in the key, in any folder, when it is read", () => {
   });
 });
 
-test("a variable or a member of the context is not, unless it is read", async () => {
-  const dir = tempDir(holding("context.mode"));
+test("a variable or an entry point that is not read is not in the key", async () => {
+  const dir = tempDir(holding("context.targets"));
   const { key } = await load(dir, "1");
   expect(key).toMatch(/^\w{64}$/);
-  expect((await load(dir, "2", { flavor: "free" })).key).toBe(key);
-  expect((await load(dir, "1", { mode: "debug" })).key).not.toBe(key);
+  expect((await load(dir, "2", { entry: "other.dart" })).key).toBe(key);
+  for (const options of [{ targets: ["ios-arm64"] }, { mode: "debug" }, { flavor: "free" }])
+    expect((await load(dir, "1", options)).key).not.toBe(key);
 });
 
 test("a module has its own path, which ties the key to the checkout", async () => {

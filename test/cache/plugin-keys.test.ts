@@ -140,6 +140,17 @@ test.each([
   expect(await note([], { TEXT: "one", OTHER: "x" })).toEqual(["one", false]);
 });
 
+test("so is an option that apply reads", async () => {
+  writeTree(
+    dir,
+    configWith(`const { TEXT } = arguments[0].options.defines;
+    hooks.run.tapPromise("mine", async (build) => build.describe("note", await build.step({ name: "note", run: () => TEXT })));`),
+  );
+  expect(await note(["-D", "TEXT=one"])).toEqual(["one", true]);
+  expect(await note(["-D", "TEXT=two"])).toEqual(["two", true]);
+  expect(await note(["-D", "TEXT=one", "--explain"])).toEqual(["one", false]);
+});
+
 test("a built-in that is given another apply has the key of the config", async () => {
   for (const word of ["old", "new"]) {
     writeTree(dir, {
