@@ -51,6 +51,4 @@ export interface ResolvedOptions {
   readonly pub: boolean;
   readonly packageConfig: string | undefined;
   readonly hot: boolean;
-  readonly hosted: boolean;
-  readonly testing?: boolean | undefined;
 }

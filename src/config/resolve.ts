@@ -112,8 +112,6 @@ export async function resolveSettings(
     pub: given.packageConfig === undefined && (given.pub ?? true),
     packageConfig: given.packageConfig && resolve(cwd, given.packageConfig),
     hot: given.hot ?? false,
-    hosted: given.hosted ?? false,
-    testing: given.testing,
   };
   return { options, loaded };
 }

@@ -92,10 +92,6 @@ export interface BuildOptions extends Config {
   packageConfig?: string;
   /** Keeps the compiler running between a builder's passes, so that they can reload. For one target's debug kernel. */
   hot?: boolean;
-  /** Another tool drives the build: a pass ends with its kernel, which the host's own plugin makes and takes. */
-  hosted?: boolean;
-  /** The entry point is a test suite. It imports only a part of the app, so every transform is `optional`. */
-  testing?: boolean;
   signal?: AbortSignal;
   onEvent?: (event: BuildEvent) => void;
 }
@@ -179,8 +175,6 @@ export const BuildOptionsSchema: z.ZodMiniObject = z.strictObject({
   pub: flag,
   packageConfig: text,
   hot: flag,
-  hosted: flag,
-  testing: flag,
   signal: z.optional(z.instanceof(AbortSignal)),
   onEvent: z.optional(z.custom<(event: BuildEvent) => void>((value) => typeof value === "function")),
 });

@@ -237,6 +237,7 @@ test.each([
   ["calls crypto.randomBytes", '(await import("node:crypto")).randomBytes(1)'],
   ["calls fetch", 'await fetch("data:,")'],
   ["calls fs.readFile in a way", 'await new Promise((done) => require("fs").readFile(__filename, done))'],
+  ["calls fs.stat in a way", 'await require("util").promisify(require("fs").stat)(".")'],
   ["calls child_process.spawn in a way", 'process.getBuiltinModule("child_process").spawn("true").pid'],
   ["cannot follow", 'typeof new Function("name", "return import(name)")'],
 ])("a plugin has no key, and says why: %s", async (reason, expression) => {

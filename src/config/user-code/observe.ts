@@ -106,7 +106,10 @@ export class Observer {
         observed([path], () => file.value);
         return file;
       };
-    const wrapper = (...args: unknown[]): unknown => observed(args, () => Reflect.apply(fn, self, args));
+    // Like the original, it needs a `prototype` of its own: `promisify` copies that.
+    function wrapper(...args: unknown[]): unknown {
+      return observed(args, () => Reflect.apply(fn, self, args));
+    }
     return this.#copy(name, fn, wrapper);
   }
 
@@ -144,7 +147,7 @@ export class Observer {
         const value = this.#property("process", target, key);
         // Those with an underscore are the workings of `process.on`.
         if (!reads.isOpen || String(key).startsWith("_")) return value;
-        if (key === "stdin" || key === "pid") reads.refuse(`reads process.${key}`);
+        if (key === "pid") reads.refuse("reads process.pid");
         else if (Object(value) !== value || Array.isArray(value) || key === "versions")
           reads.value(`process.${String(key)}`, value);
         return value;
