@@ -13,6 +13,8 @@ export function commitTogether(count: number): Commit {
   return (publication) => {
     const { signal } = publication.pass;
     signal.throwIfAborted();
+    // A pass that failed after the commit may be repeated.
+    if (arrived.length === count) return commitAll([publication]);
     if (arrived.push(publication) === count) complete();
     return new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => arrived.length < count && reject(signal.reason));

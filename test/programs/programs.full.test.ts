@@ -77,6 +77,21 @@ test("a failure names its program, and --keep-going builds the rest", async () =
   expect([kept.exitCode, await outputs(kept)]).toEqual([1, ["server shared"]]);
 });
 
+test("programs are published all or none, also if a file is in the way of the last", async () => {
+  const app = tools();
+  const all = ["debug", "--all", "-j", "1"];
+  const { targets } = await built(app, all);
+  const before = digestsUnder(join(app, "build"));
+  writeTree(app, { "lib/shared.dart": "String shared() => 'new';", "bin/server.dart": printing("nope") });
+  expect((await cliJson(app, all)).error.code).toBe("compile-error");
+  expect(digestsUnder(join(app, "build"))).toEqual(before);
+
+  writeTree(app, { "bin/server.dart": script("server") });
+  rmSync(join(targets[1].directory, "manifest.json"));
+  expect((await cliJson(app, all)).error.code).toBe("output-conflict");
+  expect(await outputs({ targets })).toEqual(["migrate shared", "server shared"]);
+});
+
 test("--all at a workspace's root builds each member, at its usual path, with its own config", async () => {
   const member = (name: string) => ({
     [`pkgs/${name}/pubspec.yaml`]: pubspec(name, "resolution: workspace\n").replace("^3.6.0", "^3.11.0"),

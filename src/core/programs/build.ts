@@ -4,6 +4,8 @@ import { inScope } from "../../cache/steps/scope.ts";
 import type { LoadedConfig } from "../../config/load.ts";
 import { SPARE_CONFIGS } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
+import { commitTogether } from "../../output/group.ts";
+import { commitAlone } from "../../output/publish.ts";
 import { buildOnce } from "../builder.ts";
 import { EventLog } from "../event-log.ts";
 import type { BuildEvent } from "../events.ts";
@@ -20,7 +22,8 @@ import { type Program, planPrograms } from "./plan.ts";
 const BYTES_PER_PROGRAM = 1.5e9;
 
 /**
- * Builds several programs side by side, each with its own config. Without `entries`, it builds all that it finds.
+ * Builds several programs side by side, each with its own config, and publishes all or none unless `keepGoing` is set.
+ * Without `entries`, it builds all that it finds.
  * `loaded` is the config that listed the entries.
  */
 export async function buildPrograms(
@@ -52,7 +55,13 @@ export async function buildPrograms(
   const failures: BuildFailure[] = [];
   const frontEnds = new Map<string, Promise<void>>();
 
-  const buildProgram = async (program: Program, index: number): Promise<BuildResult | undefined> => {
+  const commit = keepGoing ? commitAlone : commitTogether(programs.length);
+
+  const buildProgram = async (
+    program: Program,
+    index: number,
+    onBuilt: () => void,
+  ): Promise<BuildResult | undefined> => {
     // The front ends of one package take turns. Each starts from the last one's kernel, and so skips the shared code.
     const previous = frontEnds.get(program.root);
     let passTurn!: () => void;
@@ -77,20 +86,32 @@ export async function buildPrograms(
       return await buildOnce(
         { ...options, entry, subfolder, jobs: share, plugins, signal, onEvent },
         registry,
+        {
+          commit(publication) {
+            onBuilt();
+            return commit(publication);
+          },
+        },
       );
     } catch (error) {
+      if (!keepGoing || (error as BuildFailure).exitCode === 130) stop.abort();
       if (!(error instanceof BuildFailure)) throw error;
       failures.push(error);
-      if (!keepGoing || error.exitCode === 130) stop.abort();
       return error.result;
     } finally {
       passTurn();
     }
   };
 
-  const results = await inScope({ command: {} }, () =>
-    Promise.all(programs.map((program, index) => limit(buildProgram, program, index))),
-  );
+  // A program that only waits for the others to be published with it makes room for the next.
+  const inTurn = (program: Program, index: number): Promise<BuildResult | undefined> =>
+    new Promise((resolve, reject) => {
+      void limit(
+        () =>
+          new Promise<void>((leave) => buildProgram(program, index, leave).then(resolve, reject).then(leave)),
+      );
+    });
+  const results = await inScope({ command: {} }, () => Promise.all(programs.map(inTurn)));
   for (const input of results.flatMap((result) => result?.inputs ?? [])) log.inputs.add(input);
   const result = log.result(failures.length === 0, {
     targets: results.flatMap((each) => each?.targets ?? []),
