@@ -102,13 +102,15 @@ describe("nesting", () => {
     while (fails - works > 1) {
       const depth = (works + fails) >> 1;
       const { program, node } = nested(shape, depth);
-      const code =
-        refusal(() => program.builder.clone(node))?.code ?? refusal(() => exercise(program.write()))?.code;
+      const code = refusal(() => program.builder.clone(node))?.code ?? refusal(() => program.write())?.code;
       expect([undefined, "kernel-too-deep"]).toContain(code);
       if (code) fails = depth;
       else works = depth;
     }
     expect(works).toBeGreaterThan(600);
+    // Reading and printing count levels in their own ways, so they may refuse the deepest tree that can be written.
+    expect([undefined, "kernel-too-deep"]).toContain(exercise(nested(shape, works).program.write()));
+    expect(exercise(nested(shape, 601).program.write())).toBeUndefined();
   });
 
   test("a file that holds a 10,000-deep expression is refused by member, and its other members work", () => {

@@ -43,12 +43,12 @@ export async function checkPlatform(platform: HashedFile, build: Build): Promise
 }
 
 async function examine(bytes: Buffer): Promise<Verdict> {
-  const { formatOf } = await import("../../kernel/binary/container.ts");
+  const { formatOf, isKernel } = await import("../../kernel/binary/container.ts");
   const { formats, isNewerFormat, newestFormat } = await import("../../kernel/schema/formats.ts");
   const { platformMismatch } = await import("../../kernel/binary/self-check.ts");
   const version = formatOf(bytes);
   const trial = isNewerFormat(version) ? { version, readAs: newestFormat.version } : null;
-  // Any other unknown format is refused when the kernel is read.
-  if (version !== 0 && !trial && !formats.has(version)) return { mismatch: null, trial };
+  // An older format, or a prerelease's, is refused when the kernel is read.
+  if (isKernel(bytes) && !trial && !formats.has(version)) return { mismatch: null, trial };
   return { mismatch: platformMismatch(bytes) ?? null, trial };
 }
