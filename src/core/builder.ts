@@ -29,6 +29,7 @@ export interface Builder {
   close(): Promise<void>;
 }
 
+/** @internal */
 export class ProjectBuilder implements Builder {
   readonly broken: Promise<Error>;
   readonly #changes = new Changes();
@@ -167,7 +168,7 @@ export class ProjectBuilder implements Builder {
   }
 }
 
-/** One whole build. Whatever goes wrong, it rejects with a `BuildFailure` and leaves nothing running. */
+/** One whole build. Whatever goes wrong, it rejects with a `BuildFailure` and leaves nothing running. @internal */
 export async function buildOnce(
   options: BuildOptions,
   registry: Registry,

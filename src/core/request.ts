@@ -31,7 +31,7 @@ export interface BuildRequest extends Pick<BuildOptions, "entry" | "until" | "si
   reload?: boolean;
 }
 
-/** A request from one of dart-build's own commands. */
+/** A request from one of dart-build's own commands. @internal */
 export interface PassRequest extends BuildRequest {
   /** Default: `plugins`. */
   keep?: Keep;
