@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Build } from "../core/build.ts";
@@ -7,8 +6,8 @@ import type { FrontendArguments } from "../plugins/frontend/index.ts";
 /** Options whose value is a file that the whole-program transformations read. */
 const INPUTS = ["native-assets", "dynamic-interface"];
 
-/** Options whose value is a file that they write. A cached step would not write it. */
-export const SIDE_OUTPUTS: readonly string[] = ["recorded-uses", "dump-detailed-dynamic-interface"];
+/** Options whose value is a file that they write, and that is no result of the `tfa` step. A cache hit would not write it. */
+export const SIDE_OUTPUTS: readonly string[] = ["dump-detailed-dynamic-interface"];
 
 /** `frontend_server`'s options for the whole-program transformations. Here those are a later step, which `gen_kernel` runs. */
 export const WHOLE_PROGRAM: readonly string[] = [
@@ -16,20 +15,16 @@ export const WHOLE_PROGRAM: readonly string[] = [
   ...["protobuf-tree-shaker-v2", "protobuf-tree-shaker-mixins", "keep-class-names-implementing"],
   ...INPUTS,
   ...SIDE_OUTPUTS,
+  "recorded-uses",
 ];
 
 /** Those options among `args`, as `gen_kernel` takes them. Paths become absolute, so that the files count in the step's key. */
-export function wholeProgramArgs(args: FrontendArguments, { options, sdks }: Build): string[] {
+export function wholeProgramArgs(args: FrontendArguments, { options }: Build): string[] {
   const files = [...INPUTS, ...SIDE_OUTPUTS];
-  const spelling = (name: string): string =>
-    name === "recorded-uses" &&
-    sdks.dart.genKernel.files.some((file) => readFileSync(file).includes("recorded-usages-file"))
-      ? "recorded-usages-file"
-      : name;
   return [
-    ...args.only(...WHOLE_PROGRAM).without(...files).words,
+    ...args.only(...WHOLE_PROGRAM).without(...files, "recorded-uses").words,
     ...files.flatMap((name) =>
-      args.values(name).map((value) => `--${spelling(name)}=${resolvePathOrUri(value, options.cwd)}`),
+      args.values(name).map((value) => `--${name}=${resolvePathOrUri(value, options.cwd)}`),
     ),
   ];
 }

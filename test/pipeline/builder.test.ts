@@ -4,8 +4,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { type BuildResult, build, createBuilder, definePlugin, watch } from "../../src/index.ts";
-import { testEnv } from "../support/cli.ts";
-import { writeTree } from "../support/files.ts";
+import { pubspec, testEnv } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 import { childrenOf } from "../support/processes.ts";
 import { helloProject, printing } from "../support/programs.ts";
 
@@ -134,4 +134,27 @@ test("a plugin adds a target", async () => {
   await expect(build({ ...options, targets: ["kiosq"] })).rejects.toMatchObject({
     diagnostic: { code: "target-unknown", hint: expect.stringContaining("kiosk") },
   });
+});
+
+test("the build's dependencies say which packages ship", async () => {
+  const needs = (section: string, ...names: string[]) =>
+    `${section}:\n${names.map((name) => `  ${name}: { path: ../${name} }\n`).join("")}`;
+  const root = tempDir({
+    "app/pubspec.yaml": pubspec("app", needs("dependencies", "used") + needs("dev_dependencies", "tool")),
+    "app/bin/app.dart": printing("1"),
+    "used/pubspec.yaml": pubspec("used", needs("dependencies", "both")),
+    "tool/pubspec.yaml": pubspec("tool", needs("dependencies", "both", "helper")),
+    "both/pubspec.yaml": pubspec("both"),
+    "helper/pubspec.yaml": pubspec("helper"),
+  });
+  const ships = {};
+  const plugin = definePlugin({
+    name: "licenses",
+    apply: ({ hooks }) =>
+      hooks.run.tap("licenses", ({ dependencies }) => {
+        for (const each of dependencies) ships[each.name] = each.ships;
+      }),
+  });
+  await build({ ...inProject(join(root, "app")), plugins: [plugin] });
+  expect(ships).toEqual({ app: true, used: true, both: true, tool: false, helper: false });
 });

@@ -8,6 +8,7 @@ import { cli, cliPath, pubspec, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, flutterSdkRoots } from "../support/flutter-sdk.ts";
 import { childrenOf, isRunning, toolOf } from "../support/processes.ts";
+import { configWith } from "../support/programs.ts";
 import { sdk } from "../support/sdks.ts";
 import { live, liveCli } from "./live.ts";
 
@@ -401,6 +402,31 @@ describe("in a plain Dart package", () => {
     expect((await execa(sdk.dart, [join(app, "main.dart.dill")])).stdout).toBe("whole");
     recompile("delta");
     await next(/ main.dart.incremental.dill 0\n/);
+  });
+
+  test("--recorded-uses is written from the cache too", async () => {
+    const app = tempDir({
+      "pubspec.yaml": pubspec("app"),
+      "main.dart": "void main() {}",
+      // The linked kernel exists only while the step really runs.
+      ...configWith(
+        `hooks.toolArgs.tap("mine", (args, tool) => {
+          if (tool === "gen_kernel" && existsSync(new URL(args[args.indexOf("--from-dill") + 1]))) console.error("shaken");
+        });`,
+        'import { existsSync } from "node:fs";',
+      ),
+    });
+    const uses = join(app, "uses.json");
+    const compile = async () => {
+      const args = ["--sdk-root", sdk.root, `--platform=${sdk.platform}`, "--aot", "--tfa"];
+      const { stderr } = await cli(app, ["frontend-server", ...args, `--recorded-uses=${uses}`, "main.dart"]);
+      const text = readFileSync(uses, "utf8");
+      rmSync(uses);
+      return { stderr, text };
+    };
+    const first = await compile();
+    expect([first.stderr, JSON.parse(first.text)]).toEqual(["shaken", expect.any(Object)]);
+    expect(await compile()).toEqual({ stderr: "", text: first.text });
   });
 
   test("the compiler ends even if dart-build is killed", async () => {

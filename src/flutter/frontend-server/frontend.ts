@@ -4,6 +4,7 @@ import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin } from "../../core/plugin.ts";
+import { requestRecordedUses } from "../../core/recorded-uses.ts";
 import { defineArgs } from "../../dart/compiler/frontend-args.ts";
 import {
   type Compiled,
@@ -50,6 +51,9 @@ export function callersOptions(given: FrontendArguments): Plugin {
     name,
     incremental: true,
     apply({ hooks }) {
+      hooks.run.tap(name, (build) => {
+        if (given.has("recorded-uses") && shakesLater(given, build)) requestRecordedUses(build);
+      });
       hooks.toolArgs.tap({ name, stage: Stage.prepare }, (args, tool, build) => {
         if (tool !== "gen_kernel" || !args.includes("--aot")) return;
         // Left out, these mean something else to frontend_server than to the tfa plugin.
@@ -72,6 +76,11 @@ export function callersOptions(given: FrontendArguments): Plugin {
   });
 }
 
+/** The project's plugins must see the program before it is tree-shaken. Without a config there are none. */
+function shakesLater(given: FrontendArguments, { options }: Build): boolean {
+  return given.has("aot") && options.configFile !== undefined;
+}
+
 /** Compiles with the caller's arguments, and notes the compiler's answer in `job`. */
 export async function compileForCaller(given: FrontendArguments, job: Job, build: Build): Promise<Kernel> {
   const { defines } = given;
@@ -82,18 +91,11 @@ export async function compileForCaller(given: FrontendArguments, job: Job, build
       ...added.flatMap(([key, value]) => defineArgs(key, value)),
       ...build.sources.flatMap((uri) => ["--source", uri]),
     );
-  // The project's plugins must see the program before it is tree-shaken. Without a config there are none.
-  const args =
-    whole.has("aot") && build.options.configFile
-      ? whole
-          .without("aot", "link-platform", ...WHOLE_PROGRAM)
-          .with(
-            "--no-link-platform",
-            "--no-support-mirrors",
-            "--incremental",
-            "--no-incremental-serialization",
-          )
-      : whole;
+  const args = shakesLater(given, build)
+    ? whole
+        .without("aot", "link-platform", ...WHOLE_PROGRAM)
+        .with("--no-link-platform", "--no-support-mirrors", "--incremental", "--no-incremental-serialization")
+    : whole;
   const platform = build.file(
     resolvePathOrUri(
       args.value("platform") ?? "platform_strong.dill",

@@ -16,6 +16,7 @@ import { guardInputs } from "./caches.ts";
 import type { Caller } from "./caller.ts";
 import { callersOptions, compileForCaller, escapePath, type Job } from "./frontend.ts";
 import { builderOptions, entryPath, isTestSuite, withoutOwnDefines } from "./options.ts";
+import { writeRecordedUses } from "./recorded-uses.ts";
 
 export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
   /** Whether a delta will do. */
@@ -47,9 +48,10 @@ export class CompilerProxy {
   async compile({ reload, ...request }: CompileRequest): Promise<Reply> {
     const job: Job = request;
     const entry = entryPath(this.args, job.entry);
-    const takeOver: TakeOver = async (_, compile) => {
-      const { file } = await compile((build) => compileForCaller(this.#compilerArgs, job, build));
+    const takeOver: TakeOver = async (build, compile) => {
+      const { file } = await compile(() => compileForCaller(this.#compilerArgs, job, build));
       job.kernel = readFileSync(file.path);
+      writeRecordedUses(this.#compilerArgs, build);
     };
     const result = await this.builder
       .build({ entry, reload, takeOver, keep: "session", isTest: isTestSuite(entry) })
@@ -59,7 +61,7 @@ export class CompilerProxy {
           !(error instanceof BuildFailure) ||
           !(job.reply || job.kernel || this.compiler) ||
           error.exitCode === 130;
-        if (isFatal || error.code === "compiler-died") throw error;
+        if (isFatal) throw error;
         return error.result;
       });
     this.compiler = job.compiler ?? this.compiler;

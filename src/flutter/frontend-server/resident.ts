@@ -1,5 +1,7 @@
 import { createInterface } from "node:readline";
+import { toBuildError } from "../../core/failure.ts";
 import { emptyReply, type FrontendArguments, type Reply, renderReply } from "../../plugins/frontend/index.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { dropSharedState } from "./caches.ts";
 import type { Caller } from "./caller.ts";
 import { CompilerProxy } from "./proxy.ts";
@@ -60,7 +62,10 @@ class Conversation {
     else if (name === "accept" || name === "reject") await proxy.builder.settle(name);
     else if (!proxy.compiler) return this.#outOfTurn(name, kind);
     // An expression's kernel stays in its private file, where the caller reads it.
-    else if (kind !== "none") return proxy.compiler.request(lines, kind === "compile");
+    else if (kind !== "none")
+      return proxy.compiler
+        .request(lines, kind === "compile")
+        .catch((error) => this.#failure(toBuildError(error).diagnostic, kind));
     else proxy.compiler.send(lines);
     return name === "reject" ? emptyReply() : undefined;
   }
@@ -88,11 +93,11 @@ class Conversation {
   #outOfTurn(name: string, kind: Request["reply"]): Reply | undefined {
     if (kind === "none") return undefined;
     const message = `"${name}" needs --incremental, a "compile" before it, and the built-in front end.`;
-    const messages = this.caller.describe({
-      code: "frontend-server-unsupported",
-      severity: "error",
-      message,
-    });
+    return this.#failure({ code: "frontend-server-unsupported", severity: "error", message }, kind);
+  }
+
+  #failure(diagnostic: Diagnostic, kind: Request["reply"]): Reply {
+    const messages = this.caller.describe(diagnostic);
     return { ...emptyReply(), messages, dependencies: kind === "compile" ? [] : undefined };
   }
 }

@@ -32,7 +32,16 @@ const KERNEL: OutputKind = {
   name: "a kernel file",
   matches: (head, path) => head.startsWith("\x90\xab\xcd\xef") || path.endsWith(".dill"),
 };
-const OUTPUTS = { "output-dill": KERNEL, "output-incremental-dill": KERNEL, depfile: DEPFILE };
+const RECORDED_USES: OutputKind = {
+  name: "a list of recorded uses",
+  matches: (head, path) => head.startsWith("{") || path.endsWith(".json"),
+};
+const OUTPUTS = {
+  "recorded-uses": RECORDED_USES,
+  "output-dill": KERNEL,
+  "output-incremental-dill": KERNEL,
+  depfile: DEPFILE,
+};
 
 /** Acts as `frontend_server` would with these arguments, and gives its exit status. */
 export async function serve(argv: readonly string[], caller: Caller): Promise<number> {
