@@ -90,6 +90,20 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
       hint: expect.stringContaining("package:nat/bindings.dart"),
     });
   });
+
+  test("fails a release in which the app's own @Native lacks the library's id", async () => {
+    writeTree(nat, sources);
+    define({ script: link("v", "one.c two.c v.c") });
+    writeTree(app, {
+      "bin/own.dart":
+        "import 'dart:ffi';\n@Native<Int32 Function()>()\nexternal int two();\nvoid main() => print(two());",
+    });
+    const { error } = await cliJson(app, ["release", "bin/own.dart", "--until", "kernel", "--offline"]);
+    expect(error).toMatchObject({
+      code: "native-assets-missing",
+      hint: expect.stringContaining("package:nat/nat.dart"),
+    });
+  });
 });
 
 test("a link hook gets the uses of its own package that survive tree shaking", async () => {
