@@ -10,18 +10,25 @@ const SCHEME = /^[a-z][\w+.-]+:/;
 /** `toPath` needs to know where the view is mounted. Any folder that holds no source will do. */
 const MOUNT = resolve("/virtual-root");
 
-/** A location that comes from the kernel names its file by the compiler's URI. This gives it the file's path. */
-export function withSourcePath(
-  diagnostic: Diagnostic,
-  build: Pick<Build, "project" | "packages">,
-): Diagnostic {
-  const { location } = diagnostic;
-  if (!location || !SCHEME.test(location.file)) return diagnostic;
+type Layout = Pick<Build, "project" | "packages">;
+
+/** The file behind one of the compiler's URIs. */
+export function sourcePath(uri: string, { project, packages }: Layout): string | undefined {
   // The compiler's view starts above the project if relative imports lead there, so try each folder in turn.
-  let view: VirtualRoot | undefined = new VirtualRoot(build.project.root, build.packages);
-  for (; view; view = view.widen()) {
-    const file = view.toPath(location.file, MOUNT);
-    if (file !== undefined && existsSync(file)) return { ...diagnostic, location: { ...location, file } };
+  for (
+    let view: VirtualRoot | undefined = new VirtualRoot(project.root, packages);
+    view;
+    view = view.widen()
+  ) {
+    const file = view.toPath(uri, MOUNT);
+    if (file !== undefined && existsSync(file)) return file;
   }
-  return diagnostic;
+  return undefined;
+}
+
+/** A location that comes from the kernel names its file by the compiler's URI. This gives it the file's path. */
+export function withSourcePath(diagnostic: Diagnostic, layout: Layout): Diagnostic {
+  const { location } = diagnostic;
+  const file = location && SCHEME.test(location.file) ? sourcePath(location.file, layout) : undefined;
+  return file === undefined ? diagnostic : { ...diagnostic, location: { ...location, file } };
 }

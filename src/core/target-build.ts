@@ -38,15 +38,16 @@ export class TargetBuild implements Build {
   readonly takenOver: boolean;
   readonly isTest: boolean;
   readonly defines: Record<string, string>;
-  readonly sources: string[] = [];
   readonly emitted: { path: string; file: HashedFile }[] = [];
   readonly details: Record<string, Json> = {};
   wantsSizeProfile = false;
+  lateSource: Build["lateSource"];
   frontend: Frontend | undefined;
   kernel: Kernel | undefined;
   snapshot: Snapshot | undefined;
   library: Library | undefined;
   readonly #pass: Pass;
+  readonly #sources: string[] = [];
   #format: Format;
   #nativeAssets: readonly NativeAsset[] | undefined;
   #resolving: Promise<readonly NativeAsset[]> | undefined;
@@ -98,8 +99,14 @@ export class TargetBuild implements Build {
     return this.#pass.setting.changes.pending;
   }
 
+  get sources(): readonly string[] {
+    const late = this.lateSource ? [withoutCommas(this.sourceUri(this.lateSource.path))] : [];
+    return [...this.#sources, ...late];
+  }
+
   get transforms(): readonly KernelTransform[] {
-    const { transforms } = this.#pass.setting.setup.driver;
+    const late = this.lateSource ? [this.lateSource.transform] : [];
+    const transforms = [...this.#pass.setting.setup.driver.transforms, ...late];
     return this.isTest ? transforms.map((each) => ({ ...each, optional: true })) : transforms;
   }
 
@@ -212,7 +219,7 @@ export class TargetBuild implements Build {
     const uri = withoutCommas(
       source.startsWith("package:") ? source : this.sourceUri(resolve(this.options.baseDir, source)),
     );
-    if (!this.sources.includes(uri)) this.sources.push(uri);
+    if (!this.#sources.includes(uri)) this.#sources.push(uri);
   }
 
   sourceUri(path: string): string {
@@ -220,7 +227,7 @@ export class TargetBuild implements Build {
     const usesRealPaths = this.mode === "debug" || this.takenOver;
     const view = usesRealPaths ? this.packages : new VirtualRoot(this.project.root, this.packages);
     const uri = view.toUri(path);
-    return this.sources.includes(withoutCommas(uri)) ? withoutCommas(uri) : uri;
+    return this.#sources.includes(withoutCommas(uri)) ? withoutCommas(uri) : uri;
   }
 
   emit(path: string, content: HashedFile | string | Uint8Array): void {

@@ -4,6 +4,7 @@ import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
 import { compileForReload, compileProgram } from "./compile.ts";
+import { compileWithWorkers } from "./workers/index.ts";
 
 export { compileError, compileProgram } from "./compile.ts";
 export { type Compiled, Compiler } from "./compiler.ts";
@@ -15,13 +16,18 @@ export { callersView } from "./views.ts";
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */
   experiments?: readonly string[];
+  /** Dart files that the program starts with `Isolate.spawnUri`, besides those that the calling file names. */
+  workers?: readonly string[];
 }
 
-const Options = z.strictObject({ experiments: z._default(z.array(z.string()), []) });
+const Options = z.strictObject({
+  experiments: z._default(z.array(z.string()), []),
+  workers: z.optional(z.array(z.string())),
+});
 
 /** Compiles the sources to kernel with the SDK's front end, starting from the previous compile. */
 export function frontend(options?: FrontendOptions): Plugin {
-  const { experiments } = parseOptions("frontend", Options, options);
+  const { experiments, workers } = parseOptions("frontend", Options, options);
   const extraArgs = experiments.map((name) => `--enable-experiment=${name}`);
   return definePlugin({
     name: "frontend",
@@ -34,10 +40,12 @@ export function frontend(options?: FrontendOptions): Plugin {
       hooks.toolArgs.tap({ name: "frontend", stage: Stage.produce }, (args, tool) =>
         tool === "frontend_server" || tool === "dart2bytecode" ? [...extraArgs, ...args] : args,
       );
-      hooks.compileKernel.tapPromise(
-        { name: "frontend", stage: Stage.produce },
-        async (kernel, build) => kernel ?? compile(build),
-      );
+      hooks.compileKernel.tapPromise({ name: "frontend", stage: Stage.produce }, async (kernel, build) => {
+        if (kernel) return kernel;
+        // Flutter's engine and a bytecode module have no `Isolate.spawnUri`.
+        const canSpawn = !build.project.flutter && build.format !== "bytecode";
+        return canSpawn ? compileWithWorkers(build, workers, compile) : compile(build);
+      });
     },
   });
 }

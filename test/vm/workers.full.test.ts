@@ -1,0 +1,116 @@
+import { dirname, join } from "node:path";
+import { execaSync } from "execa";
+import { expect, test } from "vitest";
+import { built, cli, dartProject, runBuilt } from "../support/cli.ts";
+import { writeTree } from "../support/files.ts";
+import { sdk } from "../support/sdks.ts";
+import { liveCli } from "./live.ts";
+
+const SERVICE = {
+  "lib/service.dart": "String real() => 'real'; String fake() => 'fake';",
+  "dart-build.config.yaml":
+    'plugins: [[replace-calls, {from: "lib/service.dart#real", to: "lib/service.dart#fake"}]]',
+};
+
+const worker = (name: string) => `import 'dart:isolate'; import 'package:app/service.dart';
+var starts = 0;
+void main(List<String> args, SendPort port) {
+  port.send('${name} \${real()} \${const String.fromEnvironment('API')} \${++starts} \${args.join()}');
+}`;
+
+const ASK = `Future<Object?> ask(Uri uri) async {
+  final port = ReceivePort();
+  try {
+    await Isolate.spawnUri(uri, ['arg'], port.sendPort, onError: port.sendPort);
+    return await port.first;
+  } finally {
+    port.close();
+  }
+}`;
+
+const program = (body: string) => `import 'dart:io'; import 'dart:isolate'; import 'package:app/service.dart';
+${ASK}
+void main(List<String> args) async { real(); ${body} }`;
+
+test("a worker gets the defines and transforms in every mode, however the program names it", async () => {
+  const root = dartProject({
+    ...SERVICE,
+    "lib/in_lib.dart": worker("lib"),
+    "bin/jobs/inner.dart": worker("inner"),
+    "bin/jobs/outer.dart": `import 'dart:isolate'; ${ASK}
+      void main(_, SendPort port) async => port.send(await ask(Uri.parse('inner.dart')));`,
+    "bin/near.dart": worker("near"),
+    "bin/plain.dart": "void main() => print('no arguments');",
+    "bin/not_a_worker.dart": "This is no Dart.",
+    "bin/app.dart": program(`
+      const unrelated = 'not_a_worker.dart';
+      print(await ask(Uri.parse('package:app/in_lib.dart')));
+      print(await ask(Uri.parse('near.dart')));
+      print(await ask(Platform.script.resolve('near.dart')));
+      print(await ask(Uri.file('jobs/outer.dart')));
+      final exit = ReceivePort(), spawn = Isolate.spawnUri;
+      await spawn(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
+      await exit.first;`),
+  });
+  const answers = ["lib", "near", "near", "inner"].map((name) => `${name} fake staging 1 arg`);
+  for (const mode of ["debug", "release"]) {
+    const report = await built(root, [mode, "bin/app.dart", "--offline", "-DAPI=staging"]);
+    expect(report.diagnostics.filter(({ severity }) => severity !== "info")).toEqual([]);
+    expect((await runBuilt(report)).stdout.split("\n")).toEqual([...answers, "no arguments"]);
+    expect((await built(root, [mode, "bin/app.dart", "--offline", "-DAPI=staging"])).ran).toEqual([]);
+  }
+});
+
+test("a worker that the build cannot find never runs without the transforms", async () => {
+  const root = dartProject({
+    ...SERVICE,
+    "bin/worker.dart": worker("listed"),
+    "bin/app.dart": program("print(await ask(Uri.parse(args.single)));"),
+  });
+  const run = () => cli(root, ["run", "bin/app.dart", "--offline", "--", "worker.dart"]);
+  const unknown = await run();
+  expect(unknown.stderr).toMatch(
+    /bin\/app.dart:5:19[\s\S]*IsolateSpawnException: worker.dart would run without/,
+  );
+  expect(unknown.stderr).toContain("worker-unknown");
+  expect(unknown.exitCode).toBe(255);
+
+  const config = SERVICE["dart-build.config.yaml"].replace(
+    "[[",
+    "[[frontend, {workers: [bin/worker.dart]}], [",
+  );
+  writeTree(root, { "dart-build.config.yaml": config });
+  expect(await run()).toMatchObject({ stdout: "listed fake  1 arg", stderr: "" });
+});
+
+test("a release finds a compiled worker beside itself", async () => {
+  const root = dartProject({
+    "lib/service.dart": SERVICE["lib/service.dart"],
+    "bin/worker.dart": worker("compiled"),
+    "bin/app.dart": program("print(await ask(Uri.parse('worker.aot')));"),
+  });
+  const report = await built(root, ["release", "bin/app.dart", "--offline"]);
+  const output = join(dirname(report.artifact), "worker.aot");
+  execaSync(sdk.dart, ["compile", "aot-snapshot", "bin/worker.dart", "-o", output], { cwd: root });
+  expect((await runBuilt(report)).stdout).toBe("compiled real  1 arg");
+});
+
+test("a running worker is hot reloaded, and a new one restarts the program", async () => {
+  const ticker = (text: string) => `import 'dart:async';
+    var ticks = 0;
+    String say() { return '${text}'; }
+    void main() => Timer.periodic(Duration(milliseconds: 50), (_) => print('\${say()} \${++ticks}'));`;
+  const app = (name: string) => `import 'dart:isolate';
+    void main() { ReceivePort(); Isolate.spawnUri(Uri.parse('${name}'), [], null); }`;
+  const root = dartProject({
+    "bin/app.dart": app("one.dart"),
+    "bin/one.dart": ticker("old"),
+    "bin/two.dart": ticker("two"),
+  });
+  const run = liveCli(root, ["run", "bin/app.dart", "--watch", "--offline"]);
+  await run.next(/old 2/);
+  writeTree(root, { "bin/one.dart": ticker("new") });
+  expect(Number((await run.next(/new (\d+)/))[1])).toBeGreaterThan(2);
+  writeTree(root, { "bin/app.dart": app("two.dart") });
+  await run.next(/new worker[\s\S]*two 1\b/);
+});
