@@ -45,5 +45,3 @@ export function enforceLimit(cacheDir: string, maxBytes: number, bytesAdded: num
     // The store warns about a cache that cannot be written.
   }
 }
-
-export type { CacheUsage };

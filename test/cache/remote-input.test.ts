@@ -181,8 +181,8 @@ describe("fuzzed", () => {
       read: async () => queue.shift(),
       fetch: async ({ path }) => isInside(dir, path) || expect.fail(path),
     };
-    const around = { digests, portable, toolArgs: async (_, args) => args };
-    const run = await look(new Entries(store, around, undefined, policy), dir);
+    const context = { digests, portable, toolArgs: async (_, args) => args };
+    const run = await look(new Entries(store, context, undefined, policy), dir);
     if (run) touched.push(...run.questions.paths.map((name) => portable.decodePath(name)));
     expect(touched.filter((path) => !isInside(checkout, path))).toEqual([]);
     if (!run) return false;

@@ -37,7 +37,7 @@ function s3Signer(region: string, env: NodeJS.ProcessEnv): Credentials["authoriz
   };
 }
 
-/** `fetch` would quote a header that it cannot send in its error, so none gets that far. */
+/** Drops the characters that a header cannot hold. `fetch` would refuse them, and quote the secret in its error. */
 function asHeader(value: string | undefined): string {
   return value?.replace(/[^!-~]/g, "") ?? "";
 }

@@ -66,7 +66,7 @@ export class RemoteStore implements Store {
       await this.server.put(`ac/${key}`, new Blob([encodeActionResult([own, ...listed])]));
     } catch (error) {
       this.writable = false;
-      this.#complain("takes no uploads", error);
+      this.#warnOnce("takes no uploads", error);
     }
   }
 
@@ -85,12 +85,12 @@ export class RemoteStore implements Store {
     } catch (error) {
       this.#readable = false;
       this.writable &&= error instanceof BadContent;
-      this.#complain("is not used", error);
+      this.#warnOnce("is not used", error);
       return undefined;
     }
   }
 
-  #complain(consequence: string, error: unknown): void {
+  #warnOnce(consequence: string, error: unknown): void {
     if (this.#warned) return;
     this.#warned = true;
     this.warn({

@@ -2,8 +2,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { type Fetch, fetcherFor } from "../../system/http.ts";
-import { Allowance } from "./allowance.ts";
 import { type Credentials, credentialsFrom } from "./credentials.ts";
+import { TimeBudget } from "./time-budget.ts";
 
 const CONNECTIONS = 8;
 const MAX_ERROR_BYTES = 64 * 1024;
@@ -24,8 +24,8 @@ interface Message {
 export class Server {
   readonly #base: URL;
   readonly #credentials: Credentials;
-  readonly #downloads: Allowance;
-  readonly #uploads: Allowance;
+  readonly #downloads: TimeBudget;
+  readonly #uploads: TimeBudget;
   readonly #limit = pLimit(CONNECTIONS);
   #fetch: Promise<Fetch> | undefined;
 
@@ -38,8 +38,8 @@ export class Server {
     this.#base = new URL(url);
     this.#base.pathname = this.#base.pathname.replace(/\/*$/, "/");
     this.#credentials = credentialsFrom(env);
-    this.#downloads = new Allowance(timeoutSeconds);
-    this.#uploads = new Allowance(timeoutSeconds);
+    this.#downloads = new TimeBudget(timeoutSeconds);
+    this.#uploads = new TimeBudget(timeoutSeconds);
   }
 
   /** Leaves out the path, which may be a secret too. */
@@ -72,12 +72,12 @@ export class Server {
   }
 
   #request<T>(
-    allowance: Allowance,
+    budget: TimeBudget,
     path: string,
     init: Message,
     handle: (response: Response) => Promise<T>,
   ): Promise<T> {
-    const signal = AbortSignal.any([this.signal, allowance.signal]);
+    const signal = AbortSignal.any([this.signal, budget.signal]);
     const url = new URL(path, this.#base);
     const send = async (): Promise<T> => {
       for (const delay of RETRY_DELAYS_MS) {
@@ -89,7 +89,7 @@ export class Server {
       }
       return handle(await this.#send(url, init, signal));
     };
-    return allowance.during(() => this.#limit(send));
+    return budget.during(() => this.#limit(send));
   }
 
   async #send(url: URL, init: Message, signal: AbortSignal): Promise<Response> {

@@ -1,5 +1,5 @@
 import type { Run } from "./entries.ts";
-import type { Observations, Surroundings } from "./observations.ts";
+import type { KeyContext, Observations } from "./observations.ts";
 import type { StepContext } from "./step.ts";
 
 export type EarlierRun = Pick<StepContext, "previous" | "sincePrevious">;
@@ -9,7 +9,7 @@ export function earlierRun(
   restore: () => Promise<Run | undefined>,
   inherits: boolean,
   observations: Observations,
-  { portable, digests }: Surroundings,
+  { portable, digests }: KeyContext,
 ): EarlierRun {
   let restored: Promise<Run | undefined> | undefined;
   const latest = async (): Promise<{ value: unknown; reads: [path: string, digest: string][] }> => {

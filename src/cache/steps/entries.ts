@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { digestData, type HashedFile } from "../../system/digest.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import type { Store } from "../store.ts";
-import { type Answers, answer, type Questions, QuestionsSchema, type Surroundings } from "./observations.ts";
+import { type Answers, answer, type KeyContext, type Questions, QuestionsSchema } from "./observations.ts";
 import {
   decodeOutcome,
   type EncodedOutcome,
@@ -60,7 +60,7 @@ export function resultKey(key: string, answers: Answers): string {
 export class Entries {
   constructor(
     private readonly store: Store,
-    private readonly around: Surroundings,
+    private readonly context: KeyContext,
     private readonly secrets: Secrets | undefined,
     private readonly policy?: RemotePolicy,
   ) {}
@@ -126,7 +126,7 @@ export class Entries {
   async #answer(questions: Questions): Promise<Answers | undefined> {
     if (this.policy?.allowsQuestions(questions) === false) return undefined;
     // A `toolArgs` tap may throw at recorded arguments. If it throws at the real ones too, the step's run reports that.
-    return answer(questions, this.around).catch(() => undefined);
+    return answer(questions, this.context).catch(() => undefined);
   }
 
   async #restore(key: string, dir: string): Promise<Pick<StoredRun, "outcome" | "encoded"> | undefined> {
@@ -134,7 +134,7 @@ export class Entries {
     if (!stored) return undefined;
     const files = filesOf(stored, dir);
     try {
-      const outcome = decodeOutcome(stored, files, this.around.portable);
+      const outcome = decodeOutcome(stored, files, this.context.portable);
       if ((await this.policy?.allowsResult(outcome.value, files)) === false) return undefined;
       for (const folder of new Set(files.map(({ path }) => dirname(path))))
         mkdirSync(folder, { recursive: true });

@@ -28,7 +28,7 @@ export function explainRun(previous: Answers | undefined, current: Answers): str
       name: readable(name),
       how: !(name in previous) ? "is new" : name in current ? "changed" : "is gone",
     }))
-    // What changed is the cause; what came or went often follows from it.
+    // A changed input is usually the cause. New and missing ones often follow from it, so they come last.
     .sort((a, b) => Number(b.how === "changed") - Number(a.how === "changed"))
     .map(({ name, how }) => `${name} ${how}`);
   if (changes.length === 0) return "its inputs are as before, but its result is not in the cache";
@@ -37,10 +37,10 @@ export function explainRun(previous: Answers | undefined, current: Answers): str
 }
 
 /** The plugins whose code ran in a step, each with the hook that it ran in. */
-export type Involved = Map<LoadedPlugin, string | undefined>;
+export type InvolvedPlugins = Map<LoadedPlugin, string | undefined>;
 
 /** Why a step has no key. */
-export function whyNotCached(plugins: Involved): string {
+export function whyNotCached(plugins: InvolvedPlugins): string {
   const reasons = [...plugins].flatMap(([loaded, hook]) => {
     const { plugin } = loaded;
     const keyless = hook === "transformKernel" && plugin.cacheKey === undefined;

@@ -6,7 +6,7 @@ import { fingerprint, linkStatus, status } from "../../system/files/status.ts";
 const MAX_LINKS = 40;
 
 /** Where a path leads, and whether it has led there since the step began. */
-interface Way {
+interface ResolvedPath {
   readonly real: string;
   readonly stats: Stats | undefined;
   /** `unsure` if a folder on the way changed in a manner that could hide a rename. */
@@ -14,7 +14,7 @@ interface Way {
 }
 
 /**
- * Tells whether a path has meant the same bytes all through a step. Equal contents at both ends do not prove it,
+ * Tells whether a path led to the same bytes for the whole of a step. Equal contents before and after do not prove it,
  * and nor does the file's own status: a link may have been retargeted, or a folder renamed into place.
  */
 export class FileGuard {
@@ -22,7 +22,7 @@ export class FileGuard {
   /** The inodes of the project's folder and those above it, whose entries change all the time. */
   readonly #busyFolders: ReadonlyMap<string, number | undefined>;
   readonly #fingerprints = new Map<string, string | undefined>();
-  readonly #ways = new Map<string, Way>();
+  readonly #resolved = new Map<string, ResolvedPath>();
 
   constructor(scratchDir: string, projectRoot: string) {
     // File times come from a coarser clock than `Date.now()`, so the start is read from that clock too.
@@ -52,25 +52,25 @@ export class FileGuard {
     return ctimeMs + (ctimeMs % 1000 === 0 ? 2000 : 0) >= this.#startedAt;
   }
 
-  #follow(path: string, links = 0): Way {
-    const way = this.#ways.get(path) ?? this.#lookUp(path, links);
-    this.#ways.set(path, way);
-    return way;
+  #follow(path: string, links = 0): ResolvedPath {
+    const resolved = this.#resolved.get(path) ?? this.#lookUp(path, links);
+    this.#resolved.set(path, resolved);
+    return resolved;
   }
 
-  #lookUp(path: string, links: number): Way {
+  #lookUp(path: string, links: number): ResolvedPath {
     if (dirname(path) === path) return { real: path, stats: status(path), kept: "yes" };
     const parent = this.#follow(dirname(path), links);
     const real = join(parent.real, basename(path));
     const stats = linkStatus(real);
-    const here: Way = { real, stats, kept: parent.kept };
+    const here: ResolvedPath = { real, stats, kept: parent.kept };
     if (!stats || parent.kept === "no") return here;
 
     if (stats.isSymbolicLink()) {
       const target = this.#isRecent(stats) || links > MAX_LINKS ? undefined : targetOf(real);
       if (target === undefined) return { ...here, kept: "no" };
-      const way = this.#follow(target, links + 1);
-      return way.kept === "yes" ? { ...way, kept: parent.kept } : way;
+      const resolved = this.#follow(target, links + 1);
+      return resolved.kept === "yes" ? { ...resolved, kept: parent.kept } : resolved;
     }
     // A rename sets the change time of the folder and of its new parent. A new entry also sets the modification time.
     if (!stats.isDirectory() || !this.#isRecent(stats) || !(parent.stats && this.#isRecent(parent.stats)))

@@ -19,7 +19,8 @@ export type Questions = z.infer<typeof QuestionsSchema>;
 /** A digest for each question, under a name that a person can read. */
 export type Answers = Record<string, string>;
 
-export interface Surroundings {
+/** What a build needs in order to answer a step's questions. */
+export interface KeyContext {
   readonly digests: FileDigests;
   readonly portable: PortablePaths;
   /** The build's `env` option. */
@@ -30,19 +31,19 @@ export interface Surroundings {
 /** Asks a recorded step's questions of this checkout and these plugins. */
 export async function answer(
   { paths, calls, variables = [] }: Questions,
-  around: Surroundings,
+  context: KeyContext,
 ): Promise<Answers> {
-  const { digests, portable } = around;
-  const answers = answerVariables(variables, around);
+  const { digests, portable } = context;
+  const answers = answerVariables(variables, context);
   for (const name of paths) answers[name] = digests.ofPath(portable.decodePath(name));
   for (const [index, { tool, args }] of calls.entries()) {
     const before = args.map((arg) => portable.decode(arg));
-    answers[callName(tool, index)] = digestCall(before, await around.toolArgs(tool, before), around);
+    answers[callName(tool, index)] = digestCall(before, await context.toolArgs(tool, before), context);
   }
   return answers;
 }
 
-function answerVariables(names: readonly string[], { env = process.env }: Surroundings): Answers {
+function answerVariables(names: readonly string[], { env = process.env }: KeyContext): Answers {
   return Object.fromEntries(names.map((name) => [`the variable ${name}`, digestVariable(name, env)]));
 }
 
@@ -63,7 +64,7 @@ function namedFiles(before: readonly string[], after: readonly string[], portabl
 function digestCall(
   before: readonly string[],
   after: readonly string[],
-  { digests, portable }: Surroundings,
+  { digests, portable }: KeyContext,
 ): string {
   const own = new Set(before);
   return digestData([
@@ -77,7 +78,7 @@ export function filesIn(data: unknown): HashedFile[] {
   return typeof data === "object" && data !== null ? Object.values(data).flatMap(filesIn) : [];
 }
 
-/** Collects the questions and answers of a step as it runs, and tells whether the answers held all along. */
+/** Collects the questions and answers of a step as it runs, and tells whether a file changed during the run. */
 export class Observations {
   readonly #paths = new Map<string, string>();
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
@@ -87,13 +88,13 @@ export class Observations {
   readonly #checks: [path: string, holds: () => boolean][] = [];
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly context: KeyContext,
     scratchDir: string,
     inputs: unknown,
   ) {
-    this.#guard = new FileGuard(scratchDir, around.portable.projectRoot);
+    this.#guard = new FileGuard(scratchDir, context.portable.projectRoot);
     for (const file of new Set(filesIn(inputs))) {
-      if (around.portable.isScratch(file.path)) this.#checks.push([file.path, () => isAsHashed(file)]);
+      if (context.portable.isScratch(file.path)) this.#checks.push([file.path, () => isAsHashed(file)]);
       else this.#watch(file.path, file.digest);
     }
   }
@@ -104,22 +105,22 @@ export class Observations {
 
   /** Before the step reads `path`. */
   willRead(path: string): void {
-    if (!this.#paths.has(path) && !this.around.portable.isScratch(path))
+    if (!this.#paths.has(path) && !this.context.portable.isScratch(path))
       this.#paths.set(path, this.#watch(path));
   }
 
   /** After a tool has read `path`: only its status can tell whether the tool saw what is there now. */
   didRead(path: string): void {
-    if (this.around.portable.isScratch(path)) return;
-    if (!this.#paths.has(path)) this.#paths.set(path, this.around.digests.ofPath(path));
+    if (this.context.portable.isScratch(path)) return;
+    if (!this.#paths.has(path)) this.#paths.set(path, this.context.digests.ofPath(path));
     this.#checks.push([path, () => this.#guard.isUntouched(path)]);
   }
 
   /** For a file that was read at another time, when it had this digest. */
   hasRead(path: string, digest: string): void {
-    if (this.around.portable.isScratch(path)) return;
+    if (this.context.portable.isScratch(path)) return;
     if (!this.#paths.has(path)) this.#paths.set(path, digest);
-    this.#checks.push([path, () => this.around.digests.ofPath(path) === digest]);
+    this.#checks.push([path, () => this.context.digests.ofPath(path) === digest]);
   }
 
   /** For variables that a plugin's own code read, as opposed to those that `passEnv` gives to tools. */
@@ -128,13 +129,13 @@ export class Observations {
   }
 
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {
-    const { portable } = this.around;
-    const changed = await this.around.toolArgs(tool, args);
+    const { portable } = this.context;
+    const changed = await this.context.toolArgs(tool, args);
     for (const path of namedFiles(args, changed, portable)) this.#watch(path);
     this.#calls.push({
       tool,
       args: args.map((arg) => portable.encode(arg)),
-      digest: digestCall(args, changed, this.around),
+      digest: digestCall(args, changed, this.context),
     });
     return changed;
   }
@@ -146,7 +147,7 @@ export class Observations {
 
   /** Gives the digest that `path` must keep. */
   #watch(path: string, expected?: string): string {
-    const { digests } = this.around;
+    const { digests } = this.context;
     this.#guard.watch(path);
     const digest = expected ?? digests.ofPath(path);
     this.#checks.push([path, () => digests.ofPath(path) === digest && this.#guard.isUnchanged(path)]);
@@ -155,7 +156,7 @@ export class Observations {
 
   finish(): { questions: Questions; answers: Answers } {
     const read = [...this.#paths].map(
-      ([path, digest]) => [this.around.portable.encodePath(path), digest] as const,
+      ([path, digest]) => [this.context.portable.encodePath(path), digest] as const,
     );
     const called = this.#calls.map(({ tool, digest }, index) => [callName(tool, index), digest] as const);
     const variables = [...this.#variables].sort();
@@ -165,7 +166,7 @@ export class Observations {
         calls: this.#calls.map(({ tool, args }) => ({ tool, args })),
         variables,
       },
-      answers: { ...Object.fromEntries([...read, ...called]), ...answerVariables(variables, this.around) },
+      answers: { ...Object.fromEntries([...read, ...called]), ...answerVariables(variables, this.context) },
     };
   }
 }

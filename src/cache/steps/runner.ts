@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { BuildEvent, StepReport } from "../../core/events.ts";
+import type { BuildEvent } from "../../core/events.ts";
 import type { LoadedPlugin } from "../../core/plugin.ts";
 import { BuildError, isBuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../../system/diagnostics/timeline.ts";
@@ -12,19 +12,20 @@ import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
 import { earlierRun } from "./earlier-run.ts";
 import type { Run } from "./entries.ts";
-import { explainRun, type Involved, readable, whyNotCached } from "./explain.ts";
+import { explainRun, type InvolvedPlugins, readable, whyNotCached } from "./explain.ts";
 import { environmentOf, keyOf, type StepKey } from "./key.ts";
-import { type Answers, answer, Observations, type Surroundings } from "./observations.ts";
+import { type Answers, answer, type KeyContext, Observations } from "./observations.ts";
+import { type StepOrigin, withProgress } from "./progress.ts";
 import { currentScope, type Effect, inScope } from "./scope.ts";
 import { SKIPPED_IN_DRY_RUN, type Step } from "./step.ts";
 import type { CacheClient, StepCache } from "./step-cache.ts";
 
 /** The build that a step belongs to. */
-export interface StepOwner extends Surroundings {
+export interface StepOwner extends KeyContext {
   readonly target: string;
   readonly mode: string;
-  /** The defines, once plugins have added theirs to those of the options. */
-  readonly defines?: Readonly<Record<string, string>>;
+  /** The defines of the options, and those that plugins have added. */
+  readonly defines: Readonly<Record<string, string>>;
   track(path: string): void;
   apply(effect: Effect): void;
 }
@@ -33,7 +34,6 @@ export interface RunnerSetting {
   readonly workDir: string;
   readonly cache: StepCache | undefined;
   readonly state: ProjectState;
-  readonly defines: Readonly<Record<string, string>>;
   readonly dryRun: boolean;
   readonly explain: boolean;
   readonly env: NodeJS.ProcessEnv;
@@ -41,8 +41,6 @@ export interface RunnerSetting {
   readonly timeline: Timeline;
   emit(event: BuildEvent): void;
 }
-
-type ReportedRun = Run & Pick<StepReport, "from" | "reason">;
 
 /** Runs each step at most once, and not at all if a cache has its result. */
 export class StepRunner {
@@ -65,7 +63,7 @@ export class StepRunner {
     const twin = shared ? this.#runs.get(key.digest) : undefined;
     let run = twin && (await this.#share(await twin, owner));
     if (!run) {
-      const started = this.#report(step, owner, (announce) => this.#obtain(step, owner, key, announce));
+      const started = this.#report(step, owner, key);
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
@@ -98,46 +96,16 @@ export class StepRunner {
     return { ...run, outcome: { ...run.outcome, effects } };
   }
 
-  /** Emits the step's start and end. `obtain` announces the start as soon as it knows that the step will take time. */
-  async #report(
-    step: Step<unknown>,
-    { target }: StepOwner,
-    obtain: (announce: () => void) => Promise<ReportedRun>,
-  ): Promise<Run> {
+  #report(step: Step<unknown>, owner: StepOwner, key: StepKey): Promise<Run> {
     const { timeline, emit } = this.setting;
-    const { name } = step;
-    const measured = (announce: () => void): Promise<ReportedRun> =>
-      timeline.measure(target, "step", name, () => obtain(announce));
-    if (step.quiet) return measured(() => {});
-    const id = this.#nextId++;
-    const start = performance.now();
-    let announced = false;
-    const announce = (cached: boolean): void => {
-      if (!announced) emit({ type: "step-start", id, name, target, cached });
-      announced = true;
-    };
-    const end = (failed: boolean, { from, reason }: Partial<StepReport> = {}): void => {
-      const ms = Math.round(performance.now() - start);
-      announce(from === "local");
-      emit({
-        type: "step-end",
-        id,
-        failed,
-        step: { name, target, cached: from !== undefined, ms, from, reason },
-      });
-    };
-    try {
-      const run = await measured(() => announce(false));
-      end(false, run);
-      return run;
-    } catch (error) {
-      end(true);
-      throw error;
-    }
+    const [{ name }, { target }] = [step, owner];
+    const obtain = (onMiss: () => void): Promise<Run & StepOrigin> =>
+      timeline.measure(target, "step", name, () => this.#obtain(step, owner, key, onMiss));
+    return step.quiet ? obtain(() => {}) : withProgress({ id: this.#nextId++, name, target }, emit, obtain);
   }
 
   #clientFor(step: Step<unknown>, owner: StepOwner): CacheClient {
-    const { digests, portable, toolArgs, defines = this.setting.defines } = owner;
+    const { digests, portable, toolArgs, defines } = owner;
     const variables = pickVariables(this.#inherited, step.passEnv ?? []);
     knownSecrets.addDefines(defines).addVariables(variables);
     // Recorded arguments are portable, which changes a value that has one of this machine's folders in it.
@@ -153,14 +121,14 @@ export class StepRunner {
     step: Step<unknown>,
     owner: StepOwner,
     key: StepKey,
-    announce: () => void,
-  ): Promise<ReportedRun> {
+    onMiss: () => void,
+  ): Promise<Run & StepOrigin> {
     const { cache, explain } = this.setting;
     const dir = this.#scratchDir(step.name, key.digest);
     const client = this.#clientFor(step, owner);
     const results = key.use === "result" ? cache : undefined;
     const local = await results?.restore(key.digest, dir, client);
-    if (!local) announce();
+    if (!local) onMiss();
     const hit = local ?? (await results?.download(key.digest, dir, client));
     if (hit) {
       if (!step.quiet) this.#remember(step, owner, key, hit);
@@ -183,8 +151,8 @@ export class StepRunner {
       rmSync(dir, { recursive: true, force: true });
       return this.#execute(step, owner, dir, async () => undefined);
     });
-    const obstacle = usable && obstacleToStoring(plugins, observations, owner);
-    if (usable && !obstacle) {
+    const notStored = usable && whyNotStored(plugins, observations, owner);
+    if (usable && !notStored) {
       if (key.use === "result") usable.save(key, dir, run, client);
       else usable.keep(key.digest, dir, run, client);
       if (!step.quiet || step.evolving) usable.noteLatest(key, run, client);
@@ -196,7 +164,7 @@ export class StepRunner {
     const reason = step.quiet ? undefined : this.#remember(step, owner, key, run);
     return {
       ...run,
-      reason: reason && obstacle ? `${reason}; it was not stored, because ${obstacle}` : reason,
+      reason: reason && notStored ? `${reason}; it was not stored, because ${notStored}` : reason,
     };
   }
 
@@ -215,7 +183,7 @@ export class StepRunner {
     owner: StepOwner,
     dir: string,
     latest: () => Promise<Run | undefined>,
-  ): Promise<{ run: Run; plugins: Involved; observations: Observations }> {
+  ): Promise<{ run: Run; plugins: InvolvedPlugins; observations: Observations }> {
     const { dryRun, signal } = this.setting;
     mkdirSync(dir, { recursive: true });
     const observations = new Observations({ ...owner, env: this.setting.env }, dir, step.inputs);
@@ -230,7 +198,7 @@ export class StepRunner {
     });
     const effects: Effect[] = [];
     const { plugin, hook } = currentScope();
-    const plugins: Involved = new Map(plugin && [[plugin, hook]]);
+    const plugins: InvolvedPlugins = new Map(plugin && [[plugin, hook]]);
     const recorder = {
       name: step.name,
       involve: (other: LoadedPlugin, hook: string | undefined) => void plugins.set(other, hook),
@@ -276,9 +244,9 @@ export class StepRunner {
   }
 }
 
-/** Why a result that has just been made may not be what its key says. */
-function obstacleToStoring(
-  plugins: Involved,
+/** Says why a new result must not be stored: its key may not describe it. */
+function whyNotStored(
+  plugins: InvolvedPlugins,
   observations: Observations,
   { portable }: StepOwner,
 ): string | undefined {

@@ -3,14 +3,14 @@ import type { ProjectState } from "../project-state.ts";
 import type { Store } from "../store.ts";
 import { Entries, type Latest, type Lineage, type Run, resultKey, type StoredRun } from "./entries.ts";
 import type { StepKey } from "./key.ts";
-import type { Surroundings } from "./observations.ts";
+import type { KeyContext } from "./observations.ts";
 import { encodeOutcome } from "./outcome.ts";
 import { RemotePolicy } from "./remote-policy.ts";
 import { concealSecrets, revealSecrets } from "./secret-digests.ts";
 import type { Step } from "./step.ts";
 
 /** The build and the step that an entry is read or written for. */
-export interface CacheClient extends Surroundings {
+export interface CacheClient extends KeyContext {
   /** Entries hold digests in their place. */
   readonly secrets?: Secrets;
   /** What the step declares, which decides what it may exchange with the remote cache. */
@@ -120,6 +120,6 @@ function latestOf({ digest }: StepKey, { questions, answers }: Run): Latest {
   return { result: resultKey(digest, answers), questions, answers };
 }
 
-function encodeRun(run: Run, dir: string, { portable }: Surroundings): StoredRun {
+function encodeRun(run: Run, dir: string, { portable }: KeyContext): StoredRun {
   return { ...run, encoded: encodeOutcome(run.outcome, dir, portable) };
 }

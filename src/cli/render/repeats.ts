@@ -22,7 +22,7 @@ class RepeatLimit {
         code: first.code,
         severity: first.severity,
         message: `${count - MAX_REPEATS} more of this kind ${count - MAX_REPEATS === 1 ? "is" : "are"} not shown.`,
-        hint: "To see them all, run with --verbose or --json.",
+        hint: "To see them all, build with --verbose or --json.",
       });
     }
     this.#seen.clear();

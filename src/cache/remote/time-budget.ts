@@ -1,5 +1,5 @@
-/** An amount of time that runs down while anything is waiting, however many are. */
-export class Allowance {
+/** A time limit for many requests together. The clock runs while at least one of them is waiting. */
+export class TimeBudget {
   readonly #spent = new AbortController();
   readonly signal: AbortSignal = this.#spent.signal;
   #leftMs: number;
