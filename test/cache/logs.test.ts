@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { formatDiagnostics } from "../../src/cli/render/diagnostic.ts";
 import { lineReporter } from "../../src/cli/render/reporter.ts";
 import { printSummary } from "../../src/cli/render/summary.ts";
+import { colorsFor } from "../../src/cli/render/text.ts";
+import { showInXcode } from "../../src/cli/render/xcode.ts";
 import { checkDefine, readDefineFile } from "../../src/dart/project/defines.ts";
-import { maskCommand, Secrets } from "../../src/system/secrets.ts";
+import { knownSecrets, maskCommand, Secrets } from "../../src/system/secrets.ts";
 import { cli, cliJson, cliPath, testEnv } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { configWith, helloProject } from "../support/programs.ts";
@@ -47,10 +50,27 @@ test("a log shows 20 diagnostics of one code and counts the rest, and none comes
   expect([before.match(/\[many/g).length, after.includes("[many")]).toEqual([3000, false]);
 });
 
-test("a step is named when it starts and while it runs, and a cache hit only once", () => {
+test("a log shows both ends of a long diagnostic, and no part of a secret where it cuts a line", () => {
+  knownSecrets.addDefines({ KEY: "hush_cut_in_two" });
+  const message = Array.from({ length: 50_000 }, (_, index) => `line ${index}`).join("\n");
+  const location = { file: "a.dart", frame: `${"x".repeat(1990)}hush_cut_in_two${"x".repeat(1e6)}` };
+  const diagnostic = { code: "long", severity: "error", message, location } as const;
+  const lines = formatDiagnostics([diagnostic], colorsFor(process.stderr)).map(stripVTControlCharacters);
+  expect([lines.length, lines[0], lines[100], lines[200], lines[201].slice(1990)]).toEqual([
+    202,
+    "a.dart: error: line 0 [long]",
+    "  ... 49800 more lines, which --verbose shows ...",
+    "  line 49999",
+    "xx***xxxxxxx...",
+  ]);
+});
+
+test.each([
+  ["a CI log", process.stderr, lineReporter({}).onEvent],
+  ["Xcode's log", process.stdout, (event) => showInXcode(event, false)],
+])("%s names a step when it starts and while it runs, and a cache hit only once", (_, stream, onEvent) => {
   vi.useFakeTimers();
-  const { onEvent } = lineReporter({});
-  const lines = linesOf(process.stderr, () => {
+  const lines = linesOf(stream, () => {
     onEvent({ type: "step-start", id: 0, name: "quick", target: "t", cached: true });
     onEvent({ type: "step-end", id: 0, failed: false, step: { name: "quick", target: "t", from: "local" } });
     onEvent({ type: "step-start", id: 1, name: "slow", target: "t", cached: false });

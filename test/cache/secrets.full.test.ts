@@ -40,11 +40,13 @@ const tell = definePlugin({
     });
   },
 });
-export default { defines: { CONFIG: "hush_config" }, defineFiles: [".env"], plugins: [tell] };
+const generator = { command: ["node", "tool/make.mjs"], env: { MAKE: "hush_generator" }, inputs: [], outputs: ["lib/g.dart"] };
+export default { defines: { CONFIG: "hush_config" }, defineFiles: [".env"], plugins: [tell, ["generate", generator]] };
 `;
 
 const SOURCES = {
   "dart-build.config.mjs": CONFIG,
+  "tool/make.mjs": `import fs from "node:fs"; console.error(process.env.MAKE); fs.mkdirSync("lib", { recursive: true }); fs.writeFileSync("lib/g.dart", "");`,
   ".env": `DOTENV=hush_dotenv\nREAD=${READ}\n`,
   "defines.json": JSON.stringify({
     JSON: "hush_json",
@@ -104,6 +106,18 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   await run(["release", ...DEFINES, "--dry-run"], "-DFLAG=***");
   await run(["debug", ...loud, "--json"], "tool-failed", { FAIL: "tool" });
   await run(["debug", ...loud, "--json"], "Cannot use ***", { FAIL: "throw" });
+  const { host } = new URL(url);
+  await run(["debug", ...loud, "--json", "--remote-cache", `http://me:hush_url@${host}/`], /\w/);
+  await run(["debug", ...loud, "--json", "--remote-cache", `htp://${host}/hush_path`], "option-invalid");
+  const unreachable = { DART_BUILD_REMOTE_CACHE: "http://127.0.0.1:1/hush_path?key=hush_query" };
+  await run(["debug", ...loud, "--json"], "remote-cache-failed", {
+    ...unreachable,
+    HTTP_PROXY: "http://me:hush_proxy@127.0.0.1:1",
+    DART_BUILD_REMOTE_CACHE_S3_REGION: "region",
+    AWS_ACCESS_KEY_ID: "hush_id",
+    AWS_SECRET_ACCESS_KEY: "hush_aws",
+  });
+  await run(["doctor", "--json"], '"ok"', unreachable);
   await run(["debug", "-DFLAG:hush_typo"], "define-invalid");
   await run(["debug", "--defne=FLAG=hush_typo"], "unknown option");
   await run(["run", ...loud], new RegExp(`^${READ.length}$`, "m"));

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type CleanOptions, clean } from "../../commands/clean.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
-import { printDiagnostic } from "../render/diagnostic.ts";
+import { printDiagnostics } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";
 import { showBytes, showPath } from "../render/text.ts";
 
@@ -16,7 +16,7 @@ export function register(program: Command): void {
     .option("-q, --quiet", "print only warnings and errors");
   addOutputFlags(command).action(async (flags: OutputFlags & CleanOptions) => {
     const { removed, bytes, diagnostics } = await clean(flags);
-    for (const diagnostic of diagnostics) printDiagnostic(diagnostic);
+    await printDiagnostics(diagnostics, flags.verbose);
     const summary = `Removed ${showBytes(bytes)} in ${removed.length} ${removed.length === 1 ? "file" : "files"}.`;
     if (flags.json) printJson({ ok: true, removed, bytes, diagnostics });
     else if (flags.dryRun) for (const path of removed) process.stdout.write(`${showPath(path)}\n`);

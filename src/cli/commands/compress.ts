@@ -6,7 +6,7 @@ import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { commandLine, runTool } from "../../system/processes/tool.ts";
 import { addOutputFlags, compressionFlag, type OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
-import { printDiagnostic } from "../render/diagnostic.ts";
+import { printDiagnostics } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";
 import { showCommand } from "../render/text.ts";
 
@@ -39,7 +39,7 @@ async function compress(
     }),
   );
   const diagnostics = [...result.diagnostics, ...(result.mustSign ? [mustSign(out)] : [])];
-  for (const diagnostic of diagnostics) printDiagnostic(diagnostic);
+  await printDiagnostics(diagnostics, verbose);
   if (json) printJson({ ok: true, artifact: resolve(out), ...result, diagnostics });
   else process.stdout.write(`${summary}\n`);
 }

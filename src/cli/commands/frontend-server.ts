@@ -3,7 +3,7 @@ import { BuildFailure } from "../../builds.ts";
 import { InterruptedError } from "../../core/failure.ts";
 import { starterPath } from "../../flutter/starter.ts";
 import { interruptible } from "../interrupt.ts";
-import { formatDiagnostic, printProblem } from "../render/diagnostic.ts";
+import { formatDiagnostics, printProblem } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
 import { colorsFor } from "../render/text.ts";
 
@@ -30,7 +30,7 @@ async function standIn(args: readonly string[], signal: AbortSignal): Promise<nu
       signal,
       answer,
       warn: (text) => process.stderr.write(`${text}\n`),
-      describe: (diagnostic) => formatDiagnostic(diagnostic, colorsFor(process.stdout), false).split("\n"),
+      describe: (diagnostics) => formatDiagnostics(diagnostics, colorsFor(process.stdout)),
     });
   } catch (error) {
     // Flutter ends its compiler with a signal, and shows whatever that prints as an error.

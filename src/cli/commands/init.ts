@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { type InitOptions, init } from "../../commands/init.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
-import { printDiagnostic } from "../render/diagnostic.ts";
+import { printDiagnostics } from "../render/diagnostic.ts";
 import { initDialogue, printOutcome } from "../render/init.ts";
 import { printJson } from "../render/json.ts";
 
@@ -15,9 +15,9 @@ export function register(program: Command): void {
     .option("--dry-run", "show what would change, and write nothing");
   addOutputFlags(command).action(async (flags: OutputFlags & InitOptions) => {
     const report = await init(process.cwd(), flags, initDialogue(flags));
+    await printDiagnostics(report.diagnostics ?? [], flags.verbose);
     if (flags.json) printJson(report);
     else printOutcome(report, flags);
-    for (const diagnostic of report.diagnostics ?? []) printDiagnostic(diagnostic);
     if (!report.ok) process.exitCode = 1;
   });
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { type Check, type VerifyOptions, verifyFile } from "../../commands/verify.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
-import { printDiagnostic } from "../render/diagnostic.ts";
+import { printDiagnostics } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";
 import { colorsFor, showPath } from "../render/text.ts";
 
@@ -22,10 +22,10 @@ export function register(program: Command): void {
 async function verify(input: string, flags: OutputFlags & VerifyOptions): Promise<void> {
   const { runtime, runtimeName, checks, diagnostics } = await verifyFile(input, flags);
   if (diagnostics.length > 0) process.exitCode = 1;
+  await printDiagnostics(diagnostics, flags.verbose);
   if (flags.json)
     printJson({ ok: diagnostics.length === 0, file: resolve(input), runtime, checks, diagnostics });
   else printChecks(input, runtimeName, checks);
-  for (const diagnostic of diagnostics) printDiagnostic(diagnostic);
 }
 
 function printChecks(file: string, runtime: string | undefined, checks: readonly Check[]): void {

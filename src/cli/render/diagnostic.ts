@@ -1,7 +1,8 @@
 import type { Diagnostic, SourceLocation } from "../../system/diagnostics/diagnostic.ts";
 import { maskDiagnostic } from "../../system/secrets.ts";
 import { formatAnnotation } from "./annotation.ts";
-import { repeats } from "./repeats.ts";
+import { RepeatLimit, repeats } from "./repeats.ts";
+import { flushOutput } from "./stdout.ts";
 import { type Colors, colorsFor, showPath } from "./text.ts";
 
 function showLocation({ file, line, column }: SourceLocation): string {
@@ -25,7 +26,21 @@ export function formatDiagnostic(diagnostic: Diagnostic, colors: Colors, verbose
   return [first, ...details.map((line) => `  ${line}`)].join("\n");
 }
 
-/** Without `verbose`, a code that comes too often is only counted. */
+/** The lines that a log would show for these diagnostics, for a caller that prints them itself. */
+export function formatDiagnostics(diagnostics: readonly Diagnostic[], colors: Colors): string[] {
+  const [limit, shown] = [new RepeatLimit(), [] as Diagnostic[]];
+  for (const diagnostic of diagnostics) limit.show(diagnostic, (each) => shown.push(each));
+  limit.summarize();
+  return shown.flatMap((diagnostic) => formatDiagnostic(diagnostic, colors, false).split("\n"));
+}
+
+/** Resolves once they have left the process, so that the command's closing line comes after them. */
+export async function printDiagnostics(diagnostics: readonly Diagnostic[], verbose = false): Promise<void> {
+  for (const diagnostic of diagnostics) printDiagnostic(diagnostic, verbose);
+  await flushOutput();
+}
+
+/** Without `verbose`, a long diagnostic is shortened, and a code that comes too often is only counted. */
 export function printDiagnostic(diagnostic: Diagnostic, verbose = false): void {
   if (verbose) write(diagnostic, true);
   else repeats.show(diagnostic, write);

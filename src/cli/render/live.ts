@@ -3,8 +3,9 @@ import { DefaultRenderer, Listr, ListrLogger, type ListrTask, ProcessOutput, Spi
 import type { BuildEvent } from "../../core/events.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { printDiagnostic } from "./diagnostic.ts";
-import { describeStep, nameStep, type Reporter } from "./reporter.ts";
+import type { Reporter } from "./reporter.ts";
 import { flushOutput } from "./stdout.ts";
+import { describeStep, nameStep } from "./steps.ts";
 import { colorsFor } from "./text.ts";
 
 type StepStart = Extract<BuildEvent, { type: "step-start" }>;

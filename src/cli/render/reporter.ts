@@ -1,8 +1,9 @@
-import type { BuildEvent, StepReport } from "../../core/events.ts";
+import type { BuildEvent } from "../../core/events.ts";
 import type { OutputFlags } from "../build-flags.ts";
 import { printDiagnostic, printProblem } from "./diagnostic.ts";
 import { flushOutput } from "./stdout.ts";
-import { type Colors, colorsFor, showCommand, showDuration } from "./text.ts";
+import { StepLog } from "./steps.ts";
+import { colorsFor, showCommand } from "./text.ts";
 
 export interface Reporter {
   onEvent(event: BuildEvent): void;
@@ -32,56 +33,21 @@ export function isQuiet({ quiet, verbose, explain, dryRun }: ReportFlags): boole
   return quiet === true && !verbose && !explain && !dryRun;
 }
 
-export function nameStep(
-  { target, program, name }: Pick<StepReport, "target" | "program" | "name">,
-  colors: Colors,
-): string {
-  return `${colors.dim(program ? `${program} ${target}` : target)} ${name}`;
-}
-
-export function describeStep(step: StepReport, colors: Colors): string {
-  const { ms, from, reason } = step;
-  const how =
-    from === undefined
-      ? showDuration(ms)
-      : from === "local"
-        ? "cached"
-        : `from the remote cache, ${showDuration(ms)}`;
-  return `${nameStep(step, colors)} ${colors.dim(`(${how})`)}${reason ? `: ${reason}` : ""}`;
-}
-
-/** Some CI systems end a job whose log has been silent for a few minutes. */
-const HEARTBEAT_SECONDS = 30;
-
-/** Names each step when it starts, now and then while it runs, and when it ends. A local cache hit gets one line. */
+/** Plain lines, for a log. */
 export function lineReporter({ verbose, json, dryRun }: ReportFlags): Reporter {
   const colors = colorsFor(process.stderr);
-  const print = (line: string): void => void process.stderr.write(`${line}\n`);
-  const heartbeats = new Map<number, NodeJS.Timeout>();
+  const steps = dryRun ? undefined : new StepLog(process.stderr);
   return {
     onEvent(event) {
+      steps?.onEvent(event);
       if (event.type === "diagnostic") printDiagnostic(event.diagnostic, verbose);
-      if (event.type === "step-start" && !event.cached && !dryRun) {
-        const [name, start] = [nameStep(event, colors), performance.now()];
-        print(`${name} ${colors.dim("started")}`);
-        const beat = (): void =>
-          print(
-            `${name} ${colors.dim(`still running after ${Math.round((performance.now() - start) / 1000)} s`)}`,
-          );
-        // A timer that kept Node alive would hide a plugin that never settles.
-        heartbeats.set(event.id, setInterval(beat, HEARTBEAT_SECONDS * 1000).unref());
-      }
-      if (event.type === "step-end") {
-        clearInterval(heartbeats.get(event.id));
-        if (!event.failed && !dryRun) print(describeStep(event.step, colors));
-      }
       if (event.type !== "command") return;
       // In a dry run, the commands are the result.
       if (dryRun && !json) process.stdout.write(`${showCommand(event.argv)}\n`);
-      else if (verbose) print(colors.dim(`$ ${showCommand(event.argv)}`));
+      else if (verbose) process.stderr.write(`${colors.dim(`$ ${showCommand(event.argv)}`)}\n`);
     },
     finish() {
-      for (const timer of heartbeats.values()) clearInterval(timer);
+      steps?.close();
       return flushOutput();
     },
   };

@@ -2,13 +2,14 @@ import type { BuildEvent } from "../../builds.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { maskDiagnostic } from "../../system/secrets.ts";
 import { repeats } from "./repeats.ts";
-import { describeStep } from "./reporter.ts";
-import { colorsFor, showCommand } from "./text.ts";
+import { StepLog } from "./steps.ts";
+import { showCommand } from "./text.ts";
+
+const steps = new StepLog(process.stdout);
 
 export function showInXcode(event: BuildEvent, verbose: boolean): void {
   if (event.type === "diagnostic") (verbose ? write : printForXcode)(event.diagnostic);
-  if (event.type === "step-end" && !event.failed)
-    process.stdout.write(`${describeStep(event.step, colorsFor(process.stdout))}\n`);
+  steps.onEvent(event);
   if (event.type === "command" && verbose) process.stdout.write(`$ ${showCommand(event.argv)}\n`);
 }
 

@@ -9,5 +9,5 @@ export interface Caller {
   /** Writes a line to its error stream. */
   warn(text: string): void;
   /** A diagnostic as lines of a reply. */
-  describe(diagnostic: Diagnostic): string[];
+  describe(diagnostics: readonly Diagnostic[]): string[];
 }

@@ -94,7 +94,7 @@ export class CompilerProxy {
     const errors =
       (reply?.output?.errors ?? 0) + diagnostics.filter(({ severity }) => severity === "error").length;
     const { key, messages, dependencies = [] } = reply ?? emptyReply();
-    const answer = { key, messages: [...messages, ...diagnostics.flatMap(this.caller.describe)] };
+    const answer = { key, messages: [...messages, ...this.caller.describe(diagnostics)] };
     return compilerFailed && !reply.output ? answer : { ...answer, dependencies, output: { path, errors } };
   }
 

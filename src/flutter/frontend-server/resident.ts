@@ -97,7 +97,7 @@ class Conversation {
   }
 
   #failure(diagnostic: Diagnostic, kind: Request["reply"]): Reply {
-    const messages = this.caller.describe(diagnostic);
+    const messages = this.caller.describe([diagnostic]);
     return { ...emptyReply(), messages, dependencies: kind === "compile" ? [] : undefined };
   }
 }

@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { readText } from "../../system/files/text.ts";
+import { decodeText } from "../../system/files/text.ts";
 import {
   createReport,
   type Part,
@@ -79,6 +79,22 @@ export function isSavedReport(path: string): boolean {
   }
 }
 
+/** Undefined if there is more. A pipe does not tell its size beforehand. */
+function readAtMost(path: string, maxBytes: number): Buffer | undefined {
+  const [file, buffer, chunks] = [openSync(path, "r"), Buffer.alloc(1 << 20), [] as Buffer[]];
+  try {
+    for (let size = 0; size <= maxBytes; ) {
+      const count = readSync(file, buffer);
+      if (count === 0) return Buffer.concat(chunks);
+      chunks.push(Buffer.from(buffer.subarray(0, count)));
+      size += count;
+    }
+    return undefined;
+  } finally {
+    closeSync(file);
+  }
+}
+
 /** Reads what `dart-build size` wrote with `--save` or `--json`. */
 export function readReport(file: string): SizeReport {
   const refuse = (why: string, cause?: unknown): UsageError =>
@@ -92,9 +108,10 @@ export function readReport(file: string): SizeReport {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw refuse("there is no such file");
   if (!stats.isFile() && !stats.isFIFO()) throw refuse("it is not a file");
-  if (stats.size > MAX_REPORT_SIZE) throw refuse("it is larger than 500 MB");
+  const contents = stats.size > MAX_REPORT_SIZE ? undefined : readAtMost(file, MAX_REPORT_SIZE);
+  if (!contents) throw refuse("it is larger than 500 MB");
 
-  const text = readText(file);
+  const text = decodeText(contents);
   let document: { format?: unknown; version?: unknown; ok?: unknown } | null;
   try {
     document = JSON.parse(text);
