@@ -1,18 +1,31 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
+import spawn from "cross-spawn";
 import { MissingToolError } from "../diagnostics/diagnostic.ts";
 import { tethered } from "./tether.ts";
 
 const GRACE_MS = 3000;
 
-/** A program that writes straight to this process's output, and does not outlive it. */
+interface StartOptions {
+  /** Added to this process's variables. */
+  readonly env?: Readonly<Record<string, string>> | undefined;
+  readonly cwd?: string | undefined;
+}
+
+/** A program that writes straight to this process's output, and does not outlive it. It may be a `.bat` file. */
 export class RunningProgram {
   /** Its exit status. As in a shell, that is 128 and the signal's number if a signal ended it. */
   readonly ended: Promise<number>;
   readonly #child: ChildProcess;
 
-  constructor([command = "", ...args]: readonly string[], stdin: "inherit" | "ignore") {
-    this.#child = tethered(() => spawn(command, args, { stdio: [stdin, "inherit", "inherit"] }));
+  constructor(
+    [command = "", ...args]: readonly string[],
+    stdin: "inherit" | "ignore",
+    { env, cwd }: StartOptions = {},
+  ) {
+    this.#child = tethered(() =>
+      spawn(command, args, { stdio: [stdin, "inherit", "inherit"], env: { ...process.env, ...env }, cwd }),
+    );
     this.ended = new Promise((resolve, reject) => {
       this.#child.on("exit", (status, signal) =>
         resolve(status ?? 128 + constants.signals[signal as NodeJS.Signals]),
@@ -22,7 +35,7 @@ export class RunningProgram {
           new MissingToolError({
             code: "program-not-started",
             message: `${command} could not be started: ${cause.message}`,
-            hint: "If the temporary folder does not allow programs, choose another with --out.",
+            hint: "Check that it exists and may be run. If the temporary folder does not allow programs, choose another with --out.",
             cause,
           }),
         ),
