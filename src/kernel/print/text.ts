@@ -46,7 +46,12 @@ export class Text {
 
   /** `<A, B>`, or nothing. */
   angled(nodes: readonly Node[]): string {
-    return nodes.length > 0 ? `<${this.list(nodes)}>` : "";
+    if (nodes.length === 0) return "";
+    // A type argument takes more stack frames than other nodes, so it counts twice.
+    this.#depth++;
+    const text = `<${this.list(nodes)}>`;
+    this.#depth--;
+    return text;
   }
 
   /** The node with `prefix` before it, or nothing. */

@@ -2,7 +2,7 @@ import { misuse, tooDeep } from "../errors.ts";
 import { FunctionNode } from "../model/function.ts";
 import type { DartType, Node, TypeParameter } from "../schema/nodes.ts";
 import { MAX_DEPTH, schema } from "../schema/schema.ts";
-import { childSlots } from "./children.ts";
+import { type ChildSlot, childSlots } from "./children.ts";
 
 type Holder = Record<string, unknown>;
 
@@ -27,25 +27,39 @@ export function clone<N extends Node>(root: N, types?: ReadonlyMap<TypeParameter
     return copy;
   };
 
-  function copyOf(node: Node, depth: number, copy = shell(node)): Node {
-    if (depth > MAX_DEPTH) throw tooDeep("A copied node");
-    const substitute = node.kind === "TypeParameterType" && types?.get(node.parameter);
-    if (substitute) return node.nullability === "nullable" ? nullable(substitute) : substitute;
+  /** Copies the node's own properties, and gives its slots that hold nodes to copy. */
+  function copyProperties(node: Node, copy: Holder): readonly ChildSlot[] {
     const { metadata: _, ...properties } = node as unknown as Holder;
     Object.assign(copy, properties);
     for (const key of USES) if (copies.has(copy[key])) copy[key] = copies.get(copy[key]);
-    for (const { key, holds } of childSlots.get(node.kind) ?? []) {
+    return childSlots.get(node.kind) ?? [];
+  }
+
+  /** Type parameters and switch cases can refer to later ones, so all of a list exist before one is filled. */
+  function shellsFor({ kind }: Node, key: string, items: readonly Node[]): Holder[] {
+    const field = schema[kind].fields[key];
+    return field?.is === "list" && field.declares ? items.map(shell) : [];
+  }
+
+  // This recurs once for each level. Index loops keep its stack frame small.
+  function copyOf(node: Node, depth: number, given?: Holder): Node {
+    if (depth > MAX_DEPTH) throw tooDeep("A copied node");
+    const substitute = node.kind === "TypeParameterType" && types?.get(node.parameter);
+    if (substitute) return node.nullability === "nullable" ? nullable(substitute) : substitute;
+    const copy = given ?? shell(node);
+    const slots = copyProperties(node, copy);
+    for (let slot = 0; slot < slots.length; slot++) {
+      const { key, holds } = slots[slot] as ChildSlot;
       const value = (node as unknown as Holder)[key] as Node | Node[] | null;
       if (holds === "Constant" || !value) continue;
       if (!Array.isArray(value)) {
         copy[key] = copyOf(value, depth + 1);
         continue;
       }
-      // Type parameters and switch cases can refer to later ones.
-      const field = schema[node.kind].fields[key];
-      const shells = field?.is === "list" && field.declares ? value.map(shell) : [];
+      const shells = shellsFor(node, key, value);
       const items: Node[] = [];
-      for (const [index, item] of value.entries()) items.push(copyOf(item, depth + 1, shells[index]));
+      for (let index = 0; index < value.length; index++)
+        items.push(copyOf(value[index] as Node, depth + 1, shells[index]));
       copy[key] = items;
     }
     return copy as unknown as Node;

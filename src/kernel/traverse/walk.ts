@@ -1,4 +1,3 @@
-import { suggest } from "../../system/diagnostics/suggest.ts";
 import type { Builder } from "../builders/builder.ts";
 import { create } from "../builders/create.ts";
 import { misuse, tooDeep } from "../errors.ts";
@@ -8,21 +7,14 @@ import type { Library } from "../model/library.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Location } from "../model/source.ts";
 import type { Member, Node, Statement } from "../schema/nodes.ts";
-import { categories, isCategory, isValueKind, kinds, kindsOf, MAX_DEPTH } from "../schema/schema.ts";
-import { type ChildSlot, childSlots, layerOf } from "./children.ts";
+import { isValueKind, MAX_DEPTH } from "../schema/schema.ts";
+import type { ChildSlot } from "./children.ts";
 import { offsetOf } from "./offset.ts";
+import { type Callback, type Plan, type Plans, plansFor } from "./plans.ts";
 import type { Context, Visitor } from "./visitor.ts";
 
 type Result = Node | readonly Node[];
-type Callback = (node: Node, b: Builder, context: Context) => unknown;
 type Holder = Record<string, Node | Node[] | null>;
-
-/** What to do at one kind of node. */
-interface Plan {
-  readonly slots: readonly ChildSlot[];
-  readonly enter: Callback[];
-  readonly exit: Callback[];
-}
 
 /** Returns what should stand in the place of `root`. */
 export function walk(builder: Builder, root: Node, visitor: Visitor, edits: boolean): Result {
@@ -36,21 +28,8 @@ export function walk(builder: Builder, root: Node, visitor: Visitor, edits: bool
   return result;
 }
 
-const slotsByLayers = new Map<string, ReadonlyMap<string, Plan>>();
-
-/** Types and constants are most of a program's nodes, so they are entered only for a visitor that asks. */
-function idlePlans(layers: ReadonlySet<ChildSlot["layer"]>): ReadonlyMap<string, Plan> {
-  const key = [...layers].sort().join();
-  let plans = slotsByLayers.get(key);
-  if (!plans) {
-    const entered = ({ layer }: ChildSlot): boolean =>
-      layer === "tree" || layers.has("types") || layers.has(layer);
-    plans = new Map(
-      [...childSlots].map(([kind, slots]) => [kind, { slots: slots.filter(entered), enter: [], exit: [] }]),
-    );
-    slotsByLayers.set(key, plans);
-  }
-  return plans;
+function append(nodes: Node[], result: Result): void {
+  for (const node of [result].flat()) nodes.push(node);
 }
 
 class Walker implements Context {
@@ -58,8 +37,7 @@ class Walker implements Context {
   readonly #builder: Builder;
   readonly #edits: boolean;
   readonly #start: Reference | undefined;
-  readonly #idle: ReadonlyMap<string, Plan>;
-  readonly #plans = new Map<string, Plan>();
+  readonly #plans: Plans;
   /** A constant is shared by all its uses, and visited once. */
   readonly #constants = new Map<Node, Result>();
   #node: Node;
@@ -69,31 +47,7 @@ class Walker implements Context {
     this.#edits = edits;
     this.#node = root;
     this.#start = "reference" in root ? root.reference : undefined;
-    const names = Object.keys(visitor).sort((a, b) => Number(isCategory(a)) - Number(isCategory(b)));
-    const unknown = names.find((name) => !childSlots.has(name) && !isCategory(name));
-    if (unknown !== undefined) {
-      throw misuse(
-        `A visitor has the key "${unknown}", which is no kind of node.`,
-        suggest(unknown, [...kinds, ...Object.keys(categories)]),
-      );
-    }
-    this.#idle = idlePlans(new Set(names.flatMap(kindsOf).map(layerOf)));
-    for (const name of names) {
-      const given = (visitor as Record<string, Callback | { enter?: Callback; exit?: Callback } | undefined>)[
-        name
-      ];
-      const { enter, exit } = typeof given === "function" ? { enter: undefined, exit: given } : (given ?? {});
-      for (const kind of kindsOf(name)) {
-        const plan = this.#plans.get(kind) ?? {
-          slots: this.#idle.get(kind)?.slots ?? [],
-          enter: [],
-          exit: [],
-        };
-        if (enter) plan.enter.push(enter);
-        if (exit) plan.exit.push(exit);
-        this.#plans.set(kind, plan);
-      }
-    }
+    this.#plans = plansFor(visitor);
   }
 
   get parent(): Node | undefined {
@@ -131,52 +85,80 @@ class Walker implements Context {
     return fileUri === undefined ? undefined : this.#builder.program.location(fileUri, this.#offset());
   }
 
+  /**
+   * This and `#visitList` recur once for each level of the tree, so their stack frames must be small. They leave all
+   * other work to helpers, and avoid `for...of` and spreads, which take many registers.
+   */
   visit(node: Node): Result {
-    const plan = this.#plans.get(node?.kind) ?? this.#idle.get(node?.kind);
+    const plan = this.#planFor(node);
     // Something that is no node is left for the verifier, which explains it.
     if (!plan) return node;
-    for (const enter of plan.enter) if (this.#call(enter, node) === false) return node;
+    const known = plan.isConstant && this.#constants.get(node);
+    if (known) return known;
+    if (plan.enter.length > 0 && !this.#enter(plan, node)) return node;
     let current = node;
     if (plan.slots.length > 0) {
       if (this.ancestors.push(node) > MAX_DEPTH) throw tooDeep(this.member);
-      for (const slot of plan.slots) {
+      for (let index = 0; index < plan.slots.length; index++) {
+        const slot = plan.slots[index] as ChildSlot;
         const before = (node as unknown as Holder)[slot.key];
         if (!before) continue;
-        const after = Array.isArray(before) ? this.#visitList(before, slot) : this.#visitChild(before, slot);
-        if (after === before) continue;
-        if (current === node && isValueKind(node.kind)) current = { ...node } as Node;
-        (current as unknown as Holder)[slot.key] = Array.isArray(before)
-          ? (after as Node[])
-          : this.#single(after, slot);
+        const after = Array.isArray(before) ? this.#visitList(before) : this.visit(before);
+        if (after !== before) current = this.#store(current, slot, Array.isArray(before), after);
       }
       this.ancestors.pop();
     }
-    for (const exit of plan.exit) {
-      const result = this.#call(exit, current);
-      if (this.#edits && result !== undefined && result !== current) return this.#replace(current, result);
-    }
-    return current;
+    return this.#exit(plan, node, current);
   }
 
-  #visitChild(node: Node, slot: ChildSlot): Result {
-    if (slot.holds !== "Constant") return this.visit(node);
-    const result = this.#constants.get(node) ?? this.visit(node);
-    this.#constants.set(node, result);
-    return result;
-  }
-
-  #visitList(items: Node[], slot: ChildSlot): Node[] {
+  #visitList(items: Node[]): Node[] {
     let edited: Node[] | undefined;
     // What a handler adds to the list is kept, but not visited.
     const { length } = items;
     for (let index = 0; index < length; index++) {
       const item = items[index] as Node;
-      const result = slot.holds === "Constant" ? this.#visitChild(item, slot) : this.visit(item);
+      const result = this.visit(item);
       if (result !== item) edited ??= items.slice(0, index);
-      if (edited) for (const node of [result].flat()) edited.push(node);
+      if (edited) append(edited, result);
     }
-    if (edited && "reference" in (items[0] ?? {})) this.#builder.program.index.clear();
-    return edited ? edited.concat(items.slice(length)) : items;
+    return edited ? this.#finishList(edited, items, length) : items;
+  }
+
+  #finishList(edited: Node[], items: readonly Node[], visited: number): Node[] {
+    if ("reference" in (items[0] ?? {})) this.#builder.program.index.clear();
+    return edited.concat(items.slice(visited));
+  }
+
+  #planFor(node: Node): Plan | undefined {
+    return this.#plans.handled.get(node?.kind) ?? this.#plans.idle.get(node?.kind);
+  }
+
+  /** Returns whether to go on with the node. */
+  #enter(plan: Plan, node: Node): boolean {
+    for (const enter of plan.enter) {
+      if (this.#call(enter, node) !== false) continue;
+      if (plan.isConstant) this.#constants.set(node, node);
+      return false;
+    }
+    return true;
+  }
+
+  /** @param current The node, or its copy with new children. */
+  #exit(plan: Plan, node: Node, current: Node): Result {
+    let final: Result = current;
+    for (let index = 0; index < plan.exit.length && final === current; index++) {
+      const result = this.#call(plan.exit[index] as Callback, current);
+      if (this.#edits && result !== undefined && result !== current) final = this.#replace(current, result);
+    }
+    if (plan.isConstant) this.#constants.set(node, final);
+    return final;
+  }
+
+  /** Puts a new child into a node. Types and constants are shared, so those are copied first. */
+  #store(node: Node, slot: ChildSlot, isList: boolean, child: Result): Node {
+    const holder = node === this.parent && isValueKind(node.kind) ? ({ ...node } as Node) : node;
+    (holder as unknown as Holder)[slot.key] = isList ? (child as Node[]) : this.#single(child, slot);
+    return holder;
   }
 
   /** Fits what a handler returned into a place for one node. */
