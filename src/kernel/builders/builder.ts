@@ -3,6 +3,7 @@ import { DYNAMIC } from "../model/type-algebra.ts";
 import type { DartType, Expression, Node, Statement, Variable } from "../schema/nodes.ts";
 import { categories } from "../schema/schema.ts";
 import { clone } from "../traverse/clone.ts";
+import { spanOf } from "../traverse/offset.ts";
 import type { Inspector, Visitor } from "../traverse/visitor.ts";
 import { walk } from "../traverse/walk.ts";
 import { CallBuilder } from "./calls.ts";
@@ -43,7 +44,10 @@ export class Builder extends CallBuilder {
   }
 
   closure<const Name extends string = never>(spec: FunctionSpec<Name>): Node<"FunctionExpression"> {
-    return this.node("FunctionExpression", { function: buildFunction(this, spec) });
+    const node = buildFunction(this, spec);
+    // The VM reports coverage and sets breakpoints only between a function's first and last offsets.
+    Object.assign(node, spanOf(node));
+    return this.node("FunctionExpression", { function: node });
   }
 
   /** Runs statements, then has a value. */

@@ -1,3 +1,4 @@
+import type { FunctionNode } from "../model/function.ts";
 import type { Node } from "../schema/nodes.ts";
 import { categories, MAX_DEPTH } from "../schema/schema.ts";
 import { childSlots } from "./children.ts";
@@ -16,7 +17,7 @@ const codeSlots = new Map(
 
 function ownOffset(node: Node): number {
   if (node.kind === "AssertStatement") return node.startOffset;
-  return "offset" in node && node.kind !== "FileUriExpression" ? node.offset : -1;
+  return "offset" in node && !node.kind.startsWith("FileUri") ? node.offset : -1;
 }
 
 /**
@@ -34,6 +35,26 @@ export function offsetOf(node: Node): number {
     next = firstChild(next);
   }
   return first;
+}
+
+/** The first and last offsets of a function and of all the code in its body. */
+export function spanOf({
+  body,
+  offset,
+  endOffset,
+}: FunctionNode): Pick<FunctionNode, "offset" | "endOffset"> {
+  const nodes = new Set<Node>(body ? [body] : []);
+  for (const node of nodes) {
+    for (const at of [ownOffset(node), "endOffset" in node ? node.endOffset : -1]) {
+      if (at >= 0 && (offset < 0 || at < offset)) offset = at;
+      if (at > endOffset) endOffset = at;
+    }
+    for (const key of codeSlots.get(node.kind) ?? []) {
+      // Something that is no node is left for the verifier, which explains it.
+      for (const child of [Reflect.get(node, key)].flat()) if (child?.kind) nodes.add(child);
+    }
+  }
+  return { offset, endOffset };
 }
 
 function firstChild(node: Node): Node | undefined {
