@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
 import { addLibraryOf } from "../../../core/sources.ts";
 import type { FunctionMatch } from "../../../kernel/index.ts";
+import { DeclarationPath, FunctionMatches } from "../options.ts";
 
 export type AroundOptions = {
   match: FunctionMatch | readonly FunctionMatch[];
@@ -13,23 +14,11 @@ export type AroundOptions = {
   optional?: boolean | undefined;
 };
 
-const name = z.optional(
-  z
-    .string()
-    .check(z.regex(/^[^#]+#./, 'Expected a library and a name, as in "package:app/timing.dart#timed"')),
-);
-const oneOrMore = <T>(item: z.ZodMiniType<T>): z.ZodMiniType<T | T[]> =>
-  z.union([item, z.array(item).check(z.minLength(1))]);
-const globs = z.optional(oneOrMore(z.string().check(z.minLength(1))));
 const Options = z
   .strictObject({
-    match: oneOrMore(
-      z
-        .strictObject({ library: globs, class: globs, member: globs, annotation: name })
-        .check(z.refine((match) => match.library ?? match.annotation, 'Give "library" or "annotation"')),
-    ),
-    advice: name,
-    asyncAdvice: name,
+    match: FunctionMatches,
+    advice: z.optional(DeclarationPath),
+    asyncAdvice: z.optional(DeclarationPath),
     optional: z.optional(z.boolean()),
   })
   .check(

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
 import { addLibraryOf } from "../../../core/sources.ts";
 import type { FunctionMatch } from "../../../kernel/index.ts";
+import { DeclarationPath, FunctionMatches } from "../options.ts";
 
 export type InstrumentMatch = FunctionMatch;
 
@@ -15,21 +16,11 @@ export type InstrumentOptions = {
   optional?: boolean | undefined;
 };
 
-const path = z.optional(
-  z
-    .string()
-    .check(z.regex(/^[^#]+#./, 'Expected a library and a name, as in "package:app/trace.dart#enter"')),
-);
-const glob = z.string().check(z.minLength(1));
-const globs = z.optional(z.union([glob, z.array(glob).check(z.minLength(1))]));
-const Match = z
-  .strictObject({ library: globs, class: globs, member: globs, annotation: path })
-  .check(z.refine(({ library, annotation }) => library ?? annotation, 'Give "library" or "annotation"'));
 const Options = z
   .strictObject({
-    match: z.union([Match, z.array(Match).check(z.minLength(1))]),
-    enter: path,
-    exit: path,
+    match: FunctionMatches,
+    enter: z.optional(DeclarationPath),
+    exit: z.optional(DeclarationPath),
     optional: z.optional(z.boolean()),
   })
   .check(z.refine(({ enter, exit }) => enter ?? exit, 'Give "enter", "exit" or both'));

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
 import { addLibraryOf } from "../../../core/sources.ts";
+import { DeclarationPath, GlobList, oneOrMore } from "../options.ts";
 
 export type ReplaceCallsOptions = {
   /** A function, method, constructor or variable that holds a function, such as `dart:core#print`; or several. */
@@ -15,14 +16,11 @@ export type ReplaceCallsOptions = {
   optional?: boolean | undefined;
 };
 
-const oneOrMore = (item: z.ZodMiniString<string>): z.ZodMiniType<string | string[]> =>
-  z.union([item, z.array(item).check(z.minLength(1))]);
-const path = z.string().check(z.regex(/^[^#]+#./, 'Expected a library and a name, as in "dart:core#print"'));
 const Options = z
   .strictObject({
-    from: oneOrMore(path),
-    to: z.nullable(path),
-    library: z.optional(oneOrMore(z.string().check(z.minLength(1)))),
+    from: oneOrMore(DeclarationPath),
+    to: z.nullable(DeclarationPath),
+    library: z.optional(GlobList),
     dropArguments: z.optional(z.boolean()),
     optional: z.optional(z.boolean()),
   })

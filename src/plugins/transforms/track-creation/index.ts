@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
 import { addLibraryOf } from "../../../core/sources.ts";
+import { DeclarationPath } from "../options.ts";
 
 export type TrackCreationOptions = {
   /** The class that is tracked, with its subclasses. Default: Flutter's `Widget`, and classes with the tracker's pragma. */
@@ -16,13 +17,10 @@ export type TrackCreationOptions = {
   optional?: boolean | undefined;
 };
 
-const path = z.optional(
-  z.string().check(z.regex(/^[^#]+#./, 'Expected a library and a name, as in "package:app/node.dart#Node"')),
-);
 const Options = z.strictObject({
-  base: path,
-  interface: path,
-  factory: path,
+  base: z.optional(DeclarationPath),
+  interface: z.optional(DeclarationPath),
+  factory: z.optional(DeclarationPath),
   optional: z.optional(z.boolean()),
 });
 
