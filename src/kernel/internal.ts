@@ -1,7 +1,8 @@
-/** The kernel library, and what the `transforms` plugin needs to redo only what changed. That part is not public. */
+/** The public kernel library, and the parts that only the built-in plugins use. */
 
 export { sharesNewerFormat } from "./binary/newer-format.ts";
 export * from "./index.ts";
 export { writeReusable } from "./model/output.ts";
+export { editUsers } from "./model/users.ts";
 export type { PreviousRun } from "./reuse/record.ts";
 export { type Fingerprints, trimDelta } from "./reuse/trim.ts";

@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Hunt, seedsFrom } from "../../bench/hunt/hunt.ts";
 import { print, readProgram } from "../../src/kernel/index.ts";
-import { ruleFaults } from "../../src/kernel/verify/rules.ts";
+import { Rules } from "../../src/kernel/verify/rules.ts";
 import { shapeFaults } from "../../src/kernel/verify/shape.ts";
-import { Typing } from "../../src/kernel/verify/typing.ts";
 import { tempDir } from "../support/files.ts";
 import { sdk, sdks } from "../support/sdks.ts";
 import { compile, fixture, open } from "./support/compile.ts";
@@ -18,14 +17,13 @@ test("random edits that pass the verifier crash neither the VM nor compiled code
 
 test("the rules hold for the whole platform, but for what dart:ffi lowers", () => {
   const program = readProgram(readFileSync(sdk.platform));
-  const typing = new Typing(program.builder.types);
+  const rules = new Rules(program);
   const faults = program
     .allLibraries()
-    .flatMap((library) => [...shapeFaults(library), ...ruleFaults(library, typing)]);
+    .flatMap((library) => [...shapeFaults(library), ...rules.faultsIn(library)]);
   // A class's own sealed supertype counts only when it is new, and then the edit is compared with the original.
   const unexplained = faults.filter(({ message }) => !/dart:ffi#Native|subtype of the sealed/.test(message));
   expect(unexplained.map(({ owner, message }) => `${owner}: ${message}`)).toEqual([]);
-  expect(faults.every(({ isInferred }) => isInferred)).toBe(true);
 });
 
 test.each(sdks)("unusual code of Dart $version is accepted after an edit of every function", async (each) => {

@@ -14,7 +14,7 @@ export function findAnnotation(
   annotations: readonly Expression[],
   path: string,
 ): Constant | undefined {
-  program.journal.questions?.ask(path, "expected");
+  program.journal.lookups?.add(path, "expected");
   const named = annotations.length > 0 ? program.index.find(path) : undefined;
   const target = classBehind(named) ?? named;
   if (!target) return undefined;

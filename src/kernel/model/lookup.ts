@@ -82,7 +82,7 @@ export class DeclarationIndex {
 
   /** Like `find`, on behalf of a transform. */
   lookUp(path: string, need: Need): Declaration | undefined {
-    this.program.journal.questions?.ask(path, need);
+    this.program.journal.lookups?.add(path, need);
     return this.find(path);
   }
 
@@ -117,7 +117,7 @@ export class DeclarationIndex {
       meaning = { path, reference: reference ?? undefined };
       this.#meanings.set(uriOrPath, names.set(name, meaning));
     }
-    this.program.journal.questions?.ask(meaning.path, "expected");
+    this.program.journal.lookups?.add(meaning.path, "expected");
     return meaning.reference;
   }
 

@@ -14,33 +14,33 @@ export interface Miss {
 
 /**
  * What it means if a path names nothing:
- * - `expected`: a slip, since the transform is not told;
- * - `probed`: the transform is told, so it is a slip only if there is a near name;
- * - `derived`: nothing.
+ * - `expected`: it is a mistake, which the transform has no way to notice.
+ * - `probed`: the transform gets undefined, so it is taken for a mistake only if a similar name exists.
+ * - `derived`: it is no mistake.
  */
 export type Need = "expected" | "probed" | "derived";
 
 const URGENCY: readonly Need[] = ["derived", "probed", "expected"];
 
-/** What a transform, or its work on one library, has asked of the program. */
-export class Questions {
+/** What a transform, or its work on one library, has looked up in the program. */
+export class Lookups {
   readonly paths = new Map<string, Need>();
   /** By message. */
   readonly misses = new Map<string, Miss>();
 
-  ask(path: string, need: Need): void {
+  add(path: string, need: Need): void {
     const known = this.paths.get(path);
     if (known === need) return;
     if (!known || URGENCY.indexOf(need) > URGENCY.indexOf(known)) this.paths.set(path, need);
   }
 
-  /** Asked when the transform is over, since it may have added what it first looked for. */
+  /** Call this when the transform is over, since it may have added what it first looked for. */
   warnings(program: Program): Diagnostic[] {
     const unknown = [...this.paths].flatMap(([path, need]) => {
       if (need === "derived" || program.index.findAsCaller(path)) return [];
       const { hint = "" } = program.index.notFound(path, "declaration").diagnostic;
-      const isSlip = need === "expected" || hint.startsWith("Did you mean");
-      return isSlip ? [{ message: `${path} names nothing in the program.`, hint }] : [];
+      const isMistake = need === "expected" || hint.startsWith("Did you mean");
+      return isMistake ? [{ message: `${path} names nothing in the program.`, hint }] : [];
     });
     return [...this.misses.values(), ...unknown].map((miss) => ({ ...problemOf(miss), severity: "warning" }));
   }

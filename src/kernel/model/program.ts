@@ -36,6 +36,8 @@ export interface ReadOptions {
    * is first used, unless it encodes to the same bytes. Check the SDK's platform file before making edits.
    */
   readonly tryNewerFormat?: boolean | undefined;
+  /** @internal `earlier` before it was transformed, so that the verifier can tell the compiler's own faults. */
+  readonly earlierUnedited?: readonly Uint8Array[] | undefined;
 }
 
 export interface WriteOptions {
@@ -82,13 +84,15 @@ export class Program {
   readonly journal: Journal = new Journal();
   /** @internal */
   readonly contents: Contents;
-  readonly #edits: EditChecker;
+  /** @internal */
+  readonly edits: EditChecker;
 
   /** @internal */
   constructor(bytes: Uint8Array, options: ReadOptions) {
     this.isIncremental = (options.earlier?.length ?? 0) > 0;
     this.contents = new Contents(this.root, bytes, options);
-    this.#edits = new EditChecker(this, () => new Program(bytes, options));
+    const earlier = options.earlierUnedited ?? options.earlier;
+    this.edits = new EditChecker(this, () => new Program(bytes, { ...options, earlier }));
   }
 
   /** The components of the file itself, without the platform's or the earlier ones. */
@@ -166,12 +170,12 @@ export class Program {
   unmatched(miss: Miss): void {
     if (this.isIncremental || this.journal.isOptional) return;
     if (miss.severity === "error") throw missError(miss);
-    this.journal.questions?.misses.set(miss.message, miss);
+    this.journal.lookups?.misses.set(miss.message, miss);
   }
 
   /** By its URI, or its path in the project. */
   findLibrary(uri: string): Library | undefined {
-    this.journal.questions?.ask(uri, "probed");
+    this.journal.lookups?.add(uri, "probed");
     return this.libraryAt(uri);
   }
 
@@ -253,9 +257,10 @@ export class Program {
 
   /** Checks what was edited since the last call and returns those libraries, or throws the faults found. */
   verify(): Library[] {
-    const { reuse } = this.journal;
+    const { reuse, codeEdits } = this.journal;
+    this.journal.codeEdits = undefined;
     const libraries = this.contents.libraries.filter((library) => !reuse?.keeps(library));
-    return this.#edits.check(libraries, reuse?.replaysAny);
+    return this.edits.check(libraries, { othersChanged: reuse?.replaysAny, codeEdits });
   }
 
   /** The file with its edits, which are verified first. Without edits, the bytes that were read. */
@@ -291,7 +296,7 @@ export class Program {
   }
 
   #require<T extends Declaration>(path: string, wanted: string, kinds: readonly T["kind"][]): T {
-    this.journal.questions?.ask(path, "derived");
+    this.journal.lookups?.add(path, "derived");
     const named = this.index.findAsCaller(path);
     const found = classBehind(named) ?? named;
     if (found && kinds.includes(found.kind)) return found as T;

@@ -17,7 +17,7 @@ export function matching(program: Program, globs: Globs, withPlatform = false): 
     return ({ uri, path }) => matches(path ? [uri, path] : uri);
   };
   const items = [globs].flat();
-  for (const glob of program.journal.questions ? items : []) {
+  for (const glob of program.journal.lookups ? items : []) {
     if (all.some(test([positive(glob)]))) continue;
     program.unmatched({ message: `"${glob}" matches no library.`, hint: libraryHint(positive(glob), all) });
   }
@@ -33,7 +33,7 @@ export function scopeOf(
   const editable = program.libraries();
   if (editable.every((library) => wanted.has(library))) return { wanted, holders: editable };
   const files = new Set([...wanted].flatMap(({ slot }) => slot.storedFileUris()));
-  // A library's list of its files never has its component's first, so any may have copies from there.
+  // A library's list of its files never names the component's first source, so any library may copy a mixin from it.
   const isUnlisted = [...wanted].some(
     (library) =>
       library.slot.span?.source === 0 &&

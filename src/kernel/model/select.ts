@@ -81,7 +81,7 @@ class Selector {
     );
   }
 
-  /** A glob that excludes has done its job when it meets any function in the libraries. */
+  /** An excluding glob counts as matched once it names any function in the libraries. */
   selects(member: Callable, met: Set<string>): boolean {
     if (!this.#wanted.has(member.origin.library)) return false;
     this.#note(member, met, true);

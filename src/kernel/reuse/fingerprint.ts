@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
-import { ByteReader } from "../binary/bytes.ts";
 import type { Component } from "../binary/component.ts";
 import type { LibrarySlot } from "../binary/library-slot.ts";
 import type { Program } from "../model/program.ts";
 import { formats } from "../schema/formats.ts";
 import { type Format, storedSchema } from "../schema/layout.ts";
+import { rawTablesOf } from "./raw-tables.ts";
 import { type Scanner, scannerSource, type TableHashes } from "./scanner-source.ts";
 
 /** What a stored library is, whichever file it is in. */
@@ -100,27 +100,23 @@ function hashBytes(bytes: Uint8Array, start: number, end: number, into: Int32Arr
 }
 
 function hashTables(component: Component): TableHashes {
-  const { bytes, sections, sources, constants } = component;
-  const [, , , namesAt, , , stringsAt] = sections;
-  const reader = new ByteReader(bytes, stringsAt);
-  const ends = Uint32Array.from({ length: reader.count() }, () => reader.uint());
-  const strings = new Int32Array(2 * ends.length);
-  const isPrivate = new Uint8Array(ends.length);
-  for (let index = 0, start = reader.at; index < ends.length; index++) {
-    const end = reader.at + (ends[index] as number);
+  const { bytes, sources, constants } = component;
+  const { stringStarts, nameParents, nameStrings } = rawTablesOf(component);
+  const isPrivate = new Uint8Array(stringStarts.length - 1);
+  const strings = new Int32Array(2 * isPrivate.length);
+  for (let index = 0; index < isPrivate.length; index++) {
+    const [start, end] = [stringStarts[index] as number, stringStarts[index + 1] as number];
     hashBytes(bytes, start, end, strings, index);
     isPrivate[index] = Number(end > start && bytes[start] === "_".charCodeAt(0));
-    start = end;
   }
 
-  reader.at = namesAt;
-  const libraryOf = new Uint32Array(reader.count());
+  const libraryOf = new Uint32Array(nameParents.length);
   const names = new Int32Array(2 * libraryOf.length);
   const parts = new Int32Array(4);
   const partBytes = new Uint8Array(parts.buffer);
   for (let index = 0; index < libraryOf.length; index++) {
-    const parent = reader.uint() - 1;
-    const text = reader.uint();
+    const parent = nameParents[index] as number;
+    const text = nameStrings[index] as number;
     libraryOf[index] = parent < 0 ? index : (libraryOf[parent] as number);
     for (let word = 0; word < 2; word++) {
       parts[word] = parent < 0 ? 0 : (names[2 * parent + word] as number);

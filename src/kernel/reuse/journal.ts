@@ -1,10 +1,11 @@
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import type { Library } from "../model/library.ts";
-import { Questions } from "../model/misses.ts";
+import { Lookups } from "../model/misses.ts";
 import type { Program } from "../model/program.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Location } from "../model/source.ts";
 import type { Context } from "../traverse/visitor.ts";
+import type { CodeEdits } from "../verify/edits.ts";
 import type { Work } from "./record.ts";
 import type { Reuse } from "./reuse.ts";
 
@@ -20,7 +21,7 @@ const isEmpty = (note: unknown): boolean => note === undefined || (Array.isArray
 /** What each transform does and asks while it runs, in all and for each library. */
 export class Journal {
   /** Undefined while no transform runs. */
-  questions: Questions | undefined;
+  lookups: Lookups | undefined;
   isOptional = false;
   places = 0;
   /** Where the innermost visitor was when it threw. */
@@ -33,31 +34,33 @@ export class Journal {
   readonly paths = new Set<string>();
   /** Whether a transform went through the libraries more than once, so that its work on one may depend on any. */
   hasLaterPasses = false;
+  /** Set by a transform that knows all of its edits. The verifier takes it. */
+  codeEdits: CodeEdits | undefined;
   #transform = -1;
   #passes = 0;
-  #learnt: unknown[] = [];
+  #results: unknown[] = [];
   #work: Work[] = [];
   #current: Library | undefined;
 
   begin(isOptional: boolean): void {
-    this.questions = new Questions();
+    this.lookups = new Lookups();
     this.isOptional = isOptional;
     this.#transform++;
     this.#passes = 0;
-    this.#learnt = [];
+    this.#results = [];
     this.#work = [];
   }
 
   /** Returns the warnings about what matched nothing. */
   end(program: Program): Diagnostic[] {
-    const { questions = new Questions() } = this;
-    this.questions = undefined;
-    for (const path of questions.paths.keys()) this.paths.add(path);
+    const { lookups = new Lookups() } = this;
+    this.lookups = undefined;
+    for (const path of lookups.paths.keys()) this.paths.add(path);
     for (const { paths, misses } of this.#work) {
-      for (const [path, need] of paths) questions.ask(path, need);
-      for (const miss of misses) questions.misses.set(miss.message, miss);
+      for (const [path, need] of paths) lookups.add(path, need);
+      for (const miss of misses) lookups.misses.set(miss.message, miss);
     }
-    return this.isOptional || program.isIncremental ? [] : questions.warnings(program);
+    return this.isOptional || program.isIncremental ? [] : lookups.warnings(program);
   }
 
   /** Returns how many libraries the transform has changed. */
@@ -67,7 +70,7 @@ export class Journal {
 
   /** Called before a library is edited through its methods. */
   willEdit(library: Library): void {
-    if (this.questions && library !== this.#current) this.reuse?.noteReach(this.#current, library);
+    if (this.lookups && library !== this.#current) this.reuse?.noteOutsideEdit(this.#current, library);
   }
 
   noteThrow(error: unknown, kind: string, { member, class: owner, library, location }: Context): void {
@@ -81,7 +84,7 @@ export class Journal {
     const pass = this.#current ? undefined : `${this.#transform}.${this.#passes++}`;
     this.hasLaterPasses ||= this.#passes > 1;
     if (!reuse || !pass) return libraries.map((library) => work(library));
-    reuse.beginPass(pass, this.#learnt);
+    reuse.beginPass(pass, this.#results);
     const notes = libraries.map((library) => {
       const isKept = reuse.keeps(library);
       const fresh = !isKept || reuse.replays(library) ? this.#do(library, work) : undefined;
@@ -91,14 +94,19 @@ export class Journal {
       this.#work.push(done);
       return done.note as Note;
     });
-    this.#learnt.push(notes.filter((note) => !isEmpty(note)));
+    this.#results.push(notes.filter((note) => !isEmpty(note)));
     return notes;
   }
 
+  /** Promises that later passes use the results so far only through `summary`, so that they are redone only if it changes. */
+  summarize(summary: unknown): void {
+    this.#results = [summary];
+  }
+
   #do(library: Library, work: (library: Library) => unknown): Work {
-    const { questions: outer, places } = this;
-    const questions = new Questions();
-    Object.assign(this, { questions, places: 0 });
+    const { lookups: outer, places } = this;
+    const lookups = new Lookups();
+    Object.assign(this, { lookups, places: 0 });
     this.#current = library;
     try {
       const result = work(library);
@@ -107,11 +115,11 @@ export class Journal {
       return {
         note,
         places: this.places,
-        paths: [...questions.paths],
-        misses: [...questions.misses.values()],
+        paths: [...lookups.paths],
+        misses: [...lookups.misses.values()],
       };
     } finally {
-      Object.assign(this, { questions: outer, places });
+      Object.assign(this, { lookups: outer, places });
       this.#current = undefined;
     }
   }

@@ -10,6 +10,7 @@ import { SCOPED_TAG } from "../binary/metadata.ts";
 import { writeComponent } from "../binary/write-component.ts";
 import { encodeWtf8 } from "../binary/wtf8.ts";
 import { Source } from "../model/source.ts";
+import { copyLibrary } from "./copy-library.ts";
 
 /**
  * A library by itself loses its metadata, which indexes the old tables. One kind is only a hint to the JIT, and an
@@ -22,7 +23,8 @@ export const canSplit = ({ isOnTrial, metadata }: Component): boolean =>
 export function writeAlone(stored: LibrarySlot): Buffer {
   const { program } = stored.reference;
   const own = blankComponent(stored.component, (uri) => withoutText(uri, program.source(uri)));
-  const slot = new LibrarySlot(own, (!stored.isEdited && stored.decodeStored()) || stored.contents);
+  if (stored.span && !stored.isEdited) return copyLibrary(stored.component, stored.span, own);
+  const slot = new LibrarySlot(own, stored.contents);
   return writeComponent(own, [slot], new Set([slot]), false);
 }
 

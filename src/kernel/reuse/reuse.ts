@@ -35,9 +35,9 @@ export class Reuse {
   readonly #passes: Record<string, string> = {};
   readonly #resolved = new Map<string, string | null>();
   #recalled = 0;
-  /** Remembered, since a transform may catch what is thrown through it. */
+  /** Kept as a flag too, since a transform may catch the error that says so. */
   #isStale = false;
-  #isEntangled = false;
+  #editsAcrossLibraries = false;
 
   constructor(program: Program, previous: PreviousRun | undefined) {
     this.#program = program;
@@ -63,9 +63,9 @@ export class Reuse {
     return this.#replayed.has(uri);
   }
 
-  /** @param learnt What the transform's earlier passes returned. Any library's work may depend on that. */
-  beginPass(pass: string, learnt: readonly unknown[]): void {
-    this.#passes[pass] = hash("sha1", JSON.stringify(learnt), "base64url");
+  /** @param earlierResults What the transform's earlier passes returned. Any library's work may depend on that. */
+  beginPass(pass: string, earlierResults: readonly unknown[]): void {
+    this.#passes[pass] = hash("sha1", JSON.stringify(earlierResults), "base64url");
     if (this.#previous?.record.passes[pass] !== this.#passes[pass]) this.#giveUp();
   }
 
@@ -82,10 +82,10 @@ export class Reuse {
   }
 
   /** A library is edited by the work on another or, without `from`, by a transform outside its passes. */
-  noteReach(from: Library | undefined, edited: Library): void {
-    if (from && edited.slot.span) this.#isEntangled = true;
+  noteOutsideEdit(from: Library | undefined, edited: Library): void {
+    if (from && edited.slot.span) this.#editsAcrossLibraries = true;
     else this.#draft(from ?? edited).isVolatile = true;
-    if (this.#isEntangled || this.keeps(edited)) this.#giveUp();
+    if (this.#editsAcrossLibraries || this.keeps(edited)) this.#giveUp();
   }
 
   /** Returns how many libraries the transform changed, with those that are kept. */
@@ -118,7 +118,7 @@ export class Reuse {
     const record: RunRecord = {
       version: 1,
       projectUri: program.projectUri,
-      libraries: this.#isEntangled ? {} : Object.fromEntries(records),
+      libraries: this.#editsAcrossLibraries ? {} : Object.fromEntries(records),
       paths,
       resolved: Object.fromEntries([...new Set(asked)].map((part) => [part, this.#resolve(part)])),
       passes: this.#passes,
@@ -162,7 +162,7 @@ export class Reuse {
     return [...reached].filter((uri) => this.#kept.get(uri)?.shape !== undefined);
   }
 
-  /** The plan was made from the last run. This one may have taken other turns. */
+  /** Starts again if this run did something that the plan, which was made from the last run, did not expect. */
   #checkAssumptions(records: ReadonlyMap<string, LibraryRecord>, paths: readonly string[]): void {
     if (!this.keepsAny) return;
     const program = this.#program;
@@ -186,7 +186,7 @@ export class Reuse {
       outline,
       detail,
       ...this.#draft(library),
-      shape: library.slot.isEdited ? shapeOf(library) : undefined,
+      shape: this.#program.edits.mayHaveNewDeclarations(library) ? shapeOf(library) : undefined,
     };
   }
 

@@ -32,10 +32,10 @@ export function expectType<Key extends PropertyKey>(
 
   const message = `${role()} must be ${printType(expected)}, but is ${printType(actual)}.`;
   const infer = inferValue(check.typing, value, expected);
-  if (infer) return check.doubt(at, message, infer, { changesType: true });
+  if (infer) return check.repairable(at, message, infer, { changesType: true });
   if (!mayBe(check, value, actual, expected))
-    return check.fault(at, message, "Pass a value of that type, or check it with b.as().", true);
-  check.doubt(at, message, () => {
+    return check.fault(at, message, "Pass a value of that type, or check it with b.as().");
+  check.repairable(at, message, () => {
     holder[key] = checkedCast(holder[key] as Expression, expected);
   });
 }
@@ -79,6 +79,6 @@ export function expectTypeArguments(
     // The default of `T extends Comparable<T>` is outside its bound, and is what a left-out argument gets.
     if (check.typing.isSubtype(type, limit) || check.typing.isSame(type, defaultType)) continue;
     const message = `${what()} has ${printType(type)} for ${name}, which must extend ${printType(limit)}.`;
-    check.fault(at, message, "Pass a type within the bound.", true);
+    check.fault(at, message, "Pass a type within the bound.");
   }
 }

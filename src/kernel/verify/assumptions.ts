@@ -41,7 +41,7 @@ export function assumptionRules(check: Checker): Inspector {
       reassigned.add(variable);
       // The compiler reads a final variable that a closure holds just once.
       if (settled.has(variable))
-        check.doubt(at, `It assigns to the final "${variable.name}".`, () =>
+        check.repairable(at, `It assigns to the final "${variable.name}".`, () =>
           Object.assign(variable, { isFinal: false }),
         );
     },
@@ -82,12 +82,14 @@ function listenerFor(check: Checker, member: Member): FlowListener {
         if (node.kind === "AsExpression") node.isUnchecked = false;
         else replaceChild(parent, node, checkedCast({ ...node, promotedType: null }, type));
       };
-      check.doubt(at(node), `No test shows that a value is ${printType(type)}.`, repair, { isFlow: true });
+      check.repairable(at(node), `No test shows that a value is ${printType(type)}.`, repair, {
+        isFlow: true,
+      });
     },
     unassigned(node) {
       const { variable } = node;
       const repair = (): void => void Object.assign(variable, { isLate: true, isFinal: false });
-      check.doubt(at(node), `"${variable.name}" may be read before it is assigned.`, repair, {
+      check.repairable(at(node), `"${variable.name}" may be read before it is assigned.`, repair, {
         isFlow: true,
       });
     },
@@ -96,13 +98,13 @@ function listenerFor(check: Checker, member: Member): FlowListener {
       if (!body || !needsResult(node) || (member.kind === "Constructor" && member.function === node)) return;
       const message = `A function can end without returning ${printType(resultType(node) as DartType)}.`;
       if (plainlyEnds(body))
-        return check.fault(at(node), message, "End it with b.return(value) or b.throw(error).", true);
+        return check.fault(at(node), message, "End it with b.return(value) or b.throw(error).");
       const repair = (): void => {
         const b = program.builder.at(node);
         const error = b.new("dart:core#StateError", ["A function ended without a result."]);
         node.body = create("Block", { statements: [body, b.statement(b.throw(error))] });
       };
-      check.doubt(at(node), message, repair, { isFlow: true });
+      check.repairable(at(node), message, repair, { isFlow: true });
     },
   };
 }

@@ -3,30 +3,31 @@ import type { Program } from "../model/program.ts";
 import { print } from "../print/printer.ts";
 import type { Declaration, Member } from "../schema/nodes.ts";
 import { describe, type Fault } from "./faults.ts";
-import { ruleFaults } from "./rules.ts";
-import { Typing } from "./typing.ts";
+import { type Root, Rules } from "./rules.ts";
+import { shapeFaults } from "./shape.ts";
 
 const isMember = (node: Declaration | undefined): node is Member =>
   node?.kind === "Field" || node?.kind === "Constructor" || node?.kind === "Procedure";
 
-/** Code keeps its place in the source when a transform moves it to another member. */
-const placed = ({ message, location }: Fault): string =>
-  `${location?.file}:${location?.line}:${location?.column} ${message}`;
+/** Identifies a fault by its place in the source, which code keeps when a transform moves it to another member. */
+function placed(fault: Fault): string {
+  const { message, location } = fault;
+  return location ? `${location.file}:${location.line}:${location.column} ${message}` : describe(fault);
+}
 
-/** The program as the front end wrote it. What the rules find there is never a transform's fault, however it looks. */
+/** The program as the front end wrote it. A fault that it has too is never a transform's. */
 export class Baseline {
-  readonly #typing: Typing;
+  readonly #rules: Rules;
   readonly #findings = new Map<Declaration, ReadonlySet<string>>();
 
   constructor(readonly unedited: Program) {
-    this.#typing = new Typing(unedited.builder.types);
+    this.#rules = new Rules(unedited);
   }
 
-  /** The faults that it does not have too. */
+  /** The faults that the unedited program does not have. */
   without(faults: readonly Fault[]): Fault[] {
     const unchanged = new Map<Member, boolean>();
     return faults.filter((fault) => {
-      if (!fault.isInferred) return true;
       const reference = fault.owner.within(this.unedited.root);
       const original = reference.declaration;
       if (fault.isFlow) {
@@ -42,10 +43,11 @@ export class Baseline {
     });
   }
 
-  #in(root: Parameters<typeof ruleFaults>[0]): ReadonlySet<string> {
+  #in(root: Root): ReadonlySet<string> {
     let found = this.#findings.get(root);
     if (!found) {
-      found = new Set(ruleFaults(root, this.#typing).flatMap((fault) => [placed(fault), describe(fault)]));
+      const faults = [...shapeFaults(root), ...this.#rules.faultsIn(root)];
+      found = new Set(faults.flatMap((fault) => [placed(fault), describe(fault)]));
       this.#findings.set(root, found);
     }
     return found;

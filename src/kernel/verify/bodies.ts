@@ -25,7 +25,7 @@ export function bodyRules(check: Checker): Inspector {
     at: Context,
   ): void {
     if (!BLOCKS.has(at.parent?.kind ?? ""))
-      check.fault(at, `"${variable.name}" is declared outside a block.`, "Wrap it in b.block().", true);
+      check.fault(at, `"${variable.name}" is declared outside a block.`, "Wrap it in b.block().");
   }
 
   function bound({ kind, variable }: Node<"Let" | "LocalInitializer">, _: unknown, at: Context): void {
@@ -65,12 +65,7 @@ export function bodyRules(check: Checker): Inspector {
           ? !member.isLate
           : member.kind === "Constructor" && !ancestors.includes(member.function);
       if (isEarly)
-        check.fault(
-          at,
-          "It uses `this` in an initializer.",
-          "Use it in the body, or make the field late.",
-          true,
-        );
+        check.fault(at, "It uses `this` in an initializer.", "Use it in the body, or make the field late.");
     },
     Rethrow(_, __, at) {
       const boundary = at.ancestors.findLast(
@@ -115,18 +110,13 @@ export function bodyRules(check: Checker): Inspector {
       const { type, cases } = node;
       if (type) expectType(check, at, node, "expression", type, () => "The value of a switch");
       if (node.isExhaustive && !cases.some(({ isDefault }) => isDefault) && !typing.isCovered(node, at.class))
-        check.doubt(at, "A switch lacks a case.", () => Object.assign(node, { isExhaustive: false }));
+        check.repairable(at, "A switch lacks a case.", () => Object.assign(node, { isExhaustive: false }));
       if (
         cases.some(({ isDefault, values }, index) =>
           isDefault ? index < cases.length - 1 : values.length === 0,
         )
       )
-        check.fault(
-          at,
-          "A switch has a case without values, or a default that is not last.",
-          "Remove it.",
-          true,
-        );
+        check.fault(at, "A switch has a case without values, or a default that is not last.", "Remove it.");
     },
     Catch({ guard, exception, stackTrace }, _, at) {
       const caught = typing.isSubtype(object, guard) ? object : typing.nonNull(guard);
@@ -136,7 +126,7 @@ export function bodyRules(check: Checker): Inspector {
       ] as const) {
         if (!variable || typing.isSubtype(type, variable.type)) continue;
         const message = `A catch variable is ${printType(variable.type)}, but is given a ${printType(type)}.`;
-        check.fault(at, message, "Give it the type that is caught.", true);
+        check.fault(at, message, "Give it the type that is caught.");
       }
     },
     ListLiteral(node, _, at) {

@@ -8,21 +8,20 @@ import type { Typing } from "./typing.ts";
 /** Where a fault is. */
 export type Site = Pick<Context, "class" | "member" | "location">;
 
-/** What the rules share while they go through one library. */
+/** What the rules share. */
 export class Checker {
-  readonly faults: Fault[] = [];
+  /** The library that is being checked, and the faults found in it so far. */
+  library!: Library;
+  faults: Fault[] = [];
 
-  constructor(
-    readonly library: Library,
-    readonly typing: Typing,
-  ) {}
+  constructor(readonly typing: Typing) {}
 
-  fault(at: Site, message: string, hint: string, isInferred = false): undefined {
-    this.#add(at, { message, hint, isInferred });
+  fault(at: Site, message: string, hint: string): undefined {
+    this.#add(at, { message, hint });
   }
 
   /** Notes something that may be right but is not proven, with the means to make it safe. */
-  doubt(
+  repairable(
     at: Site,
     message: string,
     repair: () => unknown,
@@ -31,15 +30,14 @@ export class Checker {
     this.#add(at, {
       message,
       hint: "Give the nodes their exact types.",
-      isInferred: true,
       repair,
       ...traits,
     });
   }
 
-  /** A doubt that is repaired by giving a node other types. */
+  /** A fault that is repaired by giving a node other types. */
   retype<N extends object>(at: Site, message: string, node: N, types: Partial<N>): undefined {
-    this.doubt(at, message, () => Object.assign(node, types), { changesType: true });
+    this.repairable(at, message, () => Object.assign(node, types), { changesType: true });
   }
 
   #add(at: Site, fault: Omit<Fault, "owner" | "location">): void {

@@ -37,7 +37,7 @@ export function constructorRules(check: Checker): Inspector {
   }
 
   function initializers({ initializers: all }: Constructor, owner: Class, at: Context): void {
-    const wrong = (problem: string, hint: string): undefined => check.fault(at, `It ${problem}.`, hint, true);
+    const wrong = (problem: string, hint: string): undefined => check.fault(at, `It ${problem}.`, hint);
     const calls = all.filter(delegates);
     if (calls.length !== 1)
       wrong(`has ${calls.length} calls of super or this, not one`, "Keep the one that it had.");
@@ -51,7 +51,7 @@ export function constructorRules(check: Checker): Inspector {
     // The superclass's constructor may call a method that reads the field.
     if (after.some((node) => node.kind === "FieldInitializer" && isNeeded(node.field.declaration))) {
       const moveLast = (): number => all.push(...all.splice(all.findIndex(delegates), 1));
-      check.doubt(at, "It initializes a field after its call of super.", moveLast);
+      check.repairable(at, "It initializes a field after its call of super.", moveLast);
     }
     const isSet = new Set(set);
     for (const field of owner.fields) {
@@ -70,8 +70,7 @@ export function constructorRules(check: Checker): Inspector {
       if (owner.isAbstract)
         check.fault(at, `It makes an instance of the abstract class ${owner}.`, "Construct a subclass.");
       // A switch on an enum indexes a table by the value, and has no case for another.
-      if (owner.isEnum)
-        check.fault(at, `It makes a new value of the enum ${owner}.`, "Use one that it has.", true);
+      if (owner.isEnum) check.fault(at, `It makes a new value of the enum ${owner}.`, "Use one that it has.");
     },
     SuperInitializer: delegation,
     RedirectingInitializer: delegation,

@@ -1,5 +1,6 @@
 /** Rules for libraries and members as a whole. */
 import { pragmasOf } from "../model/annotations.ts";
+import type { Library } from "../model/library.ts";
 import { ownDeclarations, referencesOf } from "../model/lookup.ts";
 import type { Constructor, Field, Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
@@ -18,7 +19,7 @@ const GROUPS = {
 } as const;
 
 export function declarationRules(check: Checker): Inspector {
-  let listed: Set<unknown>[] | undefined;
+  const listings = new Map<Library, Set<unknown>[]>();
 
   function contents(owner: Declaration, _: unknown, at: Context): void {
     const seen = new Set<Reference>();
@@ -44,8 +45,8 @@ export function declarationRules(check: Checker): Inspector {
       check.fault(at, "It has no body, but is neither abstract nor external.", "Give it b.block([]).");
     if (!body || body.kind === "EmptyStatement") return;
     // The VM goes by the flag, and never runs the body.
-    if (node.isExternal) check.fault(at, "It has a body, but is external.", "Set isExternal to false.", true);
-    if (isAbstract) check.fault(at, "It has a body, but is abstract.", "Set isAbstract to false.", true);
+    if (node.isExternal) check.fault(at, "It has a body, but is external.", "Set isExternal to false.");
+    if (isAbstract) check.fault(at, "It has a body, but is abstract.", "Set isAbstract to false.");
   }
 
   /** The tree shaker looks such a member up in the lists of its library's extensions. */
@@ -55,29 +56,20 @@ export function declarationRules(check: Checker): Inspector {
       owners: readonly { members: readonly Node<"ExtensionMember" | "ExtensionTypeMember">[] }[],
     ): Set<unknown> =>
       new Set(owners.flatMap(({ members }) => members.flatMap(({ member, tearOff }) => [member, tearOff])));
-    listed ??= [list(extensions), list(extensionTypes)];
+    const listed = listings.get(check.library) ?? [list(extensions), list(extensionTypes)];
+    listings.set(check.library, listed);
     const flags = [node.isExtensionMember, node.isExtensionTypeMember];
     if (
       at.parent?.kind !== "ExtensionTypeDeclaration" &&
-      flags.some((isSet, index) => isSet && !listed?.[index]?.has(node.reference))
+      flags.some((isSet, index) => isSet && !listed[index]?.has(node.reference))
     )
-      check.fault(
-        at,
-        "It is flagged as a member of an extension, but none lists it.",
-        "Clear the flag.",
-        true,
-      );
+      check.fault(at, "It is flagged as a member of an extension, but none lists it.", "Clear the flag.");
   }
 
   function procedureKind(node: Procedure, at: Context): void {
     const { procedureKind: kind, function: signature, enclosingClass: owner } = node;
     const wrong = (problem: string): undefined =>
-      check.fault(
-        at,
-        `It is a ${kind}, but ${problem}.`,
-        "Add a new member instead, and change the uses.",
-        true,
-      );
+      check.fault(at, `It is a ${kind}, but ${problem}.`, "Add a new member instead, and change the uses.");
     if (node.reference.group !== GROUPS[kind]) wrong(`is among the ${node.reference.group}`);
     if (node.isStatic && node.isAbstract) wrong("is both static and abstract");
     if (kind === "getter" || kind === "setter") {
@@ -99,14 +91,14 @@ export function declarationRules(check: Checker): Inspector {
       // The tree shaker fails on an export of something that a transform removed.
       const additionalExports = node.additionalExports.filter(({ declaration }) => declaration);
       if (additionalExports.length < node.additionalExports.length)
-        check.doubt(at, "It exports something that does not exist.", () =>
+        check.repairable(at, "It exports something that does not exist.", () =>
           Object.assign(node, { additionalExports }),
         );
     },
     Class: contents,
 
     Member(node, _, at) {
-      if (node.fileUri === "") check.fault(at, "It has no fileUri.", "Give it that of its library.", true);
+      if (node.fileUri === "") check.fault(at, "It has no fileUri.", "Give it that of its library.");
       if (node.kind !== "Constructor" && !node.isStatic && at.parent?.kind === "Library")
         check.fault(at, "It is top-level, but not static.", "Set isStatic.");
       if (node.kind !== "Field") body(node, at);
@@ -116,11 +108,11 @@ export function declarationRules(check: Checker): Inspector {
     Field(node, _, at) {
       expectType(check, at, node, "initializer", node.type, () => "Its initializer");
       if (node.isStatic && needsValue(node))
-        check.fault(at, "It cannot be null, but has no initializer.", "Give it one, or make it late.", true);
+        check.fault(at, "It cannot be null, but has no initializer.", "Give it one, or make it late.");
       const isAssignable = !node.isConst && (!node.isFinal || (node.isLate && !node.initializer));
       if (isAssignable !== (node.setter !== null)) {
         const message = `Its flags say that it ${isAssignable ? "can" : "cannot"} be assigned to, but it has ${isAssignable ? "no" : "a"} setter.`;
-        check.fault(at, message, "Add a new field instead, and change the uses.", true);
+        check.fault(at, message, "Add a new field instead, and change the uses.");
       }
       if (node.isConst && (!node.isStatic || node.isLate))
         check.fault(at, "It is const, but late or not static.", "Make it final instead.");
@@ -129,7 +121,7 @@ export function declarationRules(check: Checker): Inspector {
       procedureKind(node, at);
       // The front end sets the flag only where the signature lets the tree shaker replace each call.
       if (node.hasWeakTearOffPragma && !pragmasOf(node).includes("weak-tearoff-reference"))
-        check.fault(at, "It is flagged as a weak reference, but lacks that pragma.", "Clear the flag.", true);
+        check.fault(at, "It is flagged as a weak reference, but lacks that pragma.", "Clear the flag.");
     },
   };
 }

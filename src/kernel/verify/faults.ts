@@ -8,8 +8,6 @@ export interface Fault {
   readonly message: string;
   readonly hint: string;
   readonly location?: Location | undefined;
-  /** Judged from static types, where the front end takes liberties that a transform may not. */
-  readonly isInferred?: boolean;
   /** Depends on all the code before it, so it is the front end's own only while its member is unchanged. */
   readonly isFlow?: boolean;
   /**

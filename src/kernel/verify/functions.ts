@@ -43,7 +43,7 @@ export function functionRules(check: Checker): Inspector {
       else if (body && !node.redirectsTo && !isRequired && !typing.isSubtype(actual, type)) {
         const given = actual.kind === "NullType" ? "null" : `a ${printType(actual)}`;
         const message = `The parameter "${name}" is ${printType(type)}, but defaults to ${given}.`;
-        check.fault(at, message, "Give it a default of its type, or a nullable type.", true);
+        check.fault(at, message, "Give it a default of its type, or a nullable type.");
       }
     }
   }
@@ -66,7 +66,6 @@ export function functionRules(check: Checker): Inspector {
       at,
       `A function is ${asyncMarker}, so it returns ${printType(result)}, but its return type is ${printType(returnType)}.`,
       "Change asyncMarker, returnType and emittedType together.",
-      true,
     );
   }
 
@@ -83,13 +82,13 @@ export function functionRules(check: Checker): Inspector {
     const result = isConstructor ? null : resultType(within);
     if (!result) {
       if (node.value && within.asyncMarker.endsWith("*"))
-        check.fault(at, "A generator returns a value.", "Use b.yield(value), then b.return().", true);
+        check.fault(at, "A generator returns a value.", "Use b.yield(value), then b.return().");
       return;
     }
     const role = "The returned value";
     if (!node.value) {
       if (!acceptsNull(result))
-        check.fault(at, `${role} must be ${printType(result)}, but is Null.`, "Use b.return(value).", true);
+        check.fault(at, `${role} must be ${printType(result)}, but is Null.`, "Use b.return(value).");
       return;
     }
     const orFuture: DartType = { kind: "FutureOrType", nullability: "nonNullable", type: result };

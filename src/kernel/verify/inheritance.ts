@@ -49,7 +49,7 @@ export function inheritanceRules(check: Checker): Inspector {
     promised: InstanceMember,
   ): undefined {
     const wrong = (problem: string, hint = "Give it the types of the member that it overrides."): undefined =>
-      check.fault(at, `${actual} ${problem} ${promised}, which it overrides.`, hint, true);
+      check.fault(at, `${actual} ${problem} ${promised}, which it overrides.`, hint);
     if (isMethod(actual) !== isMethod(promised))
       return wrong("is another kind of member than", "A method and a getter cannot override each other.");
     const [generic, theirs] = [typeIn(within, actual, selector), typeIn(within, promised, selector)];
@@ -65,7 +65,7 @@ export function inheritanceRules(check: Checker): Inspector {
       const problem = `returns ${printType(own.returnType)}, not the ${printType(theirs.returnType)} of`;
       const isOwn = actual.kind === "Procedure" && actual.enclosingClass === within;
       const infer = isOwn && inferResult(typing, actual.function, theirs.returnType);
-      if (infer) check.doubt(at, `${actual} ${problem} ${promised}.`, infer, { changesType: true });
+      if (infer) check.repairable(at, `${actual} ${problem} ${promised}.`, infer, { changesType: true });
       else wrong(problem);
     }
 
@@ -119,7 +119,7 @@ export function inheritanceRules(check: Checker): Inspector {
         const actual = node.isAbstract ? own.get(selector) : implementationOf(selector);
         if (!actual) {
           const hint = "Add the member, or make the class abstract.";
-          check.fault(at, `It does not implement ${promised}.`, hint, true);
+          check.fault(at, `It does not implement ${promised}.`, hint);
         } else if (actual !== promised && !isCheckedAbove(node, actual, ancestor))
           override(at, node, selector, actual, promised);
       }
@@ -132,7 +132,7 @@ export function inheritanceRules(check: Checker): Inspector {
   }
 
   function supertypes(node: Class, at: Context): void {
-    const wrong = (problem: string, hint: string): undefined => check.fault(at, `It ${problem}.`, hint, true);
+    const wrong = (problem: string, hint: string): undefined => check.fault(at, `It ${problem}.`, hint);
     if (!node.supertype && node.reference !== typing.types.object.class)
       wrong("has no supertype", "Use b.types.object.");
     if (node.isSealed && !node.isAbstract) wrong("is sealed, but not abstract", "Construct a subclass.");

@@ -72,7 +72,6 @@ export function operandRules(check: Checker): Inspector {
       at,
       `It ${what} in the middle of an expression.`,
       "Put that value in a variable first, with b.let().",
-      true,
     );
 
   function catches(b: Builder, at: Context): void {
@@ -89,7 +88,7 @@ export function operandRules(check: Checker): Inspector {
       Object.assign(block, { statements: [], value: b.callValue(closure) });
     };
     if (isSelfContained(block, b))
-      check.doubt(at, "It catches in an operand.", repair, { changesType: true });
+      check.repairable(at, "It catches in an operand.", repair, { changesType: true });
     else refuse(at, "catches an error, and awaits or jumps,");
   }
 

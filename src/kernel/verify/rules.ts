@@ -1,5 +1,6 @@
 import type { Class } from "../model/class.ts";
 import type { Library } from "../model/library.ts";
+import type { Program } from "../model/program.ts";
 import type { Member } from "../schema/nodes.ts";
 import type { Inspector } from "../traverse/visitor.ts";
 import { assumptionRules } from "./assumptions.ts";
@@ -11,7 +12,7 @@ import type { Fault } from "./faults.ts";
 import { functionRules } from "./functions.ts";
 import { inheritanceRules } from "./inheritance.ts";
 import { operandRules } from "./operands.ts";
-import type { Typing } from "./typing.ts";
+import { Typing } from "./typing.ts";
 import { useRules } from "./uses.ts";
 import { valueRules } from "./values.ts";
 
@@ -29,11 +30,27 @@ const RULES = [
   assumptionRules,
 ];
 
-/** All that the rules find wrong in a library, or in one of its declarations. Its nodes must have the right shape. */
-export function ruleFaults(root: Library | Class | Member, typing: Typing): Fault[] {
-  const check = new Checker(root.kind === "Library" ? root : root.library, typing);
-  root.visit(merge(RULES.map((rules) => rules(check))));
-  return check.faults;
+/** What is checked as a unit. */
+export type Root = Library | Class | Member;
+
+/** Checks one state of a program. After a declaration has changed, use a new one: it caches the class hierarchy. */
+export class Rules {
+  readonly #check: Checker;
+  readonly #inspector: Inspector;
+
+  constructor(program: Program) {
+    this.#check = new Checker(new Typing(program.builder.types));
+    this.#inspector = merge(RULES.map((rules) => rules(this.#check)));
+  }
+
+  /** All that is wrong in a library, or in one of its declarations. Its nodes must have the right shape. */
+  faultsIn(root: Root): Fault[] {
+    const check = this.#check;
+    check.library = root.kind === "Library" ? root : root.library;
+    check.faults = [];
+    root.visit(this.#inspector);
+    return check.faults;
+  }
 }
 
 /** One inspector that does the work of all, so that the tree is walked once. */

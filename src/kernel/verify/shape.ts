@@ -1,11 +1,11 @@
-/** Checks that each property holds what the schema says. The compiler does that too, but not for JavaScript. */
+/** Checks that each property holds what the schema says. TypeScript checks that too, but a plugin may be in JavaScript. */
 import { MAX_UINT } from "../binary/bytes.ts";
 import { tooDeep } from "../errors.ts";
-import type { Library } from "../model/library.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Field, LeafCodec } from "../schema/fields.ts";
 import { kinds, kindsOf, MAX_DEPTH, schema } from "../schema/schema.ts";
 import type { Fault } from "./faults.ts";
+import type { Root } from "./rules.ts";
 
 type Holder = Readonly<Record<string, unknown>>;
 
@@ -118,7 +118,7 @@ function isOwnBound(parameter: Holder): boolean {
   return false;
 }
 
-export function shapeFaults(library: Library): Fault[] {
+export function shapeFaults(root: Root): Fault[] {
   specs ??= new Map(
     kinds.map((kind) => {
       const { fields, lowered } = schema[kind];
@@ -172,6 +172,6 @@ export function shapeFaults(library: Library): Fault[] {
     return false;
   }
 
-  check(library as unknown as Holder, library.reference, 1);
+  check(root as unknown as Holder, root.reference, 1);
   return faults;
 }

@@ -60,7 +60,7 @@ export function useRules(check: Checker): Inspector {
       isSuper &&
       (use.receiver.kind !== "ThisExpression" || owner === at.class || !at.class?.isSubtypeOf(owner))
     )
-      check.fault(at, `It uses ${target} through super, but does not inherit it.`, "Use b.invoke().", true);
+      check.fault(at, `It uses ${target} through super, but does not inherit it.`, "Use b.invoke().");
     else if (owner.supertype && !isStreamIterator(use.receiver))
       expectType(check, at, use, "receiver", expected, () => `The receiver of "${use.name}"`);
     const declared = target.group === "@setters" ? typing.writeType(found) : typing.readType(found);
@@ -107,7 +107,7 @@ export function useRules(check: Checker): Inspector {
     const { name, nameLibrary, access } = use;
     // The AOT compiler drops the code after any other kind of access.
     if (access !== "dynamic" && check.typeOf(at, use.receiver).kind !== "NeverType")
-      check.doubt(at, `The use of "${name}" is marked as ${access}.`, () =>
+      check.repairable(at, `The use of "${name}" is marked as ${access}.`, () =>
         Object.assign(use, { access: "dynamic" }),
       );
     if (name.startsWith("_") && !nameLibrary)
@@ -125,7 +125,7 @@ export function useRules(check: Checker): Inspector {
         target.hasWeakTearOffPragma &&
         !constantOf(call.arguments.positional[0])?.kind.endsWith("TearOffConstant")
       )
-        check.fault(at, `The argument of ${target} is not a constant tear-off.`, "Leave it as it was.", true);
+        check.fault(at, `The argument of ${target} is not a constant tear-off.`, "Leave it as it was.");
     },
     StaticGet(use, b, at) {
       const target = resolveMember(check, at, use.target, true, "@getters");
@@ -133,7 +133,7 @@ export function useRules(check: Checker): Inspector {
       const parent = at.parent as Node;
       // The front end puts a const's value in its place, and the AOT compiler fails on a read that is left.
       if (constant)
-        check.doubt(
+        check.repairable(
           at,
           `It reads the const ${target}.`,
           () => replaceChild(parent, use, b.constant(constant)),
@@ -173,7 +173,7 @@ export function useRules(check: Checker): Inspector {
       dynamicUse(call, b, at);
       // The VM then refuses a call that compiled code makes.
       if (call.isImplicitCall && call.name !== "call")
-        check.doubt(at, `The call of "${call.name}" is marked as one of a value.`, () =>
+        check.repairable(at, `The call of "${call.name}" is marked as one of a value.`, () =>
           Object.assign(call, { isImplicitCall: false }),
         );
       const { named } = call.arguments;
@@ -223,7 +223,7 @@ export function useRules(check: Checker): Inspector {
       if (generic.kind === "FunctionType" && generic.nullability !== "nullable" && types.length > 0)
         expectTypeArguments(check, at, () => "An instantiation", generic.typeParameters, types);
       else if (generic.kind !== "NeverType")
-        check.fault(at, `It instantiates a ${printType(generic)}.`, "Only a generic function can be.", true);
+        check.fault(at, `It instantiates a ${printType(generic)}.`, "Only a generic function can be.");
     },
     LibraryDependency: ({ target }, _, at) => check.resolve(at, target, "Library"),
   };

@@ -45,7 +45,7 @@ export function valueRules(check: Checker): Inspector {
 
   function needsConstant(at: Context, value: Expression | null, what: string): void {
     if (!constantOf(value))
-      check.fault(at, `${what} is not a constant.`, "Leave it as it is, or make it with b.constant().", true);
+      check.fault(at, `${what} is not a constant.`, "Leave it as it is, or make it with b.constant().");
   }
 
   /** Each use of a const has its own copy of the value, so the variable can be a final one. */
@@ -63,7 +63,7 @@ export function valueRules(check: Checker): Inspector {
     const actual = typing.ofConstant(value);
     if (!expected || typing.isSubtype(actual, expected)) return;
     const message = `${role} must be ${printType(expected)}, but is ${printType(actual)}.`;
-    check.fault(at, message, "Pass a constant of that type.", true);
+    check.fault(at, message, "Pass a constant of that type.");
   }
 
   function elements(node: Node<"ListConstant" | "SetConstant">, _: unknown, at: Context): void {
@@ -76,17 +76,17 @@ export function valueRules(check: Checker): Inspector {
       key.kind === "StringConstant" || key.kind === "IntConstant" ? key.value : key,
     );
     if (new Set(values).size < keys.length)
-      check.fault(at, "A constant map or set has a key twice.", "Remove one.", true);
+      check.fault(at, "A constant map or set has a key twice.", "Remove one.");
   }
 
   function invalid({ kind }: Node, _: unknown, at: Context): void {
-    check.fault(at, `It holds an ${kind}, which stands for a compile error.`, "Use b.throw(error).", true);
+    check.fault(at, `It holds an ${kind}, which stands for a compile error.`, "Use b.throw(error).");
   }
 
   /** The VM finds a named field or parameter by its place in the order of names. */
   function sorted({ named }: { named: Named }, _: unknown, at: Context): void {
     if (named.some(({ name }, index) => index > 0 && name <= (named[index - 1]?.name as string)))
-      check.fault(at, `A type has the names ${namesOf(named)}.`, "Sort them, and use each once.", true);
+      check.fault(at, `A type has the names ${namesOf(named)}.`, "Sort them, and use each once.");
   }
 
   function instance(constant: Node<"InstanceConstant">, owner: Class, at: Context): void {
@@ -152,7 +152,6 @@ export function valueRules(check: Checker): Inspector {
           at,
           `The type ${printType(type)} does not match its declaration.`,
           "Copy the type from a use of it.",
-          true,
         );
     },
     InvalidType: invalid,

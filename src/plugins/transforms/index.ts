@@ -10,7 +10,8 @@ import type { PreviousRun } from "../../kernel/internal.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { checkPlatform } from "./platform-check.ts";
-import { KernelTransformer, type TransformReport } from "./transformer.ts";
+import type { TransformReport } from "./run-transform.ts";
+import type { KernelTransformer } from "./transformer.ts";
 
 /** Runs the `transformKernel` hook between the front end and the whole-program transformations. */
 export function transforms(options?: Record<string, never>): Plugin {
@@ -95,15 +96,14 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
       "the kernel": kernel.file,
       "the platform libraries": kernel.platform,
       "the transforms": transforms.map(({ run: _, ...settings }) => settings),
-      // Taps are handed the build. One that makes no promise may look at any of it, so targets do not share its run.
+      // A transform without a cacheKey may read anything of the build, so each target runs it for itself.
       "the build": [build.mode, build.defines, cache ? build.target.os : build.target.name],
     },
     evolving: ["the kernel"],
     async run(step) {
       const transformer = await transformerFor(kernel, build);
-      const { bytes, reports, record } = await transformer.apply(readFileSync(kernel.file.path), {
-        incremental: kernel.delta,
-        build,
+      const { bytes, reports, record } = await transformer.apply(readFileSync(kernel.file.path), build, {
+        isDelta: kernel.delta,
         byLibrary: isByLibrary ? { previous: cache ? await previousRun(step) : undefined } : undefined,
       });
       report(reports, build);
@@ -117,7 +117,7 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
 
 /** A delta is transformed with the earlier results in view, so a hot builder keeps one transformer for all its passes. */
 async function transformerFor({ platform }: Kernel, build: Build): Promise<KernelTransformer> {
-  const transformer = new KernelTransformer(build, platform.path);
+  const transformer = new (await import("./transformer.ts")).KernelTransformer(platform.path);
   if (!build.options.hot) return transformer;
   const kept = await build.keep("transformer", platform, () => ({
     transformer,

@@ -1,87 +1,79 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { readFileSync } from "node:fs";
 import type { Build } from "../../core/build.ts";
-import type { Fingerprints, Library, PreviousRun, Program } from "../../kernel/internal.ts";
+import {
+  type Fingerprints,
+  type PreviousRun,
+  type Program,
+  readProgram,
+  sharesNewerFormat,
+  splitComponents,
+  supportedFormats,
+  trimDelta,
+  writeReusable,
+} from "../../kernel/internal.ts";
 import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { startDump } from "./dump.ts";
 import { amend } from "./failure.ts";
-import { runTransform } from "./run-transform.ts";
-
-type KernelLibrary = typeof import("../../kernel/internal.ts");
-
-const DUMP_FILE = /^\d+-.*\.(before|after)\.txt$/;
-
-/** What one transform did. */
-export type TransformReport = {
-  readonly plugin: string;
-  readonly places: number;
-  readonly libraries: number;
-};
+import { runTransform, type TransformReport } from "./run-transform.ts";
+import { addedSources, locateSources } from "./sources.ts";
 
 export interface TransformResult {
   readonly bytes: Uint8Array;
   readonly reports: readonly TransformReport[];
-  /** @internal What a later `apply` needs to redo only what changed. */
+  /** What a later run needs in order to redo only the libraries that changed. */
   readonly record?: PreviousRun["record"] | undefined;
 }
 
 interface ApplyOptions {
-  readonly incremental?: boolean | undefined;
-  readonly build?: Build;
-  /** @internal Writes each library apart, and takes those that are still right from `previous`. */
+  /** Whether the kernel holds only recompiled libraries. The transforms then see the earlier results too. */
+  readonly isDelta?: boolean | undefined;
+  /** Writes each library as its own component, and copies those that are still right from `previous`. */
   readonly byLibrary?: { readonly previous?: PreviousRun | undefined } | undefined;
 }
 
-/** A transformed kernel that the running program still has libraries from. */
+/** A kernel that the running program still has libraries from. */
 interface Generation {
-  readonly bytes: Uint8Array;
+  readonly input: Uint8Array;
+  readonly output: Uint8Array;
+  /** The URIs of the libraries that no later generation has replaced. */
   readonly live: ReadonlySet<string>;
-  /** Of what it was made from, if the transforms let a later delta be trimmed. */
+  /** Of the input, if the transforms allow a later delta to be trimmed. */
   readonly fingerprints: Fingerprints | undefined;
 }
 
 /** Runs a build's `transformKernel` taps on a full kernel, and then on each delta of a resident compiler. */
 export class KernelTransformer {
-  #build: Build;
   readonly #platformPath: string;
   #platform: Uint8Array | undefined;
   #generations: readonly Generation[] = [];
   #accepted: readonly Generation[] = [];
 
   /** @param platform The path of the platform file that the kernel is compiled against. */
-  constructor(build: Build, platform: string) {
-    this.#build = build;
+  constructor(platform: string) {
     this.#platformPath = platform;
   }
 
-  /**
-   * With `incremental`, `bytes` holds only recompiled libraries. The transforms then see the earlier results
-   * too, as the running program has them. Without taps nothing is decoded, so any format passes. A later pass
-   * gives its own `build`.
-   */
-  async apply(bytes: Uint8Array, options: ApplyOptions = {}): Promise<TransformResult> {
-    const { incremental = false, build = this.#build, byLibrary } = options;
-    this.#build = build;
-    if (build.transforms.length === 0) return { bytes, reports: [] };
-    const kernel = await import("../../kernel/internal.ts");
-    const earlier = incremental ? this.#generations : [];
-    const trimmed = this.#trim(kernel, bytes, earlier);
-    const program = await this.#read(kernel, trimmed?.bytes ?? bytes, earlier);
-    program.projectUri = this.#projectUri(program);
-    program.fileOf = ({ fileUri, importUri }) => {
-      const path = program.pathOf(fileUri);
-      return path === undefined ? build.packages.toPath(importUri) : join(build.project.root, path);
-    };
+  async apply(
+    bytes: Uint8Array,
+    build: Build,
+    { isDelta, byLibrary }: ApplyOptions,
+  ): Promise<TransformResult> {
+    const earlier = isDelta ? this.#generations : [];
+    const trimmed = this.#trim(bytes, earlier, build);
+    const input = trimmed?.bytes ?? bytes;
+    const program = await this.#read(input, earlier, build);
+    locateSources(program, build);
     if (byLibrary) program.reuse(byLibrary.previous);
 
     const warnings: Diagnostic[] = [];
     let result: TransformResult;
     try {
-      const reports = await this.#runAll(kernel, program, warnings);
-      result = { ...kernel.writeReusable(program, this.#addedSources(program)), reports };
+      const reports = await runAll(program, build, warnings);
+      result = { ...writeReusable(program, addedSources(program, build)), reports };
     } catch (error) {
-      // The earlier results did not fit after all, or the transform failed: then it must fail as in a clean build.
+      // Either the last build's results did not fit after all, or a transform failed. Start again as a clean build.
       if (program.journal.reuse?.keepsAny && !build.signal.aborted)
-        return this.apply(bytes, { ...options, byLibrary: {} });
+        return this.apply(bytes, build, { isDelta, byLibrary: {} });
       for (const warning of warnings) build.report(warning);
       throw error;
     }
@@ -96,7 +88,7 @@ export class KernelTransformer {
       // The first stays, since it names `main` and may hold the platform.
       .filter(({ live }, index) => index === 0 || live.size > 0);
     const fingerprints = program.journal.hasLaterPasses ? undefined : trimmed?.fingerprints;
-    this.#generations = [...kept, { bytes: result.bytes, live: replaced, fingerprints }];
+    this.#generations = [...kept, { input, output: result.bytes, live: replaced, fingerprints }];
     return result;
   }
 
@@ -112,11 +104,10 @@ export class KernelTransformer {
 
   /** Leaves out of a delta what the running program has already. A full kernel stays whole, and is only fingerprinted. */
   #trim(
-    { trimDelta, splitComponents, supportedFormats }: KernelLibrary,
     bytes: Uint8Array,
     earlier: readonly Generation[],
-  ): ReturnType<KernelLibrary["trimDelta"]> | undefined {
-    const { options, transforms } = this.#build;
+    { options, transforms }: Build,
+  ): ReturnType<typeof trimDelta> | undefined {
     const format = splitComponents(bytes)[0]?.formatVersion;
     if (!options.hot || !transforms.every(({ perLibrary }) => perLibrary)) return undefined;
     if (!supportedFormats.some(({ version }) => version === format)) return undefined;
@@ -125,11 +116,7 @@ export class KernelTransformer {
     return trimDelta(bytes, (uri) => settled.findLast(({ live }) => live.has(uri))?.fingerprints?.get(uri));
   }
 
-  async #read(
-    { readProgram, sharesNewerFormat }: KernelLibrary,
-    bytes: Uint8Array,
-    earlier: readonly Generation[],
-  ): Promise<Program> {
+  async #read(bytes: Uint8Array, earlier: readonly Generation[], build: Build): Promise<Program> {
     const platform = (): Uint8Array => {
       this.#platform ??= readFileSync(this.#platformPath);
       return this.#platform;
@@ -137,77 +124,34 @@ export class KernelTransformer {
     try {
       return readProgram(bytes, {
         platform,
-        earlier: earlier.map((generation) => generation.bytes),
+        earlier: earlier.map(({ output }) => output),
+        earlierUnedited: earlier.map(({ input }) => input),
         tryNewerFormat: sharesNewerFormat(bytes, platform),
       });
     } catch (error) {
       if (!(error instanceof BuildError) || error.code !== "kernel-format-unsupported") throw error;
-      const plugins = [...new Set(this.#build.transforms.map(({ plugin }) => plugin))].join(", ");
-      const context = `The transforms (${plugins}) cannot run with Dart ${await this.#build.dartVersion()}.`;
+      const plugins = [...new Set(build.transforms.map(({ plugin }) => plugin))].join(", ");
+      const context = `The transforms (${plugins}) cannot run with Dart ${await build.dartVersion()}.`;
       throw amend(error, { message: `${context} ${error.message}` });
     }
   }
+}
 
-  async #runAll(kernel: KernelLibrary, program: Program, warnings: Diagnostic[]): Promise<TransformReport[]> {
-    const dump = this.#build.options.dumpKernel ? this.#dumper(kernel, program) : undefined;
-    const reports: TransformReport[] = [];
-    for (const [index, transform] of this.#build.transforms.entries()) {
-      const name = `${index + 1}-${transform.plugin.replace(/[^\w.-]/g, "_")}`;
-      dump?.(`${name}.before.txt`);
-      try {
-        const { unmatched, ...report } = await runTransform(transform, program, this.#build);
-        warnings.push(...unmatched);
-        reports.push(report);
-      } finally {
-        dump?.(`${name}.after.txt`);
-      }
+async function runAll(program: Program, build: Build, warnings: Diagnostic[]): Promise<TransformReport[]> {
+  const dump = build.options.dumpKernel ? startDump(program, build) : undefined;
+  const reports: TransformReport[] = [];
+  for (const [index, transform] of build.transforms.entries()) {
+    // Accepting edits encodes each edited library, so neighbouring replace-calls rules share that work.
+    if (transform.plugin !== reports.at(-1)?.plugin) program.edits.acceptCodeEdits();
+    const name = `${index + 1}-${transform.plugin.replace(/[^\w.-]/g, "_")}`;
+    dump?.(`${name}.before.txt`);
+    try {
+      const { unmatched, ...report } = await runTransform(transform, program, build);
+      warnings.push(...unmatched);
+      reports.push(report);
+    } finally {
+      dump?.(`${name}.after.txt`);
     }
-    return reports;
   }
-
-  #addedSources(program: Program): Library[] {
-    const plain = this.#plainProjectUri();
-    return this.#build.sources.flatMap(
-      (uri) => program.findLibrary(uri.replace(plain, () => program.projectUri ?? plain)) ?? [],
-    );
-  }
-
-  #plainProjectUri(): string {
-    return this.#build.sourceUri(join(this.#build.project.root, "_")).slice(0, -1);
-  }
-
-  /** A virtual root starts above the project if its relative imports lead there; the entry shows how far. */
-  #projectUri(program: Program): string {
-    const { root, entry } = this.#build.project;
-    const plain = this.#plainProjectUri();
-    const inUri = (path: string): string =>
-      this.#build.sourceUri(join(root, "_", path)).slice(plain.length + 2);
-    const folders = root.split(sep).map((name) => `${inUri(name)}/`);
-    const widened = folders.map((_, index) => plain + folders.slice(-1 - index).join(""));
-    const entryPath = inUri(relative(root, entry));
-    return [plain, ...widened].find((uri) => program.source(uri + entryPath)) ?? plain;
-  }
-
-  /** The files are written at once, not with the output: they are wanted most when the build fails. */
-  #dumper({ print }: KernelLibrary, program: Program): (name: string) => void {
-    const { options, project, mode, target } = this.#build;
-    const folder = join(options.out ?? join(project.root, "build", mode), "kernel-dump", target.name);
-    mkdirSync(folder, { recursive: true });
-    for (const name of readdirSync(folder)) if (DUMP_FILE.test(name)) rmSync(join(folder, name));
-    this.#build.report({
-      code: "kernel-dumped",
-      severity: "info",
-      message: `The program before and after each transform is in ${folder}.`,
-    });
-    return (name) => {
-      const texts = program.libraries().map((library) => {
-        try {
-          return print(library);
-        } catch (error) {
-          return `// ${library.uri} is too broken to print: ${error}\n`;
-        }
-      });
-      writeFileSync(join(folder, name), texts.join("\n"));
-    };
-  }
+  return reports;
 }

@@ -28,7 +28,7 @@ import {
 export class Original {
   readonly member: Member;
   /** The class that the path names, if it only inherits the member. */
-  readonly #heir: Class | undefined;
+  readonly #subclass: Class | undefined;
   readonly #targets = new Map<Reference, Member | undefined>();
   readonly #takesClassTypes: boolean;
 
@@ -39,9 +39,21 @@ export class Original {
   ) {
     this.member = findMember(program, path);
     const named = hasReceiver(this.member) ? program.class(path.replace(/(#[^.]+)\..*/s, "$1")) : undefined;
-    this.#heir = named === this.member.enclosingClass ? undefined : named;
+    this.#subclass = named === this.member.enclosingClass ? undefined : named;
     this.#takesClassTypes = to !== null && classParameters(this.member, to).length > 0;
     this.#check(this.member);
+  }
+
+  get name(): string {
+    return this.member.name;
+  }
+
+  /** Whether a reference with the member's name may be to it, or to an override. */
+  mayBe({ owner }: Reference): boolean {
+    const { member } = this;
+    if (owner === member.reference.owner) return true;
+    const other = hasReceiver(member) ? owner?.declaration : undefined;
+    return other?.kind === "Class" && other.isSubtypeOf(member.enclosingClass as Class);
   }
 
   /** The member that a call names, if the call is one of this original: it may name an override. */
@@ -49,8 +61,8 @@ export class Original {
     if (target.name !== this.member.name) return undefined;
     if (!this.#targets.has(target)) this.#targets.set(target, this.#resolve(target));
     const called = this.#targets.get(target);
-    if (!called || !receiver || !this.#heir) return called;
-    return called.enclosingClass?.isSubtypeOf(this.#heir) || seenAs(this.#heir, b.typeOf(receiver))
+    if (!called || !receiver || !this.#subclass) return called;
+    return called.enclosingClass?.isSubtypeOf(this.#subclass) || seenAs(this.#subclass, b.typeOf(receiver))
       ? called
       : undefined;
   }

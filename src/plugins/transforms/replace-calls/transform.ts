@@ -9,6 +9,7 @@ import {
   type Variable,
   type Visitor,
 } from "../../../kernel/index.ts";
+import { editUsers } from "../../../kernel/internal.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { withDefaults } from "./defaults.ts";
 import type { ReplaceCallsOptions } from "./index.ts";
@@ -17,7 +18,7 @@ import { type Callable, findReplacement, heldType, isCallable } from "./signatur
 
 type Call = Node<"StaticInvocation" | "ConstructorInvocation" | "InstanceInvocation" | "FunctionInvocation">;
 
-/** That the original with this index was met, as a call or as a value. */
+/** One use of the original that has this index in `from`, as a call or as a value. */
 type Use = readonly [index: number, isValue: boolean];
 
 export function replaceInProgram(program: Program, options: ReplaceCallsOptions): void {
@@ -36,14 +37,12 @@ export function replaceInProgram(program: Program, options: ReplaceCallsOptions)
   const visitor = replacing(originals, to, options.dropArguments === true, (original, isValue) =>
     met.push([originals.indexOf(original), isValue]),
   );
-  const uses = program
-    .eachMember(options.library ?? "**", (member) => {
-      met = [];
-      // The replacement may call the original.
-      if (member !== to) member.transform(visitor);
-      return met.length > 0 ? met : undefined;
-    })
-    .flat();
+  const uses = editUsers(program, options.library ?? "**", originals, (member) => {
+    met = [];
+    // The replacement may call the original.
+    if (member !== to) member.transform(visitor);
+    return met;
+  });
 
   for (const [index, original] of originals.entries()) {
     const own = uses.filter(([used]) => used === index);

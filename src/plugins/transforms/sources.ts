@@ -1,0 +1,34 @@
+/** Relates the URIs in a kernel to the files of the project. */
+import { join, relative, sep } from "node:path";
+import type { Build } from "../../core/build.ts";
+import type { Library, Program } from "../../kernel/index.ts";
+
+/** Lets the program's libraries be named by their paths, and its locations be shown as files. */
+export function locateSources(program: Program, build: Build): void {
+  program.projectUri = projectUriIn(program, build);
+  program.fileOf = ({ fileUri, importUri }) => {
+    const path = program.pathOf(fileUri);
+    return path === undefined ? build.packages.toPath(importUri) : join(build.project.root, path);
+  };
+}
+
+/** The libraries that plugins added with `build.addSource`. */
+export function addedSources(program: Program, build: Build): Library[] {
+  const usual = usualProjectUri(build);
+  return build.sources.flatMap(
+    (uri) => program.findLibrary(uri.replace(usual, () => program.projectUri ?? usual)) ?? [],
+  );
+}
+
+const usualProjectUri = (build: Build): string => build.sourceUri(join(build.project.root, "_")).slice(0, -1);
+
+/** If relative imports lead above the project, the compiler's virtual root starts higher. The entry's URI shows where. */
+function projectUriIn(program: Program, build: Build): string {
+  const { root, entry } = build.project;
+  const usual = usualProjectUri(build);
+  const inUri = (path: string): string => build.sourceUri(join(root, "_", path)).slice(usual.length + 2);
+  const folders = root.split(sep).map((name) => `${inUri(name)}/`);
+  const widened = folders.map((_, index) => usual + folders.slice(-1 - index).join(""));
+  const entryPath = inUri(relative(root, entry));
+  return [usual, ...widened].find((uri) => program.source(uri + entryPath)) ?? usual;
+}
