@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { built, cliJson, runBuilt } from "../support/cli.ts";
+import { built, cli, cliJson, runBuilt } from "../support/cli.ts";
 import { has } from "../support/needs.ts";
+import { sdk } from "../support/sdks.ts";
 import { configure, fixture } from "./support/projects.ts";
 
 const dir = fixture("hide-strings");
@@ -37,26 +39,49 @@ test("the executable has the strings that were reported, those of other librarie
   expect(bytes.includes("hidden-") || bytes.includes(Buffer.from("hidden-", "utf16le"))).toBe(false);
 
   const warnings = release.diagnostics.filter(({ code }) => code === "string-not-hidden");
-  expect(warnings.map(({ message }) => message).sort()).toEqual([
-    '"left-in-enum" is not hidden, because it is in a const Plan.',
-    '"left-in-object" is not hidden, because it is in a const Config.',
-    '"left-in-values" is not hidden, because it is in a const Plan.',
-    '"left-shared-list" is not hidden, because it is in a const collection that has to stay constant elsewhere.',
-    "The value of the define LEAKED is not hidden, because it is in a const Config.",
+  expect(warnings.map(({ message }) => message.split("\n"))).toEqual([
+    [
+      "5 strings are not hidden:",
+      "lib/secrets.dart:9: in a const Config",
+      "lib/secrets.dart:10: the define LEAKED, in a const Config",
+      "lib/secrets.dart:13: in a const Plan",
+      "lib/secrets.dart:14: in a const Plan",
+      "lib/secrets.dart:45: in a collection or record that is a parameter's default",
+    ],
   ]);
-  expect(warnings[0].location).toMatchObject({ file: `${dir}/bin/app.dart`, line: expect.any(Number) });
+  expect(warnings[0].location).toMatchObject({ file: `${dir}/lib/secrets.dart`, line: 9 });
 });
 
-test("a forbidden text that is still there fails the build, and a define's value is not shown", async () => {
+test("a forbidden text that is still there fails the build, and is not shown", async () => {
   const forbid = ["hidden-", "in-object", "left-define"];
   const { diagnostics, exitCode } = await cliJson(hiding({ forbid }), ["release", ...defines]);
   expect(exitCode).toBe(1);
   expect(diagnostics.filter(({ code }) => code === "string-forbidden").map(({ message }) => message)).toEqual(
     [
-      '"in-object" is forbidden, but is still in app.',
-      "The value of the define LEAKED is forbidden, but is still in app.",
+      "The forbidden text number 2 is still in app.",
+      "The forbidden text number 3, the value of the define LEAKED, is still in app.",
     ],
   );
+});
+
+test("the kernel that Flutter's tool asks for is checked too", async () => {
+  const forbid = ["hidden-", "in-object", "Config"];
+  const args = [
+    "--sdk-root",
+    `${dirname(sdk.platform)}/`,
+    "--platform",
+    "vm_platform_product.dill",
+    "--target=vm",
+  ];
+  const { exitCode, stdout, stderr } = await cli(hiding({ forbid }), [
+    ...["frontend-server", ...args, "-Ddart.vm.product=true", "--aot", "--tfa", ...defines],
+    ...["--packages", ".dart_tool/package_config.json", "--output-dill", "app.dill", "bin/app.dart"],
+  ]);
+  expect(exitCode).not.toBe(0);
+  expect(`${stdout}${stderr}`.match(/forbidden text number \d is (still|in a name)/g)?.sort()).toEqual([
+    "forbidden text number 2 is still",
+    "forbidden text number 3 is in a name",
+  ]);
 });
 
 test.runIf(has("ld.lld"))("compression does not hide a forbidden text from the check", async () => {

@@ -47,7 +47,7 @@ test("a reload leaves out the importers that came out the same, and takes those 
   expect(run.seen.all).not.toContain("Restarted");
 });
 
-test("hidden strings follow a reload", async () => {
+test("a program with hide-strings is reloaded", async () => {
   const { app, run } = ticker([around, "hide-strings"]);
   await run.next(tick("first"), "stdout");
   writeTree(app, word("second"));

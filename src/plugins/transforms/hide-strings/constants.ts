@@ -1,56 +1,74 @@
-import type { Builder, Constant, DartType, Expression, Node } from "../../../kernel/index.ts";
+import type {
+  Builder,
+  Constant,
+  DartType,
+  Expression,
+  Library,
+  Node,
+  Reference,
+} from "../../../kernel/index.ts";
 import { constantKey, constantParts } from "../../../kernel/index.ts";
+import { parameterOf } from "../track-creation/marker.ts";
 import type { Runtime } from "./runtime.ts";
 
-type Collection = Node<"ListConstant" | "SetConstant" | "MapConstant">;
-
-const isCollection = (constant: Constant): constant is Collection =>
-  constant.kind === "ListConstant" || constant.kind === "SetConstant" || constant.kind === "MapConstant";
-
-const held = new WeakMap<Constant, readonly string[]>();
-
-/** The texts in a constant, however deep. An enum value's own name is no literal. */
-export function textsIn(constant: Constant): readonly string[] {
-  if (constant.kind === "StringConstant") return constant.value ? [constant.value] : [];
-  let texts = held.get(constant);
-  if (!texts) {
-    const parts =
-      constant.kind === "InstanceConstant"
-        ? constant.fields.flatMap(({ field, value }) =>
-            String(field) === "dart:core#_Enum._name" ? [] : value,
-          )
-        : constantParts(constant);
-    texts = [...new Set(parts.flatMap(textsIn))];
-    held.set(constant, texts);
-  }
-  return texts;
+/** A string inside a constant. */
+export interface Held {
+  readonly text: string;
+  /** The class of the outermost const object around it. */
+  readonly holder?: string | undefined;
+  /** Whether the SDK or a tool put it there: an enum value's name, or the place where a widget was made. */
+  readonly isGenerated?: boolean | undefined;
 }
 
-/** Decides which parts of constants can be made at run time, and makes them. */
-export class Rebuilder {
-  /**
-   * @param isWanted Whether a text is to be hidden.
-   * @param pinned The keys of the collections that stay constant somewhere, and so must everywhere: `==` on a
-   * collection compares identity.
-   */
-  constructor(
-    readonly isWanted: (text: string) => boolean,
-    readonly pinned: ReadonlySet<string>,
-  ) {}
+const held = new WeakMap<Constant, readonly Held[]>();
 
-  /** Whether an expression will take the constant's place. */
-  rebuilds(constant: Constant): boolean {
-    return (
-      this.#hasLooseText(constant) && !(isCollection(constant) && this.pinned.has(constantKey(constant)))
-    );
+/** The strings in a constant, however deep. The empty one has nothing to hide. */
+export function stringsIn(constant: Constant): readonly Held[] {
+  if (constant.kind === "StringConstant") return constant.value ? [{ text: constant.value }] : [];
+  let strings = held.get(constant);
+  if (!strings) {
+    const all =
+      constant.kind === "InstanceConstant" ? inObject(constant) : constantParts(constant).flatMap(stringsIn);
+    // Constants share their parts, so without this the lists could grow exponentially.
+    strings = [...new Map(all.map((it) => [`${it.holder} ${it.isGenerated} ${it.text}`, it])).values()];
+    held.set(constant, strings);
   }
+  return strings;
+}
 
-  /** The parts of a constant that stay constants, and hold text. */
-  leftOf(constant: Constant): Constant[] {
-    if (textsIn(constant).length === 0) return [];
-    return this.rebuilds(constant)
-      ? [...new Set(constantParts(constant).flatMap((part) => this.leftOf(part)))]
-      : [constant];
+function inObject({ class: owner, fields }: Node<"InstanceConstant">): Held[] {
+  const library = owner.library.declaration as Library | undefined;
+  const platformStrings = library?.role === "platform" ? library.slot.component.strings : undefined;
+  return fields.flatMap(({ field, value }) => {
+    const strings = stringsIn(value);
+    const isGenerated = strings.length > 0 && isGeneratedField(field);
+    return strings.map(({ text, ...inner }) => ({
+      text,
+      holder: owner.name,
+      isGenerated: isGenerated || inner.isGenerated || platformStrings?.find(text) !== undefined,
+    }));
+  });
+}
+
+function isGeneratedField(reference: Reference): boolean {
+  if (String(reference) === "dart:core#_Enum._name") return true;
+  const field = reference.declaration;
+  if (field?.kind !== "Field" || field.type.kind !== "InterfaceType") return false;
+  const { class: fieldClass } = field.type;
+  // A creation tracker fills its field from a parameter that it adds to the constructors.
+  return (field.enclosingClass?.constructors ?? []).some(({ function: node }) => {
+    const type = parameterOf(node)?.type;
+    return type?.kind === "InterfaceType" && type.class === fieldClass;
+  });
+}
+
+/** Decides which parts of constants are made at run time, and makes them. */
+export class Rebuilder {
+  constructor(readonly isHidden: (text: string) => boolean) {}
+
+  /** Whether an expression will take the constant's place. An object always stays constant. */
+  rebuilds(constant: Constant): boolean {
+    return stringsIn(constant).some(({ text, holder }) => holder === undefined && this.isHidden(text));
   }
 
   build(constant: Constant, runtime: Runtime, b: Builder): Expression {
@@ -91,20 +109,4 @@ export class Rebuilder {
         return b.constant(constant);
     }
   }
-
-  /** Whether a wanted text is in it, and not inside an object. */
-  #hasLooseText(constant: Constant): boolean {
-    if (constant.kind === "InstanceConstant" || !textsIn(constant).some(this.isWanted)) return false;
-    return (
-      constant.kind === "StringConstant" || constantParts(constant).some((part) => this.#hasLooseText(part))
-    );
-  }
-}
-
-/** Adds the keys of the collections with text that are in a constant, or are it. */
-export function pin(constant: Constant, keys: Set<string>, seen: Set<Constant> = new Set()): void {
-  if (seen.has(constant) || textsIn(constant).length === 0) return;
-  seen.add(constant);
-  if (isCollection(constant)) keys.add(constantKey(constant));
-  for (const part of constantParts(constant)) pin(part, keys, seen);
 }

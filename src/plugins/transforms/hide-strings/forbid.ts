@@ -1,21 +1,14 @@
+/** Checks that the texts of `forbid` do not ship. They are secrets, so no message or key holds one. */
 import { readFileSync } from "node:fs";
-import type { Output } from "../../../core/artifacts.ts";
+import type { Kernel, Output } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
-import type { HashedFile } from "../../../system/digest.ts";
-import { quote } from "./quote.ts";
+import { digestOf, type HashedFile } from "../../../system/digest.ts";
+import { defineIn } from "./copies.ts";
 
-/** The VM keeps a string in Latin-1 or, if it must, in UTF-16. Kernel files and assets are in UTF-8. */
-function encodings(text: string): Buffer[] {
-  const narrow = Buffer.from(text, "latin1");
-  return [
-    Buffer.from(text),
-    Buffer.from(text, "utf16le"),
-    ...(narrow.toString("latin1") === text ? [narrow] : []),
-  ];
-}
+type NamedFile = { readonly path: string; readonly file: HashedFile };
 
 /** @param code The machine code before any compression, which takes a text out of sight but not out of the output. */
-export async function checkForbidden(
+export async function checkOutput(
   texts: readonly string[],
   { bundle }: Output,
   code: HashedFile | undefined,
@@ -29,32 +22,100 @@ export async function checkForbidden(
     });
     return;
   }
-  const files = bundle.entries.flatMap((entry) => ("file" in entry ? [entry] : []));
+  const files: NamedFile[] = bundle.entries.flatMap((entry) => ("file" in entry ? [entry] : []));
   if (code) files.push({ path: "the machine code, before it is compressed", file: code });
-  const found = await build.step({
+  const paths = await build.step({
     name: "find forbidden strings",
     quiet: true,
-    inputs: { "the output": files, "the forbidden texts": texts },
-    run() {
-      const places = texts.map((): string | null => null);
-      for (const { path, file } of files) {
-        const bytes = readFileSync(file.path);
-        for (const [index, text] of texts.entries())
-          if (encodings(text).some((encoded) => bytes.includes(encoded))) places[index] ??= path;
-      }
-      return places;
-    },
+    inputs: { "the output": files, "the forbidden texts": texts.map((text) => digestOf(text)) },
+    run: () => findInFiles(texts, files),
   });
-  for (const [index, text] of texts.entries()) {
-    const path = found[index];
-    if (!path) continue;
+  for (const [index, path] of paths.entries()) if (path) refuse(texts, index, path, build.precompiled, build);
+}
+
+/** For a pass that hands its kernel to another tool, which makes the machine code and may obfuscate the names. */
+export async function checkKernel(texts: readonly string[], kernel: Kernel, build: Build): Promise<void> {
+  const isShaken = kernel.state === "optimized";
+  const findings = await build.step({
+    name: "find forbidden strings",
+    quiet: true,
+    inputs: { "the kernel": kernel.file, "the forbidden texts": texts.map((text) => digestOf(text)) },
+    run: () => findInKernel(texts, kernel),
+  });
+  for (const [index, finding] of findings.entries()) {
+    if (finding === "text") refuse(texts, index, "the compiled program", isShaken, build);
+    if (finding !== "name") continue;
     build.report({
-      code: "string-forbidden",
-      severity: "error",
-      message: `${quote(text, build)} is forbidden, but is still in ${path}.`,
-      hint: build.precompiled
-        ? 'If no warning says where it was left, it is a name, which --obfuscate hides, or is in an asset or outside "library".'
-        : "This format holds the text of the sources. Build machine code.",
+      code: "string-forbid-unchecked",
+      severity: "warning",
+      message: `${describe(texts, index, build)} is in a name, and hide-strings cannot see whether Flutter's tool keeps that name.`,
+      hint: "Build with --obfuscate, or change the name.",
     });
   }
+}
+
+/** The VM keeps a string in Latin-1 or, if it must, in UTF-16. Kernel files and assets are in UTF-8. */
+function encodings(text: string): Buffer[] {
+  const narrow = Buffer.from(text, "latin1");
+  return [
+    Buffer.from(text),
+    Buffer.from(text, "utf16le"),
+    ...(narrow.toString("latin1") === text ? [narrow] : []),
+  ];
+}
+
+/** For each text, the first file that has it. */
+function findInFiles(texts: readonly string[], files: readonly NamedFile[]): (string | null)[] {
+  const paths = texts.map((): string | null => null);
+  for (const { path, file } of files) {
+    const bytes = readFileSync(file.path);
+    for (const [index, text] of texts.entries())
+      if (encodings(text).some((encoded) => bytes.includes(encoded))) paths[index] ??= path;
+  }
+  return paths;
+}
+
+async function findInKernel(
+  texts: readonly string[],
+  { file, platform, state }: Kernel,
+): Promise<("text" | "name" | null)[]> {
+  const bytes = readFileSync(file.path);
+  const inFile = texts.map((text) => (bytes.includes(text) ? "text" : null));
+  if (state !== "optimized" || !inFile.includes("text")) return inFile;
+
+  // The source text in a tree-shaken kernel does not reach the machine code. Its literals do, and its names may.
+  const { readProgram, sharesNewerFormat } = await import("../../../kernel/internal.ts");
+  const tryNewerFormat = sharesNewerFormat(bytes, () => readFileSync(platform.path));
+  const program = readProgram(bytes, { tryNewerFormat });
+  const table = program.contents.parts.flatMap(({ component }) => component.strings.all());
+  const holds = (strings: readonly string[], text: string): boolean =>
+    strings.some((each) => each.includes(text));
+  const literals: string[] = [];
+  const note = ({ value }: { value: string }): unknown => literals.push(value);
+  if (texts.some((text) => holds(table, text)))
+    for (const library of program.allLibraries())
+      library.visit({ StringLiteral: note, StringConstant: note });
+  return texts.map((text) => (holds(literals, text) ? "text" : holds(table, text) ? "name" : null));
+}
+
+function describe(texts: readonly string[], index: number, build: Build): string {
+  const define = defineIn(texts[index] as string, build);
+  return `The forbidden text number ${index + 1}${define ? `, the value of the define ${define},` : ""}`;
+}
+
+function refuse(
+  texts: readonly string[],
+  index: number,
+  place: string,
+  isCompiled: boolean,
+  build: Build,
+): void {
+  build.report({
+    code: "string-forbidden",
+    severity: "error",
+    message: `${describe(texts, index, build)} is still in ${place}.`,
+    hint: isCompiled
+      ? 'If no warning says where it was left, it is a name, which --obfuscate hides, or is in an asset or outside "library".'
+      : "This format holds the text of the sources. Build machine code.",
+  });
 }

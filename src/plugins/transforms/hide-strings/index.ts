@@ -3,6 +3,7 @@ import type { Build } from "../../../core/build.ts";
 import { Stage } from "../../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
 import type { HashedFile } from "../../../system/digest.ts";
+import { GlobList } from "../options.ts";
 
 export type HideStringsOptions = {
   /** Globs for the libraries whose strings are hidden. Default: those in the project's folder. */
@@ -13,10 +14,9 @@ export type HideStringsOptions = {
   optional?: boolean | undefined;
 };
 
-const text = z.string().check(z.minLength(1));
 const Options = z.strictObject({
-  library: z.optional(z.union([text, z.array(text).check(z.minLength(1))])),
-  forbid: z.optional(z.array(text)),
+  library: z.optional(GlobList),
+  forbid: z.optional(z.array(z.string().check(z.minLength(1)))),
   optional: z.optional(z.boolean()),
 });
 
@@ -38,6 +38,11 @@ export function hideStrings(options?: HideStringsOptions): Plugin {
         },
       );
       if (forbid.length === 0) return;
+      // Under Flutter's tool the pass ends with the kernel, so there is no output to verify.
+      hooks.compileKernel.tapPromise({ name: "hide-strings", stage: Stage.judge }, async (kernel, build) => {
+        if (kernel && build.takenOver && build.mode !== "debug")
+          await (await import("./forbid.ts")).checkKernel(forbid, kernel, build);
+      });
       // An ELF snapshot is a finished library. The others are finished once they are assembled.
       const code = new WeakMap<Build, HashedFile>();
       const beforeCompression = { name: "hide-strings", stage: Stage.inspect };
@@ -48,7 +53,7 @@ export function hideStrings(options?: HideStringsOptions): Plugin {
         if (library && !code.has(build)) code.set(build, library.file);
       });
       hooks.verify.tapPromise("hide-strings", async (output, build) => {
-        await (await import("./forbid.ts")).checkForbidden(forbid, output, code.get(build), build);
+        await (await import("./forbid.ts")).checkOutput(forbid, output, code.get(build), build);
       });
     },
   });

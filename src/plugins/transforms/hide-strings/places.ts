@@ -1,5 +1,6 @@
 /** Where a string stands decides how it can be hidden. */
 import {
+  type Builder,
   type Constant,
   type Context,
   type Expression,
@@ -15,8 +16,9 @@ export type Literal = Node<"StringLiteral" | "ConstantExpression" | "FileUriCons
  * - `case`, `default`: it must stay a constant, but the code around it can be changed.
  * - `unshipped`: an annotation, or the value of a const variable, of which each use has a copy.
  * - `compiler`: the AOT compiler or native code reads it.
+ * - `identical`: it is compared by identity, perhaps with a value from another isolate.
  */
-export type Place = "code" | "case" | "default" | "unshipped" | "compiler";
+export type Place = "code" | "case" | "default" | "unshipped" | "compiler" | "identical";
 
 export const constantOf = (node: Literal): Constant =>
   node.kind === "StringLiteral" ? { kind: "StringConstant", value: node.value } : node.constant;
@@ -27,10 +29,18 @@ export function placeOf(node: Expression, { parent, ancestors, member }: Context
   if (pragmas.some((name) => name.startsWith("vm:platform-const"))) return "compiler";
   if (isConstField(parent)) return pragmas.includes("vm:entry-point") ? "compiler" : "unshipped";
   if (parent?.kind === "CaseValue") return "case";
-  if (parent?.kind !== "Variable") return "code";
   const holder = ancestors.at(-2);
-  if (holder?.kind === "FunctionNode") return holder.body ? "default" : "unshipped";
-  return "code";
+  if (holder?.kind === "StaticInvocation" && String(holder.target) === "dart:core#identical")
+    return "identical";
+  if (parent?.kind !== "Variable" || holder?.kind !== "FunctionNode") return "code";
+  if (member?.kind !== "Field" && member?.isExternal) return "compiler";
+  return holder.body ? "default" : "unshipped";
+}
+
+export function onLiterals<Result>(
+  handler: (node: Literal, b: Builder, at: Context) => Result,
+): Record<Literal["kind"], typeof handler> {
+  return { StringLiteral: handler, ConstantExpression: handler, FileUriConstantExpression: handler };
 }
 
 export const isConstField = (node: Node | Member | undefined): node is Node<"Field"> =>

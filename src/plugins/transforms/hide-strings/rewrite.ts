@@ -35,13 +35,13 @@ export function switchByNumber(
  */
 export function scrambleDefaults(
   node: FunctionNode,
-  isWanted: (text: string) => boolean,
+  isHidden: (text: string) => boolean,
   runtime: Runtime,
   b: Builder,
 ): Expression[] {
   return node.parameters.flatMap((parameter: Variable) => {
     const constant = constantIn(parameter.initializer);
-    if (constant?.kind !== "StringConstant" || !constant.value || !isWanted(constant.value)) return [];
+    if (constant?.kind !== "StringConstant" || !constant.value || !isHidden(constant.value)) return [];
     const scrambled = (): Expression => b.constant(scramble(constant.value));
     Object.assign(parameter, { initializer: scrambled(), isFinal: false });
     const isDefault = b.call("dart:core#identical", [parameter, scrambled()]);

@@ -1,0 +1,95 @@
+/** Lists the strings of a library, with who wrote each and whether it can be hidden where it stands. */
+import type { Context, Library, Location, Member, Node } from "../../../kernel/index.ts";
+import { PARAMETER } from "../track-creation/marker.ts";
+import { type Held, stringsIn } from "./constants.ts";
+import { constantOf, isConstField, type Literal, onLiterals, type Place, placeOf } from "./places.ts";
+
+/** Whose code it is: of a library that `library` selects, of another in the project, or of any other. */
+export type Author = "selected" | "project" | "dependency";
+
+export interface Occurrence {
+  readonly text: string;
+  readonly author: Author;
+  /**
+   * - `free`: an expression can take its place.
+   * - `fixed`: it has to stay constant.
+   * - `generated`: it has to stay constant, and no person wrote it there.
+   * - `public`, `private`: it is in the value of such a const variable, which is not in the output itself.
+   */
+  readonly use: "free" | "fixed" | "generated" | "public" | "private";
+  /** Why it has to stay constant, here or wherever the const variable is used. */
+  readonly reason?: string | undefined;
+  /** Given with a reason, unless the code is a dependency's. */
+  readonly location?: Location | undefined;
+}
+
+export function survey(library: Library, authorOf: (member: Member) => Author): Occurrence[] {
+  const found = new Map<string, Occurrence>();
+  let author: Author;
+  const visitor = onLiterals((node, _, at) => {
+    const strings = stringsIn(constantOf(node));
+    if (strings.length === 0) return;
+    const place = placeOf(node, at);
+    for (const held of strings) {
+      const reason = whyConstant(held, place, node);
+      const use = useOf(held, place, reason, at);
+      const key = `${author} ${use} ${reason} ${held.text}`;
+      if (!use || found.has(key)) continue;
+      const isReported = reason && use !== "generated";
+      const location = isReported && author !== "dependency" ? ownLocation(node, at) : undefined;
+      found.set(key, { text: held.text, author, use, ...(isReported && { reason, location }) });
+    }
+  });
+  for (const member of library.members) {
+    author = authorOf(member);
+    member.visit(visitor);
+  }
+  return markAdded([...found.values()], library);
+}
+
+function whyConstant({ holder }: Held, place: Place, node: Literal): string | undefined {
+  if (place === "compiler") return "read by the compiler or by native code";
+  if (holder) return `in a const ${holder}`;
+  if (place === "identical") return "compared with identical()";
+  const isCollection = constantOf(node).kind !== "StringConstant";
+  return place === "default" && isCollection
+    ? "in a collection or record that is a parameter's default"
+    : undefined;
+}
+
+function useOf(
+  { isGenerated }: Held,
+  place: Place,
+  reason: string | undefined,
+  { parent, ancestors }: Context,
+): Occurrence["use"] | undefined {
+  if (place === "unshipped") {
+    if (isGenerated || !isConstField(parent) || isEnumValues(parent)) return undefined;
+    return parent.name.startsWith("_") ? "private" : "public";
+  }
+  if (isGenerated || ancestors.some(isCreationLocation)) return "generated";
+  return reason ? "fixed" : "free";
+}
+
+const isEnumValues = ({ name, enclosingClass }: Node<"Field">): boolean =>
+  name === "values" && enclosingClass?.isEnum === true;
+
+const isCreationLocation = (node: Node): boolean =>
+  node.kind === "NamedExpression" && node.name === PARAMETER;
+
+/** A constant that the compiler copied from another file points into that file. */
+const ownLocation = (node: Literal, { location, member }: Context): Location | undefined =>
+  node.kind === "FileUriConstantExpression" ? member?.location : location;
+
+/** A string that the compiled library did not have comes from another transform. */
+function markAdded(occurrences: Occurrence[], { slot, reference }: Library): Occurrence[] {
+  const needsCheck = ({ use, author }: Occurrence): boolean => use === "fixed" && author !== "dependency";
+  if (!slot.isEdited || !occurrences.some(needsCheck)) return occurrences;
+  const compiled = new Set<string>();
+  const note = ({ value }: { value: string }): unknown => compiled.add(value);
+  const stored = slot.decodeStored() as Node | undefined;
+  if (stored) reference.program.builder.visit(stored, { StringLiteral: note, StringConstant: note });
+  return occurrences.map((it) =>
+    needsCheck(it) && !compiled.has(it.text) ? { text: it.text, author: it.author, use: "generated" } : it,
+  );
+}
