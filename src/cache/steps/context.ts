@@ -51,6 +51,9 @@ export function createStepContext(setting: StepSetting): StepContext {
     discovered(paths) {
       for (const file of paths) observations.didRead(resolve(dir, file));
     },
+    doNotStore(reason) {
+      observations.uncacheableReason ??= reason;
+    },
     previous: setting.previous,
     sincePrevious: setting.sincePrevious,
   };

@@ -80,6 +80,8 @@ export function filesIn(data: unknown): HashedFile[] {
 
 /** Collects the questions and answers of a step as it runs, and tells whether a file changed during the run. */
 export class Observations {
+  /** Set if the step itself knows that its result must not be stored. */
+  uncacheableReason: string | undefined;
   readonly #paths = new Map<string, string>();
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
   readonly #variables = new Set<string>();

@@ -250,7 +250,9 @@ function whyNotStored(
   observations: Observations,
   { portable }: StepOwner,
 ): string | undefined {
-  const uncacheableReason = [...plugins.keys()].map((plugin) => plugin.uncacheableReason?.()).find(Boolean);
+  const uncacheableReason =
+    observations.uncacheableReason ??
+    [...plugins.keys()].map((plugin) => plugin.uncacheableReason?.()).find(Boolean);
   if (uncacheableReason) return uncacheableReason;
   const changed = observations.findChanged();
   return changed && `${readable(portable.encodePath(changed))} changed while it ran`;

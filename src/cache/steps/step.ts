@@ -56,6 +56,8 @@ export interface StepContext {
   stage(file: HashedFile, name: string): string;
   /** Adds files that a tool turned out to read to the key. If one changed while the step ran, nothing is stored. */
   discovered(paths: Iterable<string>): void;
+  /** @internal Keeps this run's result out of the cache. `reason` follows "because" in `--explain`. */
+  doNotStore(reason: string): void;
   /**
    * The latest result of this step with the same `inputs` and tool arguments in this checkout, if the cache still has it: a
    * starting point for an incremental tool. It must not change the result.
