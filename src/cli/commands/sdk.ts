@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { DEFAULT_SDK_VERSION, installDartSdk } from "../../dart/sdk/install.ts";
+import { installDartSdk } from "../../dart/sdk/install.ts";
 import { addOutputFlags, type OutputFlags } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printJson } from "../render/json.ts";
@@ -10,15 +10,15 @@ export function register(program: Command): void {
     .description("install a Dart SDK")
     .command("install")
     .description("put a Dart SDK in your cache folder, for builds that find no other")
-    .argument("[version]", "a stable release", DEFAULT_SDK_VERSION);
+    .argument("[version]", "a stable release (default: the latest)");
   addOutputFlags(command).action(install);
 }
 
-async function install(version: string, { json }: OutputFlags): Promise<void> {
-  const onStart = (source: string): void =>
+async function install(named: string | undefined, { json }: OutputFlags): Promise<void> {
+  const onStart = (version: string, source: string): void =>
     void process.stderr.write(`Installing Dart ${version} from ${source}\n`);
-  const { root, installed } = await interruptible((signal) =>
-    installDartSdk({ version, env: process.env, signal, onStart }),
+  const { version, root, installed } = await interruptible((signal) =>
+    installDartSdk({ version: named, env: process.env, signal, onStart }),
   );
   if (json) printJson({ ok: true, version, root, installed });
   else process.stdout.write(`Dart ${version} is ${installed ? "now" : "already"} in ${root}\n`);

@@ -17,11 +17,35 @@ interface ArchiveRequest {
   readonly signal: AbortSignal;
 }
 
+/** How long to wait for the name of the latest release, before turning to another source. */
+const LATEST_TIMEOUT_MS = 10_000;
+
+/** The version of the latest stable release, if the server can be reached and tells. */
+export async function latestRelease({
+  mirror,
+  env,
+  signal,
+}: Omit<ArchiveRequest, "version">): Promise<string | undefined> {
+  try {
+    const fetch = await fetcherFor(env);
+    const response = await fetch(`${releaseUrl(mirror, "latest")}/VERSION`, {
+      signal: AbortSignal.any([signal, AbortSignal.timeout(LATEST_TIMEOUT_MS)]),
+    });
+    return /^\d+\.\d+\.\d+$/.exec(Object(await response.json()).version)?.[0];
+  } catch {
+    signal.throwIfAborted();
+    return undefined;
+  }
+}
+
+function releaseUrl(mirror: string | undefined, version: string): string {
+  return `${(mirror ?? OFFICIAL_HOST).replace(/\/+$/, "")}/dart-archive/channels/stable/release/${version}`;
+}
+
 /** Downloads the SDK's archive to `dir`, checks it against its published checksum, and gives the unpacked SDK. */
 export async function unpackOfficialArchive(request: ArchiveRequest, dir: string): Promise<string> {
-  const { version, mirror = OFFICIAL_HOST, env, signal } = request;
-  const release = `${mirror.replace(/\/+$/, "")}/dart-archive/channels/stable/release/${version}`;
-  const url = `${release}/sdk/dartsdk-${hostOs}-${hostCpu}-release.zip`;
+  const { version, mirror, env, signal } = request;
+  const url = `${releaseUrl(mirror, version)}/sdk/dartsdk-${hostOs}-${hostCpu}-release.zip`;
   const archive = join(dir, "sdk.zip");
   try {
     const fetch = await fetcherFor(env);
