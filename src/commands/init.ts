@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findConfigFile } from "../config/load.ts";
-import { isInFlutterProject } from "../dart/project/project.ts";
-import { readYamlFile } from "../dart/project/yaml-file.ts";
+import { findWorkspaceRoot, isInFlutterProject } from "../dart/project/project.ts";
+import { readPubspec } from "../dart/project/pubspec.ts";
+import { membersOf } from "../dart/project/workspace.ts";
 import { surveyApp } from "../flutter/survey.ts";
 import { applyEdits, type Edit, nativePlatforms, planWiring } from "../flutter/wiring/index.ts";
 import { type Diagnostic, UsageError } from "../system/diagnostics/diagnostic.ts";
@@ -82,11 +83,24 @@ function configExists(file: string, compress = false): UsageError {
   });
 }
 
+/** Whether it is listed by this package, a member below it, a member that one of those depends on, or the workspace's root. */
 function usesBuildRunner(root: string): boolean {
-  const pubspec = join(root, "pubspec.yaml");
-  if (!isFile(pubspec)) return false;
-  const { dependencies, dev_dependencies } = readYamlFile(pubspec).value;
-  return [dependencies, dev_dependencies].some((section) => isRecord(section) && "build_runner" in section);
+  if (!isFile(join(root, "pubspec.yaml"))) return false;
+  const top = findWorkspaceRoot(root, readPubspec(join(root, "pubspec.yaml")));
+  const pubspecs = new Map(
+    [...membersOf(top), ...membersOf(root)].map((member) => [
+      member,
+      readPubspec(join(member, "pubspec.yaml")),
+    ]),
+  );
+  const lists = (member: string, name: string): boolean => {
+    const { dependencies, dev_dependencies } = pubspecs.get(member)?.document ?? {};
+    return [dependencies, dev_dependencies].some((section) => isRecord(section) && name in section);
+  };
+  const needed = new Set(membersOf(root));
+  for (const member of needed)
+    for (const [other, { name }] of pubspecs) if (lists(member, name)) needed.add(other);
+  return [...needed, top].some((member) => lists(member, "build_runner"));
 }
 
 const DEFINES = 'defines: { API_URL: "https://api.example.com" }';

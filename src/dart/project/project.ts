@@ -85,7 +85,7 @@ function loneFile(entry: string): Project {
 }
 
 /** Workspaces nest, so the root is the first package above that is not itself a member. */
-function findWorkspaceRoot(root: string, pubspec: Pubspec): string {
+export function findWorkspaceRoot(root: string, pubspec: Pubspec): string {
   if (pubspec.document.resolution !== "workspace" || dirname(root) === root) return root;
   const parent = findUp("pubspec.yaml", dirname(root));
   return parent ? findWorkspaceRoot(parent, readPubspec(join(parent, "pubspec.yaml"))) : root;
