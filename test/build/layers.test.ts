@@ -11,6 +11,7 @@ const LAYERS = [
   "index.ts",
   "builds.ts",
   "plugins",
+  "generators",
   "core",
   "config",
   "output",

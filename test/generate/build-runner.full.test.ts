@@ -101,3 +101,26 @@ test("without build_runner, init leaves it out, and listing it is explained", as
   const { error } = await generating(helloProject(configOf("build-runner"))).attempt();
   expect(error.code).toBe("build-runner-missing");
 });
+
+test("programs that are built together share a run, and each may have a generator of its own", async () => {
+  const member = (name: string, rest = "") => pubspec(name, `resolution: workspace\n${DEV}${rest}`);
+  const top = join(
+    checkout({
+      "pubspec.yaml": pubspec("top", "workspace: [app, admin, models]\n"),
+      "dart-build.config.yaml": "plugins: [build-runner]",
+      "app/pubspec.yaml": member("app", "dependencies:\n  models:\n"),
+      "admin/pubspec.yaml": member("admin", "dependencies:\n  models:\n"),
+      "admin/bin/admin.dart": printing("made", "import 'package:admin/b.g.dart';"),
+      "admin/lib/b.dart": "// make .g.dart two",
+      "models/pubspec.yaml": member("models"),
+      "models/lib/m.dart": "// make .g.dart model",
+    }).root,
+    "..",
+  );
+  const workspace = generating(top);
+  const runs = () => ["models", "app", "admin"].map((name) => workspace.runs(name));
+  const build = () => workspace.attempt("--all", "--jobs", "2");
+  expect([(await build()).diagnostics, runs()]).toEqual([[], [1, 1, 1]]);
+  writeTree(top, { "admin/lib/b.dart": "// make .g.dart three" });
+  expect([(await build()).diagnostics, runs()]).toEqual([[], [1, 1, 2]]);
+});

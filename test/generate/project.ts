@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { built, cliJson, dartProject } from "../support/cli.ts";
 import { type Tree, tempDir } from "../support/files.ts";
 
 /** Makes `lib/gen/<name>.g.dart` of each `words/<name>.txt`. It never deletes, and its output differs in each run. */
 const GENERATOR = `import fs from "node:fs";
-fs.appendFileSync(process.env.RUN_LOG, "x");
+fs.appendFileSync(".runs", "x");
 for (const path of fs.readdirSync("words", { recursive: true }).filter((path) => path.endsWith(".txt"))) {
   const word = fs.readFileSync("words/" + path, "utf8");
   if (word === "fail") throw new Error("no such word");
@@ -25,15 +25,15 @@ export const configOf = (...plugins: unknown[]) => ({
   "dart-build.config.json": JSON.stringify({ plugins }),
 });
 
-/** Drives the builds of a project whose generator adds a character to `RUN_LOG` in each run. */
+/** Drives the builds of a project whose generator adds a character to the file `.runs` in each run. */
 export function generating(root: string) {
-  const env = { RUN_LOG: join(tempDir(), "runs"), DART_BUILD_CACHE_DIR: tempDir() };
+  const env = { DART_BUILD_CACHE_DIR: tempDir() };
   const read = (path: string) => readFileSync(join(root, path), "utf8");
   return {
     root,
     env,
     read,
-    runs: () => (existsSync(env.RUN_LOG) ? statSync(env.RUN_LOG).size : 0),
+    runs: (folder = ".") => statSync(join(root, folder, ".runs"), { throwIfNoEntry: false })?.size ?? 0,
     list: (folder = "lib/gen") => readdirSync(join(root, folder)).sort(),
     build: (...flags: string[]) => built(root, ["debug", "--offline", ...flags], { env }),
     attempt: (...flags: string[]) => cliJson(root, ["debug", "--offline", ...flags], { env }),

@@ -1,7 +1,7 @@
 import { dirname, join, posix, resolve } from "node:path";
 import { loadSettings } from "../../builds.ts";
 import type { Build } from "../../core/build.ts";
-import { literal } from "../../plugins/generate/index.ts";
+import { literal } from "../../system/files/globs.ts";
 import { findUp, isInside, posixRelative } from "../../system/files/paths.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";

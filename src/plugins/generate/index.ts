@@ -1,13 +1,7 @@
 import { basename, resolve } from "node:path";
 import * as z from "zod/mini";
-import type { Build } from "../../core/build.ts";
-import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
-import { Globs } from "../../system/files/globs.ts";
-import { type Matches, type Recipe, updateOutputs } from "./generator.ts";
-
-/** For the host that finds test suites and their data. */
-export { Globs, literal } from "../../system/files/globs.ts";
+import { tapGeneration } from "../../generators/taps.ts";
 
 export interface GenerateOptions {
   /** The program and its arguments. No shell reads them. `dart` and `flutter` are the build's own. */
@@ -18,8 +12,10 @@ export interface GenerateOptions {
   outputs: readonly string[];
   /** Where the command runs, and the globs count from. Default: the config's folder. */
   cwd?: string;
-  /** Environment variables to set. Unlike inherited ones, they are in the cache key. */
+  /** Environment variables to set. */
   env?: Readonly<Record<string, string>>;
+  /** The names of the build's own variables that the command reads. It inherits no others, beyond `PATH` and the like. */
+  passEnv?: readonly string[];
   /** The command redoes only what changed, and deletes its own stale files. Default: false. */
   incremental?: boolean;
   /** The step's name in the build's report. */
@@ -36,9 +32,20 @@ export interface BuildRunnerOptions {
   outputs?: readonly string[];
   /** Allows one of those to match nothing. */
   optional?: boolean;
+  /** As for `generate`. */
+  env?: Readonly<Record<string, string>>;
+  passEnv?: readonly string[];
 }
 
 const globs = z.array(z.string().check(z.regex(/^!?[^!]/, "Expected a path or a glob")));
+
+const variables = {
+  env: z._default(z.record(z.string(), z.string()), {}),
+  passEnv: z._default(
+    z.array(z.string().check(z.regex(/^[^=*\s]+$/, "Expected the name of a variable"))),
+    [],
+  ),
+};
 
 const Options = z.strictObject({
   command: z
@@ -47,7 +54,7 @@ const Options = z.strictObject({
   inputs: globs,
   outputs: globs.check(z.minLength(1, "Expected at least one glob")),
   cwd: z._default(z.string(), "."),
-  env: z._default(z.record(z.string(), z.string()), {}),
+  ...variables,
   incremental: z._default(z.boolean(), false),
   name: z.optional(z.string().check(z.minLength(1))),
   optional: z.optional(z.boolean()),
@@ -57,6 +64,7 @@ const PresetOptions = z.strictObject({
   args: z._default(z.array(z.string()), []),
   inputs: z._default(globs, []),
   outputs: z._default(globs, []),
+  ...variables,
   optional: z.optional(z.boolean()),
 });
 
@@ -68,48 +76,28 @@ export function generate(options: GenerateOptions): Plugin {
     name: "generate",
     incremental: true,
     apply({ hooks, options: { baseDir } }) {
-      const recipe = { ...given, name, guessed: false, cwd: resolve(baseDir, cwd) };
-      hooks.run.tapPromise({ name: "generate", stage: Stage.prepare }, async (build) => {
-        const matches = await updateOutputs(build, recipe);
-        if (matches && !optional) reportUnmatched(build, recipe, matches);
-      });
+      const generator = { ...given, plugin: "generate", name, cwd: resolve(baseDir, cwd) };
+      tapGeneration(hooks, "generate", () => [{ generator, mustMatch: optional ? undefined : given }]);
     },
   });
 }
 
-/** `generate` for `build_runner`, with the globs worked out from the builders. */
+/** `generate` for `build_runner`, in each package that needs it. */
 export function buildRunner(options?: BuildRunnerOptions): Plugin {
-  const { optional, ...extra } = parseOptions("build-runner", PresetOptions, options);
+  const { optional, ...given } = parseOptions("build-runner", PresetOptions, options);
   return definePlugin({
     name: "build-runner",
     incremental: true,
     apply({ hooks }) {
-      hooks.run.tapPromise({ name: "build-runner", stage: Stage.prepare }, async (build) => {
-        const { buildRunnerRecipes } = await import("./build-runner.ts");
-        for (const recipe of await buildRunnerRecipes(build, extra)) {
-          const matches = await updateOutputs(build, recipe);
-          const isApp = recipe.cwd === build.project.root;
-          if (matches && isApp && !optional) reportUnmatched(build, { ...recipe, ...extra }, matches);
-        }
+      tapGeneration(hooks, "build-runner", async (build) => {
+        const { buildRunnerGenerators } = await import("./build-runner/plan.ts");
+        return (await buildRunnerGenerators(build, given)).map((generator) => ({
+          generator,
+          mustMatch: optional || generator.cwd !== build.project.root ? undefined : given,
+        }));
       });
     },
   });
-}
-
-/** A slip in `inputs` gives stale hits, and one in `outputs` a hit that restores too little. */
-function reportUnmatched(build: Build, recipe: Recipe, matches: Matches): void {
-  for (const key of ["inputs", "outputs"] as const) {
-    for (const text of recipe[key].filter((glob) => !glob.startsWith("!"))) {
-      const glob = new Globs(recipe.cwd, [text]);
-      if (matches[key].some((path) => glob.has(path))) continue;
-      build.report({
-        code: "generator-glob-unmatched",
-        severity: "warning",
-        message: `"${text}" in the ${key} of "${recipe.name}" matches no ${key === "inputs" ? "input" : "file"}.`,
-        hint: `Globs count from ${recipe.cwd}. To allow this, set "optional": true.`,
-      });
-    }
-  }
 }
 
 /** Such as `generate pigeon` for `dart run pigeon --input api.dart`. */

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 
 /** Containers can share a folder and still number their processes apart. */
-const MACHINE = createHash("sha256").update(hostname()).digest("hex").slice(0, 6);
+export const MACHINE = createHash("sha256").update(hostname()).digest("hex").slice(0, 6);
 
 /** A folder of this process's own in `parent`. Those that killed builds left there are removed. */
 export function createScratch(parent: string, prefix: string): string {
@@ -25,7 +25,7 @@ export function removeScratch(dir: string): void {
   }
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

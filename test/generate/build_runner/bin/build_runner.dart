@@ -6,7 +6,7 @@ import 'dart:io';
 
 void main(List<String> args) {
   if (args.join(' ') != 'build --delete-conflicting-outputs') exit(64);
-  File(Platform.environment['RUN_LOG']!).writeAsStringSync('x', mode: FileMode.append);
+  File('.runs').writeAsStringSync('x', mode: FileMode.append);
   final graph = File('.dart_tool/build/asset_graph.json');
   final Map<String, dynamic> before = graph.existsSync() ? jsonDecode(graph.readAsStringSync()) : {};
   final after = <String, String>{};

@@ -1,0 +1,221 @@
+import { constants, copyFileSync } from "node:fs";
+import { extname } from "node:path";
+import type { StepContext } from "../cache/steps/step.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import { type HashedFile, hashFile } from "../system/digest.ts";
+import { letClockTick } from "../system/files/generated-files.ts";
+import { fingerprint, status } from "../system/files/status.ts";
+import { prepareToRun } from "./command.ts";
+import { digestsOf, type Files, type Outputs } from "./files.ts";
+import type { ToolReport } from "./generator.ts";
+import { markIfKilled } from "./interruption.ts";
+import { backUp, changeFiles, type GeneratedFile, type Job } from "./job.ts";
+import type { Entry } from "./ledger.ts";
+import { forbidsEdits, saysGenerated } from "./markers.ts";
+import type { Generated } from "./restore.ts";
+
+const SHOWN_LINES = 60;
+
+/** One run of a generator, in the project itself. It decides which of the files there are the generator's. */
+export class Run {
+  /** Files that the run changed, and that the cache cannot restore: a person's, a link, or one outside the globs. */
+  readonly unrestorable: string[] = [];
+  readonly #before: Outputs;
+  /** The status of each file that the generator might write, as it starts. */
+  readonly #fingerprints = new Map<string, string>();
+  readonly #removed = new Map<string, ReturnType<typeof backUp> & { mode: number }>();
+  #copiesOfOthers: Files = new Map();
+
+  constructor(
+    private readonly job: Job,
+    private readonly step: StepContext,
+  ) {
+    const { files, account } = job;
+    this.#before = files.classify(files.read(files.findOutputs(account), hashFile), account);
+  }
+
+  async perform(): Promise<Generated> {
+    const { job } = this;
+    await prepareToRun(job.build, job.command, this.step);
+    const unmark = markIfKilled(job.stateDir);
+    try {
+      this.#clearTheWay();
+      try {
+        await this.#execute();
+      } catch (error) {
+        this.#account(undefined);
+        this.#putBack();
+        throw error;
+      }
+      const report = job.generator.tool?.report();
+      const after = this.#account(report);
+      for (const [path, { notice }] of this.#removed)
+        if (notice && !after.all.has(path)) job.notices.push(notice);
+      await letClockTick();
+      return this.#result(after, report);
+    } finally {
+      job.ledger.save();
+      unmark();
+    }
+  }
+
+  /**
+   * Earlier files go first, or one that is no longer made would stay for ever. An incremental generator clears up its
+   * own, but would take a file from the cache for the one that it last wrote.
+   */
+  #clearTheWay(): void {
+    const { generator, files, account, backups, ledger } = this.job;
+    const { owned, others } = this.#before;
+    this.#copiesOfOthers = files.read(others.keys(), (path) => backups.keep(path));
+    for (const [path, entry] of owned) {
+      if (generator.incremental && account.lastRun[path] === entry.digest) backups.keep(files.pathOf(path));
+      else this.#removed.set(path, { ...backUp(this.job, entry), mode: this.#modeOf(path) });
+    }
+    account.running = { outputs: [...generator.outputs], others: [...others.keys()] };
+    ledger.save();
+    changeFiles(this.job, owned, { remove: [...this.#removed.keys()] });
+    for (const path of this.#candidates()) this.#fingerprints.set(path, this.#fingerprintOf(path));
+  }
+
+  async #execute(): Promise<void> {
+    const { generator, command } = this.job;
+    const running = generator.tool?.run(command, this.step) ?? this.step.exec(command.call);
+    const result = await running;
+    generator.onExit?.(result);
+    const { exitCode, stdout, stderr } = result;
+    if (exitCode === 0) return;
+    // A generator logs its progress first, and its errors last.
+    const ends = [stdout, stderr].flatMap((text) => {
+      const lines = text.trim() === "" ? [] : text.trim().split(/\r?\n/);
+      return lines.length > SHOWN_LINES ? ["...", ...lines.slice(-SHOWN_LINES)] : lines;
+    });
+    throw new BuildError({
+      code: "generator-failed",
+      message: [`The generator "${generator.name}" failed with exit code ${exitCode}.`, ...ends].join("\n"),
+      hint: `Correct what it reports. It ran in ${generator.cwd}, with only the variables in "env" and "passEnv".`,
+    });
+  }
+
+  /** Enters the generator's files in the ledger, and tells the user of any other file that the run replaced. */
+  #account(report: ToolReport | undefined): Outputs {
+    const { files, account, build } = this.job;
+    const reported = new Set(report?.outputs);
+    const outputs = new Set(files.findOutputs(account));
+    const entries: Entry[] = [];
+    const paths = [...new Set([...this.#candidates(), ...reported])].filter((path) => files.isRegular(path));
+    const written = paths.filter((path) => this.#wasWritten(path));
+    const marked = new Set(written.filter((path) => saysGenerated(files.pathOf(path))).map(extname));
+    for (const path of paths) {
+      const isOwn = reported.has(path)
+        ? report?.isAsWritten(path)
+        : this.#seemsGenerated(path, marked, report);
+      if (!isOwn) continue;
+      const earlier = this.#before.owned.get(path);
+      const confirmed =
+        reported.has(path) || (earlier !== undefined && (earlier.confirmed || this.#wasWritten(path)));
+      entries.push({ path, digest: hashFile(files.pathOf(path)).digest, confirmed });
+      outputs.add(path);
+    }
+    const all = files.read([...outputs].sort(), hashFile);
+    for (const [path, copy] of this.#copiesOfOthers)
+      if (all.get(path)?.digest !== copy.digest) this.#noteReplaced(path, copy, all.has(path));
+
+    // A file that a person has edited becomes the generator's again if the edit is undone.
+    const entered = new Set(entries.map(({ path }) => path));
+    account.entries = [
+      ...entries,
+      ...account.entries.filter(({ path }) => all.has(path) && !entered.has(path)),
+    ];
+    account.lastRun = digestsOf(
+      new Map([...all].filter(([path]) => entered.has(path) || this.#wasWritten(path))),
+    );
+    account.running = undefined;
+    for (const path of [...entered, ...this.#before.owned.keys()]) build.wrote(files.pathOf(path));
+    return files.classify(all, account);
+  }
+
+  /** @param marked The extensions of the files that this run wrote with a comment that says "generated". */
+  #seemsGenerated(path: string, marked: ReadonlySet<string>, report: ToolReport | undefined): boolean {
+    const { generator, files } = this.job;
+    const file = files.pathOf(path);
+    if (this.#before.owned.has(path)) return generator.incremental || files.mayWrite(path);
+    if (!this.#wasWritten(path)) return false;
+    // A file that was there already may only have been formatted, or saved by a person, unless it says otherwise.
+    if (this.#fingerprints.has(path))
+      return forbidsEdits(file, generator.marker) && !generator.inputs.includes(path);
+    if (saysGenerated(file)) return true;
+    if (generator.tool) return !report && files.outputGlobs.has(path);
+    // A new file without the comment that its siblings have is a stub, or was saved meanwhile.
+    return !marked.has(extname(path));
+  }
+
+  #noteReplaced(path: string, copy: HashedFile, exists: boolean): void {
+    const { generator, account, backups, notices } = this.job;
+    if (exists && account.lastRun[path] === copy.digest) return;
+    const kept = backups.keepForever(copy.path);
+    const wasGenerated = account.entries.some((entry) => entry.path === path);
+    // Such as a committed file that was out of date.
+    if (!wasGenerated && forbidsEdits(kept.path, generator.marker)) return;
+    notices.push({
+      code: "generator-replaced-file",
+      severity: wasGenerated || !exists ? "warning" : "info",
+      message: `${path} ${wasGenerated ? "had been edited" : "existed already"}, and was ${exists ? "changed" : "deleted"} while "${generator.name}" ran.`,
+      hint: `Its earlier contents are in ${kept.path}`,
+    });
+  }
+
+  /** After a failure, the earlier outputs come back. */
+  #putBack(): void {
+    const { files, account, backups, ledger } = this.job;
+    const removed = [...this.#removed].filter(
+      ([path]) => files.isRegular(path) || !status(files.pathOf(path)),
+    );
+    const partial = files.read(
+      removed.map(([path]) => path),
+      (path) => backups.keep(path),
+    );
+    account.entries.push(...this.#before.owned.values());
+    ledger.save();
+    changeFiles(this.job, partial, {
+      write: removed.map(([path, { copy, mode }]) => ({ path, file: copy, mode })),
+    });
+  }
+
+  #result({ owned, others }: Outputs, report: ToolReport | undefined): Generated {
+    const { files } = this.job;
+    const copy = (path: string, index: number): GeneratedFile => {
+      copyFileSync(files.pathOf(path), this.step.path(String(index)), constants.COPYFILE_FICLONE);
+      return { path, file: this.step.output(String(index)), mode: this.#modeOf(path) };
+    };
+    const generated = [...owned.keys()].sort().map(copy);
+    for (const path of new Set([...others.keys(), ...this.#before.others.keys()]))
+      if (!owned.has(path) && others.get(path)?.digest !== this.#before.others.get(path)?.digest)
+        this.unrestorable.push(path);
+    for (const { path, file } of generated)
+      if (!files.mayWrite(path) || file.digest !== owned.get(path)?.digest) this.unrestorable.push(path);
+    const reads = report?.inputs.filter(
+      (path) => !files.inputGlobs.has(path) && !files.outputGlobs.has(path),
+    );
+    return { files: generated, others: digestsOf(others), reads: reads ?? [] };
+  }
+
+  #candidates(): string[] {
+    const { generator, files, account } = this.job;
+    const amongInputs = generator.tool
+      ? files.findInputs(new Set()).filter((path) => files.mayWrite(path))
+      : [];
+    return [...files.findOutputs(account), ...amongInputs];
+  }
+
+  #wasWritten(path: string): boolean {
+    return this.#fingerprints.get(path) !== this.#fingerprintOf(path);
+  }
+
+  #fingerprintOf(path: string): string {
+    return fingerprint(status(this.job.files.pathOf(path)));
+  }
+
+  #modeOf(path: string): number {
+    return (status(this.job.files.pathOf(path))?.mode ?? 0o644) & 0o777;
+  }
+}

@@ -1,0 +1,181 @@
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { StepContext } from "../../../cache/steps/step.ts";
+import type { Build } from "../../../core/build.ts";
+import type { Resident } from "../../../core/resident.ts";
+import { pinnedVersion } from "../../../dart/pub/graph.ts";
+import type { Command } from "../../../generators/command.ts";
+import type { Generator, KnownTool, ToolReport } from "../../../generators/generator.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
+import { wayFrom } from "../../../system/files/globs.ts";
+import { isFile } from "../../../system/files/paths.ts";
+import { fingerprint, status } from "../../../system/files/status.ts";
+import { resourcePath } from "../../../system/installation.ts";
+import { machineVariables, pickVariables } from "../../../system/processes/environment.ts";
+import type { ToolResult } from "../../../system/processes/tool.ts";
+import { type AssetGraph, findAssetGraph, hasDigest, readAssetGraph } from "./asset-graph.ts";
+import { Daemon } from "./daemon.ts";
+
+const POLL_MS = 500;
+/** How long to wait for the user's own build_runner: if its record shows that it is behind, and if there is no telling. */
+const BEHIND_MS = 10 * 60_000;
+const UNKNOWN_MS = 5000;
+
+/** What a watch keeps of one package's build_runner. */
+interface Kept extends Resident {
+  daemon?: Daemon | undefined;
+  /** The asset graph as the daemon left it. If another process has built since, the daemon's memory is out of date. */
+  graph?: string;
+  /** The daemon did not start, so it is not tried again. */
+  isUnavailable?: boolean;
+}
+
+/** Drives build_runner in one folder, for one pass. */
+export class BuildRunner implements KnownTool {
+  constructor(
+    private readonly build: Build,
+    private readonly cwd: string,
+    private readonly options: Pick<Generator, "env" | "passEnv"> & { readonly args: readonly string[] },
+  ) {}
+
+  /** Since 2.14, starting build_runner ends a `watch` or `serve` in the same package. So that one's files are used instead. */
+  async deferToOthers(step: StepContext, inputs: readonly string[]): Promise<boolean> {
+    // A daemon takes no lock and ends no watch, and a look at the lock would slow every reload.
+    if ((await this.#kept()).daemon?.isRunning) return false;
+    const startedAt = Date.now();
+    while (await this.#isLocked(step)) {
+      const file = findAssetGraph(this.cwd);
+      const graph = readAssetGraph(file);
+      const waited = Date.now() - startedAt;
+      const isCurrent = file && this.#isCurrent(file, graph, inputs);
+      if (isCurrent && graph?.failed) throw this.#busy("generator-failed", "failed");
+      if (isCurrent) return true;
+      if (graph && waited > BEHIND_MS)
+        throw this.#busy("build-runner-busy", "has not caught up with the sources");
+      if (!graph && waited > UNKNOWN_MS) {
+        const { diagnostic } = this.#busy("build-runner-busy", "may not have caught up with the sources");
+        this.build.report({ ...diagnostic, severity: "warning" });
+        return true;
+      }
+      await delay(POLL_MS);
+    }
+    return false;
+  }
+
+  async run(command: Command, step: StepContext): Promise<ToolResult> {
+    const { build, options } = this;
+    const canStay =
+      build.recurring && build.packages.get("build_daemon") && !options.args.includes("--workspace");
+    return (canStay && (await this.#askDaemon(command, step.signal))) || step.exec(command.call);
+  }
+
+  report(): ToolReport | undefined {
+    const graph = readAssetGraph(findAssetGraph(this.cwd));
+    if (!graph) return undefined;
+    const outputs = new Map(this.#files(graph.outputs).map((file) => [file.path, file]));
+    return {
+      // The versions in the key stand for the lock file, which also holds those of other members.
+      inputs: this.#files(graph.sources)
+        .filter(
+          ({ path, digest }) =>
+            (digest || !status(join(this.cwd, path))) && !/(^|\/)(pubspec\.lock$|\.dart_tool\/)/.test(path),
+        )
+        .map(({ path }) => path),
+      outputs: [...outputs.keys()],
+      isAsWritten: (path) =>
+        hasDigest(join(this.cwd, path), outputs.get(path)?.id ?? "", outputs.get(path)?.digest),
+    };
+  }
+
+  /** The files of editable packages, each with its path from the folder that build_runner runs in. */
+  #files(digests: AssetGraph["sources"]): { id: string; path: string; digest: string | undefined }[] {
+    const { packages } = this.build;
+    const editable = packages.all.filter((each) => !pinnedVersion(packages, each));
+    const roots = new Map(editable.map(({ name, root }) => [name, root]));
+    return [...digests].flatMap(([id, digest]) => {
+      const root = roots.get(id.slice(0, id.indexOf("|")));
+      return root ? { id, digest, path: wayFrom(this.cwd, join(root, id.slice(id.indexOf("|") + 1))) } : [];
+    });
+  }
+
+  /** Whether the last build saw the sources as they are now. A watch ignores the edits that no builder cares about. */
+  #isCurrent(file: string, graph: AssetGraph | undefined, inputs: readonly string[]): boolean {
+    const builtAt = status(file)?.mtimeMs ?? 0;
+    const newer = inputs.filter((path) => (status(join(this.cwd, path))?.ctimeMs ?? 0) > builtAt);
+    if (!graph) return newer.length === 0;
+    const sources = this.#files(graph.sources);
+    const known = new Set(sources.map(({ path }) => path));
+    return (
+      sources.every(({ id, path, digest }) => !digest || hasDigest(join(this.cwd, path), id, digest)) &&
+      newer.every((path) => known.has(path) || !/^lib\/.*\.dart$/.test(path))
+    );
+  }
+
+  async #isLocked(step: StepContext): Promise<boolean> {
+    const { project, packages, sdks } = this.build;
+    const lockIn = (root: string, name: string): string => join(root, ".dart_tool", "build", "lock", name);
+    const roots = this.options.args.includes("--workspace")
+      ? packages.all.map(({ root }) => root)
+      : [this.cwd];
+    const locks = [
+      lockIn(project.workspaceRoot, "build_runner.workspace.lock"),
+      ...roots.map((root) => lockIn(root, "build_runner.lock")),
+    ].filter(isFile);
+    if (locks.length === 0) return false;
+    const script = resourcePath("is_locked.dart");
+    const { stdout } = await step.exec({
+      tool: "is_locked",
+      command: sdks.dart.dart.command,
+      script,
+      args: locks,
+    });
+    return stdout.trim() === "true";
+  }
+
+  #busy(code: string, what: string): BuildError {
+    return new BuildError({
+      code,
+      message: `The build_runner that is already running in ${this.cwd} ${what}.`,
+      hint: "Look at its output, or stop it, and dart-build will run build_runner itself.",
+    });
+  }
+
+  #kept(): Promise<Kept> {
+    return this.build.keep(
+      `daemon ${this.cwd}`,
+      [this.options.args, this.options.env, this.options.passEnv],
+      () => {
+        const kept: Kept = { close: () => kept.daemon?.close() };
+        return kept;
+      },
+    );
+  }
+
+  /** Undefined if no daemon could do the build. */
+  async #askDaemon({ call }: Command, signal: AbortSignal): Promise<ToolResult | undefined> {
+    const kept = await this.#kept();
+    if (kept.isUnavailable) return undefined;
+    const graphNow = (): string => fingerprint(status(findAssetGraph(this.cwd) ?? ""));
+    let result: ToolResult | undefined;
+    try {
+      if (kept.graph === graphNow()) result = await kept.daemon?.build(signal);
+      if (!result) {
+        await kept.daemon?.close();
+        const all = { ...process.env, ...this.build.options.env };
+        const env = { ...machineVariables(all), ...pickVariables(all, this.options.passEnv), ...call.env };
+        const withheld = Object.fromEntries(Object.keys(all).map((name) => [name, undefined]));
+        const args = call.args
+          .with(call.args.indexOf("build"), "daemon")
+          .concat("--build-mode=BuildMode.Manual");
+        const toolArgs = await this.build.toolArgs(call.tool, args);
+        kept.daemon = new Daemon(this.build.spawn({ ...call, args: toolArgs, env: { ...withheld, ...env } }));
+        kept.isUnavailable = !(await kept.daemon.connect(this.cwd, env, signal));
+        if (!kept.isUnavailable) result = await kept.daemon.build(signal);
+      }
+      return result;
+    } finally {
+      kept.graph = graphNow();
+      if (!result) await kept.daemon?.close();
+    }
+  }
+}
