@@ -1,33 +1,38 @@
 import type { ResolvedOptions } from "../config/options.ts";
-import type { BuildOptions } from "../config/schema.ts";
+import type { BuildOptions, Config } from "../config/schema.ts";
 import { Timeline } from "../system/diagnostics/timeline.ts";
 import type { KernelTransform } from "./build.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Registry } from "./load-plugins.ts";
-import { isBuiltIn } from "./plugin.ts";
+import { isBuiltIn, type Plugin } from "./plugin.ts";
 import { Setup } from "./setup.ts";
 
 /** What a build with some options would do, as far as that is known before its first hook. */
 export interface Outline {
   readonly options: ResolvedOptions;
+  /** The config as it was written, before the given options override it. */
+  readonly config: Config;
   /** The config, and the files that it and its plugins were loaded from. */
   readonly files: readonly string[];
   readonly transforms: readonly Pick<KernelTransform, "plugin" | "cacheKey">[];
   /** The plugins that tap a hook. */
-  tapping(hook: keyof Hooks): { readonly name: string; readonly builtIn: boolean }[];
+  tapping(hook: keyof Hooks): (Pick<Plugin, "name" | "options"> & { readonly builtIn: boolean })[];
 }
 
 export async function outlineBuild(given: BuildOptions, registry: Registry): Promise<Outline> {
   const files = new Set<string>();
   const setup = await Setup.open(given, registry, files, new Timeline());
-  const { options, driver } = setup;
+  const { options, config, driver } = setup;
   const { transforms } = driver;
   await setup.close();
   return {
     options,
+    config,
     files: [...files].sort(),
     transforms,
     tapping: (hook) =>
-      driver.tapping(hook).map((plugin) => ({ name: plugin.name, builtIn: isBuiltIn(plugin) })),
+      driver
+        .tapping(hook)
+        .map((plugin) => ({ name: plugin.name, options: plugin.options, builtIn: isBuiltIn(plugin) })),
   };
 }

@@ -42,6 +42,8 @@ export interface Plugin {
   readonly optional?: boolean | undefined;
   /** What this use of the plugin was told to do, for its line in the report. */
   readonly rule?: string | undefined;
+  /** @internal The options of a built-in whose work Flutter's own step may do in its place. */
+  readonly options?: object | undefined;
   apply(host: PluginHost): void | Promise<void>;
 }
 

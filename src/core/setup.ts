@@ -3,7 +3,7 @@ import { currentScope } from "../cache/steps/scope.ts";
 import { type LoadedConfig, possibleConfigs } from "../config/load.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import { resolveSettings } from "../config/resolve.ts";
-import type { BuildOptions } from "../config/schema.ts";
+import type { BuildOptions, Config } from "../config/schema.ts";
 import { PackageConfig, packageConfigPath, readPackageConfig } from "../dart/project/package-config.ts";
 import { findProject, type Project } from "../dart/project/project.ts";
 import { resolutionInputs } from "../dart/pub/resolution.ts";
@@ -46,6 +46,7 @@ export class Setup {
     private readonly given: BuildOptions,
     private readonly files: ReadonlySet<string>,
     readonly options: ResolvedOptions,
+    readonly config: Config,
     readonly project: Project,
     readonly sdks: Sdks,
     readonly driver: PluginDriver,
@@ -73,7 +74,8 @@ export class Setup {
         loadPlugins(settings, given.plugins ?? [], project, registry, files),
       );
       const driver = new PluginDriver();
-      setup = new Setup(given, files, options, project, findSdks(options, project), driver);
+      const config = settings.loaded?.config ?? {};
+      setup = new Setup(given, files, options, config, project, findSdks(options, project), driver);
       await setup.#apply(plugins);
       for (const reads of plugins.flatMap((plugin) => plugin.reads ?? [])) reads.close();
       return setup;

@@ -10,6 +10,8 @@ declare module "../config/schema.ts" {
     testData?: TestData;
     /** The builds of a Flutter app that may go without the transforms, such as `"web"`. */
     allowUntransformed?: readonly string[];
+    /** The settings that Flutter's own step may go without: everywhere, as `"size"`, or on one platform, as `"compress:linux"`. */
+    allowIgnored?: readonly string[];
   }
 }
 
@@ -17,10 +19,12 @@ declare module "../config/options.ts" {
   interface ResolvedOptions {
     readonly testData?: TestData | undefined;
     readonly allowUntransformed?: readonly string[] | undefined;
+    readonly allowIgnored?: readonly string[] | undefined;
   }
 }
 
 export const commandKeys: ConfigKeys = {
   testData: { schema: z.union([z.array(z.string()), z.record(z.string(), z.array(z.string()))]) },
   allowUntransformed: { schema: z.array(z.string()) },
+  allowIgnored: { schema: z.array(z.string()) },
 };

@@ -19,6 +19,7 @@ export function aot(options?: AotOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "aot", stage });
   return definePlugin({
     name: "aot",
+    options,
     apply({ hooks, targets, isTapped, ...setting }) {
       // Another plugin may supply the snapshot, so the lack of gen_snapshot only counts once it has had its turn.
       const mayBeSupplied = (): boolean => isTapped("genSnapshot");

@@ -27,7 +27,7 @@ const FLAGS: Record<Optimize, Flags> = {
   },
 };
 
-export function optimizeFlags({ options, precompiled }: Build): Flags {
+export function optimizeFlags({ options, precompiled }: Pick<Build, "options" | "precompiled">): Flags {
   return FLAGS[precompiled && !options.fromSnapshot ? (options.optimize ?? "default") : "default"];
 }
 

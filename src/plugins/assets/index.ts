@@ -39,6 +39,7 @@ export function assets(options?: AssetsOptions): Plugin {
   const { treeShakeIcons, mergeDeferredComponents, passEnv } = parseOptions("assets", Options, options);
   return definePlugin({
     name: "assets",
+    options,
     apply({ hooks }) {
       const jobs = new WeakMap<Build, Job>();
       const running = new Set<Promise<Contents>>();

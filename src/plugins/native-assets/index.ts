@@ -27,6 +27,7 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "native-assets", stage });
   return definePlugin({
     name: "native-assets",
+    options,
     incremental: true,
     apply({ hooks, options: { jobs } }) {
       const running = new WeakMap<Build, HookRunner>();

@@ -17,6 +17,7 @@ export function size(options?: SizeOptions): Plugin {
   const settings = parseSizeOptions(options);
   return definePlugin({
     name: "size",
+    options,
     // It only remembers the kernel, for a build that goes on to ship it.
     incremental: true,
     async apply({ hooks, options: { mode } }) {
