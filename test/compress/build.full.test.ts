@@ -83,11 +83,7 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("a compressed host bui
       "--out",
       "again.so",
     ]);
-    expect(again).toMatchObject({
-      status: "already-compressed",
-      compression: "small",
-      diagnostics: [{ code: "compress-other-kind" }],
-    });
+    expect([again.exitCode, again.error.code]).toEqual([1, "compress-other-kind"]);
     const { targets, advice } = await cliJson(example, ["size", small.artifact]);
     expect(targets[0].compression).toMatchObject({ applied: true, kind: "small" });
     expect(advice[0].items.map(({ subject }) => subject)).toEqual(["--split-debug-info"]);

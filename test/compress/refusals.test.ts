@@ -28,6 +28,11 @@ describe("--compress", () => {
     const { diagnostics } = await built(project, ["debug", "--compress"], noTools);
     expect(diagnostics).toMatchObject([{ code: "compress-no-snapshot", severity: "info" }]);
   });
+
+  test("refuses a release that has no machine code", async () => {
+    const { exitCode, error } = await cliJson(project, ["release", "--compress", "--format", "kernel"]);
+    expect([exitCode, error.code]).toEqual([2, "compress-no-snapshot"]);
+  });
 });
 
 describe("dart-build compress", () => {

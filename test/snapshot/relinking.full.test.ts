@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import which from "which";
 import { findLinker, findSymbolTools } from "../../src/dart/linker/index.ts";
-import { compressFile } from "../../src/plugins/compress/index.ts";
+import { type CompressRequest, compressFile } from "../../src/plugins/compress/index.ts";
 import { joinUniversal } from "../../src/snapshot/index.ts";
 import { runTool } from "../../src/system/processes/tool.ts";
 import { tempDir } from "../support/files.ts";
@@ -35,9 +35,9 @@ const withoutPath = async (path: string, command: string, ...args: string[]) =>
 const frames = async (path: string) =>
   (await output("llvm-dwarfdump", "--eh-frame", path)).match(/pc=\w+\.\.\.\w+|CFA=.*/g);
 
-async function compress(input: string, env?: Record<string, string>, compression?: "small") {
+async function compress(input: string, env?: Record<string, string>, more: Partial<CompressRequest> = {}) {
   const path = join(tempDir(), "compressed");
-  const result = await compressFile({ input, output: path, env, compression }, runTool);
+  const result = await compressFile({ input, output: path, env, ...more }, runTool);
   // A copy of the input would pass most of these tests.
   expect(result.status).toBe("compressed");
   return { path, ...result };
@@ -87,7 +87,7 @@ describe.runIf(has("cc", "clang", "ld.lld", "llvm-readelf", "llvm-symbolizer"))(
 
       test("runs with the kind small", async () => {
         const input = inputs.obfuscated;
-        const { path } = await compress(input, env(), "small");
+        const { path } = await compress(input, env(), { compression: "small" });
         const run = async (library: string) => (await execa(sdk.runtime, [library])).stdout;
         expect([snapshotAt(path).compression.kind, await run(path)]).toEqual(["small", await run(input)]);
       });
@@ -264,15 +264,15 @@ describe.runIf(has("clang", "llvm-objdump", "llvm-nm", "dsymutil"))("a relinked 
   });
 
   test.each(["arm64", "x64"] as const)(
-    "for %s gets a new UUID, and says so, if its code must move",
+    "for %s is refused if its code must move, unless a new UUID is allowed",
     async (cpu) => {
       // With nothing to encrypt, lld starts the code right after the load commands.
       const input = await linkSynthetic(join(dir, `tight-${cpu}`), {
         target: { os: "macos", cpu },
         body: await body(),
       });
-      const { path, diagnostics } = await compress(input);
-      expect(diagnostics.map(({ code }) => code)).toEqual(["compress-new-uuid"]);
+      await expect(compress(input)).rejects.toMatchObject({ diagnostic: { code: "compress-new-uuid" } });
+      const { path } = await compress(input, undefined, { allowNewUuid: true });
       expect(snapshotAt(path).buildId).not.toBe(snapshotAt(input).buildId);
 
       const address = async (file: string, name: string) =>

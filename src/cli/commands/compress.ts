@@ -10,7 +10,7 @@ import { printDiagnostics } from "../render/diagnostic.ts";
 import { printJson } from "../render/json.ts";
 import { showCommand } from "../render/text.ts";
 
-interface CompressFlags extends OutputFlags, Pick<CompressRequest, "compression"> {
+interface CompressFlags extends OutputFlags, Pick<CompressRequest, "compression" | "allowNewUuid"> {
   readonly out: string;
   readonly sign?: string;
 }
@@ -22,16 +22,17 @@ export function register(program: Command): void {
     .argument("<file>", "a libapp.so, an App.framework or its binary, or an AOT snapshot")
     .requiredOption("-o, --out <file>", "where to write it; may be the input")
     .addOption(compressionFlag())
+    .option("--allow-new-uuid", "compress even if the dSYM would no longer fit")
     .option("--sign <identity>", "sign a Mach-O output with codesign; - signs it ad hoc");
   addOutputFlags(command).action(compress);
 }
 
 async function compress(
   input: string,
-  { out, sign, compression, json, verbose }: CompressFlags,
+  { out, sign, compression, allowNewUuid, json, verbose }: CompressFlags,
 ): Promise<void> {
   const { summary, ...result } = await interruptible((signal) =>
-    compressFile({ input, output: out, sign, compression, signal }, (call) => {
+    compressFile({ input, output: out, sign, compression, allowNewUuid, signal }, (call) => {
       if (verbose) process.stderr.write(`$ ${showCommand(commandLine(call))}\n`);
       return runTool(call, signal);
     }).catch((error) => {

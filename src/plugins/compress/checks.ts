@@ -10,12 +10,16 @@ export function chooseFormat(build: Build): void {
 /** Refuses, before anything is compiled, a build whose output could not be compressed or would not start. */
 export async function checkBuild(build: Build): Promise<void> {
   if (!build.precompiled) {
-    build.report({
-      code: "compress-no-snapshot",
-      // One config serves every mode, and nobody ships a debug build.
-      severity: build.mode === "debug" ? "info" : "warning",
-      message: `A ${build.mode} build in the format "${build.format}" has no AOT snapshot, so nothing is compressed.`,
-    });
+    const code = "compress-no-snapshot";
+    const lack = `A ${build.mode} build in the format "${build.format}" has no AOT snapshot`;
+    if (build.mode !== "debug")
+      throw new UsageError({
+        code,
+        message: `${lack} to compress.`,
+        hint: "Use --format aot, or pass --no-compress.",
+      });
+    // One config serves every mode, and nobody ships a debug build.
+    build.report({ code, severity: "info", message: `${lack}, so nothing is compressed.` });
     return;
   }
   if (build.target.loader(build.format) === "dart") throw noInitializers(build);

@@ -9,6 +9,8 @@ declare module "../../config/schema.ts" {
     compress?: boolean;
     /** Giving it turns `compress` on. Default: `fast`. */
     compression?: CompressionKind;
+    /** Compress a Mach-O library even if its code must move, after which its dSYM no longer fits. */
+    allowNewUuid?: boolean;
   }
 }
 
@@ -16,6 +18,7 @@ declare module "../../config/options.ts" {
   interface ResolvedOptions {
     readonly compress: boolean | undefined;
     readonly compression?: CompressionKind;
+    readonly allowNewUuid?: boolean;
   }
 }
 
@@ -29,4 +32,5 @@ export const compressKeys: ConfigKeys = {
         .find((on) => on !== undefined),
   },
   compression: { schema: z.enum(COMPRESSION_KINDS) },
+  allowNewUuid: { schema: z.boolean() },
 };

@@ -16,13 +16,11 @@ import { locate, replace } from "./library-files.ts";
 import { payloadOf } from "./payload.ts";
 import { compressSnapshot, linkTargetOf } from "./relink/link.ts";
 import { planRelink } from "./relink/plan.ts";
-import { checkLoader, checkNotFlutterLinux } from "./relink/refusals.ts";
+import { checkKind, checkLoader, checkNotFlutterLinux, checkUuid } from "./relink/refusals.ts";
 import {
   type CompressFacts,
   type CompressResult,
-  movedCode,
   notSmaller,
-  otherKind,
   signatureSize,
   sizeOf,
   summarize,
@@ -36,6 +34,8 @@ export interface CompressRequest {
   readonly output: string;
   /** Default: `fast`. */
   readonly compression?: CompressionKind;
+  /** Go on even if the code must move, after which the dSYM no longer fits. */
+  readonly allowNewUuid?: boolean;
   /** Stops the encoder. */
   readonly signal?: AbortSignal;
   /** An identity to sign a Mach-O output with, or `-` for an ad hoc signature. */
@@ -54,6 +54,7 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
     const input = readSnapshotFile(await readFile(paths.library));
     for (const snapshot of input.snapshots) {
       checkLoader(snapshot);
+      checkKind(snapshot, request.compression);
       if (!request.systemLoader && !snapshot.compression) checkNotFlutterLinux(snapshot);
     }
     const sign = signer(input, request, run);
@@ -63,10 +64,11 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
       : await relink(input, request, run);
     const isSmaller = relinked !== undefined && unsignedSize(relinked) < unsignedSize(input);
     const output = isSmaller ? relinked : input;
+    if (!request.allowNewUuid) checkUuid(input, output);
     const unsigned = output.snapshots.some(({ binary }) => binary.apple?.signed === false);
     const written = await replace(paths, isSmaller ? output.bytes : undefined, unsigned ? sign : undefined);
     const stored = output.snapshots.flatMap(({ compression }) => compression ?? []);
-    const outcome: CompressFacts = {
+    const facts: CompressFacts = {
       status: isSmaller ? "compressed" : relinked ? "not-smaller" : "already-compressed",
       mustSign: unsigned && !sign,
       before: await before,
@@ -78,9 +80,8 @@ export async function compressFile(request: CompressRequest, run: RunTool): Prom
         ...stored.map(({ inflatedSize, kind }) => estimateStartupMs(inflatedSize, kind)),
       ),
     };
-    const diagnostics = isSmaller ? movedCode(input, output) : relinked ? [notSmaller(input, relinked)] : [];
-    diagnostics.push(...otherKind(input, request.compression));
-    return { ...outcome, summary: summarize(outcome, signatureSize(input)), diagnostics };
+    const diagnostics = relinked && !isSmaller ? [notSmaller(input, relinked)] : [];
+    return { ...facts, summary: summarize(facts, signatureSize(input)), diagnostics };
   });
 }
 

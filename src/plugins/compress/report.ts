@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { deflateRaw } from "node:zlib";
 import prettyBytes from "pretty-bytes";
-import type { CompressionKind, Snapshot, SnapshotFile } from "../../snapshot/index.ts";
+import type { CompressionKind, SnapshotFile } from "../../snapshot/index.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 
 /** Of the library alone, also when it is in a framework. */
@@ -89,30 +89,4 @@ export function notSmaller(input: SnapshotFile, relinked: SnapshotFile): Diagnos
       "so it was left as it was.",
     hint: "Turn compression off for this build.",
   };
-}
-
-export function otherKind({ snapshots }: SnapshotFile, wanted: CompressionKind | undefined): Diagnostic[] {
-  const kind = snapshots.map(({ compression }) => compression?.kind).find((kind) => kind && kind !== wanted);
-  if (!wanted || !kind) return [];
-  return [
-    {
-      code: "compress-other-kind",
-      severity: "warning",
-      message: `The library already has the compression "${kind}", and that cannot be changed to "${wanted}".`,
-      hint: "Start from the uncompressed library.",
-    },
-  ];
-}
-
-export function movedCode(input: SnapshotFile, output: SnapshotFile): Diagnostic[] {
-  const changed = ({ buildId }: Snapshot, index: number): boolean =>
-    buildId !== undefined && buildId !== output.snapshots[index]?.buildId;
-  return input.snapshots.filter(changed).map(({ cpu }) => ({
-    code: "compress-new-uuid",
-    severity: "warning",
-    message:
-      `The ${cpu} code had to move to make room for the loader, so the library has a new UUID and its dSYM no longer fits. ` +
-      "Dart's own stack traces still resolve.",
-    hint: "Build it from source with `dart-build release --compress`, or link it with `-headerpad 0x4000`.",
-  }));
 }

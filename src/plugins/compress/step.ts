@@ -22,7 +22,7 @@ export async function compressLibrary(
   build: Build,
 ): Promise<Pick<Library, "file" | "buildId">> {
   const linker = await linkerFor(build);
-  const { compression = "fast", env } = build.options;
+  const { compression = "fast", allowNewUuid = false, env } = build.options;
   return build.step({
     name: "compress",
     inputs: {
@@ -30,6 +30,7 @@ export async function compressLibrary(
       "the linker": linker.programs.map((path) => build.file(path)),
       "the loader": LOADERS[compression].files.map((name) => build.file(resourcePath(`compress/${name}`))),
       compression,
+      allowNewUuid,
     },
     async run(step) {
       const { compressFile } = await import("./file.ts");
@@ -40,6 +41,7 @@ export async function compressLibrary(
         workDir: step.dir,
         systemLoader: true,
         compression,
+        allowNewUuid,
         env,
         signal: step.signal,
       };

@@ -1,4 +1,4 @@
-import { asBuffer, type Snapshot } from "../../../snapshot/index.ts";
+import { asBuffer, type CompressionKind, type Snapshot, type SnapshotFile } from "../../../snapshot/index.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 
 export const BUILD_ID_SYMBOL = "_kDartSnapshotBuildId";
@@ -63,5 +63,28 @@ function noInitializers(subject: string, hint: string): BuildError {
     code: "compress-no-initializers",
     message: `${subject} is loaded by Dart's own loader, which runs no initializers, so compressed data would never be inflated.`,
     hint,
+  });
+}
+
+export function checkKind({ compression }: Snapshot, wanted: CompressionKind | undefined): void {
+  if (!wanted || !compression || compression.kind === wanted) return;
+  throw new BuildError({
+    code: "compress-other-kind",
+    message: `The library already has the compression "${compression.kind}", and that cannot be changed to "${wanted}".`,
+    hint: "Start from the uncompressed library.",
+  });
+}
+
+export function checkUuid(input: SnapshotFile, output: SnapshotFile): void {
+  const moved = input.snapshots.find(
+    ({ buildId }, index) => buildId !== undefined && buildId !== output.snapshots[index]?.buildId,
+  );
+  if (!moved) return;
+  throw new BuildError({
+    code: "compress-new-uuid",
+    message: `The ${moved.cpu} code would have to move to make room for the loader, so the library's dSYM would no longer fit.`,
+    hint:
+      'Build it with "dart-build release --compress", or link it with -headerpad 0x4000. To go on without the dSYM, ' +
+      "pass --allow-new-uuid or put allowNewUuid: true in the config. Dart's own stack traces still resolve then.",
   });
 }
