@@ -31,8 +31,8 @@ const forNode: BuildOptions = {
   minifySyntax: true,
   lineLimit: 200,
   // undici is large and only a proxy needs it, while every start reads the whole bundle.
-  // @bacons/xcode has no licence file that a bundle could ship. esbuild must find its own binary.
-  external: ["@bacons/xcode", "esbuild", "typescript", "undici"],
+  // esbuild must find its own binary.
+  external: ["esbuild", "typescript", "undici"],
   define: constants(),
 };
 

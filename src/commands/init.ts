@@ -4,8 +4,8 @@ import { findConfigFile } from "../config/load.ts";
 import { findWorkspaceRoot, isInFlutterProject } from "../dart/project/project.ts";
 import { readPubspec } from "../dart/project/pubspec.ts";
 import { membersOf } from "../dart/project/workspace.ts";
-import { surveyApp } from "../flutter/survey.ts";
-import { applyEdits, type Edit, nativePlatforms, planWiring } from "../flutter/wiring/index.ts";
+import { loadAppConfig } from "../flutter/app-config.ts";
+import { applyEdits, type Edit, nativePlatforms, planWiring, refuseModule } from "../flutter/wiring/index.ts";
 import { type Diagnostic, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../system/files/paths.ts";
 import { isRecord } from "../system/records.ts";
@@ -42,6 +42,7 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
   const isFlutter = isInFlutterProject(root);
   const isApp = isFlutter && nativePlatforms(root).length > 0;
   if (!isApp && (wire || undo)) {
+    if (isFlutter) refuseModule(root);
     throw new UsageError({
       code: "option-invalid",
       message: `${root} is not a Flutter app with a folder such as android or ios.`,
@@ -51,12 +52,14 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
   let file = findConfigFile(root);
   let plugins: string[] = [];
   // An app keeps the config that it is built with now, even one in a folder above it.
-  const keepsConfig = isApp && file && (!compress || (await surveyApp(root, "release")).compress);
+  const keepsConfig = isApp && file && (!compress || (await loadAppConfig(root, "release")).compress);
   if (!undo && !keepsConfig) {
     if (file && (isApp || dirname(file) === root)) throw configExists(file, compress);
     file = join(root, "dart-build.config.ts");
     plugins = [...(usesBuildRunner(root) ? ["build-runner"] : []), ...(compress ? ["compress"] : [])];
-    if (!dryRun) writeFileSync(file, template(plugins, isFlutter), { flag: "wx" });
+    const desktops =
+      compress && isApp ? nativePlatforms(root).filter((name) => /linux|windows/.test(name)) : [];
+    if (!dryRun) writeFileSync(file, template(plugins, isFlutter, desktops), { flag: "wx" });
     user.showConfig(file, plugins, isFlutter);
   }
   if (!isApp) return { ok: true, file, plugins };
@@ -64,7 +67,7 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
   const { edits, problems } = planWiring(root, undo ? "undo" : "wire");
   if (edits.length > 0) user.showEdits(edits);
   const applied = edits.length > 0 && !dryRun && Boolean(wire || undo || (await user.confirm()));
-  if (applied) applyEdits(edits);
+  if (applied) applyEdits(root, edits);
   const ok = problems.length === 0 || !(wire || undo || applied);
   return {
     ok,
@@ -114,13 +117,15 @@ const DART_KEYS = [
 ];
 
 /** Only what the project needs is switched on. */
-function template(plugins: readonly string[], isFlutter: boolean): string {
+function template(plugins: readonly string[], isFlutter: boolean, uncompressed: readonly string[]): string {
+  const ignored = uncompressed.map((platform) => `"compress:${platform}"`).join(", ");
   return [
     'import { defineConfig } from "dart-build";',
     "",
     "// Every key is optional. Paths count from this file.",
     "export default defineConfig({",
     ...(isFlutter ? FLUTTER_KEYS : DART_KEYS).map((key) => `  // ${key},`),
+    ...(ignored ? ["  // Flutter cannot load a compressed app there.", `  allowIgnored: [${ignored}],`] : []),
     "  plugins: [",
     ...plugins.map((name) => `    "${name}",`),
     ...(plugins.includes("compress") ? [] : ['    // "compress",']),

@@ -5,10 +5,12 @@ import type { ResolvedOptions } from "../config/options.ts";
 import type { Problem } from "../system/diagnostics/diagnostic.ts";
 import { findTarget } from "../targets/index.ts";
 import type { Mode } from "../targets/target.ts";
+import { loadAppConfig, reloadWarnings, untransformed, unwired } from "./app-config.ts";
+import { refuseIgnored } from "./ignored-settings.ts";
 import { mirror } from "./mirror.ts";
 import { type FlutterSettings, optionsFrom } from "./settings.ts";
 import { starterPath } from "./starter.ts";
-import { RELOAD, surveyApp, untransformed, unwired, warnOf } from "./survey.ts";
+import { changesTo, type SettingChanges } from "./step-settings.ts";
 
 export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "compression" | "optimize"> {
   readonly mode: Mode;
@@ -33,6 +35,7 @@ export interface TaskSettings extends Pick<ResolvedOptions, "compression"> {
   readonly starter: string;
   readonly stamp: string | undefined;
   readonly compress: boolean;
+  readonly changes: SettingChanges;
   /** Why the task must not run without the starter. */
   readonly refusal: string | undefined;
   /** For a debug build that Flutter's tool gave no starter. */
@@ -45,17 +48,19 @@ export async function settingsForGradle(
   env: FlutterSettings,
 ): Promise<TaskSettings> {
   const build = { targets, entry: env.FLUTTER_TARGET, flavor: env.FLAVOR || undefined };
-  const survey = await surveyApp(process.cwd(), mode, build);
-  const { stamp, compress, options } = survey;
+  const app = await loadAppConfig(process.cwd(), mode, build);
+  refuseIgnored(app, app.ignored);
+  const { stamp, compress, options } = app;
   const say = (problem: Problem | undefined): string | undefined =>
     problem && `${problem.message} ${problem.hint} [${problem.code}]`;
   return {
     starter: starterPath,
     stamp,
     compress,
+    changes: changesTo(env, app.step),
     compression: options.compression,
-    refusal: say(untransformed(survey, unwired("android"))),
-    reloadWarning: mode === "debug" ? say(warnOf(survey, RELOAD)[0]) : undefined,
+    refusal: say(untransformed(app, unwired("android"))),
+    reloadWarning: mode === "debug" ? say(reloadWarnings(app)[0]) : undefined,
   };
 }
 

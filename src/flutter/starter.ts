@@ -34,11 +34,16 @@ export function isOwnDefine(key: string): boolean {
 }
 
 /**
- * Whether the stamp stands for all that the plugins do. One typed into an IDE's settings does not, nor one of a
- * config with a plugin that must run every time. Those still keep the caches apart.
+ * Whether the stamp changes whenever the plugins' work would. It does not if it was typed into an IDE's settings,
+ * or if a plugin must run every time.
  */
 export function isDigest(stamp: string | undefined): boolean {
   return /^[\da-f]{32}$/.test(stamp ?? "");
+}
+
+/** Whether dart-build made the stamp, and not a person who typed it into an IDE's settings. */
+export function isComputedStamp(stamp: string | undefined): boolean {
+  return isDigest(stamp?.replace(/-always$/, ""));
 }
 
 /** A value of `DART_DEFINES`, with this stamp in place of any other. */

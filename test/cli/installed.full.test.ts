@@ -63,7 +63,7 @@ describe.runIf(has("git", "npm"))("installed outside the checkout", () => {
     const { dependencies } = JSON.parse(
       readFileSync(join(home, "node_modules/dart-build/package.json"), "utf8"),
     );
-    expect(Object.keys(dependencies)).toEqual(["@bacons/xcode", "esbuild", "jiti", "undici"]);
+    expect(Object.keys(dependencies)).toEqual(["esbuild", "undici"]);
     expect(installed.length).toBeLessThan(15);
     const notices = readFileSync(join(home, "node_modules/dart-build/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
     for (const name of ["commander", "d3-hierarchy", "tapable", "zod"])

@@ -51,7 +51,8 @@ test("a wired Xcode phase follows a config that comes and goes, a flavor, and an
   const products = tempDir();
   const phase = (platform: string, more = {}) => {
     const cwd = join(app, platform);
-    const [[script]] = scriptsByTarget(readFileSync(join(cwd, "Runner.xcodeproj/project.pbxproj"), "utf8"));
+    const file = join(cwd, "Runner.xcodeproj/project.pbxproj");
+    const [[script]] = scriptsByTarget(readFileSync(file, "utf8"), file);
     const settings = {
       ARCHS: "arm64",
       CONFIGURATION: "Debug",

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -7,7 +7,7 @@ import { cli } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
 import { flutterApp, on } from "../targets/support.ts";
-import { config, NATIVE, PLUGIN, STARTER, UNKEYED } from "./app.ts";
+import { config, IOS_EMBED, NATIVE, PLUGIN, pbxproj, STARTER, UNKEYED } from "./app.ts";
 
 // It has no gen_snapshot for a phone, as before Flutter's first build.
 const flutter = flutterSdk();
@@ -105,19 +105,113 @@ describe("where transforms cannot apply", () => {
   });
 });
 
-test("what only a wired project can give is warned of until it is wired", async () => {
-  const dir = flutterApp({ ...NATIVE, ...config("compress: true, obfuscate: true") });
-  expect((await run(dir, "build ios")).codes).toEqual([
-    "obfuscate-not-passed",
-    "transforms-at-risk",
-    "compress-not-wired",
-  ]);
-  await cli(dir, ["init", "--wire"], on(flutter));
-  const { codes, exitCode } = await run(
-    dir,
-    "build ios --config-only --obfuscate --split-debug-info=symbols",
+describe("the config's other settings", () => {
+  const configured = (keys: object, files = {}) =>
+    flutterApp({ ...NATIVE, "dart-build.config.json": JSON.stringify(keys), ...files });
+  /** The options that Flutter got, without the starter and the stamp. */
+  async function passed(dir: string, line: string) {
+    flutter.forgetCalls();
+    const { exitCode, all } = await run(dir, line);
+    expect(exitCode, all).toBe(0);
+    const { args } = flutter.calls("flutter").at(-1);
+    return args.filter((arg) => arg.startsWith("--") && !/starter|dart-define/.test(arg));
+  }
+  const QUICK = "--inlining_depth_threshold=1";
+
+  test("become the flags that each command has", async () => {
+    const dir = configured({ obfuscate: true, treeShakeIcons: false, optimize: "quick", buildName: "2.0" });
+    const all = [
+      "--obfuscate",
+      `--split-debug-info=${join(dir, "build/symbols")}`,
+      "--no-tree-shake-icons",
+      `--extra-gen-snapshot-options=${QUICK}`,
+    ];
+    for (const name of ["apk", "aar", "ipa", "linux", "ios-framework"])
+      expect(await passed(dir, `build ${name}`)).toEqual(all);
+    expect(await passed(dir, "build apk --debug")).toEqual(["--debug"]);
+    expect(await passed(dir, "build web")).toEqual(["--no-tree-shake-icons", "--build-name=2.0"]);
+    expect(await passed(dir, "run --release")).toEqual([
+      `--extra-gen-snapshot-options=--obfuscate,${QUICK}`,
+      "--release",
+    ]);
+    expect(await passed(dir, "drive --profile")).toEqual([
+      `--android-project-arg=extra-gen-snapshot-options=--obfuscate,${QUICK}`,
+      "--profile",
+    ]);
+  });
+
+  test("also as a built-in's options, and the command line beats them", async () => {
+    const aot = { obfuscate: true, splitDebugInfo: "out", strip: false };
+    const dir = configured(
+      { entry: "lib/paid.dart", flavor: "paid", plugins: [["aot", aot]] },
+      { "lib/paid.dart": "" },
+    );
+    const own = [
+      "--obfuscate",
+      `--split-debug-info=${join(dir, "out")}`,
+      "--extra-gen-snapshot-options=--no-strip",
+    ];
+    expect(await passed(dir, "build apk")).toEqual([
+      ...own,
+      `--target=${join(dir, "lib/paid.dart")}`,
+      "--flavor=paid",
+    ]);
+    const typed = ["--target=lib/main.dart", "--flavor=free", "--split-debug-info=mine"];
+    expect(await passed(dir, `build apk ${typed.join(" ")}`)).toEqual([...own, ...typed]);
+  });
+
+  test("reach pub before Flutter runs it", async () => {
+    const dir = configured({ offline: true, enforceLockfile: true });
+    flutter.forgetCalls();
+    // The app has no lock file.
+    expect((await run(dir, "build apk")).exitCode).not.toBe(0);
+    expect(flutter.calls("flutter").map(({ args }) => args.join(" "))).toEqual([
+      "pub get --offline --enforce-lockfile",
+    ]);
+  });
+
+  test.each([
+    ["build apk", { compress: true }, "compress:android"],
+    ["build ios-framework", { compression: "small" }, "compress:ios"],
+    ["build linux", { compress: true }, "compress:linux"],
+    ["build ipa", { plugins: [["size", { budgets: [{ max: "9 MB" }] }]] }, "size"],
+    ["build ipa", { plugins: [["aot", { minOS: { ios: "17.0" } }]] }, "aot"],
+    ["build apk", { genSnapshot: { "android-arm64": "pubspec.yaml" } }, "genSnapshot"],
+    ["build apk", { plugins: [["assets", false]] }, "assets"],
+    ["build apk", { plugins: ["./upload.mjs"] }, "upload"],
+    ["run", { nativeAssets: { "package:app/zip.dart": null } }, "nativeAssets"],
+    ["build web", { flavor: "paid" }, "flavor"],
+  ])("stop %s where %j cannot be applied, unless the config allows that", async (line, keys, name) => {
+    const files = {
+      "upload.mjs":
+        'export default { name: "upload", apply: ({ hooks }) => hooks.done.tap("upload", () => {}) };',
+    };
+    const { exitCode, codes, stderr, reached } = await run(configured(keys, files), line);
+    expect([exitCode, codes, reached]).toEqual([2, ["setting-not-applied"], undefined]);
+    expect(stderr).toContain(`allowIgnored: ["${name}"]`);
+    expect((await run(configured({ ...keys, allowIgnored: [name] }, files), line)).exitCode).toBe(0);
+  });
+
+  test("stop no build that a wired project, or one whose step is replaced, can do", async () => {
+    const wired = flutterApp(NATIVE);
+    await cli(wired, ["init", "--wire", "--compress"], on(flutter));
+    for (const line of ["build ios --config-only", "build apk", "build linux"])
+      expect(await run(wired, line)).toMatchObject({ exitCode: 0, stderr: "" });
+    const replaced = configured(
+      { compress: true, obfuscate: true, plugins: [["size", { save: "size.json" }]] },
+      { "ios/Runner.xcodeproj/project.pbxproj": pbxproj("dart-build xcode", IOS_EMBED) },
+    );
+    expect(await passed(replaced, "build ipa")).toEqual([]);
+  });
+});
+
+test("an archive in Xcode gets the starter from the settings that the build leaves", async () => {
+  const file = "ios/Flutter/Generated.xcconfig";
+  const dir = flutterApp({ ...NATIVE, ...config(), [file]: "// Generated.\nFLUTTER_TARGET=lib/main.dart\n" });
+  expect([(await run(dir, "build ios")).stderr, (await run(dir, "build ios")).stderr]).toEqual(["", ""]);
+  expect(readFileSync(join(dir, file), "utf8")).toBe(
+    `// Generated.\nFLUTTER_TARGET=lib/main.dart\nFRONTEND_SERVER_STARTER_PATH=${STARTER}\nDART_BUILD_NODE=${process.execPath}\n`,
   );
-  expect([codes, exitCode]).toEqual([[], 0]);
 });
 
 test("help and other commands go to Flutter as they are", async () => {

@@ -13,8 +13,8 @@ test.runIf(has("clang", "ld.lld"))("with a linker, compression is in force in a 
     android: "on",
     ios: "on",
     macos: "on",
-    linux: "off",
-    windows: "off",
+    linux: "missing",
+    windows: "missing",
     web: "off",
   });
 });

@@ -1,20 +1,40 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, relative } from "node:path";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import which from "which";
 import { root } from "../../scripts/constants.ts";
-import { applyEdits, planWiring } from "../../src/flutter/wiring/index.ts";
+import { applyEdits, planWiring, roleIn } from "../../src/flutter/wiring/index.ts";
 import { scriptsByTarget } from "../../src/flutter/xcode/project.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { type Tree, tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
 import { noLinker } from "../support/needs.ts";
-import { flutterApp, on, plainPackage } from "../targets/support.ts";
-import { config, IOS_BUILD, IOS_EMBED, NATIVE, pbxproj } from "./app.ts";
+import { FLUTTER_PUBSPEC, flutterApp, on, plainPackage } from "../targets/support.ts";
+import { config, IOS_BUILD, IOS_EMBED, NATIVE, pbxproj, STARTER } from "./app.ts";
 
 const flutter = flutterSdk();
 const IOS = "ios/Runner.xcodeproj/project.pbxproj";
 const KOTLIN = "android/app/build.gradle.kts";
-const WRAPPER = /env PATH=.*? xcode -- /g;
+const XCPROJ = "ios/Runner.xcodeproj/project.xcproj";
+const CMAKE = "linux/CMakeLists.txt";
+const WRAPPER = /\/bin\/sh \S*dart-build\.sh\S* dart-build xcode -- /g;
+
+/** A project in Xcode's JSON format, with these scripts in each target. */
+function xcproj(...targets: (string | string[])[][]) {
+  const phase = (script) => `{ "kind": "script", "shell": "/bin/sh", "script": ${JSON.stringify(script)}, },`;
+  const target = (scripts) =>
+    `    { "build-phases": [ "compile-sources", ${scripts.map(phase).join(" ")} ], },\n`;
+  return `{\n  // Xcode's own "comment".\n  "targets": [\n${targets.map(target).join("")}  ],\n}\n`;
+}
 
 /** Every file, byte for byte. */
 function contents(dir: string) {
@@ -25,7 +45,7 @@ function contents(dir: string) {
 
 function wire(dir: string, direction: "wire" | "undo" = "wire") {
   const { edits, problems } = planWiring(dir, direction);
-  applyEdits(edits);
+  applyEdits(dir, edits);
   return problems.map(({ code }) => code);
 }
 
@@ -50,7 +70,8 @@ describe("init in a Flutter app", () => {
     expect((await cliJson(app, ["init", "--wire"], on(flutter))).wiring).toEqual({
       applied: true,
       files: [
-        ...["android/dart-build.gradle", KOTLIN, IOS, IOS.replace("ios", "macos")],
+        ...["android/dart-build.gradle", KOTLIN],
+        ...["ios", "macos"].flatMap((name) => [`${name}/dart-build.sh`, IOS.replace("ios", name)]),
         ...["linux", "windows"].flatMap((name) => [`${name}/dart-build.cmake`, `${name}/CMakeLists.txt`]),
       ].map((name) => join(app, name)),
     });
@@ -71,6 +92,14 @@ describe("init in a Flutter app", () => {
     expect(wiring.files).toContain(join(app, KOTLIN));
   });
 
+  test("a module for add-to-app is told what its host app needs", async () => {
+    const module = flutterApp({
+      "pubspec.yaml": `${FLUTTER_PUBSPEC}flutter:\n  module: { androidX: true }\n`,
+    });
+    const { error } = await cliJson(module, ["init", "--wire"], on(flutter));
+    expect([error.code, error.hint]).toEqual(["wiring-failed", expect.stringContaining(STARTER)]);
+  });
+
   test("a plain package has nothing to wire", async () => {
     expect((await cliJson(plainPackage(), ["init", "--wire"])).error.code).toBe("option-invalid");
   });
@@ -89,6 +118,7 @@ describe("the edits", () => {
       "Groovy",
       { "android/app/build.gradle": "plugins {\r\n\tid 'dev.flutter.flutter-gradle-plugin'\r\n}\r\n" },
     ],
+    ["Xcode's JSON format", { [XCPROJ]: xcproj([IOS_BUILD, ["set -e", IOS_EMBED, ""]]) }],
     [
       "two targets' equal scripts",
       { [IOS]: pbxproj(IOS_BUILD, IOS_BUILD, `# ${IOS_BUILD}\nset -e\n${IOS_EMBED}`) },
@@ -115,26 +145,68 @@ describe("the edits", () => {
     expect(contents(app)["android/app/build.gradle"]).toMatch(/\napply from: "\.\.\/dart-build\.gradle"\n$/);
   });
 
-  test("name a node_modules folder of the repository, but none above it", () => {
-    const binFor = (files: Tree) => {
-      const app = join(
-        tempDir({ "node_modules/dart-build/package.json": "", [`apps/a/${IOS}`]: NATIVE[IOS], ...files }),
-        "apps/a",
+  test("reach every target of every project, by whatever path it calls Flutter", () => {
+    const byPath = IOS_BUILD.replace("$FLUTTER_ROOT", "$SRCROOT/../my sdk");
+    const other = IOS.replace("Runner", "Nightly");
+    const app = tempDir({
+      [XCPROJ]: xcproj(["dart-build xcode", IOS_EMBED], [`${byPath} 2>&1`, IOS_EMBED]),
+      [other]: pbxproj(IOS_BUILD.replace(/build$/, "prepare"), `cd ..\nA=b ${IOS_BUILD}`, IOS_EMBED),
+      [IOS.replace("Runner", "Library")]: pbxproj("./lint.sh"),
+    });
+    expect([roleIn(app, "ios").compiles, wire(app)]).toEqual([false, []]);
+    const wrapped = (file: string) =>
+      scriptsByTarget(contents(app)[file], file).map((scripts) =>
+        scripts.map((script) => script.includes(" -- ")),
       );
-      wire(app);
-      return /\$SRCROOT\/(.*?):/.exec(contents(app)[IOS])[1];
-    };
-    expect([binFor({ ".git/HEAD": "" }), binFor({ "apps/.git/HEAD": "" })]).toEqual([
-      "../../../node_modules/.bin",
-      "../node_modules/.bin",
+    expect([...wrapped(XCPROJ), ...wrapped(other)]).toEqual([
+      [false, true],
+      [true, true],
+      [false, true, true],
     ]);
+    expect(roleIn(app, "ios")).toEqual({ compiles: true, replacesStep: false, compresses: "as configured" });
+  });
+
+  test.each([
+    ["android", KOTLIN, `${NATIVE[KOTLIN]}/*\napply(from = "../dart-build.gradle")\n*/\n`],
+    ["android", KOTLIN, `val glob = "a/*"\n${NATIVE[KOTLIN]}// apply(from = "../dart-build.gradle") */\n`],
+    ["linux", CMAKE, `#[=[\ninclude(dart-build.cmake)\nadd_subdirectory(flutter)\n]=]\n${NATIVE[CMAKE]}`],
+    ["ios", IOS, pbxproj(`${IOS_BUILD} # it's slower than dart-build xcode`, IOS_EMBED)],
+    ["ios", IOS, pbxproj(`echo "try dart-build xcode"\n${IOS_BUILD}`, IOS_EMBED)],
+  ])("take no comment in the %s project for wiring", (platform, file, text) => {
+    const app = tempDir({ [file]: text });
+    const compiles = () => roleIn(app, platform).compiles;
+    expect([compiles(), wire(app), compiles(), wire(app, "undo")]).toEqual([false, [], true, []]);
+    expect(readFileSync(join(app, file), "utf8")).toBe(text);
+  });
+
+  test("move an include that comes too late to have an effect", () => {
+    const app = tempDir({ [CMAKE]: `${NATIVE[CMAKE]}include(dart-build.cmake)\n` });
+    expect([roleIn(app, "linux").compiles, wire(app)]).toEqual([false, []]);
+    expect(contents(app)[CMAKE]).toBe(NATIVE[CMAKE].replace("add_sub", "include(dart-build.cmake)\n$&"));
+  });
+
+  test("never lose the lines that the user added to a helper", () => {
+    const app = tempDir({ [KOTLIN]: NATIVE[KOTLIN] });
+    wire(app);
+    appendFileSync(join(app, "android/dart-build.gradle"), "ext.mine = 1\n");
+    const edited = contents(app);
+    expect([wire(app), wire(app, "undo"), contents(app)]).toEqual([[], ["wiring-failed"], edited]);
+  });
+
+  test("are all taken back if one cannot be written", () => {
+    const app = tempDir(NATIVE);
+    const original = contents(app);
+    const { edits } = planWiring(app, "wire");
+    const impossible = { ...edits[0], file: join(app, "web/index.html/below a file") };
+    expect(() => applyEdits(app, [...edits, impossible])).toThrow();
+    expect([contents(app), readdirSync(app).filter((name) => name.startsWith("."))]).toEqual([original, []]);
   });
 
   test("complete a project that is half wired by hand, and leave one whose step dart-build has replaced", () => {
     const byHand = `dart-build xcode --config x.ts -- ${IOS_BUILD}`;
     const app = tempDir({ [IOS]: pbxproj(byHand, IOS_EMBED) });
     wire(app);
-    expect(scriptsByTarget(contents(app)[IOS])).toEqual([[byHand, expect.stringMatching(WRAPPER)]]);
+    expect(scriptsByTarget(contents(app)[IOS], IOS)).toEqual([[byHand, expect.stringMatching(WRAPPER)]]);
 
     const replaced = tempDir({
       [IOS]: pbxproj("dart-build xcode", IOS_EMBED),
@@ -146,6 +218,15 @@ describe("the edits", () => {
   test.each([
     ["a script of the user's own", { [IOS]: pbxproj("./build.sh") }],
     ["a call that a wrapper would break", { [IOS]: pbxproj(IOS_BUILD.replace("/bin/sh", "/bin/sh -x")) }],
+    [
+      "a second target with a script of its own",
+      { [XCPROJ]: xcproj([IOS_BUILD, IOS_EMBED], ["./build.sh", IOS_EMBED]) },
+    ],
+    [
+      "a second call through a variable",
+      { [IOS]: pbxproj(IOS_BUILD, 'S="$F/xcode_backend.sh"; sh "$S" build') },
+    ],
+    ["a JSON project without Flutter", { [XCPROJ]: "{}" }],
     ["a Gradle file without Flutter", { [KOTLIN]: "plugins {}\n" }],
     ["a file in the helper's place", { [KOTLIN]: NATIVE[KOTLIN], "android/dart-build.gradle": "// Mine.\n" }],
   ])("are not made, nor undone, with %s", (_, files) => {
@@ -158,8 +239,56 @@ describe("the edits", () => {
     const app = tempDir(NATIVE);
     const { edits } = planWiring(app, "wire");
     const saved = contents(writeTree(app, { "windows/CMakeLists.txt": "edited" }));
-    expect(() => applyEdits(edits)).toThrow("Nothing was changed");
+    expect(() => applyEdits(app, edits)).toThrow("Nothing was changed");
     expect(contents(app)).toEqual(saved);
+  });
+});
+
+describe("the helper for Xcode", () => {
+  const system = tempDir();
+  for (const name of ["dirname", "ls", "sed", "sort"]) symlinkSync(which.sync(name), join(system, name));
+
+  /** Which of these programs run, in an app below a package, with no Node.js on PATH. */
+  async function found(programs: string[], env = (_home: string) => ({})) {
+    const home = tempDir({ [`work/app/${IOS}`]: NATIVE[IOS] });
+    for (const path of programs) {
+      writeTree(home, { [path]: `#!/bin/sh\necho "${path}"\n${path.endsWith("node") ? "" : "node"}\n` });
+      chmodSync(join(home, path), 0o755);
+    }
+    wire(join(home, "work/app"));
+    // Homebrew's folders are left out, since this machine may have a Node.js there.
+    const helper = join(home, "work/app/ios/dart-build.sh");
+    writeFileSync(helper, readFileSync(helper, "utf8").replace(/^add \/.*/gm, ""));
+    const options = {
+      env: { HOME: home, PATH: system, ...env(home) },
+      extendEnv: false,
+      reject: false,
+      all: true,
+    };
+    return (await execa("/bin/sh", [helper, "dart-build"], options)).all.split("\n");
+  }
+  const LOCAL = "work/node_modules/.bin/dart-build";
+
+  test.each([
+    ".volta/bin",
+    ".nvm/versions/node/v22.10.0/bin",
+    "Library/Application Support/fnm/node-versions/v22.10.0/installation/bin",
+    ".asdf/installs/nodejs/22.10.0/bin",
+    ".local/share/mise/installs/node/22.10.0/bin",
+  ])("finds Node.js and a global dart-build in %s", async (bin) => {
+    const programs = [`${bin}/dart-build`, `${bin}/node`];
+    expect(await found(programs)).toEqual(programs);
+  });
+
+  test("prefers the project's dart-build, and the named Node.js or else the newest", async () => {
+    const nvm = (version: string, name = "node") => `.nvm/versions/node/v${version}/bin/${name}`;
+    const programs = [LOCAL, nvm("8.0.0"), nvm("22.9.0"), nvm("22.10.0"), nvm("8.0.0", "dart-build")];
+    expect(await found(programs)).toEqual([LOCAL, nvm("22.10.0")]);
+    expect(await found(programs, (home) => ({ DART_BUILD_NODE: join(home, nvm("8.0.0")) }))).toEqual([
+      LOCAL,
+      nvm("8.0.0"),
+    ]);
+    expect(await found([LOCAL])).toEqual([expect.stringMatching(/^error: .*DART_BUILD_NODE/)]);
   });
 });
 
@@ -177,12 +306,12 @@ describe("doctor", () => {
       ...["linux", "windows"].map((name) => `${name} ${desktops}`),
       `web ${web}`,
     ];
-    expect(await states()).toEqual(table("missing missing", "missing off", "missing off"));
+    expect(await states()).toEqual(table("missing missing", "missing missing", "missing off"));
     expect((await cli(app, ["doctor"], on(flutter))).stdout).toMatch(
       / {2}ios\n {4}✖ transforms: .*replace-calls.*\n +fix: Run "dart-build init --wire"/,
     );
     wire(app);
-    writeTree(app, config('compress: true, allowUntransformed: ["web"]'));
+    writeTree(app, config('compress: true, allowUntransformed: ["web"], allowIgnored: ["compress"]'));
     // Compression also needs a linker. See doctor.full.test.ts.
     expect(await states()).toEqual(table("on missing", "on off", "off off"));
     rmSync(join(app, "dart-build.config.ts"));

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import plist from "plist";
+import * as plist from "plist";
 import { beforeAll, describe, expect, test } from "vitest";
 import { findLlvm } from "../../src/dart/linker/programs.ts";
 import { joinUniversal } from "../../src/snapshot/index.ts";

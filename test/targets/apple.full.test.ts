@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import plist from "plist";
+import * as plist from "plist";
 import { beforeAll, describe, expect, test } from "vitest";
 import { loadSnapshotFile } from "../../src/snapshot/index.ts";
 import { built, cliJson } from "../support/cli.ts";

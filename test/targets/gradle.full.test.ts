@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -35,7 +43,11 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
     flutter = flutterSdk();
     await installGenSnapshots(flutter);
   });
-  afterAll(() => execa("gradle", ["--stop"], { env }));
+  afterAll(async () => {
+    await execa("gradle", ["--stop"], { env });
+    // The daemon goes on writing for a moment, which would fail the removal of its home.
+    rmSync(env.GRADLE_USER_HOME, { recursive: true, force: true, maxRetries: 10, retryDelay: 500 });
+  });
 
   function androidProject(files = {}) {
     const app = flutterApp({
@@ -169,6 +181,33 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
       "ran",
       "small",
     ]);
+  });
+
+  test("Flutter's own task gets the config's settings and Android's NDK, or does not run", async () => {
+    const { app, gradle } = androidProject({
+      "dart-build.config.yaml": "{ obfuscate: true, treeShakeIcons: false, optimize: quick }",
+    });
+    const snapshot = await linkSynthetic(join(tempDir(), "app.so"), {
+      target: { os: "android", cpu: "arm64" },
+      features: "product arm64 android compressed-pointers",
+      body: Buffer.alloc(200_000, "snapshot"),
+    });
+    const ndk = tempDir();
+    const bin = join(ndk, "toolchains/llvm/prebuilt/linux-x86_64/bin");
+    mkdirSync(bin, { recursive: true });
+    for (const name of ["clang", "ld.lld"])
+      writeFileSync(join(bin, name), "#!/bin/sh\necho 'the NDK was asked' >&2\nexit 1\n", { mode: 0o755 });
+    const build = (...more: string[]) =>
+      gradle("assembleStagingRelease", `-Pprebuilt=${snapshot}`, "-PdartBuild.wired=true", ...more);
+    const { all } = await build("-PdartBuild.compress=true", `-Pndk=${ndk}`);
+    expect(all).toContain(
+      `settings: [true, ${join(app, "build/symbols")}, false, --inlining_depth_threshold=1]`,
+    );
+    expect(all).toContain("the NDK was asked");
+
+    writeTree(app, { "dart-build.config.yaml": "plugins: [[size, { budgets: [{ max: 1 MB }] }]]" });
+    const refused = await build();
+    expect([refused.exitCode, refused.all]).toEqual([1, expect.stringContaining('allowIgnored: ["size"]')]);
   });
 
   test("the properties optimize and compression reach the build", async () => {

@@ -21,6 +21,7 @@ export function register(program: Command): void {
     .argument("[step...]", "after --, Flutter's own step, to run it with the config instead of replacing it")
     .option("--compress", "compress the snapshot's data")
     .addOption(compressionFlag())
+    .option("--allow-new-uuid", "compress even if the dSYM would no longer fit")
     .addOption(optimizeFlag())
     .addOption(
       new Option(
@@ -36,10 +37,11 @@ export function register(program: Command): void {
       const xcode = readXcodeSettings(env);
       if (command.length > 0 || compressOnly) {
         const steps = await import("../../flutter/xcode/flutter-step.ts");
-        const { compression } = options;
+        const { compression, allowNewUuid } = options;
         if (command.length > 0)
           await runWrapped(command, await steps.wrapFlutterStep(command, xcode, env, options));
-        else await compress((signal) => steps.compressOnly(xcode, env, { compression, signal }));
+        else
+          await compress((signal) => steps.compressOnly(xcode, env, { compression, allowNewUuid, signal }));
         return;
       }
       const onEvent = (event: BuildEvent): void =>

@@ -1,17 +1,18 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
+  type AppConfig,
+  type AppConfigOptions,
   accepts,
-  type Survey,
-  type SurveyOptions,
-  surveyApp,
+  loadAppConfig,
   targetsOf,
   untransformed,
   unwired,
   WEB,
-} from "../../flutter/survey.ts";
+} from "../../flutter/app-config.ts";
+import { mayIgnore } from "../../flutter/ignored-settings.ts";
 import { nativePlatforms, roleIn } from "../../flutter/wiring/index.ts";
-import type { Role } from "../../flutter/wiring/platform.ts";
+import { NO_ROLE, type Role } from "../../flutter/wiring/platform.ts";
 import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
 
 /** Whether a plain release build gets a feature. It is `missing` if the config asks for it in vain. */
@@ -34,29 +35,27 @@ export interface Obstacles {
   readonly compression: Readonly<Record<string, Problem | undefined>>;
 }
 
-const NO_ROLE: Role = { compiles: false, compresses: "never" };
-
 /** For each platform of a Flutter app, what `flutter build` and the IDEs get when they are started without dart-build. */
 export async function examinePlatforms(
   root: string,
-  given: SurveyOptions,
+  given: AppConfigOptions,
   obstacles: Obstacles,
 ): Promise<PlatformFinding[]> {
   const findings: PlatformFinding[] = [];
   for (const name of [...nativePlatforms(root), ...(existsSync(join(root, "web")) ? [WEB.name] : [])]) {
-    const survey = await surveyApp(root, "release", { ...given, targets: targetsOf(name) });
-    findings.push(examinePlatform(root, name, survey, obstacles));
+    const app = await loadAppConfig(root, "release", { ...given, targets: targetsOf(name) });
+    findings.push(examinePlatform(root, name, app, obstacles));
   }
   return findings;
 }
 
-function examinePlatform(root: string, name: string, survey: Survey, obstacles: Obstacles): PlatformFinding {
+function examinePlatform(root: string, name: string, app: AppConfig, obstacles: Obstacles): PlatformFinding {
   try {
     const role = roleIn(root, name) ?? NO_ROLE;
     return {
       name,
-      transforms: transformsIn(name, role, survey, obstacles),
-      compression: compressionIn(name, role, survey, obstacles),
+      transforms: transformsIn(name, role, app, obstacles),
+      compression: compressionIn(name, role, app, obstacles),
     };
   } catch (error) {
     if (!(error instanceof BuildError)) throw error;
@@ -64,25 +63,31 @@ function examinePlatform(root: string, name: string, survey: Survey, obstacles: 
   }
 }
 
-function transformsIn(name: string, role: Role, survey: Survey, { transforms }: Obstacles): Status {
-  if (survey.transforms.length === 0) return { state: "off", reason: "The config has none." };
+function transformsIn(name: string, role: Role, app: AppConfig, { transforms }: Obstacles): Status {
+  if (app.transforms.length === 0) return { state: "off", reason: "The config has none." };
   if (role.compiles)
-    return transforms ? missing(transforms) : { state: "on", reason: survey.transforms.join(", ") };
+    return transforms ? missing(transforms) : { state: "on", reason: app.transforms.join(", ") };
   const gap = name === WEB.name ? WEB : unwired(name);
-  if (accepts(survey, gap)) return { state: "off", reason: `${gap.reason}, and the config accepts that.` };
-  return missing(untransformed(survey, gap) as Problem);
+  if (accepts(app, gap)) return { state: "off", reason: `${gap.reason}, and the config accepts that.` };
+  return missing(untransformed(app, gap) as Problem);
 }
 
-function compressionIn(name: string, role: Role, survey: Survey, { compression }: Obstacles): Status {
-  if (!Object.hasOwn(compression, name))
-    return {
-      state: "off",
-      reason: `Flutter cannot load a compressed app on ${name === WEB.name ? "the web" : name}.`,
-    };
-  if (!survey.compress && role.compresses !== "always")
+function compressionIn(name: string, role: Role, app: AppConfig, { compression }: Obstacles): Status {
+  if (name === WEB.name) return { state: "off", reason: "Flutter cannot load a compressed app on the web." };
+  const isRequired = app.compress && !mayIgnore(app, "compress");
+  if (!Object.hasOwn(compression, name)) {
+    const reason = `Flutter cannot load a compressed app on ${name}.`;
+    const fix = `Put allowIgnored: ["compress:${name}"] in the config.`;
+    return isRequired ? { state: "missing", reason, fix } : { state: "off", reason };
+  }
+  if (!app.compress && role.compresses !== "always")
     return { state: "off", reason: "The config does not ask for it." };
   if (role.compresses === "never")
-    return { state: "missing", reason: "The project is not wired in.", fix: 'Run "dart-build init --wire".' };
+    return {
+      state: isRequired ? "missing" : "off",
+      reason: "The project is not wired in.",
+      fix: 'Run "dart-build init --wire".',
+    };
   const obstacle = compression[name];
   if (obstacle) return missing(obstacle);
   return {

@@ -3,7 +3,6 @@ import { loadSettings } from "../../builds.ts";
 import type { Build } from "../../core/build.ts";
 import { literal } from "../../system/files/globs.ts";
 import { findUp, isInside, posixRelative } from "../../system/files/paths.ts";
-import { runAttached } from "../../system/processes/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
 import type { TestRequest } from "./request.ts";
 import type { DataFiles, Runner } from "./runner.ts";
@@ -55,7 +54,7 @@ export class FlutterRunner implements Runner {
 
   /** Without `named`, Flutter finds the suites. */
   async runNamed(named: readonly Selection[], runnerArgs: readonly string[]): Promise<number> {
-    const { options, coverage, onDiagnostic } = this.request;
+    const { options, coverage } = this.request;
     // The front end adds the config's defines, so only those of the command line are passed on.
     const { defines, cacheDir } = (await loadSettings({ ...options, config: false })).options;
     const args = [
@@ -66,18 +65,13 @@ export class FlutterRunner implements Runner {
       ...runnerArgs,
       ...named.map(({ path, query }) => path.replace(/^-/, "./-") + query),
     ];
-    const { planFlutter } = await import("../../flutter/tool/launch.ts");
-    const { argv, env, warnings } = await planFlutter(args, {
+    const { runFlutter } = await import("../../flutter/tool/launch.ts");
+    return runFlutter(args, {
       cwd: this.root,
       config: options.config ? resolve(options.config) : undefined,
       flutterSdk: options.flutterSdk && resolve(options.flutterSdk),
+      env: options.cacheDir ? { DART_BUILD_CACHE_DIR: cacheDir } : {},
     });
-    for (const warning of warnings) onDiagnostic(warning);
-    return runAttached(
-      argv,
-      { ...env, ...(options.cacheDir && { DART_BUILD_CACHE_DIR: cacheDir }) },
-      this.root,
-    );
   }
 }
 

@@ -6,6 +6,7 @@ import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { requestRecordedUses } from "../../core/recorded-uses.ts";
 import { defineArgs } from "../../dart/compiler/frontend-args.ts";
+import { optimizeFlags } from "../../plugins/aot/optimize.ts";
 import {
   type Compiled,
   Compiler,
@@ -53,6 +54,7 @@ export function callersOptions(given: FrontendArguments): Plugin {
     apply({ hooks }) {
       hooks.run.tap(name, (build) => {
         if (given.has("recorded-uses") && shakesLater(given, build)) requestRecordedUses(build);
+        addAppVersion(build);
       });
       hooks.toolArgs.tap({ name, stage: Stage.prepare }, (args, tool, build) => {
         if (tool !== "gen_kernel" || !args.includes("--aot")) return;
@@ -67,6 +69,7 @@ export function callersOptions(given: FrontendArguments): Plugin {
         return [
           ...shared,
           ...tfa,
+          ...optimizeFlags(build).genKernel,
           ...wholeProgramArgs(given.without("tfa"), build),
           ...words,
           entry as string,
@@ -74,6 +77,17 @@ export function callersOptions(given: FrontendArguments): Plugin {
       });
     },
   });
+}
+
+/** The config's version beats the pubspec's, which Flutter passes by default, but not one from Flutter's flags. */
+function addAppVersion({ options, project, defines }: Build): void {
+  if (!project.flutter) return;
+  const [name, number] = String(project.pubspec?.document.version ?? "").split("+");
+  for (const [key, configured, usual] of [
+    ["FLUTTER_BUILD_NAME", options.buildName, name],
+    ["FLUTTER_BUILD_NUMBER", options.buildNumber, number],
+  ] as const)
+    if (configured && (defines[key] ?? usual) === usual) defines[key] = configured;
 }
 
 /** The project's plugins must see the program before it is tree-shaken. Without a config there are none. */

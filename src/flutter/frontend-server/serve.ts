@@ -8,8 +8,9 @@ import { DEPFILE } from "../../system/files/depfile.ts";
 import { checkDestination, type OutputKind } from "../../system/files/destination.ts";
 import { RunningProgram } from "../../system/processes/running-program.ts";
 import { commandLine } from "../../system/processes/tool.ts";
-import { accepts, WEB } from "../survey.ts";
+import { accepts, WEB } from "../app-config.ts";
 import type { Caller } from "./caller.ts";
+import { checkSettings } from "./check-settings.ts";
 import { builderOptions } from "./options.ts";
 import { CompilerProxy } from "./proxy.ts";
 import { serveResident } from "./resident.ts";
@@ -59,6 +60,7 @@ export async function serve(argv: readonly string[], caller: Caller): Promise<nu
 }
 
 async function compileOnce(args: FrontendArguments, entry: string, caller: Caller): Promise<number> {
+  await checkSettings(args, builderOptions(args, entry));
   const proxy = new CompilerProxy(args, entry, false, caller);
   try {
     const reply = await proxy.compile({ entry });

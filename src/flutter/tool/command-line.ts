@@ -14,7 +14,10 @@ const ALIASES: Readonly<Record<string, string>> = {
 const PLATFORMS: Readonly<Record<string, string>> = {
   "build apk": "android",
   "build appbundle": "android",
+  "build aar": "android",
   "build ios": "ios",
+  "build ios-framework": "ios",
+  "build macos-framework": "macos",
   "build ipa": "ios",
   "build macos": "macos",
   "build linux": "linux",
@@ -39,6 +42,9 @@ export class FlutterCommandLine {
   }
 
   get mode(): Mode {
+    // These build every mode that is not switched off.
+    if (this.isFramework || this.command === "build aar")
+      return (["release", "profile"] as const).find((mode) => !this.has(`--no-${mode}`)) ?? "debug";
     const named = (["debug", "profile", "release"] as const).find((mode) => this.has(`--${mode}`));
     return named ?? (this.command.startsWith("build") && !this.has("--simulator") ? "release" : "debug");
   }
@@ -47,7 +53,21 @@ export class FlutterCommandLine {
     return this.value("--device-id", "-d")?.toLowerCase();
   }
 
-  /** The platform whose native project a `build` command builds. */
+  /** In `flutter test`, -t means a tag. */
+  get entry(): string | undefined {
+    return this.command === "test" ? undefined : this.value("--target", "-t");
+  }
+
+  get flavor(): string | undefined {
+    return this.value("--flavor");
+  }
+
+  /** Whether it builds frameworks for another app to embed, without the app's own native project. */
+  get isFramework(): boolean {
+    return /^build (.+-framework|swift-package)$/.test(this.command);
+  }
+
+  /** The platform that a `build` command builds for. */
   get platform(): string | undefined {
     return Object.hasOwn(PLATFORMS, this.command) ? PLATFORMS[this.command] : undefined;
   }

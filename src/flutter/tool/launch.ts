@@ -2,20 +2,21 @@ import { join, resolve } from "node:path";
 import { loadSettings } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { locateFlutter } from "../../dart/sdk/flutter-search.ts";
-import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { findUp } from "../../system/files/paths.ts";
+import { runAttached } from "../../system/processes/run-attached.ts";
+import {
+  type AppConfig,
+  type Gap,
+  loadAppConfig,
+  refuseUntransformed,
+  targetsOf,
+  WEB,
+} from "../app-config.ts";
+import { refuseIgnored } from "../ignored-settings.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
-import { type Gap, refuseUntransformed, surveyApp, targetsOf, WEB } from "../survey.ts";
 import { FlutterCommandLine } from "./command-line.ts";
-import { checkNativeBuild } from "./native-build.ts";
-
-/** How to start Flutter's tool so that it compiles through dart-build. */
-export interface FlutterLaunch {
-  readonly argv: readonly string[];
-  /** To add to the environment. */
-  readonly env: Readonly<Record<string, string>>;
-  readonly warnings: readonly Diagnostic[];
-}
+import { choiceFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
+import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
 
 export interface LaunchOptions {
   /** Where Flutter will be started. Default: the current folder. */
@@ -23,6 +24,8 @@ export interface LaunchOptions {
   /** The config file. Default: `DART_BUILD_CONFIG`, or the project's. */
   readonly config?: string;
   readonly flutterSdk?: string;
+  /** To add to the environment. */
+  readonly env?: Readonly<Record<string, string>>;
 }
 
 const STARTER_OPTION = "frontend-server-starter-path";
@@ -49,50 +52,68 @@ const WAYS_IN: Readonly<Record<string, readonly string[]>> = {
   "build windows": [],
 };
 
-/** The project's Flutter with these arguments, and whatever that command needs to take the config. */
-export async function planFlutter(
-  args: readonly string[],
-  given: LaunchOptions = {},
-): Promise<FlutterLaunch> {
-  const line = new FlutterCommandLine(args);
+/** Runs the project's Flutter with these arguments and whatever that command needs to follow the config. Gives its exit status. */
+export async function runFlutter(args: readonly string[], given: LaunchOptions = {}): Promise<number> {
   const root = findUp("pubspec.yaml", given.cwd ?? process.cwd());
   const named = given.config ?? process.env.DART_BUILD_CONFIG;
   const options = { flutterSdk: given.flutterSdk, config: named ? resolve(named) : undefined };
-  const survey =
-    compiles(line) && root && isInFlutterProject(root)
-      ? await surveyApp(root, line.mode, {
-          ...options,
-          // In "flutter test", -t means a tag.
-          entry: line.command === "test" ? undefined : line.value("--target", "-t"),
-          flavor: line.value("--flavor"),
-          targets: targetsOf(line.platform),
-        })
-      : undefined;
-  const { flutterSdk, env } = (survey ?? (await loadSettings(options))).options;
+  const typed = new FlutterCommandLine(args);
+  const configured =
+    compiles(typed) && root && isInFlutterProject(root) ? await configure(typed, root, options) : undefined;
+  const { flutterSdk, env } = (configured?.app ?? (await loadSettings(options))).options;
   const sdk = locateFlutter({ explicit: flutterSdk, projectRoot: root ?? process.cwd(), env });
   const flutter = join(sdk.root, "bin", process.platform === "win32" ? "flutter.bat" : "flutter");
-  if (!survey?.stamp) return { argv: [flutter, ...args], env: {}, warnings: [] };
+  const run = (words: readonly string[], variables = {}): Promise<number> =>
+    runAttached([flutter, ...words], { ...variables, ...given.env }, given.cwd);
+  if (!root || !configured?.app.stamp) return run(args);
 
+  const { line, app } = configured;
   const gap = gapOf(line);
-  if (gap) {
-    refuseUntransformed(survey, gap);
-    const defines = line.command === "assemble" ? [] : defineFlags(survey.options.defines);
-    return { argv: [flutter, ...line.with(...defines)], env: {}, warnings: [] };
-  }
-  refuseOtherStarter(line.value(`--${STARTER_OPTION}`));
-  const warnings = line.platform ? await checkNativeBuild(line, line.platform, root as string, survey) : [];
-  return {
-    argv: [
-      flutter,
-      ...line.with(...(WAYS_IN[line.command] ?? []), ...defineFlags({ [STAMP]: survey.stamp })),
-    ],
-    env: {
-      ...VARIABLES,
-      DART_BUILD_NODE: env.DART_BUILD_NODE || process.execPath,
-      ...(options.config && { DART_BUILD_CONFIG: options.config }),
-    },
-    warnings,
+  if (gap) refuseUntransformed(app, gap);
+  else refuseOtherStarter(line.value(`--${STARTER_OPTION}`));
+  // In place of Flutter's step, dart-build applies the whole config itself.
+  const isReplaced = !gap && isStepReplaced(line, root, app);
+  if (gap === WEB)
+    refuseIgnored(
+      app,
+      app.ignored.filter(({ name }) => name === "flavor"),
+    );
+  else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
+  const step = isReplaced && line.platform ? { flags: [], env: {} } : stepArguments(line, app);
+
+  const pubGet = pubGetArguments(line, app);
+  const pubStatus = pubGet ? await run(pubGet) : 0;
+  if (pubStatus !== 0) return pubStatus;
+  if (gap)
+    return run(
+      line.with(...step.flags, ...defineFlags(line.command === "assemble" ? {} : app.options.defines)),
+    );
+
+  const own = {
+    DART_BUILD_NODE: env.DART_BUILD_NODE || process.execPath,
+    ...(options.config && { DART_BUILD_CONFIG: options.config }),
   };
+  const stamp = defineFlags({ [STAMP]: configured.app.stamp });
+  const words = line.with(...(WAYS_IN[line.command] ?? []), ...stamp, ...step.flags);
+  const status = await run(words, { ...VARIABLES, ...step.env, ...own });
+  // Also after a failure: people then open Xcode to mend the signing, and archive there.
+  keepForArchive(line, root, { FRONTEND_SERVER_STARTER_PATH: starterPath, ...own });
+  return status;
+}
+
+/** The command line with the config's entry point and flavor, and the config for that build. */
+async function configure(
+  typed: FlutterCommandLine,
+  root: string,
+  options: Pick<LaunchOptions, "config" | "flutterSdk">,
+): Promise<{ line: FlutterCommandLine; app: AppConfig }> {
+  const load = ({ mode, entry, flavor, platform }: FlutterCommandLine): Promise<AppConfig> =>
+    loadAppConfig(root, mode, { ...options, entry, flavor, targets: targetsOf(platform) });
+  const app = await load(typed);
+  const chosen = choiceFlags(typed, app);
+  if (chosen.length === 0) return { line: typed, app };
+  const line = new FlutterCommandLine(typed.with(...chosen));
+  return { line, app: await load(line) };
 }
 
 function compiles({ command }: FlutterCommandLine): boolean {

@@ -1,53 +1,60 @@
-import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { type Gap, refuseUntransformed, type Survey, warnOf } from "../survey.ts";
+import { join } from "node:path";
+import { writeAtomically } from "../../system/files/atomic.ts";
+import { isFile } from "../../system/files/paths.ts";
+import { readText } from "../../system/files/text.ts";
+import { type AppConfig, refuseUntransformed } from "../app-config.ts";
+import { notCompressed, refuseIgnored } from "../ignored-settings.ts";
+import { nativePlatforms, roleIn } from "../wiring/index.ts";
 import type { FlutterCommandLine } from "./command-line.ts";
+import { precompiles } from "./config-flags.ts";
 
-const COMPRESSIBLE = ["android", "ios", "macos"];
-
-/** What no argument of Flutter's can give a `flutter build`, but only the native project. Throws if transforms are lost. */
-export async function checkNativeBuild(
-  line: FlutterCommandLine,
-  platform: string,
-  root: string,
-  survey: Survey,
-): Promise<Diagnostic[]> {
-  const isRelease = line.mode !== "debug";
-  const isConfigOnly = line.has("--config-only");
-  // An app is archived from what these two leave, by a second build.
-  const precedesArchive = isRelease && ["build ios", "build macos"].includes(line.command);
-  const wantsCompression = isRelease && survey.compress && COMPRESSIBLE.includes(platform);
-  const warnings = isRelease ? ignoredObfuscation(line, survey) : [];
-  if (!isConfigOnly && !precedesArchive && !wantsCompression) return warnings;
-
-  const role = (await import("../wiring/index.ts")).roleIn(root, platform);
-  const later = (what: string): Gap => ({
-    name: platform,
-    reason: `${what} compiles without dart-build`,
-    remedy: 'Run "dart-build init --wire".',
-  });
-  if (!role?.compiles && isConfigOnly)
-    refuseUntransformed(survey, later("The native build that follows --config-only"));
-  if (!role?.compiles && precedesArchive)
-    warnings.push(...warnOf(survey, later("This build is transformed, but a later archive in Xcode")));
-  if (wantsCompression && role?.compresses === "never") {
-    warnings.push({
-      code: "compress-not-wired",
-      severity: "warning",
-      message: `The config asks for compression, but the ${platform} project has no step for it.`,
-      hint: 'Run "dart-build init --wire".',
-    });
-  }
-  return warnings;
+/** Whether dart-build has taken the place of Flutter's step. For `run`, whose device is not known, any platform counts. */
+export function isStepReplaced(line: FlutterCommandLine, root: string, app: AppConfig): boolean {
+  // Reading every native project is worth it only if the answer matters.
+  if (line.isFramework || (!line.platform && app.ignored.length === 0)) return false;
+  const platforms = line.platform ? [line.platform] : nativePlatforms(root);
+  return platforms.some((platform) => roleIn(root, platform)?.replacesStep);
 }
 
-function ignoredObfuscation(line: FlutterCommandLine, { options }: Survey): Diagnostic[] {
-  if (!options.obfuscate || line.has("--obfuscate")) return [];
-  return [
-    {
-      code: "obfuscate-not-passed",
-      severity: "warning",
-      message: "The config asks for obfuscation, but Flutter's own step goes by Flutter's flags.",
-      hint: "Pass --obfuscate and --split-debug-info=<folder>.",
-    },
-  ];
+/** Throws if this command would lose a setting that no argument of Flutter's can carry. */
+export function checkNativeBuild(line: FlutterCommandLine, root: string, app: AppConfig): void {
+  const { platform } = line;
+  const role = platform && !line.isFramework ? roleIn(root, platform) : undefined;
+  if (platform && !role?.compiles && line.has("--config-only")) {
+    refuseUntransformed(app, {
+      name: platform,
+      reason: "The native build that follows --config-only compiles without dart-build",
+      remedy: 'Run "dart-build init --wire".',
+    });
+  }
+  const uncompressed =
+    precompiles(line) && (role?.compresses ?? "never") === "never" ? notCompressed(app) : [];
+  const isEntryNamed = line.entry !== undefined || line.command === "test";
+  refuseIgnored(app, [
+    ...app.ignored.filter(({ name }) => name !== "entry" || !isEntryNamed),
+    ...uncompressed,
+  ]);
+}
+
+const GENERATED_SETTINGS: Readonly<Record<string, string>> = {
+  "build ios": "ios/Flutter/Generated.xcconfig",
+  "build macos": "macos/Flutter/ephemeral/Flutter-Generated.xcconfig",
+};
+
+/**
+ * An archive in Xcode compiles again, with the settings that the last `flutter build` left in a generated file.
+ * Flutter writes its flags there but not the starter, so this adds it.
+ */
+export function keepForArchive(
+  { command }: FlutterCommandLine,
+  root: string,
+  settings: Readonly<Record<string, string>>,
+): void {
+  const file = join(root, GENERATED_SETTINGS[command] ?? "");
+  if (!isFile(file)) return;
+  const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
+  const others = readText(file).replace(/.+\n?/g, (line) =>
+    (line.split("=")[0] as string) in settings ? "" : line,
+  );
+  writeAtomically(file, `${others.trimEnd()}\n${lines.join("")}`);
 }

@@ -1,11 +1,21 @@
 import { join } from "node:path";
 import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
-import { lineEndingOf, type Platform } from "./platform.ts";
+import {
+  blankComments,
+  cannotWire,
+  lineEndingOf,
+  NO_ROLE,
+  type Platform,
+  removeMatches,
+} from "./platform.ts";
 
-const APPLY = String.raw`[ \t]*apply[ \t(]+from[ \t]*[:=][ \t]*["']\.\./dart-build\.gradle["'][^\r\n]*`;
-const WIRED = new RegExp(`^${APPLY}`, "m");
-const OWN_LINE = new RegExp(String.raw`(?<=\n)${APPLY}\r?\n|\r?\n${APPLY}$`, "g");
+/** A comment or a string, in Groovy and Kotlin alike. Strings are matched so that a glob in one starts no comment. */
+const TOKEN = /(\/\/[^\r\n]*|\/\*.*?\*\/)|""".*?"""|'''.*?'''|"(?:[^"\\\r\n]|\\.)*"|'(?:[^'\\\r\n]|\\.)*'/gs;
+
+const APPLY = String.raw`[ \t]*apply[ \t(]+from[ \t]*[:=][ \t]*["']\.\./dart-build\.gradle["'][ \t);]*`;
+const WIRED = new RegExp(`^${APPLY}$`, "m");
+const OWN_LINE = new RegExp(String.raw`(?<=[\r\n])${APPLY}(\r\n|\r|\n)|(\r\n|\r|\n)${APPLY}$`, "g");
 /** The package's own script, applied by hand. */
 const BY_HAND = /^[ \t]*apply\b.*resources\/gradle\/dart-build\.gradle/m;
 
@@ -17,37 +27,39 @@ export const android: Platform = {
   helper: "android/dart-build.gradle",
 
   // Gradle prefers the Groovy file too.
-  findProjectFile: (root) =>
-    ["android/app/build.gradle", "android/app/build.gradle.kts"].find((file) => isFile(join(root, file))),
+  findProjectFiles: (root) =>
+    ["build.gradle", "build.gradle.kts"]
+      .map((name) => join(root, "android/app", name))
+      .filter(isFile)
+      .slice(0, 1),
 
-  role(text, root) {
-    const [wired, byHand] = [WIRED.test(text), BY_HAND.test(text)];
-    const compressOnly = isOn(root, "compressOnly");
-    if (!wired && !byHand) return { compiles: false, compresses: "never" };
+  role(text, file) {
+    const code = blankComments(text, TOKEN);
+    const wired = WIRED.test(code);
+    if (!wired && !BY_HAND.test(code)) return NO_ROLE;
+    const compressOnly = isSet(file, "compressOnly");
+    const always = compressOnly || isSet(file, "compress") || isSet(file, "compression", "\\w+");
     return {
       compiles: wired || !compressOnly,
-      compresses:
-        compressOnly || isOn(root, "compress") || isOn(root, "compression", "\\w+")
-          ? "always"
-          : "as configured",
+      replacesStep: !wired && !compressOnly,
+      compresses: always ? "always" : "as configured",
     };
   },
 
-  wire(text, file, root) {
-    // Also where dart-build has taken the place of Flutter's tasks.
-    if (this.role(text, root).compiles) return text;
-    if (!USES_FLUTTER.test(text)) return undefined;
+  wire(text, file) {
+    if (this.role(text, file).compiles) return text;
+    if (!USES_FLUTTER.test(blankComments(text, TOKEN))) throw cannotWire("android");
     const line = file.endsWith(".kts")
       ? 'apply(from = "../dart-build.gradle")'
       : 'apply from: "../dart-build.gradle"';
-    return text.endsWith("\n") ? text + line + lineEndingOf(text) : text + lineEndingOf(text) + line;
+    return /[\r\n]$/.test(text) ? text + line + lineEndingOf(text) : text + lineEndingOf(text) + line;
   },
 
-  unwire: (text) => text.replace(OWN_LINE, ""),
+  unwire: (text) => removeMatches(text, blankComments(text, TOKEN), OWN_LINE),
 };
 
-function isOn(root: string, setting: string, value = "true"): boolean {
-  const file = join(root, "android/gradle.properties");
+function isSet(buildFile: string, setting: string, value = "true"): boolean {
+  const file = join(buildFile, "../../gradle.properties");
   return (
     isFile(file) &&
     new RegExp(String.raw`^\s*dartBuild\.${setting}\s*[=:\s]\s*${value}\s*$`, "m").test(readText(file))

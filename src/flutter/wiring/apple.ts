@@ -1,75 +1,79 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { ancestors, isFile, posixRelative } from "../../system/files/paths.ts";
-import { editScripts, scriptsByTarget } from "../xcode/project.ts";
-import { FLUTTER_CALL, stepOf } from "../xcode/steps.ts";
-import type { Platform } from "./platform.ts";
+import { readText } from "../../system/files/text.ts";
+import { editScripts, projectFileIn, scriptsByTarget } from "../xcode/project.ts";
+import { type FlutterCall, flutterCalls, ownCalls } from "../xcode/scripts.ts";
+import { cannotWire, type Platform, type Role } from "./platform.ts";
 
-const WRAPPER = /env PATH="[^"]*" dart-build xcode -- /g;
-const OWN_STEP = /dart-build"? +xcode\b(.*)/g;
-/** The end of what stands before a call that dart-build wraps. */
-const WRAPPED = /dart-build"? +xcode\b.* -- +$/;
-
-/** Where a command may start. After anything else, such as `source` or `sh -x`, a wrapper would break the script. */
-const BEFORE_COMMAND = /(^|[;&|({]|\b(then|else|do|exec)\s)\s*(\w+=\S*\s+)*$/;
+const WRAPPER = '/bin/sh "$SRCROOT/dart-build.sh" dart-build xcode -- ';
+/** The wrapper of version 0.1, which had no helper. */
+const OLD_WRAPPER = /env PATH="[^"]*" dart-build xcode -- /g;
 
 export function applePlatform(name: "ios" | "macos"): Platform {
   return {
     name,
+    helper: `${name}/dart-build.sh`,
 
-    findProjectFile(root) {
-      const names = existsSync(join(root, name)) ? readdirSync(join(root, name)).sort() : [];
-      return ["Runner.xcodeproj", ...names.filter((each) => each.endsWith(".xcodeproj"))]
-        .map((project) => `${name}/${project}/project.pbxproj`)
-        .find((file) => isFile(join(root, file)));
+    findProjectFiles(root) {
+      const folder = join(root, name);
+      const files = (existsSync(folder) ? readdirSync(folder).sort() : [])
+        .filter((each) => each.endsWith(".xcodeproj"))
+        .flatMap((project) => projectFileIn(join(folder, project)) ?? []);
+      const building = files.filter((file) => /xcode_backend|macos_assemble|dart-build/.test(readText(file)));
+      return building.length > 0 ? building : files.slice(0, 1);
     },
 
-    role(text) {
-      const scripts = scriptsByTarget(text).flat().join("\n");
-      const flags = ownFlags(scripts);
-      const replaced = flags.some(replacesStep);
-      const isWrapped = (step: string): boolean => {
-        const calls = [...scripts.matchAll(FLUTTER_CALL)].filter(([call]) => stepOf(call) === step);
-        return calls.length > 0 && calls.every(({ index }) => WRAPPED.test(scripts.slice(0, index)));
-      };
-      const always = flags.some((rest) => / --compress/.test(rest.split(" -- ")[0] as string));
-      return {
-        compiles: replaced || isWrapped("build"),
-        compresses: always ? "always" : replaced || isWrapped("embed") ? "as configured" : "never",
-      };
+    role: roleOf,
+
+    wire(text, file) {
+      if (roleOf(text, file).replacesStep) return text;
+      const wired = editScripts(text, file, (script) => wrapCalls(script.replace(OLD_WRAPPER, "")));
+      const calls = scriptsByTarget(wired, file).flat().flatMap(flutterCalls);
+      if (calls.length === 0) throw cannotWire(name);
+      if (roleOf(wired, file).compiles && calls.every(({ isWrapped }) => isWrapped)) return wired;
+      throw cannotWire(name, "one of its targets does not call Flutter's steps in the usual way");
     },
 
-    wire(text, _, root) {
-      // A project in which dart-build has taken the place of Flutter's step needs nothing more.
-      if (ownFlags(scriptsByTarget(text).flat().join("\n")).some(replacesStep)) return text;
-      // Xcode reads no shell profile, so the usual places of Node.js are named too.
-      const bin = posixRelative(join(root, name), join(installationFolder(root), "node_modules/.bin"));
-      const wrapper = `env PATH="$SRCROOT/${bin}:$PATH:/opt/homebrew/bin:/usr/local/bin" dart-build xcode -- `;
-      const wired = editScripts(text, (line) =>
-        line.replace(FLUTTER_CALL, (call, index: number) => {
-          const before = line.slice(0, index);
-          return stepOf(call) && !/^\s*#/.test(line) && BEFORE_COMMAND.test(before) ? wrapper + call : call;
-        }),
-      );
-      return this.role(wired, root).compiles ? wired : undefined;
-    },
-
-    unwire: (text) => editScripts(text, (line) => line.replace(WRAPPER, "")),
+    unwire: (text, file) =>
+      editScripts(text, file, (script) => script.replaceAll(WRAPPER, "").replace(OLD_WRAPPER, "")),
   };
 }
 
-/** What follows each `dart-build xcode` on its line. */
-function ownFlags(scripts: string): string[] {
-  return [...scripts.matchAll(OWN_STEP)].map(([, rest = ""]) => rest);
+function wrapCalls(script: string): string {
+  return flutterCalls(script)
+    .filter(({ step, isWrapped, canWrap }) => step && !isWrapped && canWrap)
+    .reduceRight((rest, { index }) => rest.slice(0, index) + WRAPPER + rest.slice(index), script);
 }
 
-function replacesStep(flags: string): boolean {
-  return !/ --compress-only| -- /.test(flags);
-}
+function roleOf(text: string, file: string): Role {
+  const targets = scriptsByTarget(text, file).map((scripts) => {
+    const calls = scripts.flatMap(flutterCalls);
+    const own = scripts.flatMap(ownCalls);
+    return {
+      // A call whose step is not known may be the one that builds.
+      builds: calls.filter(({ step }) => step !== "embed"),
+      embeds: calls.filter(({ step }) => step === "embed"),
+      isReplaced: own.some(({ flags, wraps }) => !wraps && !flags.includes("--compress-only")),
+      alwaysCompresses: own.some(({ flags }) => flags.includes("--compress")),
+    };
+  });
+  const areWrapped = (calls: readonly FlutterCall[]): boolean => calls.every(({ isWrapped }) => isWrapped);
+  const building = targets.filter(({ builds, isReplaced }) => builds.length > 0 || isReplaced);
+  const embedding = targets.filter(({ embeds }) => embeds.length > 0);
+  // On macOS, one target builds for the others. Without such a target, one that only embeds builds in a script of its own.
+  const shared = building.filter((target) => !embedding.includes(target));
+  const isHidden = shared.length === 0 && embedding.some((target) => !building.includes(target));
+  const compiles = building.length > 0 && !isHidden && building.every(({ builds }) => areWrapped(builds));
+  const replacesStep = compiles && building.every(({ builds }) => builds.length === 0);
 
-/** The folder whose `node_modules` has dart-build. One above the repository is this machine's, and does not count. */
-function installationFolder(root: string): string {
-  const folders = [...ancestors(root)];
-  const shared = folders.slice(0, folders.findIndex((folder) => existsSync(join(folder, ".git"))) + 1);
-  return shared.find((folder) => isFile(join(folder, "node_modules/dart-build/package.json"))) ?? root;
+  const apps = embedding.length > 0 ? embedding : targets;
+  const always = shared.some((each) => each.isReplaced && each.alwaysCompresses);
+  const isAlways = always || (apps.length > 0 && apps.every(({ alwaysCompresses }) => alwaysCompresses));
+  const canCompress =
+    replacesStep || (embedding.length > 0 && embedding.every(({ embeds }) => areWrapped(embeds)));
+  return {
+    compiles,
+    replacesStep,
+    compresses: isAlways ? "always" : canCompress ? "as configured" : "never",
+  };
 }

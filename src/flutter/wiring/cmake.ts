@@ -1,23 +1,42 @@
 import { join } from "node:path";
 import { isFile } from "../../system/files/paths.ts";
-import { lineEndingOf, type Platform } from "./platform.ts";
+import {
+  blankComments,
+  cannotWire,
+  lineEndingOf,
+  NO_ROLE,
+  type Platform,
+  removeMatches,
+} from "./platform.ts";
 
-const OWN_LINE = /^[ \t]*include\s*\(\s*"?dart-build\.cmake"?\s*\).*\r?\n/im;
-/** Flutter's rules add to the variable that the helper sets, so the helper must come first. */
-const FLUTTERS_RULES = /^([ \t]*)add_subdirectory\s*\(\s*"?(\$\{FLUTTER_MANAGED_DIR\}|flutter)"?\s*\)/im;
+/** A bracket comment, a line comment or a string. */
+const TOKEN = /(#\[(=*)\[.*?\]\2\]|#[^\r\n]*)|"(?:[^"\\]|\\.)*"/gs;
+const OWN_LINE = /^[ \t]*include\s*\(\s*"?dart-build\.cmake"?\s*\)[ \t]*(\r\n|\r|\n)?/gim;
+const FLUTTERS_RULES = /^[ \t]*add_subdirectory\s*\(\s*"?(\$\{FLUTTER_MANAGED_DIR\}|flutter)"?\s*\)/im;
 
 export function cmakePlatform(name: "linux" | "windows"): Platform {
-  const file = `${name}/CMakeLists.txt`;
+  const unwire = (text: string): string => removeMatches(text, blankComments(text, TOKEN), OWN_LINE);
   return {
     name,
     helper: `${name}/dart-build.cmake`,
-    findProjectFile: (root) => (isFile(join(root, file)) ? file : undefined),
-    role: (text) => ({ compiles: OWN_LINE.test(text), compresses: "never" }),
+    findProjectFiles: (root) => [join(root, name, "CMakeLists.txt")].filter(isFile),
+    role: (text) => ({ ...NO_ROLE, compiles: isWired(text) }),
     wire(text) {
-      if (OWN_LINE.test(text)) return text;
-      if (!FLUTTERS_RULES.test(text)) return undefined;
-      return text.replace(FLUTTERS_RULES, `$1include(dart-build.cmake)${lineEndingOf(text)}$&`);
+      if (isWired(text)) return text;
+      const plain = unwire(text);
+      const rules = FLUTTERS_RULES.exec(blankComments(plain, TOKEN));
+      if (!rules) throw cannotWire(name);
+      const indent = /^[ \t]*/.exec(plain.slice(rules.index))?.[0];
+      const line = `${indent}include(dart-build.cmake)${lineEndingOf(text)}`;
+      return plain.slice(0, rules.index) + line + plain.slice(rules.index);
     },
-    unwire: (text) => text.replace(OWN_LINE, ""),
+    unwire,
   };
+}
+
+/** Flutter's rules read the variable that the helper sets, so the helper counts only before them. */
+function isWired(text: string): boolean {
+  const code = blankComments(text, TOKEN);
+  const [helper, rules] = [code.search(OWN_LINE), code.search(FLUTTERS_RULES)];
+  return helper >= 0 && (rules < 0 || helper < rules);
 }

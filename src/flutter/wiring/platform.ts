@@ -1,24 +1,54 @@
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+
 /** How far dart-build is part of a native project's build. */
 export interface Role {
-  /** Whether Flutter's step compiles through dart-build, or dart-build has taken that step's place. */
+  /** Whether every target compiles through dart-build. */
   readonly compiles: boolean;
+  /** Whether dart-build has taken the place of Flutter's step, and so does the whole Dart half of the build. */
+  readonly replacesStep: boolean;
   /** A step may compress as the config says, or always, because of a flag or property of its own. */
   readonly compresses: "as configured" | "always" | "never";
 }
 
-/** One of a Flutter app's native projects. Paths count from the app's folder. */
+export const NO_ROLE: Role = { compiles: false, replacesStep: false, compresses: "never" };
+
+/** One of a Flutter app's platforms, and how its project files are read and edited. */
 export interface Platform {
   readonly name: string;
-  /** The file that calls Flutter's step. */
-  findProjectFile(root: string): string | undefined;
-  /** A file that the wired project file includes, copied from `resources/wiring`. */
-  readonly helper?: string;
-  role(text: string, root: string): Role;
-  /** The project file with dart-build wired in, which it may be already, or undefined if it has no call of Flutter's step to attach to. */
-  wire(text: string, file: string, root: string): string | undefined;
-  unwire(text: string): string;
+  /** The files that call Flutter's step. */
+  findProjectFiles(root: string): string[];
+  /** A file that a wired project file uses, copied from `resources/wiring`. Its path counts from the app's folder. */
+  readonly helper: string;
+  role(text: string, file: string): Role;
+  /** The text with dart-build wired in, which it may be already. Throws unless the whole project can be wired. */
+  wire(text: string, file: string): string;
+  unwire(text: string, file: string): string;
+}
+
+export function cannotWire(
+  platform: string,
+  reason = "it does not call Flutter's step in the usual way",
+): UsageError {
+  return new UsageError({
+    code: "wiring-failed",
+    message: `The ${platform} project was not wired in: ${reason}.`,
+    hint: 'Wire it by hand, as docs/integration.md shows, or build it with "dart-build flutter".',
+  });
 }
 
 export function lineEndingOf(text: string): string {
-  return /\r?\n/.exec(text)?.[0] ?? "\n";
+  return /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+}
+
+/** Turns comments into spaces, so that positions stay as they are. `tokens` matches strings too, and captures only comments. */
+export function blankComments(text: string, tokens: RegExp): string {
+  return text.replace(tokens, (token, comment) => (comment ? token.replace(/./g, " ") : token));
+}
+
+/** Removes from `text` what `pattern` matches in `code`, which is the same text without its comments. */
+export function removeMatches(text: string, code: string, pattern: RegExp): string {
+  return [...code.matchAll(pattern)].reduceRight(
+    (rest, { 0: match, index }) => rest.slice(0, index) + rest.slice(index + match.length),
+    text,
+  );
 }

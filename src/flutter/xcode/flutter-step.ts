@@ -3,19 +3,27 @@ import { join } from "node:path";
 import { findConfigFile } from "../../config/load.ts";
 import { type CompressResult, compressFile } from "../../plugins/compress/index.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
 import { runTool } from "../../system/processes/tool.ts";
+import {
+  type AppConfig,
+  loadAppConfig,
+  refuseUntransformed,
+  reloadWarnings,
+  unwired,
+} from "../app-config.ts";
+import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts";
 import { type FlutterSettings, invalidSetting } from "../settings.ts";
 import { isOwnStarter, refuseOtherStarter, starterPath, withStamp } from "../starter.ts";
-import { RELOAD, refuseUntransformed, type Survey, surveyApp, unwired, warnOf } from "../survey.ts";
-import { scriptsByTarget } from "./project.ts";
+import { changesTo } from "../step-settings.ts";
+import { roleIn } from "../wiring/index.ts";
+import { projectFileIn, scriptsByTarget } from "./project.ts";
+import { flutterCalls, ownCalls, stepOf, withoutComments } from "./scripts.ts";
 import { flavorOf, type XcodeSettings } from "./settings.ts";
-import { FLUTTER_CALL, stepOf } from "./steps.ts";
 import type { XcodeOptions } from "./xcode.ts";
 
 export type Compressed = Pick<CompressResult, "summary" | "diagnostics">;
-type CompressOptions = Pick<XcodeOptions, "compression"> & { readonly signal: AbortSignal };
+type CompressOptions = Pick<XcodeOptions, "compression" | "allowNewUuid"> & { readonly signal: AbortSignal };
 
 /** What dart-build adds around one of Flutter's own two steps. */
 export interface Wrapping {
@@ -34,37 +42,48 @@ const REWRITES_OUTPUT: Diagnostic = {
   hint: "Make it the last phase of the app's target, with the command in the phase itself and not in a script file.",
 };
 
-/** The step that builds gets the starter. The one that embeds is followed by compression, if the config asks for it. */
+/** The step that builds gets the starter and the config's settings. The one that embeds is followed by compression, if the config asks for it. */
 export async function wrapFlutterStep(
   command: readonly string[],
   xcode: XcodeSettings,
   env: FlutterSettings,
-  flags: Pick<XcodeOptions, "config" | "compress" | "compression">,
+  flags: Pick<XcodeOptions, "config" | "compress" | "compression" | "allowNewUuid">,
 ): Promise<Wrapping> {
-  const step = stepOf(command.join(" "));
+  const script = command.findLastIndex((word) => word.endsWith(".sh"));
+  const step = stepOf(command[script] ?? "", command[script + 1]);
   if (step === undefined) {
     throw invalidSetting(
       `"${command.join(" ")}" is not one of Flutter's two steps.`,
       'After "--", call xcode_backend.sh with "build" or "embed_and_thin", or macos_assemble.sh alone or with "embed".',
     );
   }
-  const survey = await surveyFor(xcode, env, flags.config);
-  const { stamp, compress, options } = survey;
+  const app = await configFor(xcode, env, flags.config);
+  const { stamp, compress, options } = app;
   if (step === "embed") {
-    const { compression = options.compression } = flags;
+    const { compression = options.compression, allowNewUuid = options.allowNewUuid } = flags;
     if (xcode.mode === "debug" || !(compress || flags.compress || compression)) return { env: {} };
-    return { env: {}, after: (signal) => compressEmbedded(xcode, env, { compression, signal }) };
+    return {
+      env: {},
+      after: (signal) => compressEmbedded(xcode, env, { compression, allowNewUuid, signal }),
+    };
   }
   if (!stamp) return { env: {} };
   refuseOtherStarter(env.FRONTEND_SERVER_STARTER_PATH);
+  // The phases may call scripts of their own, so only a project that shows this step can show that it lacks the other.
+  const role = compress ? roleIn(xcode.projectRoot, app.platform) : undefined;
+  refuseIgnored(app, [
+    ...app.ignored,
+    ...(role?.compiles && role.compresses === "never" ? notCompressed(app) : []),
+  ]);
   return {
     env: {
+      ...changesTo(env, app.step),
       FRONTEND_SERVER_STARTER_PATH: starterPath,
       DART_DEFINES: withStamp(env.DART_DEFINES, stamp),
       DART_BUILD_NODE: process.execPath,
       ...(flags.config && { DART_BUILD_CONFIG: flags.config }),
     },
-    warnings: xcode.mode === "debug" && !env.FRONTEND_SERVER_STARTER_PATH ? warnOf(survey, RELOAD) : [],
+    warnings: xcode.mode === "debug" && !env.FRONTEND_SERVER_STARTER_PATH ? reloadWarnings(app) : [],
   };
 }
 
@@ -81,8 +100,11 @@ export async function compressOnly(
     return { summary: "A debug build has no snapshot, so nothing is compressed.", diagnostics: [] };
   const place = placeOfPhase(env);
   const isConfigured = env.DART_BUILD_CONFIG || findConfigFile(xcode.projectRoot);
-  if (isConfigured && !place.wired && !isOwnStarter(env.FRONTEND_SERVER_STARTER_PATH))
-    refuseUntransformed(await surveyFor(xcode, env), unwired(xcode.macos ? "macos" : "ios"));
+  if (isConfigured && !place.wired && !isOwnStarter(env.FRONTEND_SERVER_STARTER_PATH)) {
+    const app = await configFor(xcode, env);
+    refuseUntransformed(app, unwired(app.platform));
+    refuseIgnored(app, [...app.ignored, ...notPassed(app, env)]);
+  }
   if (place.afterEmbedding) return compressEmbedded(xcode, env, options);
   const result = await compressFramework(join(xcode.products, "App.framework"), xcode.identity, options);
   // A phase that was not found may be in either place, so both copies must be right.
@@ -91,8 +113,8 @@ export async function compressOnly(
   return { ...result, diagnostics: [...result.diagnostics, REWRITES_OUTPUT] };
 }
 
-function surveyFor(xcode: XcodeSettings, env: FlutterSettings, config?: string | false): Promise<Survey> {
-  return surveyApp(xcode.projectRoot, xcode.mode, {
+function configFor(xcode: XcodeSettings, env: FlutterSettings, config?: string | false): Promise<AppConfig> {
+  return loadAppConfig(xcode.projectRoot, xcode.mode, {
     config,
     targets: xcode.targets,
     entry: env.FLUTTER_TARGET,
@@ -102,18 +124,20 @@ function surveyFor(xcode: XcodeSettings, env: FlutterSettings, config?: string |
 
 /** Xcode does not tell a phase where it stands, so the project is read. A phase that calls a script of its own is not found. */
 function placeOfPhase(env: FlutterSettings): { afterEmbedding?: boolean; wired?: boolean } {
-  const file = join(env.PROJECT_FILE_PATH ?? "", "project.pbxproj");
-  if (!env.PROJECT_FILE_PATH || !isFile(file)) return {};
-  const targets = scriptsByTarget(readText(file)).map((scripts) => scripts.join("\n"));
+  const file = env.PROJECT_FILE_PATH && projectFileIn(env.PROJECT_FILE_PATH);
+  if (!file) return {};
+  const targets = scriptsByTarget(readText(file), file).map((scripts) =>
+    scripts.map(withoutComments).join("\n"),
+  );
   const answers = new Set(
     targets
       .filter((text) => text.includes("--compress-only"))
-      .map((text) => text.slice(0, text.indexOf("--compress-only")).match(FLUTTER_CALL) ?? [])
-      .map((earlier) => earlier.some((call) => stepOf(call) === "embed")),
+      .map((text) => flutterCalls(text.slice(0, text.indexOf("--compress-only"))))
+      .map((earlier) => earlier.some(({ step }) => step === "embed")),
   );
   return {
     afterEmbedding: answers.size === 1 ? answers.has(true) : undefined,
-    wired: targets.some((text) => /dart-build"? +xcode\b(?!.*--compress-only)/.test(text)),
+    wired: targets.flatMap(ownCalls).some(({ flags }) => !flags.includes("--compress-only")),
   };
 }
 

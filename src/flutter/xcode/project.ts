@@ -1,50 +1,82 @@
+import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { build, parse } from "@bacons/xcode/json";
+import JSON5 from "json5";
+import { parseOpenStep } from "plist";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { isFile } from "../../system/files/paths.ts";
+import { isRecord } from "../../system/records.ts";
 
-interface ProjectObject {
-  shellScript?: string | string[];
-  buildPhases?: string[];
+type Fields = Record<string, unknown>;
+
+/** One of the two forms in which Xcode keeps a project. */
+interface Format {
+  parse(text: string): unknown;
+  /** The build phases of each target, in the order in which they run. */
+  phases(project: Fields): Fields[][];
+  /** The key of a phase's script, which is a string or a list of lines. */
+  readonly script: string;
 }
 
-type Project = ReturnType<typeof parse>;
+const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
+const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-/** The scripts of each target in a `project.pbxproj`, in the order in which they run, without their comments. */
-export function scriptsByTarget(text: string): string[][] {
-  const objects = objectsOf(parseProject(text));
-  return Object.values(objects).flatMap(({ buildPhases }) => {
-    const scripts = (buildPhases ?? []).map((id) => [objects[id]?.shellScript ?? []].flat().join("\n"));
-    return buildPhases ? [scripts.map((script) => script.replace(/^\s*#.*/gm, ""))] : [];
-  });
+const FORMATS: Readonly<Record<string, Format>> = {
+  "project.pbxproj": {
+    parse: parseOpenStep,
+    phases: ({ objects }) =>
+      Object.values(fields(objects)).map((object) =>
+        list(fields(object).buildPhases).map((id) => fields(fields(objects)[String(id)])),
+      ),
+    script: "shellScript",
+  },
+  "project.xcproj": {
+    parse: JSON5.parse,
+    phases: ({ targets }) => list(targets).map((target) => list(fields(target)["build-phases"]).map(fields)),
+    script: "script",
+  },
+};
+
+/** A comment or a quoted string, in either format. */
+const TOKEN = /\/\*.*?\*\/|\/\/[^\n]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs;
+
+/** The file that describes the project in an `.xcodeproj` folder. */
+export function projectFileIn(folder: string): string | undefined {
+  return Object.keys(FORMATS)
+    .map((name) => join(folder, name))
+    .find(isFile);
 }
 
-/** A comment, or a quoted string. */
-const TOKEN = /\/\*.*?\*\/|\/\/[^\n]*|"(?:[^"\\]|\\.)*"/gs;
+/** The scripts of each target that has any, in the order in which they run. */
+export function scriptsByTarget(text: string, file: string): string[][] {
+  const format = formatOf(file);
+  return format
+    .phases(parseProject(text, format))
+    .map((phases) =>
+      phases.flatMap(({ [format.script]: script }) => (script ? [script].flat().join("\n") : [])),
+    )
+    .filter((scripts) => scripts.length > 0);
+}
 
-/**
- * The project with each line of its scripts edited. The library would also sort and indent the whole file anew,
- * so only the strings that it changes are carried over, and the result must read the same as the library's own.
- */
-export function editScripts(text: string, edit: (line: string) => string): string {
-  const project = parseProject(text);
+/** The project with its scripts edited. Only those strings are replaced, so the rest of the file stays byte for byte. */
+export function editScripts(text: string, file: string, edit: (script: string) => string): string {
+  const format = formatOf(file);
+  const project = parseProject(text, format);
   const changes = new Map<unknown, string>();
-  const editText = (before: string): string => {
-    const after = String(before).replace(/.+/g, (line) => edit(line));
-    if (after === String(before)) return before;
-    changes.set(before, after);
+  const editText = (before: unknown): unknown => {
+    const after = typeof before === "string" ? edit(before) : before;
+    if (after !== before) changes.set(before, after as string);
     return after;
   };
-  for (const object of Object.values(objectsOf(project))) {
-    const script = object.shellScript;
-    if (script !== undefined)
-      object.shellScript = Array.isArray(script) ? script.map(editText) : editText(script);
+  for (const phase of new Set(format.phases(project).flat())) {
+    const script = phase[format.script];
+    if (script) phase[format.script] = Array.isArray(script) ? script.map(editText) : editText(script);
   }
   if (changes.size === 0) return text;
-  const carried = text.replace(TOKEN, (token) => {
-    const after = token.includes("flutter_tools") && token.startsWith('"') && changes.get(unquote(token));
-    return after ? quote(after) : token;
+  const edited = text.replace(TOKEN, (token) => {
+    const after = !token.startsWith("/") && changes.get(format.parse(token));
+    return after ? JSON.stringify(after) : token;
   });
-  if (isDeepStrictEqual(parseProject(carried), project)) return carried;
+  if (isDeepStrictEqual(parseProject(edited, format), project)) return edited;
   throw new UsageError({
     code: "wiring-failed",
     message: "The Xcode project cannot be edited without rewriting the whole file.",
@@ -52,21 +84,13 @@ export function editScripts(text: string, edit: (line: string) => string): strin
   });
 }
 
-function unquote(token: string): unknown {
-  return parse(`{ rootObject = ${token}; }`).rootObject;
+function formatOf(file: string): Format {
+  return FORMATS[basename(file)] as Format;
 }
 
-function quote(text: string): string {
-  return /".*"/s.exec(build({ objects: {}, text } as Project))?.[0] ?? "";
-}
-
-function objectsOf(project: Project): Record<string, ProjectObject> {
-  return (project.objects ?? {}) as Record<string, ProjectObject>;
-}
-
-function parseProject(text: string): Project {
+function parseProject(text: string, format: Format): Fields {
   try {
-    return parse(text.replace(/^\uFEFF/, ""));
+    return fields(format.parse(text));
   } catch (cause) {
     throw new UsageError({
       code: "xcode-project-invalid",

@@ -13,7 +13,7 @@ import { flavorOf, type XcodeSettings } from "./settings.ts";
 
 export type XcodeOptions = Pick<
   BuildOptions,
-  "compress" | "compression" | "optimize" | "config" | "depfile" | "signal" | "onEvent"
+  "compress" | "compression" | "allowNewUuid" | "optimize" | "config" | "depfile" | "signal" | "onEvent"
 >;
 
 /** What Flutter's "Run Script" phase does. Its later phase embeds the frameworks from where this leaves them. */

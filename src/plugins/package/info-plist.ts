@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { DOMParser, type Element, XMLSerializer } from "@xmldom/xmldom";
-import plist, { type PlistObject } from "plist";
+import * as plist from "plist";
 import { readBinaries } from "../../snapshot/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { readText } from "../../system/files/text.ts";
 
 /** The engine finds the framework by this identifier. */
-const KEYS: PlistObject = {
+const KEYS: Record<string, plist.PlistValue> = {
   CFBundleDevelopmentRegion: "en",
   CFBundleExecutable: "App",
   CFBundleIdentifier: "io.flutter.flutter.app",
@@ -73,9 +73,11 @@ function readTemplate(file: string): string {
       cause,
     });
   const xml = readText(file).trim();
-  let keys: PlistObject;
+  // The library also reads other forms, which could not be edited as XML.
+  if (!xml.startsWith("<")) throw invalid("cannot be read: it is not XML");
+  let keys: Record<string, plist.PlistValue>;
   try {
-    keys = plist.parse(xml) as PlistObject;
+    keys = plist.parse(xml) as Record<string, plist.PlistValue>;
   } catch (cause) {
     throw invalid(`cannot be read: ${(cause as Error).message}`, cause);
   }

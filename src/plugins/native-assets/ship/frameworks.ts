@@ -107,7 +107,7 @@ function layOut(name: string, target: Target, binary: HashedFile, info: HashedFi
 }
 
 async function infoPlist(name: string, minOS: string | undefined): Promise<string> {
-  const { default: plist } = await import("plist");
+  const plist = await import("plist");
   return plist.build({
     CFBundleDevelopmentRegion: "en",
     CFBundleExecutable: name,

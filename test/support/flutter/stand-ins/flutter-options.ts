@@ -15,7 +15,10 @@ const GLOBAL = {
 };
 const DEFINES = value("dart-define", "D");
 const APP = { ...DEFINES, ...value("target", "t"), ...flags("debug", "profile", "release") };
-const AOT = { ...APP, ...flags("obfuscate"), ...value("split-debug-info") };
+const EXTRA = value("extra-gen-snapshot-options");
+const ICONS = flags("no-tree-shake-icons");
+const SYMBOLS = { ...EXTRA, ...ICONS, ...flags("obfuscate"), ...value("split-debug-info") };
+const AOT = { ...APP, ...SYMBOLS };
 const FLAVOR = value("flavor");
 const STARTER = value("frontend-server-starter-path");
 const GRADLE = value("android-project-arg", "P");
@@ -25,7 +28,7 @@ const CONFIG_ONLY = flags("config-only");
 const COMMANDS: Record<string, Options> = {
   "pub get": flags("offline", "no-example", "enforce-lockfile"),
   "gen-l10n": {},
-  run: { ...APP, ...FLAVOR, ...GRADLE, ...STARTER, ...flags("wasm") },
+  run: { ...APP, ...FLAVOR, ...GRADLE, ...STARTER, ...EXTRA, ...flags("wasm") },
   test: {
     ...DEFINES,
     ...FLAVOR,
@@ -36,18 +39,24 @@ const COMMANDS: Record<string, Options> = {
   },
   drive: { ...APP, ...FLAVOR, ...GRADLE },
   attach: { ...DEFINES, ...value("target", "t") },
-  assemble: { ...value("define", "d"), ...value("DartDefines"), ...value("output"), ...value("depfile") },
+  assemble: {
+    ...value("define", "d"),
+    ...value("DartDefines"),
+    ...value("ExtraGenSnapshotOptions"),
+    ...value("output"),
+    ...value("depfile"),
+  },
   "build apk": { ...AOT, ...FLAVOR, ...GRADLE, ...CONFIG_ONLY },
   "build appbundle": { ...AOT, ...FLAVOR, ...GRADLE },
-  "build aar": { ...DEFINES, ...FLAVOR, ...GRADLE },
+  "build aar": { ...DEFINES, ...SYMBOLS, ...FLAVOR, ...GRADLE },
   "build ios": { ...AOT, ...FLAVOR, ...CONFIG_ONLY },
   "build ipa": { ...AOT, ...FLAVOR },
   "build macos": { ...AOT, ...FLAVOR, ...CONFIG_ONLY },
   "build linux": { ...AOT, ...CONFIG_ONLY },
   "build windows": { ...AOT, ...CONFIG_ONLY },
-  "build web": APP,
+  "build web": { ...APP, ...ICONS, ...value("build-name"), ...value("build-number") },
   "build bundle": APP,
-  "build ios-framework": { ...DEFINES, ...FLAVOR },
+  "build ios-framework": { ...DEFINES, ...SYMBOLS, ...FLAVOR },
 };
 
 export interface FlutterCommand {

@@ -13,6 +13,8 @@ import { type Call, fail, record, runReal } from "./stand-in.ts";
 export function main(call: Call) {
   record(call);
   const command = parseFlutter(call.args);
+  if (command.has("obfuscate") && !command.has("split-debug-info"))
+    fail('"--obfuscate" can only be used in combination with "--split-debug-info"');
   if (command.has("help")) console.log(`Usage: flutter ${command.name}`);
   else if (command.name === "pub get") pubGet(call.root, command);
   else if (command.name === "gen-l10n") generateLocalizations();

@@ -1,15 +1,25 @@
+import { resolve } from "node:path";
 import { type BuildOptions, outline } from "../builds.ts";
 import type { ResolvedOptions } from "../config/options.ts";
+import type { Config } from "../config/schema.ts";
 import type { Diagnostic, Problem } from "../system/diagnostics/diagnostic.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { digestData, hashFile } from "../system/digest.ts";
 import { isFile } from "../system/files/paths.ts";
 import { codeDigest } from "../system/installation.ts";
 import type { Mode } from "../targets/target.ts";
+import { type Ignored, ignoredByStep } from "./ignored-settings.ts";
+import { type StepSettings, stepSettingsOf } from "./step-settings.ts";
 
 /** What a Flutter app's config asks of a build that Flutter drives. */
-export interface Survey {
+export interface AppConfig {
   readonly options: ResolvedOptions;
+  readonly config: Config;
+  /** Such as `ios`. */
+  readonly platform: string;
+  readonly step: StepSettings;
+  /** What Flutter's own step cannot do, whatever it is told. */
+  readonly ignored: readonly Ignored[];
   /** The names of the plugins that change the kernel. */
   readonly transforms: readonly string[];
   readonly compress: boolean;
@@ -18,10 +28,12 @@ export interface Survey {
 }
 
 /** A config may be a function of the entry point, the flavor and the targets, so they are those of the build. */
-export type SurveyOptions = Pick<
+export type AppConfigOptions = Pick<
   BuildOptions,
   "config" | "env" | "flutterSdk" | "entry" | "flavor" | "targets"
 >;
+
+const DEFAULT_ENTRY = "lib/main.dart";
 
 const TARGETS: Readonly<Record<string, string>> = {
   android: "android-arm64",
@@ -31,18 +43,22 @@ const TARGETS: Readonly<Record<string, string>> = {
   windows: "windows-x64",
 };
 
-/** A target that stands for one of Flutter's platforms. Android's stands for those that have none, such as the web. */
+/** A target of one of Flutter's platforms. A platform without targets, such as the web, gets Android's. */
 export function targetsOf(platform = "android"): string[] {
   return [TARGETS[platform] ?? "android-arm64"];
 }
 
-export async function surveyApp(root: string, mode: Mode, given: SurveyOptions = {}): Promise<Survey> {
+export async function loadAppConfig(
+  root: string,
+  mode: Mode,
+  given: AppConfigOptions = {},
+): Promise<AppConfig> {
   const { env = process.env, config = env.DART_BUILD_CONFIG || undefined } = given;
-  const { options, files, transforms, tapping } = await outline({
+  const planned = await outline({
     ...given,
     cwd: root,
     project: root,
-    entry: given.entry || "lib/main.dart",
+    entry: given.entry || DEFAULT_ENTRY,
     mode,
     targets: given.targets ?? targetsOf(),
     format: "bundle",
@@ -51,6 +67,9 @@ export async function surveyApp(root: string, mode: Mode, given: SurveyOptions =
     config,
     env,
   });
+  const { options, files, transforms, tapping } = planned;
+  const platform = (options.targets[0] as string).split("-")[0] as string;
+  const hasDefaultEntry = options.entry === resolve(root, DEFAULT_ENTRY);
   const othersIn = (hook: Parameters<typeof tapping>[0]): string[] =>
     tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name));
   const names = [...new Set([...transforms.map(({ plugin }) => plugin), ...othersIn("compileKernel")])];
@@ -63,12 +82,16 @@ export async function surveyApp(root: string, mode: Mode, given: SurveyOptions =
   // Only a cacheKey promises that a plugin does the same again. Any other may read the clock, or the repository.
   const isKeyed = (name: string): boolean =>
     transforms.some(({ plugin, cacheKey }) => plugin === name && cacheKey !== undefined);
-  const isSteady = [...names, ...othersIn("run"), ...othersIn("toolArgs")].every(isKeyed);
+  const isRepeatable = [...names, ...othersIn("run"), ...othersIn("toolArgs")].every(isKeyed);
   return {
     options,
+    config: planned.config,
+    platform,
+    step: stepSettingsOf(planned, root),
+    ignored: ignoredByStep(planned, platform, { flavor: given.flavor, hasDefaultEntry }),
     transforms: names,
-    compress: tapping("genSnapshot").some(({ name }) => name === "compress"),
-    stamp: options.configFile && (isSteady ? digest : `${digest}-always`),
+    compress: tapping("genSnapshot").some(({ name, builtIn }) => builtIn && name === "compress"),
+    stamp: options.configFile && (isRepeatable ? digest : `${digest}-always`),
   };
 }
 
@@ -84,15 +107,15 @@ export interface Gap {
 export const WEB: Gap = { name: "web", reason: "Flutter's compilers for the web take no transforms" };
 
 /** Reloads come from Flutter's own resident compiler, which no native project can configure. */
-export const RELOAD: Gap = {
+const RELOAD: Gap = {
   name: "reload",
   reason: 'Under a plain "flutter run", hot reload and restart compile without dart-build',
   remedy: 'Use "dart-build flutter run", or give the IDE the arguments in docs/integration.md.',
 };
 
-type Configured = Pick<Survey, "options" | "transforms">;
+type Configured = Pick<AppConfig, "options" | "transforms">;
 
-export function accepts({ options }: Pick<Survey, "options">, gap: Gap): boolean {
+export function accepts({ options }: Pick<AppConfig, "options">, gap: Gap): boolean {
   return options.allowUntransformed?.includes(gap.name) ?? false;
 }
 
@@ -111,9 +134,9 @@ export function refuseUntransformed(config: Configured, gap: Gap): void {
   if (problem) throw new UsageError(problem);
 }
 
-/** For a gap that this build does not go through, but the user's next step may. */
-export function warnOf(config: Configured, gap: Gap): Diagnostic[] {
-  const problem = untransformed(config, gap);
+/** The debug app itself has the transforms, and a native build cannot tell whether a reload will follow. */
+export function reloadWarnings(config: Configured): Diagnostic[] {
+  const problem = untransformed(config, RELOAD);
   return problem ? [{ ...problem, code: "transforms-at-risk", severity: "warning" }] : [];
 }
 

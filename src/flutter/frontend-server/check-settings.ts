@@ -1,0 +1,25 @@
+import type { BuildOptions } from "../../builds.ts";
+import { findConfigFile } from "../../config/load.ts";
+import { isInFlutterProject } from "../../dart/project/project.ts";
+import type { FrontendArguments } from "../../plugins/frontend/index.ts";
+import { loadAppConfig } from "../app-config.ts";
+import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts";
+import { isComputedStamp, STAMP } from "../starter.ts";
+
+/**
+ * Fails a build of Flutter's that would ignore a setting of the config. Whatever computed the stamp has seen to
+ * that already. Without one, as under CMake, the compiler is the only part of dart-build that runs.
+ */
+export async function checkSettings(args: FrontendArguments, options: BuildOptions): Promise<void> {
+  const { project, mode = "release", config, entry, flavor, targets } = options;
+  if (args.value("target") !== "flutter" || isComputedStamp(args.defines[STAMP])) return;
+  if (!project || !isInFlutterProject(project) || !(config || findConfigFile(project))) return;
+  const app = await loadAppConfig(project, mode, { config, entry, flavor, targets });
+  const role = app.compress ? (await import("../wiring/index.ts")).roleIn(project, app.platform) : undefined;
+  refuseIgnored(app, [
+    ...app.ignored,
+    // Xcode and CMake pass Flutter's build settings in the environment.
+    ...notPassed(app, process.env),
+    ...((role?.compresses ?? "never") === "never" ? notCompressed(app) : []),
+  ]);
+}

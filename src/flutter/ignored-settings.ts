@@ -1,0 +1,99 @@
+import { resolve } from "node:path";
+import type { HookName } from "../core/hooks.ts";
+import type { Outline } from "../core/outline.ts";
+import type { AotOptions } from "../plugins/aot/index.ts";
+import type { NativeAssetsOptions } from "../plugins/native-assets/index.ts";
+import type { SizeOptions } from "../plugins/size/index.ts";
+import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import type { AppConfig } from "./app-config.ts";
+import type { FlutterSettings } from "./settings.ts";
+import { builtInOptions, CONFIG_KEYS, changesTo, type SettingChanges } from "./step-settings.ts";
+
+/** A setting of the config that a build by Flutter's own step would go without. */
+export interface Ignored {
+  /** As `allowIgnored` spells it. */
+  readonly name: string;
+  /** What would apply it. */
+  readonly remedy: string;
+}
+
+const REPLACE_STEP = "Have dart-build replace Flutter's step, as docs/integration.md shows.";
+const WIRE = 'Run "dart-build init --wire".';
+
+/** Flutter's step does the work that follows the kernel, so these hooks are never called. */
+const LATE_HOOKS: readonly HookName[] = ["genSnapshot", "assemble", "package", "combine", "verify", "done"];
+
+/** The built-ins whose work Flutter's step does even if the config switches them off. */
+const ALWAYS_DONE = ["flutter", "assets", "native-assets"];
+
+/** What no build setting can make Flutter's step do. `chosen` is what Flutter was asked to build. */
+export function ignoredByStep(
+  outline: Outline,
+  platform: string,
+  chosen: { readonly flavor: string | undefined; readonly hasDefaultEntry: boolean },
+): Ignored[] {
+  const { options, config, tapping } = outline;
+  const hasCode = options.mode !== "debug";
+  const isApple = platform === "ios" || platform === "macos";
+  const aot = builtInOptions<AotOptions>(outline, "aot");
+  const size = builtInOptions<SizeOptions>(outline, "size");
+  const native = builtInOptions<NativeAssetsOptions>(outline, "native-assets");
+  const namesTool = (paths: typeof options.genSnapshot): boolean =>
+    typeof paths === "object" ? options.targets.some((target) => target in paths) : paths !== undefined;
+  const hooks: HookName[] = ["resolveNativeAssets", ...(hasCode ? LATE_HOOKS : [])];
+  const needWholeBuild = [
+    options.nativeAssets !== undefined && "nativeAssets",
+    hasCode && namesTool(options.genSnapshot) && "genSnapshot",
+    namesTool(options.runtime) && "runtime",
+    hasCode && isApple && (aot?.route ?? aot?.minOS?.[platform]) && "aot",
+    platform === "android" && native?.androidApi && "native-assets",
+    (size?.budgets?.length || size?.save || size?.html) && "size",
+    ...ALWAYS_DONE.filter((name) => !builtInOptions(outline, name)),
+    ...hooks.flatMap((hook) => tapping(hook).map(({ name, builtIn }) => !builtIn && name)),
+  ].filter((name) => typeof name === "string");
+
+  const ignored = [...new Set(needWholeBuild)].map((name) => ({ name, remedy: REPLACE_STEP }));
+  if (config.flavor && !chosen.flavor)
+    ignored.push({ name: "flavor", remedy: `Give Flutter --flavor ${config.flavor}.` });
+  if (config.entry && chosen.hasDefaultEntry && resolve(options.baseDir, config.entry) !== options.entry)
+    ignored.push({ name: "entry", remedy: `Give Flutter --target ${config.entry}.` });
+  return ignored;
+}
+
+/** For a step that dart-build did not start, and whose build settings it therefore cannot change. */
+export function notPassed({ step }: AppConfig, given: FlutterSettings): Ignored[] {
+  return (Object.keys(changesTo(given, step)) as (keyof SettingChanges)[]).map((setting) => ({
+    name: CONFIG_KEYS[setting],
+    remedy: 'Build with "dart-build flutter build".',
+  }));
+}
+
+/** For a native build that has no step for compression. */
+export function notCompressed({ compress, options, platform }: AppConfig): Ignored[] {
+  if (!compress || options.mode === "debug") return [];
+  const remedy = ["linux", "windows"].includes(platform)
+    ? `Flutter's engine for ${platform} cannot load a compressed app.`
+    : WIRE;
+  return [{ name: "compress", remedy }];
+}
+
+export function mayIgnore({ options, platform }: AppConfig, name: string): boolean {
+  return (
+    options.allowIgnored?.some((allowed) => allowed === name || allowed === `${name}:${platform}`) ?? false
+  );
+}
+
+/** Throws unless the config accepts the loss of each. */
+export function refuseIgnored(app: AppConfig, ignored: readonly Ignored[]): void {
+  const refused = ignored.filter(({ name }) => !mayIgnore(app, name));
+  if (refused.length === 0) return;
+  const names = refused.map(({ name }) => name);
+  const allowed = names.map((name) => (name === "compress" ? `"${name}:${app.platform}"` : `"${name}"`));
+  const remedies = [...new Set(refused.map(({ remedy }) => remedy))];
+  throw new UsageError({
+    code: "setting-not-applied",
+    message: `Flutter's own step would build the app without these settings of the config: ${names.join(", ")}.`,
+    hint: `${remedies.join(" ")} To go on without them, put allowIgnored: [${allowed.join(", ")}] in the config.`,
+    location: app.options.configFile ? { file: app.options.configFile } : undefined,
+  });
+}

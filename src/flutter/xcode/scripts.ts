@@ -1,0 +1,68 @@
+/** Reads the shell scripts of Xcode's phases, as far as they call Flutter or dart-build. */
+
+/** One of Flutter's two steps. */
+export type Step = "build" | "embed";
+
+export interface FlutterCall {
+  /** Where the command starts in the script. */
+  readonly index: number;
+  /** Undefined if the script does not show it, as when the action is a variable. */
+  readonly step: Step | undefined;
+  /** Whether `dart-build xcode --` stands before it. */
+  readonly isWrapped: boolean;
+  /** Whether a command can be put before it. After `source` or `sh -x`, that would break the script. */
+  readonly canWrap: boolean;
+}
+
+/** A comment, or a word with its quotes. */
+const TOKEN = /#.*|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$\([^()"]*\)|[^\s"';&|()<>\\])+/g;
+const FLUTTERS_SCRIPT = /\/(xcode_backend|macos_assemble)\.sh/;
+const SHELL = /(?<=^|[\s;&|(])(?:(?:\/usr)?\/bin\/)?(?:ba|z)?sh[ \t]+$/;
+const COMMAND_START = /(^|[\n;&|({]|\b(then|else|do|exec)\s)\s*(\w+=\S*\s+)*$/;
+const WRAPPER = /dart-build"? +xcode\b.* -- +$/;
+const STEPS: Readonly<Record<string, Step>> = { build: "build", embed: "embed", embed_and_thin: "embed" };
+/** Actions that neither compile nor embed the app. */
+const OTHER_ACTION = /^(prepare|thin|test_\w+)$/;
+
+/** Comments become spaces, so that positions stay as they are. */
+export function withoutComments(script: string): string {
+  return script.replace(TOKEN, (token) => (token.startsWith("#") ? " ".repeat(token.length) : token));
+}
+
+/** Each mention of Flutter's script for Xcode that may compile or embed the app, by whatever path. */
+export function flutterCalls(script: string): FlutterCall[] {
+  const code = withoutComments(script);
+  return [...code.matchAll(TOKEN)].flatMap(({ 0: word, index: start }) => {
+    const path = word.replace(/["']/g, "");
+    if (!FLUTTERS_SCRIPT.test(path)) return [];
+    const action = /^[ \t]+(?!\d?>)([^\s;&|()<>]+)/
+      .exec(code.slice(start + word.length))?.[1]
+      ?.replace(/["']/g, "");
+    if (OTHER_ACTION.test(action ?? "")) return [];
+    const before = code.slice(0, start).replace(SHELL, "");
+    return {
+      index: before.length,
+      step: /^\w+=/.test(path) ? undefined : stepOf(path, action),
+      isWrapped: WRAPPER.test(before.replaceAll("\\\n", " ")),
+      canWrap: COMMAND_START.test(before.replaceAll("\\\n", " ")),
+    };
+  });
+}
+
+/** On macOS, the step that builds takes no argument. */
+export function stepOf(script: string, action: string | undefined): Step | undefined {
+  if (!script.endsWith(".sh")) return undefined;
+  if (action === undefined) return script.endsWith("macos_assemble.sh") ? "build" : undefined;
+  return Object.hasOwn(STEPS, action) ? STEPS[action] : undefined;
+}
+
+/** The flags of each `dart-build xcode`, and whether a step follows them. */
+export function ownCalls(script: string): { readonly flags: string; readonly wraps: boolean }[] {
+  const code = withoutComments(script).replaceAll("\\\n", " ");
+  return [...code.matchAll(/(?<!\becho\b[^\n;&|]*)dart-build"? +xcode\b([^\n;&|]*)/g)].map(
+    ([, rest = ""]) => {
+      const [flags = "", step] = rest.split(" -- ");
+      return { flags, wraps: step !== undefined };
+    },
+  );
+}

@@ -1,0 +1,109 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { cli } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { flutterSdk, flutterSdkRoots } from "../support/flutter-sdk.ts";
+import { FLUTTER_PUBSPEC, fetched, flutterApp, on } from "../targets/support.ts";
+import { NATIVE } from "./app.ts";
+
+const flutter = flutterSdk();
+const configOf = (keys: object) => ({ "dart-build.config.json": JSON.stringify(keys) });
+
+describe("Flutter's step for Xcode, wrapped", () => {
+  const script = join(tempDir(), "xcode_backend.sh");
+  writeFileSync(
+    script,
+    'echo "$DART_OBFUSCATION|$SPLIT_DEBUG_INFO|$TREE_SHAKE_ICONS|$EXTRA_GEN_SNAPSHOT_OPTIONS"',
+  );
+  function phase(app: string, more = {}, args = ["--", "/bin/sh", script, "build"]) {
+    const env = {
+      ...on(flutter).env,
+      ARCHS: "arm64",
+      BUILT_PRODUCTS_DIR: tempDir(),
+      CONFIGURATION: "Release",
+      DART_OBFUSCATION: "false",
+      PLATFORM_NAME: "iphoneos",
+      SOURCE_ROOT: join(app, "ios"),
+      TREE_SHAKE_ICONS: "true",
+    };
+    return cli(app, ["xcode", ...args], { env: { ...env, ...more } });
+  }
+
+  test("gets the config's settings beside its own", async () => {
+    const keys = { obfuscate: true, splitDebugInfo: "symbols", treeShakeIcons: false, optimize: "quick" };
+    const app = flutterApp({ ...NATIVE, ...configOf(keys) });
+    const settings = async (more = {}) => (await phase(app, more)).stdout;
+    expect(await settings()).toBe(`true|${join(app, "symbols")}|false|--inlining_depth_threshold=1`);
+    expect(await settings({ SPLIT_DEBUG_INFO: "mine", EXTRA_GEN_SNAPSHOT_OPTIONS: "--a" })).toBe(
+      "true|mine|false|--inlining_depth_threshold=1,--a",
+    );
+    expect(await settings({ CONFIGURATION: "Debug" })).toBe("false||true|");
+    // A phase that only compresses comes too late to change them.
+    expect((await phase(app, {}, ["--compress-only"])).stderr).toContain(
+      "obfuscate, splitDebugInfo, treeShakeIcons, optimize",
+    );
+  });
+
+  test("does not build another flavor or entry point than the config's, unless Flutter names it", async () => {
+    const files = { "lib/paid.dart": "", ...configOf({ flavor: "paid", entry: "lib/paid.dart" }) };
+    const app = flutterApp({ ...NATIVE, ...files });
+    const { exitCode, stderr } = await phase(app, { FLUTTER_TARGET: "lib/main.dart" });
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining("config: flavor, entry.")]);
+    expect((await phase(app, { FLUTTER_TARGET: "lib/paid.dart", FLAVOR: "free" })).exitCode).toBe(0);
+  });
+});
+
+describe("Flutter's compiler for a release, as under CMake", () => {
+  const app = fetched(
+    flutterApp({
+      ...NATIVE,
+      "pubspec.yaml": `version: 1.0.0+7\n${FLUTTER_PUBSPEC}`,
+      "lib/main.dart": `void main() => print(const String.fromEnvironment('FLUTTER_BUILD_NAME') + '!');`,
+    }),
+    flutter,
+  );
+  const output = join(app, "app.dill");
+  function compile(keys: object, env = {}, ...more: string[]) {
+    writeTree(app, configOf(keys));
+    const args = [
+      ...[
+        "--sdk-root",
+        flutterSdkRoots().product,
+        "--target=flutter",
+        "--aot",
+        "--tfa",
+        "--target-os",
+        "linux",
+      ],
+      ...["-Ddart.vm.product=true", "--packages", ".dart_tool/package_config.json", "--output-dill", output],
+    ];
+    return cli(app, ["frontend-server", ...args, ...more, "package:app/main.dart"], {
+      env: { ...on(flutter).env, ...env },
+    });
+  }
+
+  test.each([
+    ["obfuscate", { obfuscate: true }],
+    ["compress", { compress: true }],
+    ["size", { plugins: [["size", { html: "size.html" }]] }],
+  ])("fails a build that would ignore %s", async (name, keys) => {
+    const { exitCode, stderr } = await compile(keys, { DART_OBFUSCATION: "false" });
+    expect([exitCode, stderr, existsSync(output)]).toEqual([
+      2,
+      expect.stringContaining(`config: ${name}`),
+      false,
+    ]);
+  });
+
+  test("passes one that Flutter obfuscates, with the config's version", async () => {
+    const env = { DART_OBFUSCATION: "true", SPLIT_DEBUG_INFO: "symbols" };
+    const { exitCode, all } = await compile(
+      { obfuscate: true, buildName: "2.3.4" },
+      env,
+      "-DFLUTTER_BUILD_NAME=1.0.0",
+    );
+    expect(exitCode, all).toBe(0);
+    expect(readFileSync(output).includes("2.3.4")).toBe(true);
+  });
+});
