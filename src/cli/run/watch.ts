@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { BuildFailure, type BuildResult } from "../../builds.ts";
 import { WatchedRun, type WatchedRunSetting } from "../../commands/run/watch.ts";
+import type { BuildEvent } from "../../core/events.ts";
 import { onSignals } from "../../system/processes/signals.ts";
 import { printProblem } from "../render/diagnostic.ts";
 import { isQuiet, lineReporter, type ReportFlags } from "../render/reporter.ts";
@@ -15,7 +16,7 @@ export async function runAndWatch(setting: WatchedRunSetting, flags: ReportFlags
   const printProblems = ({ diagnostics }: BuildResult): void => {
     if (quiet) for (const diagnostic of diagnostics) printProblem(diagnostic);
   };
-  const options = { ...setting.options, onEvent: quiet ? undefined : lineReporter(flags).onEvent };
+  const options = { ...setting.options, onEvent: quiet ? slowStepListener() : lineReporter(flags).onEvent };
   const run = new WatchedRun(
     { ...setting, options },
     {
@@ -60,6 +61,18 @@ export async function runAndWatch(setting: WatchedRunSetting, flags: ReportFlags
   } finally {
     stopSignals();
   }
+}
+
+const SLOW_STEP_MS = 2000;
+
+/** Names a step that keeps the user waiting, such as a generator. */
+function slowStepListener(): (event: BuildEvent) => void {
+  const timers = new Map<number, NodeJS.Timeout>();
+  return (event) => {
+    if (event.type === "step-start")
+      timers.set(event.id, setTimeout(printStatus, SLOW_STEP_MS, `Still running: ${event.name}`).unref());
+    if (event.type === "step-end") clearTimeout(timers.get(event.id));
+  };
 }
 
 function printReload(libraries: readonly string[], ms: number): void {
