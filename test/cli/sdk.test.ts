@@ -154,4 +154,28 @@ describe("sdk install, from a server with the official layout", () => {
   test("a version is not a path", async () => {
     expect((await install(archive, undefined, "../3.12.1")).error.code).toBe("sdk-version-invalid");
   });
+
+  test("with no version, it tries the latest and then one that is known", async () => {
+    const asked: string[] = [];
+    const { url } = await serve((request, response) => {
+      asked.push(request.url.split("/")[5]);
+      response.writeHead(request.url.endsWith("latest/VERSION") ? 200 : 404).end('{"version": "3.99.0"}');
+    });
+    await cliJson(tempDir(), ["sdk", "install"], { env: { ...bare(), DART_BUILD_SDK_MIRROR: url } });
+    expect([...new Set(asked)]).toEqual(["latest", "3.99.0", "3.12.1"]);
+  });
+});
+
+test.each(["", "Library"])("an SDK that conda puts in its folder %j gets a version file", async (folder) => {
+  const PATH = tempDir({
+    micromamba: `#!/bin/sh
+while [ "$1" != --prefix ]; do shift; done
+/bin/mkdir -p "$2/${folder}" && /bin/ln -s "${sdk.root}/bin" "${sdk.root}/lib" "$2/${folder}"`,
+  });
+  chmodSync(join(PATH, "micromamba"), 0o755);
+  // If conda failed, the next source would be the official archive, which no test may reach.
+  const { url } = await serve((_, response) => response.writeHead(403).end());
+  const env = { ...bare(), PATH, HTTPS_PROXY: url, https_proxy: url };
+  const { root } = await cliJson(tempDir(), ["sdk", "install", sdk.version], { env });
+  expect(readFileSync(join(root, "version"), "utf8")).toBe(`${sdk.version}\n`);
 });
