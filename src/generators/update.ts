@@ -66,7 +66,7 @@ function newMemory(): Memory {
 
 /** Chooses between leaving the outputs alone, restoring them from the cache and running the generator. */
 class Update {
-  readonly #outputs: Outputs;
+  #outputs: Outputs;
   readonly #inputs: Files;
   /** Set once the generator, or someone else in its place, has run. */
   #ran = false;
@@ -92,6 +92,7 @@ class Update {
     }
     this.#refuseLoop();
     account.settled = undefined;
+    this.#adoptReported();
     const { reads } = await this.#bringUpToDate();
 
     const outputs = files.readOutputs(account);
@@ -127,6 +128,19 @@ class Update {
   #settings(): Record<string, unknown> {
     const { command, env, outputs, incremental } = this.job.generator;
     return { "the command": [command, env, outputs, incremental], "the program": this.job.command.identity };
+  }
+
+  /** What a known tool wrote when a person ran it is as much its own as what it writes in a build. */
+  #adoptReported(): void {
+    const { generator, account, files } = this.job;
+    const { all, others } = this.#outputs;
+    const report = others.size > 0 ? generator.tool?.report() : undefined;
+    for (const [path, { digest }] of others) {
+      if (!report?.isAsWritten(path)) continue;
+      account.entries.push({ path, digest, confirmed: true });
+      account.lastRun[path] = digest;
+    }
+    this.#outputs = files.classify(all, account);
   }
 
   #refuseLoop(): void {

@@ -1,12 +1,16 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { execa } from "execa";
+import { expect, test, vi } from "vitest";
 import { cliJson, pubspec, runBuilt } from "../support/cli.ts";
 import { type Tree, tempDir, writeTree } from "../support/files.ts";
 import { helloProject, printing } from "../support/programs.ts";
+import { sdk } from "../support/sdks.ts";
+import { live, liveCli } from "../vm/live.ts";
 import { configOf, generating } from "./project.ts";
 
 const DEV = "dev_dependencies:\n  build_runner: {path: ../build_runner}\n  router: {path: ../router}\n";
+const CONFIG = { "app/dart-build.config.yaml": "plugins: [build-runner]" };
 const BUILDERS = `builders:
   routes: {build_to: source, build_extensions: {.dart: [.config.dart], $package$: [.gr.dart]}}
   hidden: {build_to: cache, build_extensions: {.dart: [.hidden.dart]}}
@@ -59,7 +63,7 @@ test("init switches it on, and a fresh checkout gets each builder's files from t
 });
 
 test("build_runner is not left to trust a file that the cache put in place of its own", async () => {
-  const app = checkout({ "app/dart-build.config.yaml": "plugins: [build-runner]" });
+  const app = checkout(CONFIG);
   const printedWith = async (files: Tree) => {
     writeTree(app.root, files);
     return (await runBuilt(await app.build())).stdout;
@@ -123,4 +127,70 @@ test("programs that are built together share a run, and each may have a generato
   expect([(await build()).diagnostics, runs()]).toEqual([[], [1, 1, 1]]);
   writeTree(top, { "admin/lib/b.dart": "// make .g.dart three" });
   expect([(await build()).diagnostics, runs()]).toEqual([[], [1, 1, 2]]);
+});
+
+test("what build_runner says that it read and wrote counts, beyond the globs", async () => {
+  const files = {
+    ...CONFIG,
+    "app/lib/a.dart": "// make .g.dart <README.md\n// make lib/.gen/b.dart b",
+    "app/README.md": "one",
+  };
+  const [app, fresh] = [checkout(files), checkout(files)];
+  await app.build();
+  fresh.env.DART_BUILD_CACHE_DIR = app.env.DART_BUILD_CACHE_DIR;
+  await fresh.build();
+  expect([fresh.list("lib/.gen"), fresh.runs()]).toEqual([["b.dart"], 0]);
+  writeTree(fresh.root, { "README.md": "two" });
+  await fresh.build();
+  expect(fresh.read("lib/a.g.dart")).toContain("two");
+});
+
+test("a person's own build_runner is neither ended nor taken for an editor of its files", async () => {
+  const app = checkout(CONFIG);
+  const args = ["--packages=.dart_tool/package_config.json", "../build_runner/bin/build_runner.dart"];
+  const printedWith = async (word: string) => {
+    writeTree(app.root, { "lib/a.dart": `// make .g.dart ${word}` });
+    const report = await app.build();
+    expect(report.diagnostics).toEqual([]);
+    return (await runBuilt(report)).stdout;
+  };
+  await app.build();
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart two" });
+  await execa(sdk.dart, [...args, "build"], { cwd: app.root });
+  expect(await printedWith("three")).toBe("three");
+
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart four" });
+  const watch = live(app.root, [sdk.dart, ...args, "watch"]);
+  await vi.waitUntil(() => app.read("lib/a.g.dart").includes("four"), { timeout: 60_000 });
+  expect([await printedWith("five"), app.runs(), watch.child.exitCode]).toEqual(["five", 3, null]);
+});
+
+test("under --watch one daemon does every build, and a slow one is announced", async () => {
+  const app = checkout({
+    ...CONFIG,
+    "build_daemon/pubspec.yaml": pubspec("build_daemon"),
+    "app/pubspec.yaml": pubspec("app", `${DEV}  build_daemon: {path: ../build_daemon}\n`),
+    "app/bin/app.dart": `import 'dart:async';
+import 'package:app/a.g.dart';
+void tick(_) => print(made);
+void main() { Timer.periodic(Duration(milliseconds: 50), tick); }`,
+  });
+  const run = liveCli(app.root, ["run", "--watch", "--offline"], app.env);
+  await run.next(/^one$/m);
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart fail" });
+  await run.next(/no such word/);
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart slow" });
+  await run.next(/Still running: build_runner/);
+  await run.next(/^slow$/m);
+  expect([app.read(".starts"), app.runs()]).toEqual(["x", 3]);
+});
+
+test("build_runner at the root of a workspace alone is found by init, and builds the whole workspace", async () => {
+  const app = checkout({
+    "pubspec.yaml": pubspec("top", `workspace: [app]\n${DEV.replaceAll("../", "")}`),
+    "app/pubspec.yaml": pubspec("app", "resolution: workspace\n"),
+  });
+  expect((await cliJson(app.root, ["init"])).plugins).toEqual(["build-runner"]);
+  expect((await runBuilt(await app.build())).stdout).toBe("one");
+  expect([(await app.build()).ran, app.runs("..")]).toEqual([[], 1]);
 });

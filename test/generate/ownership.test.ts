@@ -55,6 +55,21 @@ test("a new file that is saved during a run can be had back", async () => {
   expect(copyNamedIn(diagnostics[0])).toBe("mine");
 });
 
+test("a new file that lacks the comment of the generator's own is a person's", async () => {
+  const app = project(`echo "// Generated from $(cat spec)" > lib/api/made.dart; ${HOLD}`);
+  app.write({ hold: "" });
+  const { ended } = app.start();
+  await app.reaches("hold", ended);
+  app.write({ "lib/api/mine.dart": "mine" });
+  app.remove("hold");
+  await ended;
+  app.write({ spec: "2" });
+  expect((await app.build()).lib).toEqual({
+    "lib/api/made.dart": "// Generated from 2\n",
+    "lib/api/mine.dart": "mine",
+  });
+});
+
 test("a checkout with the files and no ledger gets the cached result, modes included, and owns the files", async () => {
   const script = `umask 077; cat spec > lib/api/$(cat spec); echo > lib/api/tool; chmod 750 lib/api/tool`;
   const first = project(script);

@@ -23,27 +23,28 @@ export function findAssetGraph(root: string): string | undefined {
   return files.sort((a, b) => (status(b)?.mtimeMs ?? 0) - (status(a)?.mtimeMs ?? 0))[0];
 }
 
-/** The format is build_runner's own affair, so a version that is not known here gives nothing. */
+/** The format is build_runner's own affair, so a graph of a shape that is not known here gives nothing. */
 export function readAssetGraph(file: string | undefined): AssetGraph | undefined {
   try {
     const json = JSON.parse(readFileSync(file ?? "", "utf8"));
-    if (json.version === 24) return fromNodes(Nodes.parse(json));
-    if (json.version === 44) return fromSteps(Steps.parse(json));
+    if (json.version === 24) return fromNodeLists(NodeLists.parse(json));
+    if (json.version >= 30 && json.version <= 32) return fromNodes(Nodes.parse(json));
+    if (json.version >= 44) return fromSteps(Steps.parse(json));
   } catch {
     // Absent, half written, or not as expected.
   }
   return undefined;
 }
 
-/** Whether a file has a digest from the graph. Version 24 also hashes the file's name. */
+/** Whether a file has a digest from the graph. Older releases also hash the file's name. */
 export function hasDigest(file: string, id: string, digest: string | undefined): boolean {
-  if (!status(file)?.isFile()) return false;
+  if (digest === undefined || !status(file)?.isFile()) return false;
   const hash = createHash("md5").update(readFileSync(file));
   return hash.copy().digest("base64") === digest || hash.update(id, "latin1").digest("base64") === digest;
 }
 
 /** Version 24, of build_runner 2.4. A node is a list of fields, and `assetPaths` alternates paths and packages. */
-const Nodes = z.object({
+const NodeLists = z.object({
   packages: z.array(z.string()),
   assetPaths: z.array(z.union([z.string(), z.number()])),
   nodes: z.array(
@@ -53,7 +54,7 @@ const Nodes = z.object({
 const [SOURCE, MISSING_SOURCE, GENERATED] = [0, 1, 2];
 const [WAS_OUTPUT, IS_FAILURE, IS_HIDDEN] = [7, 8, 13];
 
-function fromNodes({ packages, assetPaths, nodes }: z.infer<typeof Nodes>): AssetGraph {
+function fromNodeLists({ packages, assetPaths, nodes }: z.infer<typeof NodeLists>): AssetGraph {
   const [sources, outputs] = [new Map<string, string | undefined>(), new Map<string, string | undefined>()];
   for (const node of nodes) {
     const [type, index, , , digest] = node;
@@ -64,8 +65,27 @@ function fromNodes({ packages, assetPaths, nodes }: z.infer<typeof Nodes>): Asse
   return { sources, outputs, failed: nodes.some((node) => node[0] === GENERATED && node[IS_FAILURE] === 1) };
 }
 
-/** Version 44, of build_runner 2.16. A map or an object is a list that alternates keys and values, and a file is an index into `ids`. */
+/** From version 30 on, a map or an object is a list that alternates keys and values, and a file is an index into `ids`. */
 const list = z.array(z.unknown());
+
+/** Versions 30 to 32, of build_runner 2.5 to 2.15.0. */
+const Nodes = z.object({ ids: z.array(z.string()), nodes: z.array(list) });
+
+function fromNodes({ ids, nodes }: z.infer<typeof Nodes>): AssetGraph {
+  const [sources, outputs] = [new Map<string, string | undefined>(), new Map<string, string | undefined>()];
+  let failed = false;
+  for (const node of nodes.map(fieldsOf)) {
+    const id = z.string().parse(ids[Number(node.id)]);
+    const digest = z.optional(z.string()).parse(node.digest);
+    if (node.type === "source" || node.type === "missingSource") sources.set(id, digest);
+    if (node.type !== "generated") continue;
+    if (digest && !fieldsOf(node.generatedNodeConfiguration).isHidden) outputs.set(id, digest);
+    failed ||= fieldsOf(node.generatedNodeState).result === false;
+  }
+  return { sources, outputs, failed };
+}
+
+/** Version 44, of build_runner 2.15.1 and 2.16. */
 const Steps = z.object({
   ids: z.array(z.string()),
   buildState: z.object({
@@ -82,7 +102,7 @@ function fromSteps({ ids, buildState: state }: z.infer<typeof Steps>): AssetGrap
   const digests = (map: unknown): [string, string][] =>
     pairs(map).map(([index, digest]) => [idOf(index), String(digest)]);
   const results = [...pairs(state.buildStepResults), ...pairs(state.postProcessResults)].map(([, result]) =>
-    Object.fromEntries(pairs(result)),
+    fieldsOf(result),
   );
   const unread = [...state.sourceIds, ...state.missingSources].map(
     (index) => [idOf(index), undefined] as const,
@@ -96,8 +116,12 @@ function fromSteps({ ids, buildState: state }: z.infer<typeof Steps>): AssetGrap
   };
 }
 
-/** Reads a map or an object as `built_value` writes it. */
-export function pairs(flat: unknown): [unknown, unknown][] {
+/** Reads an object as `built_value` writes it. */
+export function fieldsOf(flat: unknown): Record<string, unknown> {
+  return Object.fromEntries(pairs(flat));
+}
+
+function pairs(flat: unknown): [unknown, unknown][] {
   const items = list.parse(flat);
   return items.flatMap((item, index): [unknown, unknown][] =>
     index % 2 === 0 ? [[item, items[index + 1]]] : [],

@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { isFile } from "../../../system/files/paths.ts";
 import type { Environment } from "../../../system/processes/environment.ts";
 import type { ToolResult } from "../../../system/processes/tool.ts";
-import { pairs } from "./asset-graph.ts";
+import { fieldsOf } from "./asset-graph.ts";
 
 const PORT_FILE = ".dart_build_daemon_port";
 
@@ -73,13 +73,11 @@ export class Daemon {
     for await (const [text] of messages) {
       if (text === undefined) break;
       const [type, ...rest] = JSON.parse(text);
-      const message = Object.fromEntries(pairs(rest));
+      const message = fieldsOf(rest);
       if (type === "ShutdownNotification") break;
       if (type === "ServerLog") log.push(message.message, ...[message.error ?? []].flat());
       if (type !== "BuildResults") continue;
-      const statuses = message.results.map(
-        ([, ...result]: unknown[]) => Object.fromEntries(pairs(result)).status,
-      );
+      const statuses = (message.results as unknown[][]).map(([, ...result]) => fieldsOf(result).status);
       if (statuses.includes("started")) continue;
       return { exitCode: statuses.includes("failed") ? 1 : 0, stdout: log.join("\n"), stderr: "" };
     }

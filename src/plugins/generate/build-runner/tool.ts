@@ -24,7 +24,7 @@ const UNKNOWN_MS = 5000;
 /** What a watch keeps of one package's build_runner. */
 interface Kept extends Resident {
   daemon?: Daemon | undefined;
-  /** The asset graph as the daemon left it. If another process has built since, the daemon's memory is out of date. */
+  /** The asset graph as the daemon left it. */
   graph?: string;
   /** The daemon did not start, so it is not tried again. */
   isUnavailable?: boolean;
@@ -40,8 +40,11 @@ export class BuildRunner implements KnownTool {
 
   /** Since 2.14, starting build_runner ends a `watch` or `serve` in the same package. So that one's files are used instead. */
   async deferToOthers(step: StepContext, inputs: readonly string[]): Promise<boolean> {
+    const kept = await this.#kept();
     // A daemon takes no lock and ends no watch, and a look at the lock would slow every reload.
-    if ((await this.#kept()).daemon?.isRunning) return false;
+    if (kept.daemon?.isRunning && kept.graph === this.#graphStatus()) return false;
+    // Another process has built here, so the daemon's memory is out of date.
+    await kept.daemon?.close();
     const startedAt = Date.now();
     while (await this.#isLocked(step)) {
       const file = findAssetGraph(this.cwd);
@@ -132,6 +135,10 @@ export class BuildRunner implements KnownTool {
     return stdout.trim() === "true";
   }
 
+  #graphStatus(): string {
+    return fingerprint(status(findAssetGraph(this.cwd) ?? ""));
+  }
+
   #busy(code: string, what: string): BuildError {
     return new BuildError({
       code,
@@ -155,10 +162,9 @@ export class BuildRunner implements KnownTool {
   async #askDaemon({ call }: Command, signal: AbortSignal): Promise<ToolResult | undefined> {
     const kept = await this.#kept();
     if (kept.isUnavailable) return undefined;
-    const graphNow = (): string => fingerprint(status(findAssetGraph(this.cwd) ?? ""));
     let result: ToolResult | undefined;
     try {
-      if (kept.graph === graphNow()) result = await kept.daemon?.build(signal);
+      result = await kept.daemon?.build(signal);
       if (!result) {
         await kept.daemon?.close();
         const all = { ...process.env, ...this.build.options.env };
@@ -174,7 +180,7 @@ export class BuildRunner implements KnownTool {
       }
       return result;
     } finally {
-      kept.graph = graphNow();
+      kept.graph = this.#graphStatus();
       if (!result) await kept.daemon?.close();
     }
   }

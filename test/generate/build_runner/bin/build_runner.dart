@@ -1,28 +1,127 @@
-// A stand-in for build_runner, with the habits that matter to a cache: it remembers its inputs, skips an output
-// that exists if the input is the same, and deletes only the stale outputs that it remembers.
-// A line such as `// make .g.dart word` in a source asks for a file that declares `word`.
+// A stand-in for build_runner 2.16, with the habits that matter to dart-build. It keeps an asset graph in the real format,
+// skips an output that exists if its source is the same, and deletes only the stale outputs that it remembers.
+// `build` and `watch` take the real lock, `watch` ends when another asks for it, and `daemon` speaks the real protocol.
+// A line such as `// make .g.dart word` in a source asks for a file that declares `word`, and `<path` stands for a file's text.
+import 'dart:async';
 import 'dart:convert';
 import 'dart:io';
 
-void main(List<String> args) {
-  if (args.join(' ') != 'build --delete-conflicting-outputs') exit(64);
-  File('.runs').writeAsStringSync('x', mode: FileMode.append);
-  final graph = File('.dart_tool/build/asset_graph.json');
-  final Map<String, dynamic> before = graph.existsSync() ? jsonDecode(graph.readAsStringSync()) : {};
-  final after = <String, String>{};
-  for (final source in Directory('lib').listSync(recursive: true).whereType<File>()) {
-    final text = source.readAsStringSync();
-    for (final request in RegExp(r'// make (\S+) (\w+)').allMatches(text)) {
-      final output = File(source.path.replaceFirst(RegExp(r'\.dart$'), request[1]!));
-      after[output.path] = text;
-      if (before[output.path] == text && output.existsSync()) continue;
-      output.writeAsStringSync("// GENERATED CODE\nconst made = '${request[2]}';\n");
+import 'md5.dart';
+
+final graph = File('.dart_tool/build/asset_graph.json');
+final lock = File('.dart_tool/build/lock/build_runner.lock');
+final request = File('${lock.path}.requested');
+
+Future<void> main(List<String> args) async {
+  File('.starts').writeAsStringSync('x', mode: FileMode.append);
+  switch (args.where((arg) => arg != '--delete-conflicting-outputs').join(' ')) {
+    case 'build':
+      await takeLock();
+      exit(build() ? 0 : 1);
+    case 'build --workspace':
+      await takeLock();
+      exit(build(folder: 'app/lib') ? 0 : 1);
+    case 'watch':
+      await takeLock();
+      while (!request.existsSync()) {
+        build(isLogged: false);
+        await Future.delayed(const Duration(milliseconds: 700));
+      }
+    case 'daemon --build-mode=BuildMode.Manual':
+      await serve();
+    default:
+      exit(64);
+  }
+}
+
+late RandomAccessFile held;
+
+Future<void> takeLock() async {
+  held = (lock..createSync(recursive: true)).openSync(mode: FileMode.write);
+  try {
+    held.lockSync();
+  } on FileSystemException {
+    request.createSync();
+    held.lockSync(FileLock.blockingExclusive);
+    request.deleteSync();
+  }
+}
+
+Future<void> serve() async {
+  final server = await HttpServer.bind(InternetAddress.loopbackIPv4, 0);
+  File('.dart_tool/build_daemon/.dart_build_daemon_port')
+    ..createSync(recursive: true)
+    ..writeAsStringSync('${server.port}\nto-ken=');
+  print('READY TO CONNECT');
+  final client = await server.first;
+  if (client.uri.queryParameters['token'] != 'to-ken=' || client.headers['origin'] != null) exit(1);
+  final socket = await WebSocketTransformer.upgrade(client);
+  void tell(String status) => socket.add(jsonEncode(['BuildResults', 'results', [['DefaultBuildResult', 'status', status, 'target', '']]]));
+  var hasTarget = false;
+  await for (final message in socket) {
+    hasTarget |= jsonDecode(message)[0] == 'BuildTargetRequest';
+    if (!hasTarget || jsonDecode(message)[0] != 'BuildRequest') continue;
+    tell('started');
+    final ok = build(log: (text) => socket.add(jsonEncode(['ServerLog', 'level', 'SEVERE', 'message', text])));
+    tell(ok ? 'succeeded' : 'failed');
+  }
+}
+
+bool build({String folder = 'lib', bool isLogged = true, void Function(String) log = print}) {
+  if (isLogged) File('.runs').writeAsStringSync('x', mode: FileMode.append);
+  final Map before = graph.existsSync() ? jsonDecode(graph.readAsStringSync())['standIn'] : {};
+  final made = <String, List<String>>{};
+  final read = <String, String>{};
+  String contentsOf(String path) {
+    read[path] = md5(File(path).readAsBytesSync());
+    return File(path).readAsStringSync();
+  }
+
+  final sources = Directory(folder).listSync(recursive: true).whereType<File>();
+  for (final source in sources.where((file) => file.path.endsWith('.dart') && !before.containsKey(file.path))) {
+    final text = contentsOf(source.path);
+    for (final [_, end!, wish!] in RegExp(r'// make (\S+) (\S+)').allMatches(text).map((it) => it.groups([0, 1, 2]))) {
+      final word = wish.startsWith('<') ? contentsOf(wish.substring(1)) : wish;
+      if (word == 'slow') sleep(const Duration(milliseconds: 2500));
+      if (word == 'fail') {
+        log('no such word');
+        return false;
+      }
+      final output = File(end.startsWith('.') ? source.path.replaceFirst(RegExp(r'\.dart$'), end) : end);
+      final code = "// GENERATED CODE\nconst made = '$word';\n";
+      made[output.path] = [text + word, md5(utf8.encode(code))];
+      if (before[output.path]?[0] == text + word && output.existsSync()) continue;
+      output
+        ..createSync(recursive: true)
+        ..writeAsStringSync(code);
     }
   }
-  for (final stale in before.keys.where((path) => !after.containsKey(path)).map(File.new)) {
+  for (final stale in before.keys.where((path) => !made.containsKey(path)).map((path) => File(path))) {
     if (stale.existsSync()) stale.deleteSync();
   }
-  graph
+
+  read.removeWhere((path, _) => made.containsKey(path));
+  final package = RegExp(r'name: (\w+)').firstMatch(File('pubspec.yaml').readAsStringSync())![1];
+  final paths = [...read.keys, ...made.keys];
+  File('${graph.path}.new')
     ..createSync(recursive: true)
-    ..writeAsStringSync(jsonEncode(after));
+    ..writeAsStringSync(jsonEncode({
+      'version': 44,
+      'standIn': made,
+      'ids': [for (final path in paths) '$package|$path'],
+      'buildState': {
+        'sourceIds': read.keys.map(paths.indexOf).toList(),
+        'sourceContents': [for (final path in read.keys) ...[paths.indexOf(path), read[path]]],
+        'missingSources': [],
+        'postProcessResults': [],
+        'buildStepResults': [
+          for (final path in made.keys) ...[
+            ['primaryInput', 0, 'phaseNumber', 0],
+            ['isHidden', false, 'outputs', [paths.indexOf(path), made[path]![1]], 'errors', [], 'result', true],
+          ],
+        ],
+      },
+    }))
+    ..renameSync(graph.path);
+  return true;
 }
