@@ -24,6 +24,12 @@ export class Records {
     return undefined;
   }
 
+  /** What each store has, for a value that can be replaced. */
+  async getAll<T extends Json>(key: string, schema: z.ZodMiniType<T>): Promise<T[]> {
+    const entries = await Promise.all((await this.stores).map((store) => store.read(entryName(key))));
+    return entries.map((entry) => schema.safeParse(entry).data).filter((value) => value !== undefined);
+  }
+
   async put(key: string, value: Json): Promise<void> {
     const writable = (await this.stores).filter((store) => store.writable);
     await Promise.all(writable.map((store) => store.write(entryName(key), value, [])));

@@ -1,5 +1,4 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Records } from "../cache/records.ts";
 import type { Json, Step } from "../cache/steps/step.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Dependency } from "../dart/project/dependencies.ts";
@@ -108,8 +107,6 @@ export interface Build {
   defer(cleanup: () => void): void;
   /** @internal Asks a watch for another pass straight after this one. Gives false if there is no watch. */
   requestPass(): boolean;
-  /** @internal Small values that the caches keep under keys of the caller's own. */
-  readonly records: Records;
   /** @internal Whether the entry point is a test suite. */
   readonly isTest: boolean;
   /** @internal Whether a caller, such as Flutter's tool, takes the kernel. No later stage runs then. */

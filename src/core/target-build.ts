@@ -1,7 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import type { Records } from "../cache/records.ts";
 import { currentScope, type Effect } from "../cache/steps/scope.ts";
 import type { Json, Step } from "../cache/steps/step.ts";
 import type { ResolvedOptions } from "../config/options.ts";
@@ -89,10 +88,6 @@ export class TargetBuild implements Build {
   get dependencies(): readonly Dependency[] {
     const { root, pubspec } = this.project;
     return pubspec ? readDependencies(root, (name) => this.packages.get(name)?.root) : [];
-  }
-
-  get records(): Records {
-    return this.#pass.caches.records;
   }
 
   get changed(): readonly string[] {

@@ -2,7 +2,8 @@ import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
-import { likelyInputs, readTree } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { readTree } from "../../src/dart/project/tree.ts";
+import { likelyInputs } from "../../src/plugins/native-assets/hooks/sources.ts";
 import { tempDir } from "../support/files.ts";
 
 const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
@@ -13,7 +14,7 @@ test("a package is searched everywhere but in the folders that tools write", () 
   const root = tempDir(empty([...own, ...generated]));
   symlinkSync(tempDir({ "f.h": "" }), join(root, "vendor"), "junction");
   symlinkSync(root, join(root, "src/loop"), "junction");
-  const { files } = readTree(root, join(root, "dist"));
+  const { files } = readTree(root, { avoid: [join(root, "dist")] });
   expect(files).toEqual([...own, "vendor/f.h"].map((path) => join(root, path)));
 });
 

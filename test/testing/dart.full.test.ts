@@ -1,11 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { pubspec } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
-import { serve } from "../support/http.ts";
 import { has } from "../support/needs.ts";
 import { configWith } from "../support/programs.ts";
 import { liveCli } from "../vm/live.ts";
@@ -48,7 +46,8 @@ describe("a package", () => {
     const named = ["--offline", "--verbose", "test/code_test.dart", "test/data_test.dart", "test/deep"];
     const first = await tested(app, named);
     expect([first.exitCode, first.passed], first.all).toEqual([0, ALL]);
-    expect(first.stderr.match(/^\$ .*frontend_server/gm).length, first.stderr).toBe(1);
+    const compilers = first.stderr.match(/^\$ .*frontend_server.*/gm);
+    expect(compilers.filter((line) => !line.includes("runner.dill")).length, first.stderr).toBe(1);
     const second = await tested(app, named);
     expect(second.passed).toEqual(ALL);
     expect(second.stderr).not.toContain("frontend_server");
@@ -62,7 +61,7 @@ describe("a package", () => {
 
   test("an edit, declared data or another argument runs a suite again, and a failure is never kept", async () => {
     writeTree(app, { "lib/code.dart": CODE.replace("1;", "2;"), "data/a.txt": "bad" });
-    expect(await affected()).toMatchObject({ exitCode: 1, passed: ["code"], failed: ["data"] });
+    expect(await affected()).toMatchObject({ exitCode: 1, passed: ["code", "é $#%"], failed: ["data"] });
     expect(await affected()).toMatchObject({ exitCode: 1, passed: [], failed: ["data"] });
     writeTree(app, { "data/a.txt": "good" });
     expect(await affected("--", "-N", "it")).toMatchObject({ exitCode: 0, passed: ALL });
@@ -95,31 +94,11 @@ describe("a package", () => {
     const { next, seen } = liveCli(app, ["test", "--offline", "--watch", "--affected"]);
     await next(/Watching for changes/);
     writeTree(app, { "word.txt": "other" });
-    await next(/Skipped 3 of 4[\s\S]*failed test\/code_test.dart[\s\S]*Watching/);
+    await next(/Skipped 1 of 4[\s\S]*failed test\/code_test.dart[\s\S]*Watching/);
     writeTree(app, { "test/new_test.dart": suite("") });
     await next(/Skipped 3 of 5[\s\S]*failed test\/code_test.dart[\s\S]*passed test\/new_test.dart/);
     expect(seen.all).not.toContain("Changed: lib/made.dart");
   });
-});
-
-test("a pass on one machine spares another, through the remote cache", async () => {
-  const stored = new Map<string, Buffer>();
-  const { url } = await serve(async (request, response) => {
-    if (request.method === "PUT") stored.set(request.url, await buffer(request));
-    response.writeHead(stored.has(request.url) ? 200 : 404).end(stored.get(request.url));
-  });
-  const onNewMachine = (...args: string[]) =>
-    tested(
-      tempDir({
-        "pubspec.yaml": testedPubspec("app"),
-        "test/a_test.dart": suite("print(const int.fromEnvironment('N'))"),
-      }),
-      ["--affected", "--remote-cache", url, ...args],
-      { DART_BUILD_CACHE_DIR: tempDir(), DART_BUILD_REMOTE_CACHE_UPLOAD: "true" },
-    );
-  expect((await onNewMachine("-D", "N=7")).stdout).toMatch(/^7\npassed/);
-  expect((await onNewMachine("-D", "N=7")).all).toContain("Skipped 1 of 1 suite ");
-  expect((await onNewMachine("-D", "N=8")).stdout).toMatch(/^8\npassed/);
 });
 
 test.runIf(has("clang"))("each member of a workspace has its own config and native libraries", async () => {
@@ -139,11 +118,12 @@ test.runIf(has("clang"))("each member of a workspace has its own config and nati
       input: `int answer() { return ${answer}; }`,
     });
   compile(42);
-  const result = await tested(root, ["--offline"]);
+  const result = await tested(root, ["--offline", "--", "-p", "vm"]);
   expect(result, result.all).toMatchObject({ exitCode: 1, failed: ["one"], passed: ["two"] });
-  expect(result.stderr).toContain("not with --platform chrome. [test-platform-skipped]");
   compile(41);
-  expect(await tested(root, ["--offline", "--affected", "two"])).toMatchObject({ failed: ["two"] });
+  expect(await tested(root, ["--offline", "--affected", "two", "--", "-p", "vm"])).toMatchObject({
+    failed: ["two"],
+  });
 });
 
 test("a source that is saved just before a suite's compile reaches the running compiler", async () => {

@@ -13,6 +13,7 @@ test("a Flutter app's suites go to flutter test, transformed, and --affected lea
       flutter: { assets: ["assets/", "images/logo.png"] },
       files: {
         "dart-build.config.json": JSON.stringify({
+          testData: [],
           plugins: [
             ["replace-calls", { from: "package:app/code.dart#real", to: "package:app/fake.dart#fake" }],
           ],

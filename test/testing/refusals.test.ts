@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { passedSuites } from "../../src/commands/test/report.ts";
+import { batchesOf } from "../../src/commands/test/execute.ts";
+import { readVerdicts } from "../../src/commands/test/report.ts";
 import { dartProject } from "../support/cli.ts";
 import { suite, tested } from "./project.ts";
 
@@ -37,5 +38,29 @@ test.each([
   ["nor a suite under another name", [...good, ...ran(2, "B", "failure"), done(false)], []],
 ])("in the runner's report, %s", (_, events, passed) => {
   const report = events.map((event) => JSON.stringify(event)).join("\r\n");
-  expect(passedSuites(report, "/app", ["a", "b", "c"], false)).toEqual(passed);
+  expect(readVerdicts(report, "/app", ["a", "b", "c"], false).passed).toEqual(passed);
+});
+
+test("an interrupted run still shows its failures", () => {
+  const report = `${ran(0, "a", "failure")
+    .map((event) => JSON.stringify(event))
+    .join("\n")}\n{"type":"testSt`;
+  expect(readVerdicts(report, "/app", ["a", "b"], false)).toEqual({ passed: [], failed: ["a"] });
+});
+
+test("many suites are divided among command lines that cmd.exe takes", () => {
+  const suites = Array.from({ length: 400 }, (_, at) => ({
+    path: `test/widgets/some_long_name_${at}_test.dart`,
+    queries: [""],
+  }));
+  const batches = batchesOf(suites, 5000);
+  expect([batches.length, batches.flat()]).toEqual([4, suites]);
+  for (const batch of batches)
+    expect(batch.map(({ path }) => ` ^"${path}^"`).join("").length).toBeLessThanOrEqual(5000);
+});
+
+test("a platform in dart_test.yaml that would be left out is refused", async () => {
+  const root = dartProject({ "test/a_test.dart": suite(""), "dart_test.yaml": "platforms: [vm, chrome]" });
+  const { exitCode, stderr } = await tested(root, []);
+  expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/chrome.*\[test-platform-unsupported/)]);
 });

@@ -23,6 +23,8 @@ export interface Run {
   readonly questions: Questions;
   readonly answers: Answers;
   readonly outcome: StepResult;
+  /** Set if the answers do not tell all that the outcome depends on. */
+  readonly isUncached?: boolean;
 }
 
 /** A run with its outcome in the stored form as well. */

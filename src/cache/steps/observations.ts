@@ -19,6 +19,12 @@ export type Questions = z.infer<typeof QuestionsSchema>;
 /** A digest for each question, under a name that a person can read. */
 export type Answers = Record<string, string>;
 
+interface InnerRun {
+  readonly questions: Questions;
+  readonly answers: Answers;
+  readonly isUncached?: boolean;
+}
+
 /** What a build needs in order to answer a step's questions. */
 export interface KeyContext {
   readonly digests: FileDigests;
@@ -86,6 +92,7 @@ export class Observations {
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
   readonly #variables = new Set<string>();
   readonly #guard: FileGuard;
+  #ranUncachedStep = false;
   /** Each tells, after the step, whether a path had the contents that are in the key. */
   readonly #checks: [path: string, holds: () => boolean][] = [];
 
@@ -128,6 +135,20 @@ export class Observations {
   /** For variables that a plugin's own code read, as opposed to those that `passEnv` gives to tools. */
   readVariables(names: readonly string[]): void {
     for (const name of names) this.#variables.add(name);
+  }
+
+  /** Adds what a step inside this one depended on. */
+  include({ questions, answers, isUncached }: InnerRun, passedVariables: readonly string[]): void {
+    this.#ranUncachedStep ||= isUncached === true;
+    for (const name of questions.paths)
+      this.hasRead(this.context.portable.decodePath(name), answers[name] as string);
+    for (const [index, call] of questions.calls.entries())
+      this.#calls.push({ ...call, digest: answers[callName(call.tool, index)] as string });
+    this.readVariables([...(questions.variables ?? []), ...passedVariables]);
+  }
+
+  get ranUncachedStep(): boolean {
+    return this.#ranUncachedStep;
   }
 
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {

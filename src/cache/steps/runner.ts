@@ -67,6 +67,7 @@ export class StepRunner {
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
+    currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);
     return run.outcome.value as T;
@@ -157,13 +158,15 @@ export class StepRunner {
       else usable.keep(key.digest, dir, run, client);
       if (!step.quiet || step.evolving) usable.noteLatest(key, run, client);
     }
+    const isUncached = key.use !== "result" || Boolean(notStored);
     if (!cache || key.use !== "result") {
       const reason = key.use === "result" ? "the cache is off" : whyNotCached(plugins);
-      return { ...run, reason: explain ? reason : undefined };
+      return { ...run, isUncached, reason: explain ? reason : undefined };
     }
     const reason = step.quiet ? undefined : this.#remember(step, owner, key, run);
     return {
       ...run,
+      isUncached,
       reason: reason && notStored ? `${reason}; it was not stored, because ${notStored}` : reason,
     };
   }
@@ -204,6 +207,7 @@ export class StepRunner {
       involve: (other: LoadedPlugin, hook: string | undefined) => void plugins.set(other, hook),
       track: (path: string) => observations.willRead(path),
       toolArgs: (tool: string, args: readonly string[]) => observations.call(tool, args),
+      include: (inner: Run, variables: readonly string[]) => observations.include(inner, variables),
       record: (effect: Effect) => void effects.push(effect),
     };
     try {
@@ -254,6 +258,7 @@ function whyNotStored(
     observations.uncacheableReason ??
     [...plugins.keys()].map((plugin) => plugin.uncacheableReason?.()).find(Boolean);
   if (uncacheableReason) return uncacheableReason;
+  if (observations.ranUncachedStep) return "a step that it ran is not cached";
   const changed = observations.findChanged();
   return changed && `${readable(portable.encodePath(changed))} changed while it ran`;
 }

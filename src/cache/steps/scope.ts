@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { LoadedPlugin } from "../../core/plugin.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import type { Run } from "./entries.ts";
 import type { Json } from "./step.ts";
 
 /** Something that a plugin did to its build. Those of a step are stored, and happen again on a cache hit. */
@@ -15,6 +16,8 @@ export interface StepRecorder {
   track(path: string): void;
   toolArgs(tool: string, args: readonly string[]): Promise<readonly string[]>;
   record(effect: Effect): void;
+  /** The step has run another, which was given these variables. */
+  include(inner: Run, variables: readonly string[]): void;
   /** Another plugin's tap runs as part of the step, as a transform does. */
   involve(plugin: LoadedPlugin, hook: string | undefined): void;
 }

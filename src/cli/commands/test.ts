@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { runTests, type TestPlan, type TestRequest, watchTests } from "../../commands/test/index.ts";
+import { runTests, type TestRequest, watchTests } from "../../commands/test/index.ts";
 import { addRunningFlags, type BuildFlags, splitAtDashes, toBuildOptions } from "../build-flags.ts";
 import { interruptible } from "../interrupt.ts";
 import { printProblem } from "../render/diagnostic.ts";
@@ -7,6 +7,7 @@ import { repeats } from "../render/repeats.ts";
 import { lineReporter } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
+import { printTestPlan, printTestSummary } from "../render/tests.ts";
 import { showPath } from "../render/text.ts";
 
 type TestFlags = BuildFlags & Partial<Record<"affected" | "watch" | "coverage", boolean>>;
@@ -20,10 +21,10 @@ export function register(program: Command): void {
     .option("--affected", "skip a suite that has passed with the same code, arguments and data")
     .option("-w, --watch", "after each change, run the suites that it affects")
     .addOption(new Option("--coverage", "write coverage/lcov.info").conflicts(["affected", "watch"]));
-  addRunningFlags(command, ["--flutter-sdk", "--enforce-lockfile"]);
+  addRunningFlags(command, ["--flutter-sdk", "--enforce-lockfile", "--jobs"]);
   command.action((_, { affected, watch, coverage, ...flags }: TestFlags) =>
     interruptible(async (signal) => {
-      reserveStdout();
+      const writers = { stdout: reserveStdout(), stderr: process.stderr.write.bind(process.stderr) };
       const [paths, runnerArgs] = splitAtDashes(command);
       const steps = flags.verbose || flags.explain ? lineReporter(flags) : undefined;
       const options = toBuildOptions("debug", undefined, flags);
@@ -34,8 +35,15 @@ export function register(program: Command): void {
           signal,
           onEvent: (event) => event.type !== "diagnostic" && steps?.onEvent(event),
         },
-        onPlan: (plan) => printPlan(plan, affected === true),
-        onDiagnostic: printProblem,
+        listener: {
+          onPlan(plan) {
+            repeats.summarize();
+            printTestPlan(plan, affected === true);
+          },
+          onDiagnostic: printProblem,
+          onOutput: (stream, chunk) => void writers[stream](chunk),
+        },
+        onResults: printTestSummary,
       };
       const onChange = (changed: readonly string[]): void =>
         printStatus(`Changed: ${showList(changed.map(showPath))}`);
@@ -44,13 +52,4 @@ export function register(program: Command): void {
       process.exitCode = await run.finally(() => signal.throwIfAborted());
     }),
   );
-}
-
-function printPlan({ root, suites, skipped }: TestPlan, affected: boolean): void {
-  repeats.summarize();
-  if (root !== process.cwd()) printStatus(`Testing ${showPath(root)}`);
-  if (affected || skipped > 0)
-    printStatus(
-      `Skipped ${skipped} of ${suites} ${suites === 1 ? "suite" : "suites"} as passed and unchanged.`,
-    );
 }

@@ -17,11 +17,15 @@ export function writeEntry(
     const uri = path.startsWith("lib/")
       ? `package:${readPubspec(join(root, "pubspec.yaml")).name}/${encodeUriPath(path.slice("lib/".length))}`
       : encodeUriPath(posixRelative(dirname(entry), join(root, path)));
-    return JSON.stringify(uri).replaceAll("$", "\\$");
+    return dartString(uri);
   });
   if (!isFile(entry) || readFileSync(entry, "utf8") !== wanted) {
     mkdirSync(dirname(entry), { recursive: true });
     writeAtomically(entry, wanted);
   }
   return entry;
+}
+
+export function dartString(text: string): string {
+  return JSON.stringify(text).replaceAll("$", "\\$");
 }

@@ -1,35 +1,46 @@
 import { constants, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Build } from "../../core/build.ts";
-import { encodeUriPath } from "../../dart/project/package-config.ts";
+import { encodeUriPath, type PackageConfig } from "../../dart/project/package-config.ts";
 import { librariesBeside } from "../../plugins/native-assets/index.ts";
-import { type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { writeAtomically } from "../../system/files/atomic.ts";
+import { isInside, posixRelative } from "../../system/files/paths.ts";
+import { hostOs } from "../../system/host.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import { writeEntry } from "./bootstrap.ts";
-import type { TestRequest } from "./request.ts";
+import type { TestListener } from "./request.ts";
 import type { Placeholder, Runner } from "./runner.ts";
-import type { RunnerSettings } from "./runner-settings.ts";
-import type { Suite } from "./suites.ts";
+import type { RunnerPrograms } from "./runner-program.ts";
+import type { Selection } from "./suites.ts";
 
 const IMPORTS = "import 'dart:isolate';\nimport 'package:test/bootstrap/vm.dart';\n";
-const LCOV = "coverage/lcov.info";
 
+/** Debuggers read `packageConfigLocation`. It is no constant here, so that the entry point is the same in every checkout. */
 function main(suiteMain: string): string {
-  return `\nvoid main(Object? _, SendPort port) => internalBootstrapVmTest(() => ${suiteMain}, port);\n`;
+  return `
+String packageConfigLocation = '';
+
+void main(Object? _, SendPort port) {
+  packageConfigLocation = '\${Isolate.packageConfigSync}';
+  internalBootstrapVmTest(() => ${suiteMain}, port);
+}
+`;
 }
 
-/** `dart test --precompiled <dir>`, which loads each suite's kernel from that folder. */
+/** The runner of `package:test` with `--precompiled <dir>`, which loads each suite's kernel from that folder. */
 export class DartRunner implements Runner {
   readonly format = "kernel";
-  /** The `dart` of the SDK that compiled the suites. */
-  #dart = "";
+  readonly maxPathsLength: number = hostOs === "windows" ? 25_000 : 100_000;
+  /** What the suites were compiled with. */
+  #build!: Pick<Build, "packages" | "sdks">;
 
   constructor(
     private readonly root: string,
     private readonly dir: string,
-    private readonly settings: RunnerSettings,
-    private readonly request: TestRequest,
+    private readonly programs: RunnerPrograms,
+    private readonly listener: TestListener,
   ) {}
 
   entryOf(suite: string): string {
@@ -55,13 +66,17 @@ export class DartRunner implements Runner {
   };
 
   check({ packages, project, sdks }: Build): void {
-    this.#dart = sdks.dart.dart.command;
+    this.#build = { packages, sdks };
     if (packages.get("test")) return;
     throw new UsageError({
       code: "test-runner-missing",
       message: `Package ${project.name} has tests, but does not depend on package:test, which runs them.`,
       hint: "Add it: dart pub add dev:test",
     });
+  }
+
+  prepare(build: Build): Promise<void> {
+    return this.programs.prepare(build);
   }
 
   async take(suite: string, kernel: HashedFile, build: Build): Promise<void> {
@@ -71,20 +86,34 @@ export class DartRunner implements Runner {
       place(library.file, join(dirname(path), library.path));
   }
 
-  run(suites: readonly Suite[], args: readonly string[]): Promise<number> {
-    const { settings, request } = this;
-    if (settings.otherWays.length > 0) request.onDiagnostic(otherWaysWarning(settings));
+  async run(
+    suites: readonly Selection[],
+    args: readonly string[],
+    lcov: string | undefined,
+  ): Promise<number> {
+    const { packages, sdks } = this.#build;
+    const folder = posixRelative(process.cwd(), this.root);
     return runAttached(
       [
-        ...[this.#dart, "test", "--precompiled", this.dir],
-        ...(settings.otherWays.length > 0 ? ["--platform=vm", "--compiler=kernel"] : []),
-        ...(request.coverage ? [`--coverage-path=${LCOV}`] : []),
+        ...[sdks.dart.dart.command, `--packages=${lcov ? this.#ownConfig(packages) : packages.file}`],
+        ...[await this.programs.kernelFor(packages.file), folder && `${folder}/`],
+        ...["--precompiled", this.dir],
+        ...(lcov ? [`--coverage-path=${lcov}`] : []),
         ...args,
-        ...suites.flatMap(({ path, queries }) => queries.map((query) => runnerPath(path) + query)),
+        ...suites.map(({ path, query }) => runnerPath(path) + query),
       ],
       {},
       this.root,
+      this.listener.onOutput,
     );
+  }
+
+  /** The runner measures the coverage of the package that holds the package config. In a workspace, that is the root. */
+  #ownConfig(packages: PackageConfig): string {
+    if (isInside(this.root, packages.file as string)) return packages.file as string;
+    const file = join(this.root, ".dart_tool/dart_build/package_config.json");
+    writeAtomically(file, packages.withAbsolutePaths());
+    return file;
   }
 
   #kernelOf(suite: string): string {
@@ -100,14 +129,4 @@ function place(file: HashedFile, path: string): void {
 /** The runner reads a path as a URI, and decodes it. */
 function runnerPath(path: string): string {
   return encodeUriPath(path).replace(/^-|:/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
-}
-
-function otherWaysWarning({ otherWays, files }: RunnerSettings): Diagnostic {
-  return {
-    code: "test-platform-skipped",
-    severity: "warning",
-    message: `The tests run as kernels in the VM only, and not with ${otherWays.join(" ")}.`,
-    hint: 'Run those with "dart test", which applies no transforms.',
-    location: { file: files[0] as string },
-  };
 }

@@ -1,27 +1,18 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import * as z from "zod/mini";
 import { PortablePaths } from "../../cache/steps/portable.ts";
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import type { HashedFile } from "../../system/digest.ts";
-import { digestData } from "../../system/digest.ts";
-import { Globs } from "../../system/files/globs.ts";
-import { isFile, posixRelative } from "../../system/files/paths.ts";
-import type { DataFiles } from "./runner.ts";
-import type { RunnerSettings } from "./runner-settings.ts";
-import type { Suite } from "./suites.ts";
+import { posixRelative } from "../../system/files/paths.ts";
+import { ReachSchema, reachOf } from "./reach.ts";
 
-/** All the code that a suite runs. */
-export async function codeOf(kernel: Kernel, build: Build): Promise<unknown> {
-  const libraries = build.nativeAssets.map((asset) =>
-    asset.link === "bundled" ? [asset.id, build.file(asset.path)] : asset,
-  );
-  return [await portableDigest(kernel.file, build), kernel.platform, libraries];
-}
+/** A suite's kernel, in terms that are the same in every checkout. */
+const FingerprintSchema = z.object({ digest: z.string(), reach: ReachSchema });
+export type Fingerprint = z.infer<typeof FingerprintSchema>;
 
-/** A debug kernel names its files by their real paths. This digest of it is the same in every checkout. */
-function portableDigest(kernel: HashedFile, build: Build): Promise<string> {
+/** A debug kernel names its files by their real paths, so those are taken out of the digest. */
+export function fingerprintOf({ file }: Kernel, build: Build): Promise<Fingerprint> {
   const { project, packages } = build;
   const roots = [{ name: "project", root: project.root }, ...packages.all].map(
     ({ name, root }, index) => [index ? `package:${name}` : name, pathToFileURL(root).href] as const,
@@ -29,61 +20,57 @@ function portableDigest(kernel: HashedFile, build: Build): Promise<string> {
   return build.step({
     name: "digest the kernel",
     quiet: true,
-    inputs: { kernel, roots },
+    schema: FingerprintSchema,
+    inputs: { kernel: file, roots },
     async run() {
       const { digestWith } = await import("../../kernel/binary/digest.ts");
-      const paths = new PortablePaths(roots);
-      return digestWith(readFileSync(kernel.path), (text) => paths.encode(text));
+      const { embeddedSources } = await import("../../plugins/frontend/source-table.ts");
+      const [kernel, paths] = [readFileSync(file.path), new PortablePaths(roots)];
+      return {
+        digest: digestWith(kernel, (text) => paths.encode(text)),
+        reach: reachOf(embeddedSources(kernel), build.dependencies),
+      };
     },
   });
 }
 
-/** The files that a suite may read while it runs. */
-export interface SuiteData {
-  readonly files: readonly string[];
-  readonly patterns: readonly DataFiles[];
+/**
+ * The same, without a compile if any checkout has compiled these sources. That checkout's kernel is of no use here, since
+ * it has other paths.
+ */
+export function recallFingerprint(compile: () => Promise<Kernel>, build: Build): Promise<Fingerprint> {
+  const { project, packages, options, sdks, target, transforms } = build;
+  const settings = target.kernel(sdks, build.mode);
+  const portable = new PortablePaths([["project", pathToFileURL(project.root).href]]);
+  return build.step({
+    name: "recall the kernel's digest",
+    quiet: true,
+    schema: FingerprintSchema,
+    inputs: {
+      compiler: [...sdks.dart.frontendServer.files, settings.platform].map((path) => build.file(path)),
+      config: options.configFile && build.file(options.configFile),
+      packages: packages.all.map(({ name, root, lib, languageVersion }) => [
+        name,
+        posixRelative(root, lib),
+        languageVersion,
+      ]),
+      sources: [build.sourceUri(project.entry), ...build.sources].map((uri) => portable.encode(uri)),
+      defines: build.defines,
+      transforms: transforms.map(({ run: _, ...each }) => each),
+      target: target.name,
+    },
+    run: async () => fingerprintOf(await compile(), build),
+  });
 }
 
-/** The suite's own text, the runner's configuration and `shared` files, and what `testData` declares. */
-export function dataOf(
-  suite: Suite,
-  { files }: RunnerSettings,
-  shared: readonly DataFiles[],
-  { options, project }: Build,
-): SuiteData {
-  const { baseDir, testData = [] } = options;
-  const path = join(project.root, suite.path);
-  const name = posixRelative(baseDir, path);
-  const globs = Array.isArray(testData)
-    ? testData
-    : Object.entries(testData).flatMap(([suites, data]) =>
-        new Globs(baseDir, [suites]).has(name) ? data : [],
-      );
-  return { files: [path, ...files], patterns: [...shared, { dir: baseDir, globs }] };
+export function runtimeOf(build: Build): unknown {
+  const { target, sdks } = build;
+  return [target.name, build.file(sdks.dart.runtime), sdks.flutter?.version];
 }
 
-interface FileReader {
-  track(path: string): void;
-  file(path: string): HashedFile | undefined;
-}
-
-/** A digest of the data as it is on disk now. It is the same in every checkout. */
-export function dataDigest({ files, patterns }: SuiteData, reader: FileReader): string {
-  const matches = ({ dir, globs }: DataFiles): unknown =>
-    new Globs(dir, globs, { dot: true })
-      .find({ track: (path) => reader.track(path), avoid: [] })
-      .map((path) => [path, reader.file(join(dir, path))]);
-  return digestData([files.map((file) => isFile(file) && reader.file(file)), patterns.map(matches)]);
-}
-
-/** The key under which a suite's pass is recorded. `code` is from `codeOf`, and undefined if the suite did not compile. */
-export function suiteKey(
-  suite: Suite,
-  code: unknown,
-  data: string,
-  { args }: RunnerSettings,
-  build: Build,
-): string {
-  const vm = [build.target.name, build.file(build.sdks.dart.runtime), build.sdks.flutter?.version];
-  return digestData(["passed", suite, code, vm, args, data]);
+/** The native code that a suite can call. */
+export async function librariesOf(build: Build): Promise<unknown> {
+  return (await build.resolveNativeAssets(build.kernel)).map((asset) =>
+    asset.link === "bundled" ? [asset.id, build.file(asset.path)] : asset,
+  );
 }

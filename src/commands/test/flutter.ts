@@ -1,13 +1,14 @@
 import { dirname, join, posix, resolve } from "node:path";
-import { loadSettings } from "../../builds.ts";
+import { type BuildOptions, loadSettings } from "../../builds.ts";
 import type { Build } from "../../core/build.ts";
 import { literal } from "../../system/files/globs.ts";
 import { findUp, isInside, posixRelative } from "../../system/files/paths.ts";
+import { hostOs } from "../../system/host.ts";
 import { writeEntry } from "./bootstrap.ts";
-import type { TestRequest } from "./request.ts";
+import type { TestListener } from "./request.ts";
 import type { DataFiles, Runner } from "./runner.ts";
 import { fields } from "./runner-settings.ts";
-import type { Selection, Suite } from "./suites.ts";
+import type { Selection } from "./suites.ts";
 
 /** Flutter runs the nearest file of this name around a suite. */
 const TEST_CONFIG = "flutter_test_config.dart";
@@ -15,10 +16,13 @@ const TEST_CONFIG = "flutter_test_config.dart";
 /** `flutter test` compiles the suites itself, through dart-build's front end. The kernels made here only tell what has changed. */
 export class FlutterRunner implements Runner {
   readonly format = "bundle";
+  /** On Windows, `flutter` is a batch file, and cmd.exe takes 8,191 characters. */
+  readonly maxPathsLength: number = hostOs === "windows" ? 5000 : 100_000;
 
   constructor(
     private readonly root: string,
-    private readonly request: TestRequest,
+    private readonly options: BuildOptions,
+    private readonly listener: TestListener,
   ) {}
 
   entryOf(suite: string): string {
@@ -45,23 +49,20 @@ export class FlutterRunner implements Runner {
     return [{ dir: project.root, globs: ["pubspec.yaml"] }, ...declared];
   }
 
-  run(suites: readonly Suite[], args: readonly string[]): Promise<number> {
-    return this.runNamed(
-      suites.flatMap(({ path, queries }) => queries.map((query) => ({ path, query }))),
-      args,
-    );
-  }
-
   /** Without `named`, Flutter finds the suites. */
-  async runNamed(named: readonly Selection[], runnerArgs: readonly string[]): Promise<number> {
-    const { options, coverage } = this.request;
+  async run(
+    named: readonly Selection[],
+    runnerArgs: readonly string[],
+    lcov: string | undefined,
+  ): Promise<number> {
+    const { options, listener } = this;
     // The front end adds the config's defines, so only those of the command line are passed on.
     const { defines, cacheDir } = (await loadSettings({ ...options, config: false })).options;
     const args = [
       "test",
       ...Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]),
       ...(options.flavor ? ["--flavor", options.flavor] : []),
-      ...(coverage ? ["--coverage"] : []),
+      ...(lcov ? ["--coverage", `--coverage-path=${lcov}`] : []),
       ...runnerArgs,
       ...named.map(({ path, query }) => path.replace(/^-/, "./-") + query),
     ];
@@ -71,6 +72,7 @@ export class FlutterRunner implements Runner {
       config: options.config ? resolve(options.config) : undefined,
       flutterSdk: options.flutterSdk && resolve(options.flutterSdk),
       env: options.cacheDir ? { DART_BUILD_CACHE_DIR: cacheDir } : {},
+      onOutput: listener.onOutput,
     });
   }
 }

@@ -1,5 +1,5 @@
 /** `dart-build test`: compiles each suite in a pass of the pipeline, and leaves the running to Dart's or Flutter's runner. */
 
-export type { TestPlan, TestRequest } from "./request.ts";
+export type { PackageResult, TestListener, TestPlan, TestRequest } from "./request.ts";
 export { runTests } from "./run.ts";
 export { watchTests } from "./watch.ts";

@@ -1,105 +1,208 @@
-import { readFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { BuildFailure } from "../../builds.ts";
-import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { isFile, posixRelative } from "../../system/files/paths.ts";
-import { createScratch, removeScratch } from "../../system/files/scratch.ts";
-import { passedSuites } from "./report.ts";
-import type { TestRequest } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import { BuildFailure, loadSettings } from "../../builds.ts";
+import type { ResolvedOptions } from "../../config/options.ts";
+import type { Build } from "../../core/build.ts";
+import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { posixRelative } from "../../system/files/paths.ts";
+import { digestVariable } from "../../system/processes/variable-reads.ts";
+import { type DataSetting, findChange, SuiteData } from "./data.ts";
+import { type Executed, type Execution, execute, executeNamed, NO_TESTS_RAN } from "./execute.ts";
+import { type Fingerprint, librariesOf, runtimeOf } from "./fingerprint.ts";
+import { Passes } from "./passes.ts";
+import type { PackageResult, TestListener, TestRequest } from "./request.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 import { type BuiltSuite, SuiteBuilder } from "./suite-builder.ts";
-import { hasTestOn, type Suite } from "./suites.ts";
-
-/** The runner's status if its filters left no test. */
-export const NO_TESTS_RAN = 79;
+import { hasTestOn, type Selection, type Suite } from "./suites.ts";
 
 /** What a watch carries from one run to the next. */
 export interface WatchState {
-  /** The key with which each suite, by its absolute path, last passed or was skipped. */
+  /** The key with which each suite, by its absolute path, last passed. */
   readonly passed: Map<string, string>;
-  track(path: string, generated?: boolean): void;
+  /** `data` is what a test may read, and a `generated` file is a source that a plugin wrote. */
+  track(path: string, role: "source" | "generated" | "data"): void;
 }
 
 export interface TestedPackage {
   readonly root: string;
+  readonly isFlutter: boolean;
+  /** What the user named in it. */
+  readonly named: readonly Selection[];
   readonly suites: readonly Suite[];
   readonly settings: RunnerSettings;
-  /** @param dir An empty folder, which lasts until the runner has ended. */
-  runnerIn(dir: string): Runner;
 }
 
-/** Compiles a package's suites, and hands those that must run to its runner. Gives the exit status. */
-export async function runPackage(
-  { root, suites, settings, runnerIn }: TestedPackage,
-  request: TestRequest,
-  { passed, track }: WatchState,
-): Promise<number> {
-  const scratch = createScratch(tmpdir(), "dart-build-suites-");
-  const reportFile = join(scratch, "report.json");
-  const runner = runnerIn(join(scratch, "kernels"));
-  const builder = new SuiteBuilder({
-    ...{ root, runner, settings, track },
-    options: request.options,
-    skips: ({ path }, key, hasPassed) =>
-      settings.runsKernels &&
-      (passed.get(join(root, path)) === key || (request.affected === true && hasPassed())),
-  });
-  const report = withoutDuplicates(request.onDiagnostic);
-  try {
-    const built: BuiltSuite[] = [];
-    for (const suite of suites) {
-      const one = await builder.build(suite);
-      built.push(one);
-      // Such a suite may not be meant for the VM. Only the runner can tell, and it has the errors.
-      if (one.compiled || !hasTestOn(join(root, one.path))) report(one.diagnostics);
+type Setting = TestedPackage &
+  Pick<Execution, "dir" | "runner" | "concurrency"> & { readonly watch?: WatchState };
+
+/** What the first pass tells of the package. */
+interface Records {
+  readonly passes: Passes;
+  readonly source: DataSetting;
+  readonly data: SuiteData;
+}
+
+const NOTHING_RAN: Executed = { exitCode: 0, passed: [], failed: [], coverage: "" };
+
+/** Compiles one package's suites, hands those that must run to its runner, and records how they did. */
+export class PackageRun {
+  readonly #execution: Execution;
+  readonly #reported = new Set<string>();
+  #records: Records | undefined;
+  #skipped = 0;
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly request: TestRequest,
+    private readonly listener: TestListener,
+  ) {
+    this.#execution = { ...setting, coverage: request.coverage, signal: request.options.signal };
+  }
+
+  async run(): Promise<PackageResult> {
+    const { root, suites, isFlutter, watch } = this.setting;
+    const { affected, options } = this.request;
+    // Flutter compiles the suites itself, so another compile is only good for skipping some.
+    const running = isFlutter && !affected && !watch ? this.#runUncompiled() : this.#runCompiled();
+    const executed = await running.catch((error): Executed => {
+      if (!(error instanceof BuildError) || options.signal?.aborted) throw error;
+      this.#report(error instanceof BuildFailure ? error.result.diagnostics : [error.diagnostic]);
+      return { ...NOTHING_RAN, exitCode: error.exitCode };
+    });
+    options.signal?.throwIfAborted();
+    return {
+      ...executed,
+      root,
+      suites: suites.length,
+      skipped: this.#skipped,
+      passed: executed.passed.length,
+    };
+  }
+
+  async #runUncompiled(): Promise<Executed> {
+    const { root, named, suites } = this.setting;
+    this.listener.onPlan({ root, suites: suites.length, skipped: 0 });
+    const executed = await executeNamed(named, suites, this.#execution);
+    if (executed.failed.length === 0) return executed;
+    const passes = this.#openPasses((await loadSettings({ ...this.request.options, project: root })).options);
+    await Promise.all(executed.failed.map((path) => passes.revoke(path))).finally(() => passes.close());
+    return executed;
+  }
+
+  async #runCompiled(): Promise<Executed> {
+    const { root, suites, runner, watch } = this.setting;
+    const builder = new SuiteBuilder({
+      ...{ root, runner, options: this.request.options },
+      track: (path, isGenerated) => watch?.track(path, isGenerated ? "generated" : "source"),
+      keyOf: (suite, code, build) => this.#keyOf(suite, code, build),
+      canSkip: (suite, key) => this.#canSkip(suite, key),
+    });
+    try {
+      const due: BuiltSuite[] = [];
+      for (const suite of suites) {
+        const built = await builder.build(suite);
+        // Such a suite may not be meant for the VM. Only the runner can tell, and it has the errors.
+        if (built.fingerprint || !hasTestOn(join(root, suite.path))) this.#report(built.diagnostics);
+        if (built.skipped) this.#skipped++;
+        else if (due.push(built) === 1) await builder.prepareRunner(suite);
+      }
+      this.listener.onPlan({ root, suites: suites.length, skipped: this.#skipped });
+      if (due.length === 0) return NOTHING_RAN;
+
+      const broken = due.filter(({ fingerprint }) => !fingerprint);
+      await builder.addPlaceholders(new Map(broken.map((one) => [one.path, whyNotCompiled(root, one)])));
+      const ran = await execute(due, this.#execution);
+      // The tests that a filter asks for may all be in the skipped suites.
+      const isFilteredOut = ran.exitCode === NO_TESTS_RAN && this.#skipped > 0;
+      const executed = isFilteredOut ? { ...ran, exitCode: 0, passed: due.map(({ path }) => path) } : ran;
+      await this.#record(due, executed, builder);
+      return executed;
+    } finally {
+      await builder.close();
+      this.#records?.passes.close();
     }
-    const due = built.filter(({ skipped }) => !skipped);
-    request.onPlan({ root, suites: built.length, skipped: built.length - due.length });
-    if (due.length === 0) return 0;
+  }
 
-    const failures = due.filter(({ compiled }) => !compiled);
-    await builder.addPlaceholders(new Map(failures.map((one) => [one.path, whyNotCompiled(root, one)])));
-    const reporter = settings.hasFileReporter ? [] : [`--file-reporter=json:${reportFile}`];
-    const status = await runner.run(due, [...reporter, ...settings.args]);
-    request.options.signal?.throwIfAborted();
+  async #keyOf(suite: Suite, code: Fingerprint | undefined, build: Build): Promise<string> {
+    this.#records ??= this.#openRecords(build);
+    const { passes, data } = this.#records;
+    return passes.keyOf(suite.path, {
+      filters: [suite.queries, this.setting.settings.args],
+      runtime: runtimeOf(build),
+      code: code && [code.digest, await librariesOf(build)],
+      variables: code?.reach.variables.map((name) => digestVariable(name, process.env)),
+      data: data.of(suite.path, code?.reach).map(({ digest }) => digest),
+    });
+  }
 
-    const paths = due.map(({ path }) => path);
-    const text = isFile(reportFile) && status <= 1 ? readFileSync(reportFile, "utf8") : "";
-    // The tests that a filter asks for may all be in the skipped suites.
-    const clean = status === 0 || (status === NO_TESTS_RAN && due.length < built.length);
-    const names = clean && !text ? paths : passedSuites(text, root, paths, settings.failFast);
-    const good: BuiltSuite[] = [];
-    for (const one of due.filter(({ path }) => names.includes(path))) {
+  async #canSkip({ path }: Suite, key: string): Promise<boolean> {
+    const { root, settings, watch } = this.setting;
+    if (!settings.runsKernels) return false;
+    if (watch?.passed.get(join(root, path)) === key) return true;
+    return this.request.affected === true && (this.#records as Records).passes.has(key);
+  }
+
+  async #record(
+    due: readonly BuiltSuite[],
+    { passed, failed }: Executed,
+    builder: SuiteBuilder,
+  ): Promise<void> {
+    const { root, runner, watch } = this.setting;
+    const { passes, source, data } = this.#records as Records;
+    const dataNow = new SuiteData(source);
+    for (const { path, queries, key, fingerprint } of due) {
+      watch?.passed.delete(join(root, path));
+      // A compile error says nothing of the code that has passed.
+      if (failed.includes(path) && fingerprint) await passes.revoke(path);
+      if (!passed.includes(path)) continue;
+      const changed = findChange(data.of(path, fingerprint?.reach), dataNow.of(path, fingerprint?.reach));
+      if (changed && this.request.affected) this.#report([dataChanged(changed)]);
       // A runner that compiles for itself may have seen a later edit.
-      const again = runner.take ? undefined : await builder.build({ path: one.path, queries: one.queries });
-      if (!again || (again.compiled && again.key === one.key)) good.push(one);
+      if (changed || (!runner.take && (await builder.build({ path, queries })).key !== key)) continue;
+      watch?.passed.set(join(root, path), key);
+      await passes.add(key);
     }
-    for (const path of paths) passed.delete(join(root, path));
-    for (const { path, key } of good) passed.set(join(root, path), key);
-    report(await builder.record(good));
-    return clean ? 0 : status;
-  } catch (error) {
-    if (error instanceof BuildFailure && !request.options.signal?.aborted) report(error.result.diagnostics);
-    throw error;
-  } finally {
-    await builder.close();
-    removeScratch(scratch);
+  }
+
+  #openRecords(build: Build): Records {
+    const { runner, settings, watch } = this.setting;
+    const { options, project, packages, dependencies } = build;
+    const passes = this.#openPasses(options);
+    const source: DataSetting = {
+      build: { options, project, packages, dependencies },
+      settings,
+      shared: runner.data?.(build) ?? [],
+      hash: (path) => passes.hash(path),
+      track: (path) => watch?.track(path, "data"),
+    };
+    const data = new SuiteData(source);
+    data.checkGlobs();
+    return { passes, source, data };
+  }
+
+  #openPasses(options: ResolvedOptions): Passes {
+    return new Passes(options, this.setting.root, this.request.options.signal, (warning) =>
+      this.#report([warning]),
+    );
+  }
+
+  /** Suites share most of their code, and so their messages. */
+  #report(diagnostics: readonly Diagnostic[]): void {
+    for (const diagnostic of diagnostics) {
+      const name = JSON.stringify([diagnostic.message, diagnostic.location]);
+      if (!this.#reported.has(name)) this.listener.onDiagnostic(diagnostic);
+      this.#reported.add(name);
+    }
   }
 }
 
-/** Suites share most of their code, and so their messages. */
-function withoutDuplicates(
-  listener: (diagnostic: Diagnostic) => void,
-): (diagnostics: readonly Diagnostic[]) => void {
-  const seen = new Set<string>();
-  return (diagnostics) => {
-    for (const diagnostic of diagnostics) {
-      const name = JSON.stringify([diagnostic.message, diagnostic.location]);
-      if (!seen.has(name)) listener(diagnostic);
-      seen.add(name);
-    }
+function dataChanged(file: string): Diagnostic {
+  return {
+    code: "test-data-changed",
+    severity: "warning",
+    message:
+      "This file changed while the tests ran, so the suites that may read it will run again next time.",
+    hint: 'If the tests write it, let them use a temporary folder, or name what they read under "testData".',
+    location: { file },
   };
 }
 

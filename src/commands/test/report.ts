@@ -21,20 +21,23 @@ interface Tally {
   failed: boolean;
 }
 
+/** What a run has shown of its suites. One that was not run to its end may be in neither list. */
+export interface Verdicts {
+  readonly passed: readonly string[];
+  readonly failed: readonly string[];
+}
+
 /**
- * Those of the `due` suites that ran to their end without a failure, or that the runner left out by their
- * annotations. A report that is cut short, or that does not fit them, shows none.
+ * A suite has passed if it ran to its end without a failure, or if the runner left it out by its annotations. A report
+ * that is cut short, or that does not fit the `due` suites, shows no pass.
  */
-export function passedSuites(
+export function readVerdicts(
   report: string,
   root: string,
   due: readonly string[],
   failFast: boolean,
-): string[] {
+): Verdicts {
   const events = parse(report);
-  const success = events.find(({ type }) => type === "done")?.success;
-  if (typeof success !== "boolean" || (failFast && !success)) return [];
-
   const suites = new Map<number, Tally>();
   const owners = new Map<number | undefined, Tally | undefined>();
   for (const { type, suite, group, test, testID, result, hidden } of events) {
@@ -55,18 +58,30 @@ export function passedSuites(
     // A test may still throw after it is done.
     tally.failed ||= type === "error" || (type === "testDone" && result !== "success");
   }
-  const isSpoilt = ({ failed, running, finished, expected = 0 }: Tally): boolean =>
-    failed || running > 0 || finished < expected;
   const all = [...suites.values()];
-  const spoilt = new Set(all.filter(isSpoilt).map(({ path }) => path));
-  const fits = all.every(({ path }) => due.includes(path)) && (success || spoilt.size > 0);
-  return fits ? due.filter((path) => !spoilt.has(path)) : [];
+  const pathsOf = (tallies: readonly Tally[]): string[] =>
+    due.filter((path) => tallies.some((tally) => tally.path === path));
+  const failed = pathsOf(all.filter((tally) => tally.failed));
+  const unfinished = pathsOf(
+    all.filter(({ running, finished, expected = 0 }) => running > 0 || finished < expected),
+  );
+  const success = events.find(({ type }) => type === "done")?.success;
+  const isExplained =
+    success === true || (success === false && !failFast && failed.length + unfinished.length > 0);
+  const fits = isExplained && all.every(({ path }) => due.includes(path));
+  return {
+    passed: fits ? due.filter((path) => !failed.includes(path) && !unfinished.includes(path)) : [],
+    failed,
+  };
 }
 
+/** The last line of an interrupted run may be incomplete. */
 function parse(report: string): ReportEvent[] {
-  try {
-    return report.split("\n").flatMap((line) => (line.trim() ? JSON.parse(line) : []));
-  } catch {
-    return [];
-  }
+  return report.split("\n").flatMap((line) => {
+    try {
+      return JSON.parse(line) ?? [];
+    } catch {
+      return [];
+    }
+  });
 }

@@ -1,59 +1,75 @@
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { BuildFailure } from "../../builds.ts";
+import pLimit from "p-limit";
+import { inScope } from "../../cache/steps/scope.ts";
+import { shareJobs } from "../../core/programs/jobs.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { createScratch, removeScratch } from "../../system/files/scratch.ts";
+import { writeCoverage } from "./coverage.ts";
 import { DartRunner } from "./dart.ts";
+import { combineStatuses } from "./execute.ts";
 import { FlutterRunner } from "./flutter.ts";
-import { NO_TESTS_RAN, runPackage, type WatchState } from "./package-run.ts";
-import type { TestRequest } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import { PackageRun, type TestedPackage, type WatchState } from "./package-run.ts";
+import type { PackageResult, TestListener, TestRequest } from "./request.ts";
+import { RunnerPrograms } from "./runner-program.ts";
 import { readRunnerSettings } from "./runner-settings.ts";
-import { findSuites, type Selection, selectPackages } from "./suites.ts";
+import { Sections } from "./sections.ts";
+import { findSuites, selectPackages } from "./suites.ts";
 
-/** Runs every package's tests, even after a failure. Gives the first status that is not 0. */
+/** Runs the packages' tests side by side, and goes on after a failure. Gives the first status that is not 0. */
 export async function runTests(request: TestRequest, watch?: WatchState): Promise<number> {
-  const statuses: number[] = [];
-  for (const [root, named] of selectPackages(process.cwd(), request.paths)) {
+  const packages = findPackages(request, watch);
+  const { atOnce, jobsEach } = shareJobs(packages.length, request.options.jobs);
+  const scratch = createScratch(tmpdir(), "dart-build-suites-");
+  const programs = new RunnerPrograms(scratch);
+
+  const runOne = (tested: TestedPackage, index: number, listener: TestListener): Promise<PackageResult> => {
     request.options.signal?.throwIfAborted();
-    const status = await testPackage(root, named, request, watch);
-    if (status !== undefined) statuses.push(status);
-  }
-  if (statuses.length === 0) {
-    throw new UsageError({
-      code: "test-not-found",
-      message: "There are no tests here.",
-      hint: "A suite is a file in test/ whose name ends in _test.dart, unless dart_test.yaml says otherwise.",
-    });
-  }
-  // A filter need not match in every package.
-  const counted = statuses.filter((status) => status !== NO_TESTS_RAN);
-  return counted.length === 0 ? NO_TESTS_RAN : (counted.find((status) => status !== 0) ?? 0);
+    const dir = join(scratch, String(index));
+    const runner = tested.isFlutter
+      ? new FlutterRunner(tested.root, request.options, listener)
+      : new DartRunner(tested.root, dir, programs, listener);
+    // By itself, a runner takes half of the cores.
+    const concurrency = atOnce > 1 || request.options.jobs ? jobsEach : undefined;
+    const options = { ...request.options, jobs: jobsEach };
+    return new PackageRun(
+      { ...tested, dir, runner, concurrency, watch },
+      { ...request, options },
+      listener,
+    ).run();
+  };
+  const [limit, sections] = [pLimit(atOnce), new Sections(request.listener)];
+  const start = (tested: TestedPackage, index: number): Promise<PackageResult> =>
+    atOnce > 1
+      ? sections.run((listener) => runOne(tested, index, listener))
+      : runOne(tested, index, { ...request.listener, onOutput: undefined });
+
+  const runs = inScope({ command: {} }, () => packages.map((tested, index) => limit(start, tested, index)));
+  await Promise.allSettled(runs);
+  removeScratch(scratch);
+  const results = await Promise.all(runs);
+
+  const status = combineStatuses(results.map(({ exitCode }) => exitCode));
+  if (request.coverage) writeCoverage(results, { mayBeEmpty: status !== 0 });
+  request.onResults(results);
+  return status;
 }
 
-/** Gives a package's exit status, or undefined if it has no suites. Each package has a builder and a runner of its own. */
-async function testPackage(
-  root: string,
-  named: readonly Selection[],
-  request: TestRequest,
-  watch: WatchState | undefined,
-): Promise<number | undefined> {
-  const state = watch ?? { passed: new Map(), track: () => undefined };
-  const isFlutter = isInFlutterProject(root);
-  const settings = readRunnerSettings(root, request.runnerArgs, isFlutter);
-  for (const file of [join(root, "pubspec.yaml"), ...settings.files]) state.track(file);
-  const suites = findSuites(root, named, settings, state.track);
-  if (suites.length === 0) return undefined;
-  try {
-    // Flutter compiles the suites itself, so another compile is only good for skipping some.
-    if (isFlutter && !request.affected && !watch) {
-      request.onPlan({ root, suites: suites.length, skipped: 0 });
-      return await new FlutterRunner(root, request).runNamed(named, request.runnerArgs);
-    }
-    const runnerIn = (dir: string): Runner =>
-      isFlutter ? new FlutterRunner(root, request) : new DartRunner(root, dir, settings, request);
-    return await runPackage({ root, suites, settings, runnerIn }, request, state);
-  } catch (error) {
-    if (!(error instanceof BuildFailure) || request.options.signal?.aborted) throw error;
-    return error.exitCode;
-  }
+/** The packages that have suites to run. Whatever is wrong with the arguments shows here, before any has started. */
+function findPackages({ paths, runnerArgs }: TestRequest, watch: WatchState | undefined): TestedPackage[] {
+  const track = (path: string): void => watch?.track(path, "source");
+  const packages = [...selectPackages(process.cwd(), paths)].flatMap(([root, named]) => {
+    const isFlutter = isInFlutterProject(root);
+    const settings = readRunnerSettings(root, runnerArgs, isFlutter);
+    for (const file of [join(root, "pubspec.yaml"), ...settings.files]) track(file);
+    const suites = findSuites(root, named, settings, track);
+    return suites.length > 0 ? [{ root, isFlutter, named, suites, settings }] : [];
+  });
+  if (packages.length > 0) return packages;
+  throw new UsageError({
+    code: "test-not-found",
+    message: "There are no tests here.",
+    hint: "A suite is a file in test/ whose name ends in _test.dart, unless dart_test.yaml says otherwise.",
+  });
 }

@@ -15,10 +15,12 @@ export interface RunnerSettings {
   /** Where suites are looked for if no path is given, and the glob for their names. */
   readonly paths: readonly string[];
   readonly filename: string;
-  /** The configured platforms and compilers that cannot load a kernel, as arguments. */
-  readonly otherWays: readonly string[];
-  /** The runner writes one report of each kind, so dart-build must then do without its own. */
+  /** The files that the user has the runner write its reports to, by the reporter's name. */
+  readonly reports: Readonly<Record<string, string>>;
+  /** The runner takes only one `--file-reporter`. */
   readonly hasFileReporter: boolean;
+  readonly coveragePath: string | undefined;
+  readonly hasConcurrency: boolean;
   readonly failFast: boolean;
   /** False if Flutter is asked for a browser, which runs other code than the kernels that tell what has changed. */
   readonly runsKernels: boolean;
@@ -40,6 +42,9 @@ export function readRunnerSettings(
       compiler: { type: "string", short: "c", multiple: true },
       preset: { type: "string", short: "P", multiple: true },
       configuration: { type: "string" },
+      concurrency: { type: "string", short: "j" },
+      "file-reporter": { type: "string" },
+      "coverage-path": { type: "string" },
       // Declared so that their values are not taken for paths or options.
       name: { type: "string", short: "n" },
       "plain-name": { type: "string", short: "N" },
@@ -75,6 +80,17 @@ export function readRunnerSettings(
   const layers = withPresets(readLayers(files), given("preset"));
   const pick = (key: string): unknown => layers.find((layer) => layer[key] != null)?.[key];
   const unlessGiven = (option: string): string[] => (option in values ? [] : list(pick(`${option}s`)));
+  const [otherWay] = isFlutter ? [] : otherWaysOf(unlessGiven("platform"), unlessGiven("compiler"));
+  if (otherWay) {
+    throw new UsageError({
+      code: "test-platform-unsupported",
+      message: `This file also asks for ${otherWay}, and dart-build runs tests only as kernels in the VM.`,
+      hint: 'Pass "-- --platform vm --compiler kernel", and run the rest with "dart test", which applies no transforms.',
+      location: { file: files[0] as string },
+    });
+  }
+  const [, reporter, reportFile] = /^(\w+):(.*)$/s.exec(String(values["file-reporter"])) ?? [];
+  const reports = { ...fields(pick("file_reporters")), ...(reporter && { [reporter]: reportFile }) };
   // Flutter finds the suites itself.
   const paths = isFlutter ? [] : list(pick("paths"));
   return {
@@ -82,8 +98,12 @@ export function readRunnerSettings(
     files,
     paths: paths.length > 0 ? paths : ["test"],
     filename: String((!isFlutter && pick("filename")) || "*_test.dart"),
-    otherWays: otherWaysOf(unlessGiven("platform"), unlessGiven("compiler")),
-    hasFileReporter: "file-reporter" in values || pick("file_reporters") !== undefined,
+    reports: Object.fromEntries(
+      Object.entries(reports).map(([name, file]) => [name, resolve(root, String(file))]),
+    ),
+    hasFileReporter: "file-reporter" in values,
+    coveragePath: "coverage-path" in values ? resolve(root, String(values["coverage-path"])) : undefined,
+    hasConcurrency: "concurrency" in values || pick("concurrency") !== undefined,
     runsKernels: given("platform").every((name) => name === "vm" || name === "tester") && !("wasm" in values),
     failFast: "fail-fast" in values,
   };

@@ -1,7 +1,7 @@
 import type { Build } from "../../core/build.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import type { Format } from "../../targets/target.ts";
-import type { Suite } from "./suites.ts";
+import type { Selection } from "./suites.ts";
 
 export interface DataFiles {
   readonly dir: string;
@@ -26,10 +26,14 @@ export interface Runner {
   check?(build: Build): void;
   /** The files that the runner itself gives to every suite. */
   data?(build: Build): readonly DataFiles[];
+  /** Called once, as soon as it is known that a suite will run. */
+  prepare?(build: Build): Promise<void>;
   /** Takes the finished kernel of a suite that is to run. A runner without this compiles the suites again. */
   take?(suite: string, kernel: HashedFile, build: Build): Promise<void>;
   /** For a runner with `take`: how it is told of the suites that did not compile. */
   readonly placeholder?: Placeholder;
-  /** Runs the suites, and gives the exit status. `args` are for the runner. */
-  run(suites: readonly Suite[], args: readonly string[]): Promise<number>;
+  /** How many characters of a command line are left for the suites' paths. */
+  readonly maxPathsLength: number;
+  /** Runs the suites, and gives the exit status. `args` are for the runner. Under `--coverage`, it writes `lcov`. */
+  run(suites: readonly Selection[], args: readonly string[], lcov: string | undefined): Promise<number>;
 }

@@ -1,9 +1,7 @@
 import { join } from "node:path";
-import * as z from "zod/mini";
-import { Caches } from "../../cache/caches.ts";
-import type { ResolvedOptions } from "../../config/options.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
 import { ProjectBuilder } from "../../core/builder.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin } from "../../core/plugin.ts";
@@ -13,18 +11,16 @@ import { compileProgram } from "../../plugins/frontend/index.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { hostTargetName } from "../../targets/index.ts";
-import { codeOf, dataDigest, dataOf, type SuiteData, suiteKey } from "./fingerprint.ts";
+import { type Fingerprint, fingerprintOf, recallFingerprint } from "./fingerprint.ts";
 import type { Runner } from "./runner.ts";
-import type { RunnerSettings } from "./runner-settings.ts";
 import { hasTestOn, type Suite } from "./suites.ts";
 
 export interface BuiltSuite extends Suite {
-  /** A digest of all that its result is taken to depend on. */
+  /** Undefined if it did not compile. */
+  readonly fingerprint: Fingerprint | undefined;
+  /** What its pass is recorded under. */
   readonly key: string;
-  /** The files that it may read while it runs, and their digest when it was built. */
-  readonly data: { readonly files: SuiteData; readonly digest: string };
   readonly skipped: boolean;
-  readonly compiled: boolean;
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -32,19 +28,19 @@ export interface SuiteSetting {
   readonly root: string;
   readonly options: BuildOptions;
   readonly runner: Runner;
-  readonly settings: RunnerSettings;
   /** Is told of every file and folder that a pass read, and whether a plugin has generated it. */
   track(path: string, generated: boolean): void;
-  /** Whether to skip a suite. `hasPassed` asks the caches. */
-  skips(suite: Suite, key: string, hasPassed: () => Promise<boolean>): boolean | Promise<boolean>;
+  /** `code` is undefined for a suite that does not compile. */
+  keyOf(suite: Suite, code: Fingerprint | undefined, build: Build): Promise<string>;
+  canSkip(suite: Suite, key: string): Promise<boolean>;
 }
 
-/** Takes one package's suites through the pipeline, with a pass for each, and keeps the record of those that passed. */
+/** Takes one package's suites through the pipeline, with a pass for each. */
 export class SuiteBuilder {
   #builder: ProjectBuilder;
-  /** The package's options, which are known after the first pass. */
-  #options: ResolvedOptions | undefined;
   #remoteHasFailed = false;
+  /** False if a plugin of the user's takes part in the compile with a tap that must always run. */
+  #canRecall = false;
 
   constructor(private readonly setting: SuiteSetting) {
     this.#builder = this.#open();
@@ -52,26 +48,24 @@ export class SuiteBuilder {
 
   /** A fault of the suite's own comes back in `diagnostics`. One that every suite would have is thrown. */
   async build(suite: Suite): Promise<BuiltSuite> {
-    const { root, runner, settings, skips } = this.setting;
+    const { root, runner, keyOf, canSkip } = this.setting;
     let built: Omit<BuiltSuite, "diagnostics"> | undefined;
-    const takeOver: TakeOver = async (build, compile) => {
-      const files = dataOf(suite, settings, runner.data?.(build) ?? [], build);
-      const data = { files, digest: dataDigest(files, build) };
-      const keyOf = (code: unknown): string => suiteKey(suite, code, data.digest, settings, build);
-      const canSkip = async (key: string): Promise<boolean> =>
-        skips(suite, key, async () => (await build.records.get(key, z.boolean())) === true);
-
+    const takeOver: TakeOver = async (build, compileWith) => {
+      const judge = async (fingerprint: Fingerprint): Promise<Omit<BuiltSuite, "diagnostics">> => {
+        const key = await keyOf(suite, fingerprint, build);
+        return { ...suite, fingerprint, key, skipped: await canSkip(suite, key) };
+      };
       // A suite that does not compile can only pass if the runner leaves it out, which its own text decides.
-      const keyOfText = keyOf(undefined);
-      const isLeftOut = hasTestOn(join(root, suite.path)) && (await canSkip(keyOfText));
-      built = { ...suite, data, key: keyOfText, skipped: isLeftOut, compiled: false };
+      const key = await keyOf(suite, undefined, build);
+      const isLeftOut = hasTestOn(join(root, suite.path)) && (await canSkip(suite, key));
+      built = { ...suite, fingerprint: undefined, key, skipped: isLeftOut };
       if (isLeftOut) return;
 
-      const kernel = await compile(() => compileProgram(build, { isTypical: true }));
-      const key = keyOf(await codeOf(kernel, build));
-      const skipped = await canSkip(key);
-      if (!skipped) await runner.take?.(suite.path, kernel.file, build);
-      built = { ...suite, data, key, skipped, compiled: true };
+      const compile = (): Promise<Kernel> => compileWith(() => compileProgram(build, { isTypical: true }));
+      const recalled = this.#canRecall ? await judge(await recallFingerprint(compile, build)) : undefined;
+      const judged = recalled?.skipped ? recalled : await judge(await fingerprintOf(await compile(), build));
+      if (!judged.skipped) await runner.take?.(suite.path, (await compile()).file, build);
+      built = judged;
     };
     const result = await this.#pass(runner.entryOf(suite.path), takeOver);
     if (result instanceof BuildFailure && (!built || result.exitCode !== 1)) throw result;
@@ -96,25 +90,12 @@ export class SuiteBuilder {
     if (result instanceof BuildFailure && result.exitCode === 130) throw result;
   }
 
-  /** Records that these suites have passed, unless their data changed while they ran. Gives the caches' warnings. */
-  async record(suites: readonly BuiltSuite[]): Promise<readonly Diagnostic[]> {
-    if (suites.length === 0 || !this.#options) return [];
-    const { root, options } = this.setting;
-    const warnings: Diagnostic[] = [];
-    const caches = new Caches(
-      { ...this.#options, offline: this.#options.offline || this.#remoteHasFailed },
-      root,
-      options.signal ?? new AbortController().signal,
-      (warning) => warnings.push(warning),
-    );
-    try {
-      const reader = { track: () => undefined, file: (path: string) => caches.digests.ofFile(path) };
-      for (const { key, data } of suites)
-        if (dataDigest(data.files, reader) === data.digest) await caches.records.put(key, true);
-    } finally {
-      caches.close();
-    }
-    return warnings;
+  /** Has the runner get ready, in a pass of its own for that suite. */
+  async prepareRunner({ path }: Suite): Promise<void> {
+    const { runner } = this.setting;
+    const result =
+      runner.prepare && (await this.#pass(runner.entryOf(path), async (build) => runner.prepare?.(build)));
+    if (result instanceof BuildFailure) throw result;
   }
 
   close(): Promise<void> {
@@ -143,9 +124,9 @@ export class SuiteBuilder {
     const name = "test-runner";
     const plugin = definePlugin({
       name,
-      apply: ({ hooks }) =>
+      apply: ({ hooks, isTapped }) =>
         hooks.run.tap({ name, stage: Stage.prepare }, (build) => {
-          this.#options = build.options;
+          this.#canRecall = !isTapped("compileKernel") && !isTapped("resolveNativeAssets");
           runner.check?.(build);
         }),
     });

@@ -1,45 +1,60 @@
 import { type Watcher, watchTask } from "../../core/watch-loop.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { fingerprint, status } from "../../system/files/status.ts";
+import type { WatchState } from "./package-run.ts";
 import type { TestRequest } from "./request.ts";
 import { runTests } from "./run.ts";
 
-export interface TestListener {
+export interface WatchListener {
   onChange(paths: readonly string[]): void;
   onIdle(): void;
 }
 
 /** After each change, runs the suites that it affects and those that failed, until the request's signal fires. */
-export function watchTests(request: TestRequest, { onChange, onIdle }: TestListener): Watcher {
+export function watchTests(request: TestRequest, { onChange, onIdle }: WatchListener): Watcher {
   const passed = new Map<string, string>();
   /** The fingerprint of each file that a plugin generated in the last run. */
   const generated = new Map<string, string>();
+  /** What the last run watched only because a test may read it. */
+  const data = new Set<string>();
   let inputs = new Set<string>();
+  let wasSuperseded = false;
+  /** Whether only data that changed during the last run has started this one. The tests may be writing it themselves. */
+  let isEcho = false;
 
   async function run({ restart: isFirst, signal }: { restart: boolean; signal: AbortSignal }): Promise<void> {
-    const read = new Set<string>();
-    const track = (path: string, isGenerated = false): void => {
+    const [read, sources] = [new Set<string>(), new Set<string>()];
+    const track: WatchState["track"] = (path, role) => {
       read.add(path);
-      if (isGenerated) generated.set(path, fingerprint(status(path)));
+      if (role !== "data") sources.add(path);
+      if (role === "generated") generated.set(path, fingerprint(status(path)));
     };
     generated.clear();
     const options = { ...request.options, signal };
     const exitCode = await runTests({ ...request, options }, { passed, track }).catch((error) => {
       if (isFirst || signal.aborted || !(error instanceof BuildError)) throw error;
-      request.onDiagnostic(error.diagnostic);
+      request.listener.onDiagnostic(error.diagnostic);
       return error.exitCode;
     });
+    data.clear();
+    for (const path of read) if (status(path)?.isDirectory() || !sources.has(path)) data.add(path);
     // A run that failed may not have come across every input.
     inputs = exitCode === 0 ? read : new Set([...inputs, ...read]);
   }
 
   return watchTask(
     {
-      onStart: (changed) => (changed.length > 0 ? onChange(changed) : undefined),
+      onStart(changed) {
+        isEcho = wasSuperseded && changed.every((path) => data.has(path));
+        if (changed.length > 0) onChange(changed);
+      },
       run,
       inputs: () => inputs,
-      generated: (path) => generated.get(path) === fingerprint(status(path)),
-      onResult: onIdle,
+      generated: (path) => (isEcho && data.has(path)) || generated.get(path) === fingerprint(status(path)),
+      onResult(_, superseded) {
+        wasSuperseded = superseded;
+        onIdle();
+      },
     },
     request.options.signal,
   );

@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { inScope } from "../../cache/steps/scope.ts";
 import type { LoadedConfig } from "../../config/load.ts";
@@ -16,10 +15,8 @@ import { definePlugin, type Plugin } from "../plugin.ts";
 import { BuildFailure, type BuildResult } from "../result.ts";
 import type { TargetBuild } from "../target-build.ts";
 import { findAllEntries } from "./find.ts";
+import { shareJobs } from "./jobs.ts";
 import { type Program, planPrograms } from "./plan.ts";
-
-/** About what type flow analysis takes for an app with the whole Flutter framework. */
-const BYTES_PER_PROGRAM = 1.5e9;
 
 /**
  * Builds several programs side by side, each with its own config, and publishes all or none unless `keepGoing` is set.
@@ -44,11 +41,7 @@ export async function buildPrograms(
     throw log.failure(toBuildError(cause));
   }
 
-  const jobs = options.jobs ?? availableParallelism();
-  const atOnce = Math.max(
-    1,
-    Math.min(jobs, programs.length, Math.floor(process.availableMemory() / BYTES_PER_PROGRAM)),
-  );
+  const { atOnce, jobsEach } = shareJobs(programs.length, options.jobs);
   const limit = pLimit(atOnce);
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);
@@ -82,9 +75,8 @@ export async function buildPrograms(
       };
       const { entry, subfolder } = program;
       const plugins = [...(options.plugins ?? []), afterFrontEnd(passTurn)];
-      const share = Math.max(1, Math.floor(jobs / atOnce));
       return await buildOnce(
-        { ...options, entry, subfolder, jobs: share, plugins, signal, onEvent },
+        { ...options, entry, subfolder, jobs: jobsEach, plugins, signal, onEvent },
         registry,
         {
           commit(publication) {

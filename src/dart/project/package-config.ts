@@ -72,6 +72,18 @@ export class PackageConfig {
     return owner && join(owner.lib, decodeURIComponent(rest));
   }
 
+  /** The text of a package config that means the same in any folder. @internal */
+  withAbsolutePaths(): string {
+    const folder = (path: string): string => pathToFileURL(join(path, "/")).href;
+    const packages = this.all.map(({ name, root, lib, languageVersion }) => ({
+      name,
+      rootUri: folder(root),
+      packageUri: `./${folder(lib).slice(folder(root).length)}`,
+      languageVersion,
+    }));
+    return JSON.stringify({ configVersion: 2, packages });
+  }
+
   /** The names under each package's `dependencies`. Undefined if pub is too old to have written them down. */
   readGraph(): Map<string, readonly string[]> | undefined {
     const file = this.file && join(this.file, "..", "package_graph.json");

@@ -4,6 +4,7 @@ import { isInFlutterProject } from "../../dart/project/project.ts";
 import { locateFlutter } from "../../dart/sdk/flutter-search.ts";
 import { findUp } from "../../system/files/paths.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
+import type { OutputListener } from "../../system/processes/running-program.ts";
 import {
   type AppConfig,
   type Gap,
@@ -19,6 +20,8 @@ import { choiceFlags, precompiles, pubGetArguments, stepArguments } from "./conf
 import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
 
 export interface LaunchOptions {
+  /** Takes the output, which otherwise goes to the terminal. */
+  readonly onOutput?: OutputListener | undefined;
   /** Where Flutter will be started. Default: the current folder. */
   readonly cwd?: string;
   /** The config file. Default: `DART_BUILD_CONFIG`, or the project's. */
@@ -64,7 +67,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   const sdk = locateFlutter({ explicit: flutterSdk, projectRoot: root ?? process.cwd(), env });
   const flutter = join(sdk.root, "bin", process.platform === "win32" ? "flutter.bat" : "flutter");
   const run = (words: readonly string[], variables = {}): Promise<number> =>
-    runAttached([flutter, ...words], { ...variables, ...given.env }, given.cwd);
+    runAttached([flutter, ...words], { ...variables, ...given.env }, given.cwd, given.onOutput);
   if (!root || !configured?.app.stamp) return run(args);
 
   const { line, app } = configured;

@@ -36,15 +36,8 @@ export function viewFor(build: Build): SourceView {
 /** The packages as they are in the key. Pub may rewrite its own file at any time. */
 function copyPackageConfig({ packages }: Build, scratch: string): string | undefined {
   if (!packages.file) return undefined;
-  const folder = (path: string): string => pathToFileURL(join(path, "/")).href;
-  const entries = packages.all.map(({ name, root, lib, languageVersion }) => ({
-    name,
-    rootUri: folder(root),
-    packageUri: `./${folder(lib).slice(folder(root).length)}`,
-    languageVersion,
-  }));
   const file = join(scratch, "package_config.json");
-  writeFileSync(file, JSON.stringify({ configVersion: 2, packages: entries }));
+  writeFileSync(file, packages.withAbsolutePaths());
   return file;
 }
 

@@ -6,10 +6,14 @@ import { tethered } from "./tether.ts";
 
 const GRACE_MS = 3000;
 
-interface StartOptions {
+export type OutputListener = (stream: "stdout" | "stderr", chunk: Buffer) => void;
+
+export interface StartOptions {
   /** Added to this process's variables. */
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly cwd?: string | undefined;
+  /** Takes the program's output, which then does not go to this process's. */
+  readonly onOutput?: OutputListener | undefined;
 }
 
 /** A program that writes straight to this process's output, and does not outlive it. It may be a `.bat` file. */
@@ -21,13 +25,19 @@ export class RunningProgram {
   constructor(
     [command = "", ...args]: readonly string[],
     stdin: "inherit" | "ignore",
-    { env, cwd }: StartOptions = {},
+    { env, cwd, onOutput }: StartOptions = {},
   ) {
+    const output = onOutput ? "pipe" : "inherit";
     this.#child = tethered(() =>
-      spawn(command, args, { stdio: [stdin, "inherit", "inherit"], env: { ...process.env, ...env }, cwd }),
+      spawn(command, args, { stdio: [stdin, output, output], env: { ...process.env, ...env }, cwd }),
     );
+    for (const name of ["stdout", "stderr"] as const) {
+      const stream = this.#child[name]?.on("data", (chunk: Buffer) => onOutput?.(name, chunk));
+      // A process that the program has left behind may hold the pipe open.
+      if (stream) this.#child.once("exit", () => setTimeout(() => stream.destroy(), GRACE_MS).unref());
+    }
     this.ended = new Promise((resolve, reject) => {
-      this.#child.on("exit", (status, signal) =>
+      this.#child.on("close", (status, signal) =>
         resolve(status ?? 128 + constants.signals[signal as NodeJS.Signals]),
       );
       this.#child.on("error", (cause) =>

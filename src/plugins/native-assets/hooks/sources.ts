@@ -2,10 +2,11 @@
  * What a hook may have read. Hooks often leave headers out of their dependencies, and none can declare a file that
  * does not exist yet. A cached result outlives `.dart_tool` and reaches other checkouts, so the key must cover more.
  */
-import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import type { Build } from "../../../core/build.ts";
+import { entriesOf, readTree } from "../../../dart/project/tree.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { isFile, isInside, posixRelative } from "../../../system/files/paths.ts";
 import { status } from "../../../system/files/status.ts";
@@ -29,55 +30,13 @@ const NATIVE_SOURCE = new RegExp(
 
 const isNativeSource = (path: string): boolean => NATIVE_SOURCE.test(basename(path));
 
-/** The contents of a folder, at any depth. */
-export interface Tree {
-  readonly folders: string[];
-  readonly files: string[];
-  /** The folders that tools write to. They are not entered. */
-  readonly generated: string[];
-}
-
-/** Follows links, but enters no folder twice. `out` is this build's output folder. */
-export function readTree(root: string, out?: string): Tree {
-  const tree: Tree = { folders: [], files: [], generated: [] };
-  const seen = new Set<string>();
-  const visit = (folder: string, entries: readonly Dirent[]): void => {
-    const real = realpathSync(folder);
-    if (seen.has(real)) return;
-    seen.add(real);
-    tree.folders.push(folder);
-    for (const entry of entries) {
-      const path = join(folder, entry.name);
-      const kind = entry.isSymbolicLink() ? status(path) : entry;
-      if (kind?.isFile()) tree.files.push(path);
-      if (!kind?.isDirectory() || path === out) continue;
-      const inside = entriesOf(path);
-      if (isGenerated(entry.name, entries, inside)) tree.generated.push(path);
-      else visit(path, inside);
-    }
-  };
-  if (status(root)?.isDirectory()) visit(root, entriesOf(root));
-  return tree;
-}
-
-function isGenerated(name: string, beside: readonly Dirent[], inside: readonly Dirent[]): boolean {
-  const holds = (entries: readonly Dirent[], names: RegExp): boolean =>
-    entries.some((entry) => names.test(entry.name));
-  return (
-    /^(\..*|node_modules|Pods|ephemeral)$/.test(name) ||
-    (name === "build" && holds(beside, /^(pubspec\.yaml|build\.gradle(\.kts)?)$/)) ||
-    (name === "target" && holds(beside, /^Cargo\.toml$/)) ||
-    (holds(inside, /^(CMakeCache\.txt|CACHEDIR\.TAG)$/) && !holds(inside, /^CMakeLists\.txt$/))
-  );
-}
-
 /**
  * The pubspec and the native sources of a hook's package, by their paths in it. The set is read anew for each build,
  * so a new file changes the key. A package in the pub cache never changes, and has none.
  */
 export function ownSources({ package: owner }: PackageHook, build: Build): Record<string, HashedFile> {
   if (releaseOf(owner) !== undefined) return {};
-  const { folders, files } = readTree(owner.root, build.options.out);
+  const { folders, files } = readTree(owner.root, { avoid: [build.options.out] });
   // These are for the watcher. In the key, a listing would make any new file run the hook.
   for (const folder of folders) build.track(folder);
   const paths = [join(owner.root, "pubspec.yaml"), ...files.filter(isNativeSource)].filter(isFile);
@@ -107,11 +66,11 @@ const MAX_SCANNED_BYTES = 64 * 2 ** 20;
 export function likelyInputs({ root, scripts, declared, out }: Evidence): string[] {
   const found = new Set(scripts);
   const folders = new Set<string>();
-  const trees = root === undefined ? [] : [readTree(root, out)];
+  const trees = root === undefined ? [] : [readTree(root, { avoid: [out] })];
   const isOwn = (path: string): boolean => trees[0]?.folders.includes(path) === true && root !== undefined;
   const addFolder = (folder: string, wanted: (path: string) => boolean): void => {
     if (folders.has(folder)) return;
-    const tree = readTree(folder, out);
+    const tree = readTree(folder, { avoid: [out] });
     for (const path of tree.folders) folders.add(path);
     for (const path of tree.files.filter(wanted)) found.add(path);
   };
@@ -187,14 +146,5 @@ function textOf(path: string): string {
     return bytes.includes(0) ? "" : bytes.toString("utf8");
   } catch {
     return "";
-  }
-}
-
-/** What this user cannot list, such as a container's volume, the hook cannot have searched either. */
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch {
-    return [];
   }
 }

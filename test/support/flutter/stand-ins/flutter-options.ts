@@ -35,6 +35,8 @@ const COMMANDS: Record<string, Options> = {
     ...STARTER,
     ...value("platform"),
     ...value("file-reporter"),
+    ...value("coverage-path"),
+    ...value("concurrency", "j"),
     ...flags("coverage", "wasm"),
   },
   drive: { ...APP, ...FLAVOR, ...GRADLE },

@@ -1,0 +1,31 @@
+// Runs the runner of package:test, and makes the line that tells how to run a failed test again use dart-build.
+import 'dart:io';
+import 'dart:mirrors';
+
+/// The first argument is the way from the user's folder to the package. The rest are the runner's.
+void runWith(Function(List<String>) runnerMain, List<String> args) {
+  final output = _Output(stdout, args.first);
+  IOOverrides.runZoned(() => runnerMain(args.sublist(1)), stdout: () => output);
+}
+
+class _Output implements Stdout {
+  _Output(this._real, this._folder);
+
+  final Stdout _real;
+  final String _folder;
+
+  static final _command = RegExp('(To run this test again:\\S* )${RegExp.escape(Platform.executable)} test (.*?) -p vm ');
+
+  @override
+  void writeln([Object? line = '']) => _real.writeln(
+    '$line'.replaceFirstMapped(_command, (match) => '${match[1]}dart-build test ${_quote('$_folder${match[2]}')} -- -p vm '),
+  );
+
+  @override
+  noSuchMethod(Invocation invocation) => reflect(_real).delegate(invocation);
+}
+
+String _quote(String path) {
+  if (RegExp(r'^[\w./-]+$').hasMatch(path)) return path;
+  return Platform.isWindows ? '"$path"' : "'${path.replaceAll("'", r"'\''")}'";
+}

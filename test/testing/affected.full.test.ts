@@ -1,0 +1,157 @@
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { describe, expect, test } from "vitest";
+import { pubspec } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { serve } from "../support/http.ts";
+import { liveCli } from "../vm/live.ts";
+import { suite, tested, testedPubspec } from "./project.ts";
+
+describe("with no testData, --affected", () => {
+  const checkout = tempDir({
+    "app/pubspec.yaml": testedPubspec("app", "dependencies: {dep: {path: ../dep}}\n"),
+    "app/lib/one.dart": "int one() => 1;",
+    "app/lib/two.dart": "int two() => 2;",
+    "app/bin/app.dart": "import 'package:app/two.dart';\nvoid main() => print(two());",
+    "app/test/one_test.dart": suite("one()", "package:app/one.dart"),
+    "app/test/two_test.dart": suite(
+      "two(); expect(Platform.environment['DB'], null)",
+      "package:app/two.dart",
+      "dart:io",
+    ),
+    "app/test/program_test.dart": suite(
+      "if (pid < 0) Process.runSync('dart', ['run']); File('../data/$pid')",
+      "dart:io",
+    ),
+    "dep/pubspec.yaml": pubspec("dep"),
+  });
+  const app = join(checkout, "app");
+  const ran = async (env = {}) => (await tested(app, ["--offline", "--affected"], env)).passed;
+  const ALL = ["one", "program", "two"];
+
+  test.each([
+    ["app/README.md", ALL],
+    ["app/test/fixtures/.hidden/a.json", ALL],
+    ["app/bin/app.dart", ALL],
+    ["dep/assets/table.csv", ALL],
+    ["app/lib/two.dart", ["program", "two"]],
+    ["data/a.txt", ["program"]],
+  ])("after an edit of %s runs %j", async (path, expected) => {
+    writeTree(checkout, {
+      [path]: path.endsWith(".dart") ? `${readFileSync(join(checkout, path))}//` : "new",
+    });
+    expect(await ran()).toEqual(expected);
+  });
+
+  test("passes over what tools write", async () => {
+    writeTree(app, { "build/x": "", "coverage/lcov.info": "", ".idea/x.xml": "", "lib/.DS_Store": "" });
+    expect(await ran()).toEqual([]);
+  });
+
+  test("sees a variable that a suite names, and forgets a pass after a failure under any arguments", async () => {
+    expect((await tested(app, ["--offline", "--affected"], { DB: "down" })).failed).toEqual(["two"]);
+    expect(await ran()).toEqual(["two"]);
+    await tested(app, ["--offline", "test/two_test.dart", "--", "-N", "it"], { DB: "down" });
+    expect(await ran()).toEqual(["two"]);
+  });
+
+  test.each([[["test/fixturs/**"]], [{ "test/b_test.dart": ["README.md"] }]])(
+    "refuses %j",
+    async (testData) => {
+      writeTree(app, { "dart-build.config.json": JSON.stringify({ testData }) });
+      const { exitCode, stderr } = await tested(app, ["--offline"]);
+      expect([exitCode, stderr]).toEqual([
+        2,
+        expect.stringMatching(/(fixturs|b_test).*\[test-data-no-match/),
+      ]);
+    },
+  );
+});
+
+test("a suite that writes into its package is never recorded, and does not keep a watch busy", async () => {
+  const app = tempDir({
+    "pubspec.yaml": testedPubspec("app"),
+    "test/log_test.dart": suite("File('$pid.log').writeAsStringSync('')", "dart:io"),
+  });
+  const { next, seen } = liveCli(app, ["test", "--offline", "--watch", "--affected"]);
+  await next(/\.log: warning.*test-data-changed[\s\S]*Watching[\s\S]*passed test[\s\S]*Watching/);
+  writeTree(app, { "test/log_test.dart": suite("print('edited')") });
+  await next(/edited\n/);
+  expect(seen.all.split("edited")[0].match(/passed test/g)).toHaveLength(2);
+});
+
+describe("a workspace", () => {
+  const member = (name: string, other: string) => ({
+    [`${name}/pubspec.yaml`]: testedPubspec(name, "resolution: workspace\n"),
+    [`${name}/lib/code.dart`]: "int used() => const int.fromEnvironment('N');\nint unused() => 2;\n",
+    // Each waits for the other, so they pass only side by side.
+    [`${name}/test/${name}_test.dart`]: suite(
+      `final meeting = Platform.environment['MEETING'];
+      if (meeting != null) {
+        print('${name} 1'); File('$meeting/${name}').createSync();
+        while (!File('$meeting/${other}').existsSync()) await Future.delayed(Duration(milliseconds: 20));
+        print('${name} 2');
+      }
+      expect(used(), 0)`,
+      `package:${name}/code.dart`,
+      "dart:io",
+    ),
+  });
+  const files = {
+    "pubspec.yaml": pubspec("root", "workspace: [one, two]\n"),
+    ...member("one", "two"),
+    ...member("two", "one"),
+  };
+  const root = tempDir(files);
+
+  test("runs its members side by side, with their output apart, one summary and one lcov file", async () => {
+    const result = await tested(root, ["--offline", "--coverage", "--jobs", "2", "--verbose"], {
+      MEETING: tempDir(),
+    });
+    expect(result.stdout, result.all).toMatch(/^(\w+) 1\n\1 2\npassed.*\n(\w+) 1\n\2 2\npassed/);
+    expect(result.stderr).toMatch(/Of 2 suites in 2 packages, 2 passed\.$/);
+    expect(result.stderr.match(/compile the test runner started/g)).toHaveLength(1);
+    const lcov = readFileSync(join(root, "coverage/lcov.info"), "utf8");
+    for (const name of ["one", "two"])
+      expect(lcov).toContain(`SF:${join(root, name, "lib/code.dart")}\nDA:1,1\nDA:2,0\n`);
+  });
+
+  test("names dart-build in the lines that rerun a failure", async () => {
+    const { stdout, stderr } = await tested(root, ["--offline", "-DN=1"]);
+    expect(stdout).toContain("again: dart-build test one/test/one_test.dart -- -p vm --plain-name 'it'");
+    expect(stderr).toMatch(
+      /2 failed\.\n.*again: dart-build test one\/test\/one_test.dart two\/test\/two_test.dart$/,
+    );
+  });
+
+  test("fails if there is no coverage", async () => {
+    writeTree(root, { "one/test/none_test.dart": suite("") });
+    const { exitCode, stderr } = await tested(root, ["--offline", "--coverage", "one/test/none_test.dart"]);
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("[test-coverage-empty")]);
+  });
+
+  test("shares passes and failures with other checkouts, which compile nothing", async () => {
+    const stored = new Map<string, Buffer>();
+    const { url } = await serve(async (request, response) => {
+      if (request.method === "PUT") stored.set(request.url, await buffer(request));
+      response.writeHead(stored.has(request.url) ? 200 : 404).end(stored.get(request.url));
+    });
+    const newMachine = () => {
+      const [dir, cache] = [join(tempDir(), "a b"), tempDir()];
+      cpSync(tempDir(files), dir, { recursive: true });
+      return (...args: string[]) =>
+        tested(dir, ["--affected", "--verbose", "--remote-cache", url, ...args], {
+          DART_BUILD_CACHE_DIR: cache,
+          DART_BUILD_REMOTE_CACHE_UPLOAD: "true",
+        });
+    };
+    const [first, second] = [newMachine(), newMachine()];
+    expect((await first()).passed.sort()).toEqual(["one", "two"]);
+    const { stderr } = await second();
+    expect(stderr).toContain("2 skipped as unchanged");
+    expect(stderr).not.toContain("frontend_server");
+    expect((await first("-DN=1", "two")).failed).toEqual(["two"]);
+    expect((await second()).passed).toEqual(["two"]);
+  });
+});
