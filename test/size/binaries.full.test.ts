@@ -101,7 +101,9 @@ describe.runIf(has("clang", "ld.lld"))("the size of other binaries", () => {
     });
     const names = ["android-arm64", "android-arm", "ios-arm64", "macos-arm64"];
     const report = await app.attempt(["size", ...names.flatMap((name) => ["--target", name])]);
-    expect(report.diagnostics).toContainEqual(expect.objectContaining({ code: "size-budget-unchecked" }));
+    expect(report.diagnostics).toContainEqual(
+      expect.objectContaining({ code: "size-budget-unchecked", severity: "error" }),
+    );
     const [arm64, arm, ...apple] = report.targets;
     expectToAddUp(arm64, bytesIn(arm64.directory, /^manifest\.json$|armeabi/));
     expectToAddUp(arm, bytesIn(arm.directory, /^manifest\.json$|arm64/));

@@ -197,7 +197,7 @@ describe("budgets", () => {
     expect(await withOptions(options, ["debug"])).toMatchObject({ exitCode: 0, diagnostics: [] });
     expect(await withOptions(options, ["release", "--until", "kernel", "--out", "early"])).toMatchObject({
       exitCode: 0,
-      diagnostics: [{ code: "size-budget-unchecked" }],
+      diagnostics: [{ code: "size-budget-later", severity: "info" }],
     });
   });
 

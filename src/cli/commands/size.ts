@@ -47,7 +47,8 @@ async function size(file: string | undefined, flags: SizeFlags): Promise<void> {
         const options = { ...toBuildOptions("release", file, forBuilds), entries: [], plugins: [plugin] };
         result = await reportedBuild(options, flags).catch((error) => {
           // A report is wanted most when the build is over its budget.
-          if (!(error instanceof BuildFailure) || error.code !== "size-budget-exceeded") throw error;
+          if (!(error instanceof BuildFailure) || !/^size-budget-(exceeded|unchecked)$/.test(error.code))
+            throw error;
           process.exitCode = error.exitCode;
           return error.result;
         });

@@ -10,7 +10,7 @@ import { digestData, type HashedFile } from "../../system/digest.ts";
 import { Globs } from "../../system/files/globs.ts";
 import { ancestors, isFile, isInside, posixRelative } from "../../system/files/paths.ts";
 import { importedBy } from "./imports.ts";
-import type { Reach } from "./reach.ts";
+import { type Reach, runnerPackages } from "./reach.ts";
 import type { DataFiles } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 
@@ -98,13 +98,14 @@ export class SuiteData {
   /** The files of the package and of its path dependencies. */
   #ownFiles(): Named {
     const { packages, dependencies } = this.setting.build;
+    const ofRunner = runnerPackages(dependencies);
     const isEditable = (name: string): boolean => {
       const found = packages.get(name);
       return !found || pinnedVersion(packages, found) === undefined;
     };
     this.#own ??= new Map(
       dependencies
-        .filter(({ name }) => isEditable(name))
+        .filter(({ name, ships }) => isEditable(name) && (ships || !ofRunner.has(name)))
         .flatMap(({ name, root }) => [...named(root, this.#filesIn(root, membersOf(root)), `${name}:`)]),
     );
     return this.#own;

@@ -24,15 +24,19 @@ const VARIABLE = /\benvironment\s*(?:\[|\.containsKey\()\s*['"](\w+)['"]/g;
 /** Up to the last slash, if the rest is computed. */
 const PATH_UPWARDS = /(?<=['"])\.\.\/(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
 
-/** The runner's own packages are passed over: they can start programs, but do not for a suite. */
+/** The runner and the packages that it needs. They can start programs and have files, but none of that is a suite's. */
+export function runnerPackages(dependencies: readonly Dependency[]): Set<string> {
+  const names = new Set(["test", "flutter_test"]);
+  const byName = new Map(dependencies.map((each) => [each.name, each]));
+  for (const name of names) for (const each of byName.get(name)?.dependencies ?? []) names.add(each);
+  return new Set([...names].filter((name) => byName.get(name)?.kind !== "app"));
+}
+
 export function reachOf(sources: readonly EmbeddedSource[], dependencies: readonly Dependency[]): Reach {
-  const ofRunner = new Set(["test", "flutter_test"]);
-  for (const name of ofRunner)
-    for (const each of dependencies.find((other) => other.name === name)?.dependencies ?? [])
-      ofRunner.add(each);
-  const libs = dependencies.map(({ name, root, kind }) => ({
+  const ofRunner = runnerPackages(dependencies);
+  const libs = dependencies.map(({ name, root }) => ({
     folder: join(root, "lib"),
-    isRunners: kind !== "app" && ofRunner.has(name),
+    isRunners: ofRunner.has(name),
   }));
   const texts = sources.flatMap(({ uri, bytes }) => {
     const lib = uri.startsWith("file:")

@@ -15,6 +15,9 @@ export interface YamlFile {
 /** How often one anchor may be used, counting the uses of what holds it. */
 const MAX_ALIASES = 10_000;
 
+/** Every pass reads the same pubspecs, and parsing them would be much of a quick one. */
+const parsed = new Map<string, ReturnType<typeof parseYaml> & { text: string }>();
+
 /** Reads a YAML file whose top level is a map, as those of Dart and Flutter are. */
 export function readYamlFile(path: string): YamlFile {
   return readYamlDocument(path).file;
@@ -27,7 +30,9 @@ export function readYamlFile(path: string): YamlFile {
 export function readYamlDocument(path: string): { file: YamlFile; document: Document } {
   // To YAML and to Dart a lone carriage return ends a line, but not to this parser.
   const text = readText(path).replace(/\r(?!\n)/g, "\n");
-  const { document, lineCounter } = parseYaml(text);
+  const known = parsed.get(path);
+  const { document, lineCounter } = known?.text === text ? known : parseYaml(text);
+  parsed.set(path, { text, document, lineCounter });
   const at = (offset: number): SourceLocation => {
     const { line, col } = lineCounter.linePos(offset);
     return { file: path, line, column: col };

@@ -23,6 +23,10 @@ export async function checkSnapshot(
     compressedPointers: settings.compressedPointers ?? false,
     loader: build.target.loader(build.format),
     installName: container === "macho" ? settings.libraryName : undefined,
+    ...(build.options.fromSnapshot && {
+      obfuscated: settings.obfuscate,
+      split: settings.splitDebugInfo !== undefined,
+    }),
   };
   return build.step({
     name: "check the snapshot",

@@ -38,15 +38,6 @@ export function checkOptions(settings: AotSettings, build: Build): void {
       );
     if (options.until === "kernel")
       throw conflict("--from-snapshot starts after the kernel.", "Leave out --until kernel.");
-    if (settings.obfuscate || settings.splitDebugInfo) {
-      build.report({
-        code: "snapshot-options-unused",
-        severity: "warning",
-        message:
-          "Obfuscation and split debug information are gen_snapshot's work, so --from-snapshot does neither.",
-        hint: "Ask for them in the build that makes the snapshot.",
-      });
-    }
   }
   const delegated = format === "exe" && target.runsHere && options.exeWriter === "dart-compile";
   if (delegated && target.genSnapshot(sdks, mode).command !== sdks.dart.genSnapshot.command)

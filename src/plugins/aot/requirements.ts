@@ -5,6 +5,7 @@ import {
   readHeader,
   readSnapshotFile,
   SNAPSHOT_MAGIC,
+  type Snapshot,
 } from "../../snapshot/index.ts";
 import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
 import type { Cpu, Os } from "../../system/host.ts";
@@ -21,6 +22,9 @@ export interface Expectation {
   readonly compressedPointers: boolean;
   readonly loader: "system" | "dart";
   readonly installName: string | undefined;
+  /** What the options ask of a snapshot that was made elsewhere. */
+  readonly obfuscated?: boolean;
+  readonly split?: boolean;
 }
 
 const FORMAT_NAMES = { elf: "ELF", macho: "Mach-O", pe: "PE" };
@@ -31,7 +35,8 @@ export function checkLibrary(
   source: string,
   expected: Expectation,
 ): { buildId: string | undefined; warnings: Problem[] } {
-  const [{ binary, runtime, header, buildId, compression }] = readSnapshotFile(readFileSync(path)).snapshots;
+  const [snapshot] = readSnapshotFile(readFileSync(path)).snapshots;
+  const { binary, runtime, header, buildId, compression } = snapshot;
   const { container, cpu, os } = expected;
   const platform = binary.apple?.platform;
   const differences = [
@@ -51,7 +56,30 @@ export function checkLibrary(
       hint: "Pass the uncompressed snapshot or, for plain Dart on Linux, use --format aot.",
     });
   }
+  checkOptionsApplied(snapshot, source, expected);
   return { buildId, warnings: frameworkWarnings(binary, expected) };
+}
+
+/** Private classes of `dart:async` that every program has, and that obfuscation renames. */
+const PLAIN_NAMES = ["_RootZone", "_AsyncCallbackEntry"];
+
+function checkOptionsApplied(
+  { blobs, header }: Snapshot,
+  source: string,
+  { obfuscated, split }: Expectation,
+): void {
+  const holds = (name: string): boolean =>
+    blobs.some(({ kind, bytes }) => kind === "data" && Buffer.from(bytes).includes(name));
+  const missing = [
+    obfuscated && PLAIN_NAMES.every(holds) && "--obfuscate",
+    split && header.features.split(" ").includes("no-dwarf_stack_traces_mode") && "--split-debug-info",
+  ].filter(Boolean);
+  if (missing.length === 0) return;
+  throw new BuildError({
+    code: "snapshot-options-unused",
+    message: `${source} was made without ${missing.join(" and ")}, which only gen_snapshot can apply.`,
+    hint: "Ask for the same in the build that makes the snapshot, and keep that build's symbols.",
+  });
 }
 
 export function checkAssembly(path: string, source: string, expected: Expectation): undefined {

@@ -55,7 +55,7 @@ export function checkBudget(
   size: TargetSize,
   baseline?: Baseline,
 ): Diagnostic | undefined {
-  if (budget.package && !size.profiled) return unchecked(budget, "this build has no size profile");
+  if (budget.package && !size.profiled) return unchecked(budget);
   const limit = parseLimit(budget.max) as Limit;
   const before = limit.relative
     ? restate(baselineFor(budget, size.target, baseline as Baseline), size)
@@ -92,13 +92,12 @@ export function idle(budget: SizeBudget, size: TargetSize): Diagnostic | undefin
   };
 }
 
-export function unchecked(budget: SizeBudget, why: string): Diagnostic {
-  const subject = budget.package ? ` for ${packagePartName(budget.package)}` : "";
+function unchecked(budget: SizeBudget): Diagnostic {
   return {
     code: "size-budget-unchecked",
-    severity: "warning",
-    message: `The budget of ${budget.max}${subject} was not checked: ${why}.`,
-    hint: "Check it in a whole release build, from source to machine code.",
+    severity: "error",
+    message: `The budget of ${budget.max} for ${packagePartName(budget.package ?? "")} cannot be checked, because this build has no size profile.`,
+    hint: "Only a build that runs gen_snapshot itself has one. Check the budget in such a build, and leave it out of this one.",
   };
 }
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Build } from "../../core/build.ts";
 import { type Hooks, Stage } from "../../core/hooks.ts";
-import { type Baseline, budgetsFor, checkBudget, checkNames, idle, unchecked } from "./budgets.ts";
+import { type Baseline, budgetsFor, checkBudget, checkNames, idle } from "./budgets.ts";
 import { checkDestinations } from "./kinds.ts";
 import { measureBuilds, prepareToMeasure } from "./measure-build.ts";
 import type { SizeOptions } from "./options.ts";
@@ -20,8 +20,12 @@ export function guard(
       { save: save && resolve(baseDir, save), html: html && resolve(baseDir, html) },
       defineFiles,
     );
-    for (const budget of until ? budgetsFor(build.target.name, budgets) : [])
-      build.report(unchecked(budget, `the build stops at the ${until}`));
+    if (!until || budgetsFor(build.target.name, budgets).length === 0) return;
+    build.report({
+      code: "size-budget-later",
+      severity: "info",
+      message: `The build stops at the ${until}, so there is no output yet to hold against the size budgets.`,
+    });
   });
 
   hooks.combine.tapPromise({ name: "size", stage: Stage.judge }, async (bundles, builds) => {
