@@ -33,7 +33,8 @@ describe("a hit", () => {
     for (const name of Object.keys(original))
       if (!name.endsWith("manifest.json")) appendFileSync(join(dir, "build", name), "!");
     expect((await built(dir, args)).commands).toEqual([]);
-    expect(digestsUnder(join(dir, "build"))).toEqual(original);
+    // The edited symbols are kept beside these, since no build can make them again.
+    expect(digestsUnder(join(dir, "build"))).toMatchObject(original);
   });
 
   test("serves a checkout in another folder", async () => {
@@ -67,15 +68,17 @@ test("an edit that keeps the size and the time is seen, once the digest is remem
 test("a file that is edited during the build is not stored under either text", async () => {
   // A script around the real compiler makes the edit, after the compiler has read the file.
   const dir = helloProject({ "bin/app.dart": printing("'before'") });
+  const once = join(tempDir({ once: "" }), "once");
+  const edit = `rm '${once}' 2>/dev/null && sed -i s/before/beyond/ '${join(dir, "bin/app.dart")}'`;
   const wrapped = tempDir({
-    "bin/dartaotruntime": `#!/bin/sh\n"$REAL" "$@"\nstatus=$?\n[ -z "$EDIT" ] || sed -i s/before/beyond/ "$EDIT"\nexit $status\n`,
+    "bin/dartaotruntime": `#!/bin/sh\n'${sdk.runtime}' "$@"\nstatus=$?\n${edit}\nexit $status\n`,
   });
   chmodSync(join(wrapped, "bin/dartaotruntime"), 0o755);
   for (const part of ["lib", "bin/snapshots", "bin/dart"])
     symlinkSync(join(sdk.root, part), join(wrapped, part));
-  const env = { DART_SDK: wrapped, REAL: sdk.runtime };
+  const env = { DART_SDK: wrapped };
 
-  expect(await printed(dir, DEBUG, { env: { ...env, EDIT: join(dir, "bin/app.dart") } })).toBe("before");
+  expect(await printed(dir, DEBUG, { env })).toBe("before");
   expect(await printed(dir, DEBUG, { env })).toBe("beyond");
   writeTree(dir, { "bin/app.dart": printing("'before'") });
   expect(await printed(dir, DEBUG, { env })).toBe("before");

@@ -96,13 +96,14 @@ describe.runIf(has("clang", "ld.lld"))("the size of other binaries", () => {
     writeTree(app.root, {
       "dart-build.config.mjs": `export default { plugins: [
         { name: "no-profile", apply: ({ hooks }) => hooks.run.tap({ name: "no-profile", stage: 1 }, (build) => { build.wantsSizeProfile = false; }) },
-        ["size", { budgets: [{ package: "app", max: 1, target: "ios-arm64" }] }],
+        ["size", { budgets: process.env.BUDGET ? [{ package: "app", max: 1 }] : [] }],
       ] };`,
     });
     const names = ["android-arm64", "android-arm", "ios-arm64", "macos-arm64"];
     const report = await app.attempt(["size", ...names.flatMap((name) => ["--target", name])]);
-    expect(report.diagnostics).toContainEqual(
-      expect.objectContaining({ code: "size-budget-unchecked", severity: "error" }),
+    app.env.BUDGET = "yes";
+    expect((await app.attempt(["release", "--target", "android-arm64", "--out", "other"])).error.code).toBe(
+      "size-budget-unchecked",
     );
     const [arm64, arm, ...apple] = report.targets;
     expectToAddUp(arm64, bytesIn(arm64.directory, /^manifest\.json$|armeabi/));

@@ -92,7 +92,6 @@ export class Observations {
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
   readonly #variables = new Set<string>();
   readonly #guard: FileGuard;
-  #ranUncachedStep = false;
   /** Each tells, after the step, whether a path had the contents that are in the key. */
   readonly #checks: [path: string, holds: () => boolean][] = [];
 
@@ -139,16 +138,12 @@ export class Observations {
 
   /** Adds what a step inside this one depended on. */
   include({ questions, answers, isUncached }: InnerRun, passedVariables: readonly string[]): void {
-    this.#ranUncachedStep ||= isUncached === true;
+    if (isUncached) this.uncacheableReason ??= "a step that it ran is not cached";
     for (const name of questions.paths)
       this.hasRead(this.context.portable.decodePath(name), answers[name] as string);
     for (const [index, call] of questions.calls.entries())
       this.#calls.push({ ...call, digest: answers[callName(call.tool, index)] as string });
     this.readVariables([...(questions.variables ?? []), ...passedVariables]);
-  }
-
-  get ranUncachedStep(): boolean {
-    return this.#ranUncachedStep;
   }
 
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {

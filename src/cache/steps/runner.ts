@@ -258,7 +258,6 @@ function whyNotStored(
     observations.uncacheableReason ??
     [...plugins.keys()].map((plugin) => plugin.uncacheableReason?.()).find(Boolean);
   if (uncacheableReason) return uncacheableReason;
-  if (observations.ranUncachedStep) return "a step that it ran is not cached";
   const changed = observations.findChanged();
   return changed && `${readable(portable.encodePath(changed))} changed while it ran`;
 }
