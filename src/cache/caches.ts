@@ -2,7 +2,7 @@ import type { ResolvedOptions } from "../config/options.ts";
 import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
 import { makePrivateFolder } from "../system/files/private-folder.ts";
 import { enforceLimit } from "./eviction.ts";
-import { FileDigests } from "./file-digests.ts";
+import { FileDigests, type KnownDigests } from "./file-digests.ts";
 import { cacheRoot, cacheWriteFailed, LocalStore } from "./local-store.ts";
 import { ProjectState } from "./project-state.ts";
 import { Records } from "./records.ts";
@@ -22,11 +22,12 @@ export class Caches {
     projectRoot: string,
     signal: AbortSignal,
     warn: (diagnostic: Diagnostic) => void,
+    knownDigests?: KnownDigests,
   ) {
     const enabled = options.cache && !options.dryRun;
     const dir = enabled ? openFolder(options.cacheDir, warn) : undefined;
     this.state = new ProjectState(dir, projectRoot);
-    this.digests = new FileDigests(this.state);
+    this.digests = new FileDigests(this.state, enabled ? knownDigests : undefined);
     this.#local = dir === undefined ? undefined : new LocalStore(dir, warn);
     const remote = enabled ? openRemote(options, signal, warn) : Promise.resolve(undefined);
     this.steps = enabled ? new StepCache(this.#local, this.state, remote) : undefined;

@@ -13,13 +13,21 @@ const STATE = "file-digests";
 
 type Remembered = [path: string, [fingerprint: string, digest: string]][];
 
+/** By path. A builder keeps one between its passes, so that it is read from the cache only once. */
+export type KnownDigests = Map<string, [fingerprint: string, digest: string]>;
+
 /** Digests of the user's and the SDK's files, remembered by their fingerprints. */
 export class FileDigests {
-  readonly #known: Map<string, [fingerprint: string, digest: string]>;
+  readonly #known: KnownDigests;
   #learned = false;
 
-  constructor(private readonly state: ProjectState) {
-    this.#known = new Map(state.read<Remembered>(STATE));
+  constructor(
+    private readonly state: ProjectState,
+    known: KnownDigests = new Map(),
+  ) {
+    this.#known = known;
+    if (known.size === 0)
+      for (const [path, entry] of state.read<Remembered>(STATE) ?? []) known.set(path, entry);
   }
 
   /** Undefined if there is no regular file at `path`. */

@@ -1,4 +1,4 @@
-import { relative, resolve } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import { possibleConfigs } from "../config/load.ts";
 import type { BuildOptions } from "../config/schema.ts";
 import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
@@ -102,10 +102,21 @@ export class ProjectBuilder implements Builder {
       throw log.failure(error);
     } finally {
       if (keep !== "nothing") {
-        this.#changes.follow(log.inputs, startedAt, outcome !== undefined && !outcome.reloaded);
+        this.#changes.follow(
+          this.#toFollow(log.inputs, request),
+          startedAt,
+          outcome !== undefined && !outcome.reloaded,
+        );
         this.#setup?.follow(startedAt);
       }
     }
+  }
+
+  /** A session's tool names the sources that have changed, so those of the dependencies need no second look. */
+  #toFollow(inputs: Iterable<string>, { keep }: PassRequest): Iterable<string> {
+    if (keep !== "session" || !this.#setup) return inputs;
+    const workspace = join(this.#setup.project.workspaceRoot, sep);
+    return [...inputs].filter((path) => path.startsWith(workspace) || !path.endsWith(".dart"));
   }
 
   async #attempt(request: PassRequest, log: EventLog, controller: AbortController): Promise<PassResult> {

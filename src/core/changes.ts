@@ -35,6 +35,7 @@ export class Changes {
   /** A plugin has generated this file, in time for the pass's compiler. */
   wrote(path: string): void {
     this.#written.set(path, fingerprint(status(path)));
+    if (!this.#states.has(path)) this.#pending.add(path);
   }
 
   /** Whether a file is still as a plugin left it. */

@@ -56,7 +56,13 @@ export class Pass {
     this.signal = controller.signal;
     this.inputs = log.inputs;
     this.builds = setup.targets.map((target) => new TargetBuild(this, target));
-    this.caches = new Caches(options, project.root, this.signal, (diagnostic) => log.report(diagnostic));
+    this.caches = new Caches(
+      options,
+      project.root,
+      this.signal,
+      (diagnostic) => log.report(diagnostic),
+      setup.knownDigests,
+    );
     this.digests = this.caches.digests;
     this.workDir = createScratch(tmpdir(), "dart-build-");
     this.portable = this.#portablePaths();

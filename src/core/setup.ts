@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import type { KnownDigests } from "../cache/file-digests.ts";
 import { currentScope } from "../cache/steps/scope.ts";
 import { type LoadedConfig, possibleConfigs } from "../config/load.ts";
 import type { ResolvedOptions } from "../config/options.ts";
@@ -39,6 +40,7 @@ export class SeveralPrograms extends UsageError {
 export class Setup {
   targets: readonly Target[] = [];
   packages = new PackageConfig(undefined, []);
+  readonly knownDigests: KnownDigests = new Map();
   #resolved = false;
   #states: FileStates | undefined;
 

@@ -44,6 +44,10 @@ export class FileStates {
     return this.#states.keys();
   }
 
+  has(path: string): boolean {
+    return this.#states.has(path);
+  }
+
   /** Says whether the list differs. A file that is new to it, and was written after `readAt`, counts as changed. */
   replace(paths: Iterable<string>, readAt: number): boolean {
     const first = (path: string): State => {
