@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { readProgram } from "../../src/kernel/index.ts";
 import { built, cli, dartProject, runBuilt } from "../support/cli.ts";
 import { type Tree, writeTree } from "../support/files.ts";
 import { sha256 } from "../support/programs.ts";
@@ -125,6 +126,34 @@ test("a release build reuses them too, and runs", async () => {
   expect((await runBuilt(await built(dir, ["release"]))).stdout).toBe(
     "[two, b1, 3, 2, hello, a1, [c]]\nalone.dart:2",
   );
+});
+
+test("replace-calls alone is remembered by library only while it edits many", async () => {
+  const names = [..."abcdefgh"];
+  const libraries = (callers: string) =>
+    Object.fromEntries(
+      names
+        .map((name) => [
+          `lib/${name}.dart`,
+          `String ${name}() => ${callers.includes(name) ? "log('x')" : "''"};`,
+        ])
+        .map(([path, text]) => [path, `import 'log.dart';\n${text}`]),
+    );
+  const imports = names.map((name) => `import 'package:app/${name}.dart';`).join("\n");
+  const dir = dartProject({
+    "lib/log.dart": "String log(String text) => text;\nString loud(String text) => text.toUpperCase();",
+    "bin/app.dart": `${imports}\nvoid main() => print(${names.map((name) => `${name}()`).join(" + ")});`,
+  });
+  configure(dir, [["replace-calls", { from: "lib/log.dart#log", to: "lib/log.dart#loud" }]]);
+  const step = async (callers: string) => {
+    const report = await built(writeTree(dir, libraries(callers)), ["debug"]);
+    const { components } = readProgram(readFileSync(report.artifact));
+    return { isSplit: components.length > names.length, output: (await runBuilt(report)).stdout };
+  };
+  expect(await step("abc")).toEqual({ isSplit: true, output: "XXX" });
+  // The library that still calls it was kept from the last build, and must be edited again.
+  expect(await step("a")).toEqual({ isSplit: false, output: "X" });
+  expect(await step("abcd")).toEqual({ isSplit: true, output: "XXXX" });
 });
 
 // Its output keeps the front end's layout, which differs between an incremental and a clean debug compile.

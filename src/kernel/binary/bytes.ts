@@ -81,7 +81,7 @@ export class BackwardReader {
   }
 }
 
-export function checkAscending(positions: readonly number[], floor: number, ceiling: number): void {
+export function checkAscending(positions: Iterable<number>, floor: number, ceiling: number): void {
   let previous = floor;
   for (const position of positions) {
     if (position < previous || position > ceiling)

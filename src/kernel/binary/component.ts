@@ -8,6 +8,7 @@ import { ConstantTable } from "./constant-table.ts";
 import { type ComponentHeader, HEADER_SIZE, readIndex, type Sections } from "./container.ts";
 import { corrupt } from "./corrupt.ts";
 import { MetadataTable } from "./metadata.ts";
+import { type StoredTables, storedTablesOf } from "./stored-tables.ts";
 import { NameTable, SourceTable, StringTable } from "./tables.ts";
 
 /** Where a library is in its component. */
@@ -25,6 +26,7 @@ export class Component {
   readonly codec: Codec;
   /** Whether its layout is only assumed. Then nothing may interpret a library's bytes but its `LibrarySlot`. */
   readonly isOnTrial: boolean;
+  readonly stored: StoredTables;
   readonly strings: StringTable;
   readonly names: NameTable;
   readonly sources: SourceTable;
@@ -59,10 +61,10 @@ export class Component {
     if ((bounds[0] as number) < this.headerEnd) throw corrupt("a library starts inside its header");
     this.sections = sections;
 
-    const [sources, constants, , names, payloads, , strings, end] = this.sections;
-    this.strings = new StringTable(new ByteReader(bytes, strings, end));
-    this.names = new NameTable(new ByteReader(bytes, names, payloads), this.strings, root);
-    this.sources = new SourceTable(new ByteReader(bytes, sources, constants), findSource);
+    this.stored = storedTablesOf(header);
+    this.strings = new StringTable(this.stored.strings);
+    this.names = new NameTable(this.stored.names, this.strings, root);
+    this.sources = new SourceTable(this.stored.sources, findSource);
     this.main = main === 0 ? undefined : this.names.get(main - 1);
     this.libraries = bounds.slice(1).map((end, at) => this.#span(bounds[at] as number, end));
   }

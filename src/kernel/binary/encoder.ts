@@ -23,7 +23,7 @@ export interface EncoderOptions {
   readonly depth?: number;
   /**
    * - `probe`: only to be compared with earlier bytes, so undecoded bodies are copied as they are;
-   * - `reencoded`: undecoded bodies are decoded for this pass alone, and are garbage before they cost a collection;
+   * - `reencoded`: undecoded bodies are decoded for this pass alone, and dropped at once to save memory;
    * - `edited`: closures get the ids, unique in their member, that the VM tells them apart by, and
    *   members get the flags that the format derives from their code.
    */
@@ -223,7 +223,7 @@ export class Encoder extends ByteWriter {
     return tooDeep(this.#owner);
   }
 
-  /** Returns whether the short form served. */
+  /** Returns whether the short form could be used. */
   #variableUse(variable: Variable, offset: number, tag: number, firstShortTag: number): boolean {
     const { position, index } = this.#slot(variable);
     const isShort = index < 8 && firstShortTag !== 0;

@@ -58,7 +58,7 @@ export class LibrarySlot {
     return this.#isEdited;
   }
 
-  /** Has it written from its nodes. Unlike `accept`, this encodes nothing, so `hasNewEdits` goes on finding the edit. */
+  /** Makes the writer encode it from its nodes. Unlike after `accept`, `hasNewEdits` still finds the edit. */
   markEdited(): void {
     this.#isEdited = true;
   }
@@ -92,7 +92,7 @@ export class LibrarySlot {
     };
   }
 
-  /** Valid only at the position that they came from: they hold the positions of variables. */
+  /** Its stored bytes. They hold the positions of variables, so they are valid only where they were. */
   stored({ start, end }: LibrarySpan): LibraryBytes {
     const { bytes, metadata } = this.component;
     const trailer = readTrailer(bytes, "Library", start, end);

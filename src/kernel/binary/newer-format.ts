@@ -22,7 +22,7 @@ export function onTrial<T>(header: ComponentHeader, read: () => T): T {
   }
 }
 
-/** Whether a kernel is in a newer format, and in the platform's. Only then does a check of the platform speak for it. */
+/** Whether a kernel is in a newer format, and in the platform's. Only then does the check of the platform apply to it. */
 export function sharesNewerFormat(kernel: Uint8Array, platform: () => Uint8Array): boolean {
   const version = formatOf(kernel);
   return isNewerFormat(version) && version === formatOf(platform());

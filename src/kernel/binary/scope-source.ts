@@ -2,7 +2,7 @@ import type { Field, NodeOptions } from "../schema/fields.ts";
 import type { StoredField, StoredSpec } from "../schema/layout.ts";
 import { type Kind, kinds, schema } from "../schema/schema.ts";
 
-/** `body`, with the stack discipline of the node around it. The reader and the writer share it, as `io`. */
+/** Wraps `body` in the statements that open and close the node's scope. The reader and the writer share it, as `io`. */
 export function scoped({ scopes = [], restarts = [], declares }: NodeOptions, body: string[]): string[] {
   return [
     ...scopes.map((stack) => `const ${stack}Length = io.${stack}.length;`),
@@ -14,7 +14,7 @@ export function scoped({ scopes = [], restarts = [], declares }: NodeOptions, bo
   ];
 }
 
-/** A node's fields: those that are read at once, and those that wait. */
+/** A node's fields: those that are read at once, and those that are decoded on first use. */
 export function splitFields({
   fields,
   lazyFrom,

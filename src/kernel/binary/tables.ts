@@ -5,12 +5,18 @@
 
 import type { Reference } from "../model/reference.ts";
 import { Source } from "../model/source.ts";
-import { BackwardReader, ByteReader, type ByteWriter, checkAscending } from "./bytes.ts";
+import type { ByteWriter } from "./bytes.ts";
 import { corrupt } from "./corrupt.ts";
+import type { StoredNames, StoredStrings } from "./stored-tables.ts";
 import { decodeWtf8, encodeWtf8 } from "./wtf8.ts";
 
+const PAGE_BITS = 8;
+const PAGE_SIZE = 1 << PAGE_BITS;
+
 export abstract class Table<Entry, Key = Entry> {
-  readonly #entries: (Entry | undefined)[];
+  /** In pages that are made on demand, since a hot reload uses a few entries of a very long table. */
+  readonly #pages: (Entry | undefined)[][];
+  readonly #added: Entry[] = [];
   /** Of the entries that have been decoded or added. */
   readonly #indexes = new Map<Key, number>();
 
@@ -19,7 +25,7 @@ export abstract class Table<Entry, Key = Entry> {
     readonly what: string,
     readonly stored: number,
   ) {
-    this.#entries = new Array(stored);
+    this.#pages = new Array(Math.ceil(stored / PAGE_SIZE));
   }
 
   protected abstract decode(index: number): Entry;
@@ -29,11 +35,15 @@ export abstract class Table<Entry, Key = Entry> {
   protected abstract loadCandidates(key: Key): void;
 
   get length(): number {
-    return this.#entries.length;
+    return this.stored + this.#added.length;
   }
 
   get(index: number): Entry {
-    return this.#entries[index] ?? this.#load(index);
+    const known =
+      index < this.stored
+        ? this.#pages[index >> PAGE_BITS]?.[index & (PAGE_SIZE - 1)]
+        : this.#added[index - this.stored];
+    return known ?? this.#load(index);
   }
 
   all(): Entry[] {
@@ -54,114 +64,84 @@ export abstract class Table<Entry, Key = Entry> {
 
   /** @param entry Must be new. */
   add(entry: Entry): number {
-    const index = this.#entries.push(entry) - 1;
+    const index = this.stored + this.#added.push(entry) - 1;
     this.#indexes.set(this.keyOf(entry), index);
     return index;
   }
 
   protected added(): Entry[] {
-    return this.#entries.slice(this.stored) as Entry[];
+    return [...this.#added];
   }
 
   #load(index: number): Entry {
     if (index >= this.stored || index < 0)
       throw corrupt(`it uses ${this.what} ${index}, but has only ${this.stored}`);
     const entry = this.decode(index);
-    this.#entries[index] = entry;
+    const page = this.#pages[index >> PAGE_BITS] ?? new Array(PAGE_SIZE);
+    this.#pages[index >> PAGE_BITS] = page;
+    page[index & (PAGE_SIZE - 1)] = entry;
     this.#indexes.set(this.keyOf(entry), index);
     return entry;
   }
 }
 
 export class StringTable extends Table<string> {
-  readonly #ends: number[] = [];
-  readonly #text: Buffer;
-  #byLength: Map<number, number[]> | undefined;
+  readonly #stored: StoredStrings;
+  readonly #loadedLengths = new Set<number>();
 
-  constructor(reader: ByteReader) {
-    super("string", reader.count());
-    for (let index = 0; index < this.stored; index++) this.#ends.push(reader.uint());
-    this.#text = reader.bytes.subarray(reader.at, reader.end);
-    checkAscending(this.#ends, 0, this.#text.length);
+  constructor(stored: StoredStrings) {
+    super("string", stored.count);
+    this.#stored = stored;
   }
 
   protected decode(index: number): string {
-    return decodeWtf8(this.#text, this.#ends[index - 1] ?? 0, this.#ends[index] as number);
+    return decodeWtf8(this.#stored.text, this.#stored.start(index), this.#stored.start(index + 1));
   }
 
   protected keyOf = (text: string): string => text;
   protected create = (text: string): string => text;
 
   protected loadCandidates(text: string): void {
-    if (!this.#byLength) {
-      this.#byLength = new Map();
-      for (let index = 0; index < this.stored; index++) {
-        const length = (this.#ends[index] as number) - (index > 0 ? (this.#ends[index - 1] as number) : 0);
-        if (!this.#byLength.get(length)?.push(index)) this.#byLength.set(length, [index]);
-      }
-    }
     // A lone surrogate takes three bytes, like the character that Node would put in its place.
     const length = Buffer.byteLength(text);
-    for (const index of this.#byLength.get(length) ?? []) this.get(index);
-    this.#byLength.delete(length);
+    if (this.#loadedLengths.has(length)) return;
+    for (const index of this.#stored.ofLength(length)) this.get(index);
+    this.#loadedLengths.add(length);
   }
 
   write(out: ByteWriter): void {
     const added = this.added().map(encodeWtf8);
-    const storedEnd = this.#ends.at(-1) ?? 0;
-    let end = storedEnd;
+    let end = this.#stored.text.length;
     out.uint(this.length);
-    for (const stored of this.#ends) out.uint(stored);
+    for (const stored of this.#stored.bounds.subarray(1)) out.uint(stored);
     for (const text of added) {
       end += text.length;
       out.uint(end);
     }
-    out.raw(this.#text.subarray(0, storedEnd));
+    out.raw(this.#stored.text);
     for (const text of added) out.raw(text);
   }
 }
 
-/** Library, class, group, the library of a private name, member; with room to spare. */
-const MAX_NAME_DEPTH = 8;
-
-/** The canonical names. Each is a parent and a string. */
+/** The canonical names. */
 export class NameTable extends Table<Reference> {
-  readonly #parents: Uint32Array;
-  readonly #texts: Uint32Array;
-  /** Each name's children as a linked list. Like a parent, a link is an index plus one, and 0 is the root or the end. */
-  readonly #lastChild: Uint32Array;
-  readonly #previousSibling: Uint32Array;
-  readonly #bytes: Buffer;
+  readonly #stored: StoredNames;
+  /** The indexes of the names whose children have been decoded. The root's is -1. */
+  readonly #loadedParents = new Set<number>();
 
   constructor(
-    reader: ByteReader,
+    stored: StoredNames,
     readonly strings: StringTable,
     readonly root: Reference,
   ) {
-    super("name", reader.count());
-    const start = reader.at;
-    this.#parents = new Uint32Array(this.stored);
-    this.#texts = new Uint32Array(this.stored);
-    this.#lastChild = new Uint32Array(this.stored + 1);
-    this.#previousSibling = new Uint32Array(this.stored + 1);
-    const depths = new Uint8Array(this.stored + 1);
-    for (let index = 0; index < this.stored; index++) {
-      const parent = reader.uint();
-      const depth = (depths[parent] as number) + 1;
-      if (parent > index || depth > MAX_NAME_DEPTH) throw corrupt(`name ${index} has no proper parent`);
-      depths[index + 1] = depth;
-      this.#parents[index] = parent;
-      this.#texts[index] = reader.uint();
-      this.#previousSibling[index + 1] = this.#lastChild[parent] as number;
-      this.#lastChild[parent] = index + 1;
-    }
-    this.#bytes = reader.bytes.subarray(start, reader.at);
+    super("name", stored.count);
+    this.#stored = stored;
   }
 
   protected decode(index: number): Reference {
-    const parent = this.#parents[index] as number;
+    const parent = this.#stored.parents[index] as number;
     return (parent === 0 ? this.root : this.get(parent - 1)).child(
-      this.strings.get(this.#texts[index] as number),
+      this.strings.get(this.#stored.texts[index] as number),
     );
   }
 
@@ -169,9 +149,10 @@ export class NameTable extends Table<Reference> {
 
   protected loadCandidates({ parent }: Reference): void {
     const index = parent?.parent ? this.find(parent) : -1;
-    if (index === undefined || index >= this.stored) return;
-    for (let link = this.#lastChild[index + 1]; link; link = this.#previousSibling[link]) this.get(link - 1);
-    this.#lastChild[index + 1] = 0;
+    if (index === undefined || index >= this.stored || this.#loadedParents.has(index)) return;
+    const { lastChild, previousSibling } = this.#stored;
+    for (let link = lastChild[index + 1]; link; link = previousSibling[link]) this.get(link - 1);
+    this.#loadedParents.add(index);
   }
 
   protected create(reference: Reference): Reference {
@@ -186,7 +167,7 @@ export class NameTable extends Table<Reference> {
     // A parent comes before its children.
     const wanted = new Uint8Array(this.stored + 1);
     for (let index = 0; index < this.stored; index++) {
-      const parent = this.#parents[index] as number;
+      const parent = this.#stored.parents[index] as number;
       if (parent === 0 ? !isWanted(this.get(index)) : !wanted[parent]) continue;
       wanted[index + 1] = 1;
       found.push(this.get(index));
@@ -201,7 +182,7 @@ export class NameTable extends Table<Reference> {
 
   write(out: ByteWriter): void {
     out.uint(this.length);
-    out.raw(this.#bytes);
+    out.raw(this.#stored.bytes);
     for (const reference of this.added()) {
       out.uint(this.#parentIndex(reference));
       out.uint(this.strings.indexOf(reference.name));
@@ -215,30 +196,19 @@ export class NameTable extends Table<Reference> {
 
 /** Looked up by file URI. */
 export class SourceTable extends Table<Source, string> {
-  readonly #bytes: Buffer;
-  readonly #starts: number[];
-  readonly #first: number;
-  readonly #end: number;
+  readonly #stored: readonly Source[];
 
   /** @param elsewhere Finds the source of code that a transform brings in from another component. */
   constructor(
-    reader: ByteReader,
+    stored: readonly Source[],
     readonly elsewhere: (fileUri: string) => Source | undefined,
   ) {
-    const count = reader.word();
-    const index = new BackwardReader(reader.bytes, reader.end, reader.at);
-    const starts = index.words(count);
-    checkAscending(starts, reader.at, index.at);
-    super("source", count);
-    this.#bytes = reader.bytes;
-    this.#starts = starts;
-    this.#first = reader.at;
-    this.#end = index.at;
+    super("source", stored.length);
+    this.#stored = stored;
   }
 
   protected decode(index: number): Source {
-    const reader = new ByteReader(this.#bytes, this.#starts[index], this.#starts[index + 1] ?? this.#end);
-    return new Source(reader.bytes.subarray(reader.at, reader.end));
+    return this.#stored[index] as Source;
   }
 
   protected keyOf = (source: Source): string => source.fileUri;
@@ -253,9 +223,8 @@ export class SourceTable extends Table<Source, string> {
 
   write(out: ByteWriter): void {
     out.word(this.length);
-    const starts = this.#starts.map((start) => start - this.#first + out.at);
-    out.raw(this.#bytes.subarray(this.#first, this.#end));
-    for (const source of this.added()) {
+    const starts: number[] = [];
+    for (const source of this.all()) {
       starts.push(out.at);
       out.raw(source.entry);
     }

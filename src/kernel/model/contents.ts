@@ -1,6 +1,6 @@
 /** What a program is made of: the components, libraries and sources of its file, of earlier files and of the platform. */
 import { Component } from "../binary/component.ts";
-import { splitComponents } from "../binary/container.ts";
+import { type ComponentHeader, splitComponents } from "../binary/container.ts";
 import { LibrarySlot } from "../binary/library-slot.ts";
 import { onTrial } from "../binary/newer-format.ts";
 import { emptyLibrary } from "../builders/declarations.ts";
@@ -15,18 +15,29 @@ export interface Part {
   readonly libraries: Library[];
 }
 
+/** A component also lists, without their text, the files that it has copies of mixins from. The last with text wins. */
+export function sourceIn(components: readonly Component[], fileUri: string): Source | undefined {
+  const entries = components
+    .filter(({ stored }) => stored.sourcesByUri.has(fileUri))
+    .map(({ stored }) => stored.sourcesByUri.get(fileUri) as Source);
+  return entries.findLast(({ bytes }) => bytes.length > 0) ?? entries.at(-1);
+}
+
 export class Contents {
   /** Of the file itself, which is what gets written. */
   readonly parts: readonly Part[];
   readonly #root: Reference;
   readonly #tryNewerFormat: boolean | undefined;
+  readonly #headers: WeakMap<Uint8Array, readonly ComponentHeader[]>;
   /** Later ones win. */
   readonly #components: Component[] = [];
   readonly #libraries = new Map<string, Library>();
-  #sources: Map<string, Source> | undefined;
+  readonly #sources = new Map<string, Source | undefined>();
   #unreadPlatform: ReadOptions["platform"];
 
-  constructor(root: Reference, bytes: Uint8Array, { platform, earlier = [], tryNewerFormat }: ReadOptions) {
+  constructor(root: Reference, bytes: Uint8Array, options: ReadOptions) {
+    const { platform, earlier = [], tryNewerFormat, components = new WeakMap() } = options;
+    this.#headers = components;
     this.#tryNewerFormat = tryNewerFormat;
     this.#root = root;
     this.#unreadPlatform = platform;
@@ -63,15 +74,7 @@ export class Contents {
   }
 
   source(fileUri: string): Source | undefined {
-    if (!this.#sources) {
-      // A component also lists, without their text, the files that it has copies of mixins from.
-      const all = this.#components.flatMap((component) => component.sources.all());
-      const ranked = [
-        ...all.filter(({ bytes }) => bytes.length === 0),
-        ...all.filter(({ bytes }) => bytes.length > 0),
-      ];
-      this.#sources = new Map(ranked.map((source) => [source.fileUri, source]));
-    }
+    if (!this.#sources.has(fileUri)) this.#sources.set(fileUri, sourceIn(this.#components, fileUri));
     return this.#sources.get(fileUri);
   }
 
@@ -82,8 +85,10 @@ export class Contents {
   }
 
   #read(file: Uint8Array, role: LibraryRole): Part[] {
-    this.#sources = undefined;
-    return splitComponents(file).map((header) => {
+    this.#sources.clear();
+    const headers = this.#headers.get(file) ?? splitComponents(file);
+    this.#headers.set(file, headers);
+    return headers.map((header) => {
       const component = onTrial(
         header,
         () => new Component(header, this.#root, (fileUri) => this.source(fileUri), this.#tryNewerFormat),

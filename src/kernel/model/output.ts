@@ -24,10 +24,8 @@ export function writeReusable(
   const { reuse, paths } = program.journal;
   if (!reuse) return { bytes: writeWhole(program, unimported) };
   importFromMain(program, unimported);
-  return reuse.write(
-    program.contents.parts.map(({ component }) => component),
-    [...paths],
-  );
+  const components = program.contents.parts.map(({ component }) => component);
+  return reuse.write(components, [...paths]) ?? { bytes: writeWhole(program, unimported) };
 }
 
 /**

@@ -38,6 +38,8 @@ export interface ReadOptions {
   readonly tryNewerFormat?: boolean | undefined;
   /** @internal `earlier` before it was transformed, so that the verifier can tell the compiler's own faults. */
   readonly earlierUnedited?: readonly Uint8Array[] | undefined;
+  /** @internal Remembers the components of files that do not change, so that their tables are indexed only once. */
+  readonly components?: WeakMap<Uint8Array, readonly ComponentHeader[]> | undefined;
 }
 
 export interface WriteOptions {

@@ -1,6 +1,5 @@
 /** Edits the members that use some declarations, and leaves the rest of the program undecoded. */
 import type { Component } from "../binary/component.ts";
-import { rawTablesOf } from "../reuse/raw-tables.ts";
 import type { Constant, Member } from "../schema/nodes.ts";
 import { constantOf } from "./annotations.ts";
 import type { Globs } from "./glob.ts";
@@ -111,7 +110,7 @@ class UseSearch {
     const { starts } = constants;
     const numbers = new Uint8Array(Math.max(names.stored + 1, starts.length));
     const spellings = this.#targets.map(({ name }) => strings.find(name));
-    rawTablesOf(component).nameStrings.forEach((text, index) => {
+    component.stored.names.texts.forEach((text, index) => {
       if (spellings.includes(text) && this.#isTarget(names.get(index))) numbers[index + 1] = 1;
     });
     // A constant holds only earlier ones, so one pass finds the instantiations of a tear-off too.

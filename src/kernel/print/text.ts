@@ -72,7 +72,7 @@ export class Text {
     return `\n${"  ".repeat(Math.min(this.#level, MAX_INDENT))}`;
   }
 
-  /** `List.filled` for what needs no introduction, and else `io::File`, after the last part of the URI. */
+  /** A name from the home library or `dart:core` has no prefix. Others get the end of their URI, as in `io::File`. */
   reference(reference: Reference | null): string {
     if (!reference) return "?";
     const { library, qualifiedName } = reference;

@@ -6,13 +6,13 @@ import type { ByteWriter } from "../binary/bytes.ts";
 import type { Component, LibrarySpan } from "../binary/component.ts";
 import { Encoder } from "../binary/encoder.ts";
 import { type LibraryBytes, LibrarySlot } from "../binary/library-slot.ts";
+import type { StoredTables } from "../binary/stored-tables.ts";
 import { writeComponent } from "../binary/write-component.ts";
 import { tooDeep } from "../errors.ts";
 import { formats } from "../schema/formats.ts";
 import { type Format, storedSchema } from "../schema/layout.ts";
 import { MAX_DEPTH } from "../schema/schema.ts";
 import { type Copier, copierSource, type Renumbering } from "./copier-source.ts";
-import { type RawTables, rawTablesOf } from "./raw-tables.ts";
 
 const copiers = new WeakMap<Component, LibraryCopier>();
 
@@ -61,8 +61,7 @@ class Selection {
 
 /** Copies the libraries of one component, one at a time. */
 class LibraryCopier implements Renumbering {
-  readonly #bytes: Buffer;
-  readonly #tables: RawTables;
+  readonly #tables: StoredTables;
   readonly #constantStarts: readonly number[];
   readonly #copier: Copier;
   readonly #strings: Selection;
@@ -73,8 +72,7 @@ class LibraryCopier implements Renumbering {
   #depth = 0;
 
   constructor(from: Component) {
-    this.#bytes = from.bytes;
-    this.#tables = rawTablesOf(from);
+    this.#tables = from.stored;
     this.#constantStarts = from.constants.starts;
     this.#copier = factoryFor(from.header.formatVersion)(from, this);
     this.#strings = new Selection(from.strings.stored);
@@ -106,25 +104,21 @@ class LibraryCopier implements Renumbering {
 
   /** Readers take the first string to be empty, so the others start at 1. */
   string(old: number): number {
-    const { stringStarts } = this.#tables;
-    if (stringStarts[old] === stringStarts[old + 1]) return 0;
+    if (this.#tables.strings.byteLength(old) === 0) return 0;
     const known = this.#strings.find(old);
     return 1 + (known < 0 ? this.#strings.add(old) : known);
   }
 
   isPrivate(old: number): boolean {
-    const { stringStarts } = this.#tables;
-    return (
-      stringStarts[old] !== stringStarts[old + 1] && this.#bytes[stringStarts[old] as number] === UNDERSCORE
-    );
+    return this.#tables.strings.isPrivate(old);
   }
 
   name(old: number): number {
     const known = this.#names.find(old);
     if (known >= 0) return known;
-    const parent = this.#tables.nameParents[old] as number;
-    if (parent >= 0) this.name(parent);
-    this.string(this.#tables.nameStrings[old] as number);
+    const parent = this.#tables.names.parents[old] as number;
+    if (parent > 0) this.name(parent - 1);
+    this.string(this.#tables.names.texts[old] as number);
     return this.#names.add(old);
   }
 
@@ -141,32 +135,30 @@ class LibraryCopier implements Renumbering {
   }
 
   #writeNames(out: ByteWriter): void {
-    const { nameParents, nameStrings } = this.#tables;
+    const { parents, texts } = this.#tables.names;
     out.uint(this.#names.entries.length);
     for (const old of this.#names.entries) {
-      const parent = nameParents[old] as number;
-      out.uint(parent < 0 ? 0 : this.name(parent) + 1);
-      out.uint(this.string(nameStrings[old] as number));
+      const parent = parents[old] as number;
+      out.uint(parent === 0 ? 0 : this.name(parent - 1) + 1);
+      out.uint(this.string(texts[old] as number));
     }
   }
 
   #writeStrings(out: ByteWriter): void {
-    const { stringStarts } = this.#tables;
+    const { strings } = this.#tables;
     const { entries } = this.#strings;
     let end = 0;
     out.uint(entries.length + 1);
     out.uint(end);
     for (const old of entries) {
-      end += (stringStarts[old + 1] as number) - (stringStarts[old] as number);
+      end += strings.byteLength(old);
       out.uint(end);
     }
     for (const old of entries)
-      for (let at = stringStarts[old] as number; at < (stringStarts[old + 1] as number); at++)
-        out.byte(this.#bytes[at] as number);
+      for (let at = strings.start(old); at < strings.start(old + 1); at++)
+        out.byte(strings.text[at] as number);
   }
 }
-
-const UNDERSCORE = "_".charCodeAt(0);
 
 class CopiedSlot extends LibrarySlot {
   constructor(

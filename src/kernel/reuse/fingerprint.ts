@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
 import type { Component } from "../binary/component.ts";
 import type { LibrarySlot } from "../binary/library-slot.ts";
+import { sourceIn } from "../model/contents.ts";
 import type { Program } from "../model/program.ts";
 import { formats } from "../schema/formats.ts";
 import { type Format, storedSchema } from "../schema/layout.ts";
-import { rawTablesOf } from "./raw-tables.ts";
 import { type Scanner, scannerSource, type TableHashes } from "./scanner-source.ts";
 
 /** What a stored library is, whichever file it is in. */
@@ -19,16 +19,33 @@ export interface Fingerprint {
   readonly uses: readonly string[];
 }
 
-/** Of the editable libraries, by URI. */
-export function fingerprintsOf(program: Program): Map<string, Fingerprint> {
-  const printers = new Map<Component, Fingerprinter>();
-  return new Map(
-    program.libraries().map(({ uri, slot }) => {
-      const printer = printers.get(slot.component) ?? new Fingerprinter(slot.component);
-      printers.set(slot.component, printer);
-      return [uri, printer.of(slot)];
-    }),
-  );
+/** The fingerprints of a program's editable libraries. Each is taken when it is first asked for. */
+export class Fingerprints {
+  readonly #libraries: ReadonlyMap<string, LibrarySlot>;
+  readonly #components: readonly Component[];
+  readonly #printers = new Map<Component, Fingerprinter>();
+  readonly #taken = new Map<string, Fingerprint>();
+
+  constructor(program: Program) {
+    this.#libraries = new Map(program.libraries().map(({ uri, slot }) => [uri, slot]));
+    this.#components = program.contents.parts.map(({ component }) => component);
+  }
+
+  get(uri: string): Fingerprint | undefined {
+    const slot = this.#libraries.get(uri);
+    if (slot && !this.#taken.has(uri)) {
+      const printer =
+        this.#printers.get(slot.component) ?? new Fingerprinter(slot.component, this.#components);
+      this.#printers.set(slot.component, printer);
+      this.#taken.set(uri, printer.of(slot));
+    }
+    return this.#taken.get(uri);
+  }
+
+  /** By URI. */
+  all(): Map<string, Fingerprint> {
+    return new Map([...this.#libraries.keys()].map((uri) => [uri, this.get(uri) as Fingerprint]));
+  }
 }
 
 /** The libraries whose declarations are not what they were, or name such a library, however indirectly. */
@@ -61,10 +78,11 @@ class Fingerprinter {
   readonly #component: Component;
   readonly #scanner: Scanner;
 
-  constructor(component: Component) {
+  /** @param siblings All the components of its file, since any of them may hold the text of a source. */
+  constructor(component: Component, siblings: readonly Component[]) {
     this.#component = component;
     const { bytes, header, constants } = component;
-    const tables = hashTables(component);
+    const tables = hashTables(component, siblings);
     this.#scanner = scannerFor(header.formatVersion)(bytes, tables);
     // A constant holds only earlier ones.
     for (const [index, start] of constants.starts.entries()) {
@@ -99,24 +117,29 @@ function hashBytes(bytes: Uint8Array, start: number, end: number, into: Int32Arr
   into[2 * index + 1] = b;
 }
 
-function hashTables(component: Component): TableHashes {
-  const { bytes, sources, constants } = component;
-  const { stringStarts, nameParents, nameStrings } = rawTablesOf(component);
-  const isPrivate = new Uint8Array(stringStarts.length - 1);
+function hashTables(component: Component, siblings: readonly Component[]): TableHashes {
+  const { stored, constants } = component;
+  const { sources } = stored;
+  const isPrivate = new Uint8Array(stored.strings.count);
   const strings = new Int32Array(2 * isPrivate.length);
   for (let index = 0; index < isPrivate.length; index++) {
-    const [start, end] = [stringStarts[index] as number, stringStarts[index + 1] as number];
-    hashBytes(bytes, start, end, strings, index);
-    isPrivate[index] = Number(end > start && bytes[start] === "_".charCodeAt(0));
+    hashBytes(
+      stored.strings.text,
+      stored.strings.start(index),
+      stored.strings.start(index + 1),
+      strings,
+      index,
+    );
+    isPrivate[index] = Number(stored.strings.isPrivate(index));
   }
 
-  const libraryOf = new Uint32Array(nameParents.length);
+  const libraryOf = new Uint32Array(stored.names.count);
   const names = new Int32Array(2 * libraryOf.length);
   const parts = new Int32Array(4);
   const partBytes = new Uint8Array(parts.buffer);
   for (let index = 0; index < libraryOf.length; index++) {
-    const parent = nameParents[index] as number;
-    const text = nameStrings[index] as number;
+    const parent = (stored.names.parents[index] as number) - 1;
+    const text = stored.names.texts[index] as number;
     libraryOf[index] = parent < 0 ? index : (libraryOf[parent] as number);
     for (let word = 0; word < 2; word++) {
       parts[word] = parent < 0 ? 0 : (names[2 * parent + word] as number);
@@ -127,10 +150,10 @@ function hashTables(component: Component): TableHashes {
 
   const files = new Int32Array(2 * sources.length);
   const texts = new Int32Array(2 * sources.length);
-  for (const [index, { fileUri }] of sources.all().entries()) {
+  for (const [index, { fileUri }] of sources.entries()) {
     hashBytes(Buffer.from(fileUri), 0, Buffer.byteLength(fileUri), files, index);
     // Transforms see lines and text too. An entry without text still has the lengths of its lines.
-    const source = component.names.root.program.source(fileUri);
+    const source = sourceIn(siblings, fileUri);
     const digest = hash("sha1", source?.bytes.length ? source.bytes : String(source?.lineStarts), "buffer");
     texts.set([digest.readInt32LE(0), digest.readInt32LE(4)], 2 * index);
   }

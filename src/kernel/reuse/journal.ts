@@ -18,7 +18,7 @@ interface Thrown {
 
 const isEmpty = (note: unknown): boolean => note === undefined || (Array.isArray(note) && note.length === 0);
 
-/** What each transform does and asks while it runs, in all and for each library. */
+/** Records the edits and look-ups of each transform, in total and for each library. */
 export class Journal {
   /** Undefined while no transform runs. */
   lookups: Lookups | undefined;
@@ -34,7 +34,9 @@ export class Journal {
   readonly paths = new Set<string>();
   /** Whether a transform went through the libraries more than once, so that its work on one may depend on any. */
   hasLaterPasses = false;
-  /** Set by a transform that knows all of its edits. The verifier takes it. */
+  /** Whether a transform went through libraries without a search that skips most of them. */
+  hasFullPass = false;
+  /** Set by a transform that knows all of its edits. The next `verify` uses it and clears it. */
   codeEdits: CodeEdits | undefined;
   #transform = -1;
   #passes = 0;
@@ -82,6 +84,7 @@ export class Journal {
   each<Note>(libraries: readonly Library[], work: (library: Library) => Note): Note[] {
     const { reuse } = this;
     const pass = this.#current ? undefined : `${this.#transform}.${this.#passes++}`;
+    this.hasFullPass ||= !this.codeEdits;
     this.hasLaterPasses ||= this.#passes > 1;
     if (!reuse || !pass) return libraries.map((library) => work(library));
     reuse.beginPass(pass, this.#results);
@@ -110,7 +113,7 @@ export class Journal {
     this.#current = library;
     try {
       const result = work(library);
-      // It is the same now as it will be when it is recalled.
+      // The result goes through JSON now, so that a fresh one and a remembered one are the same.
       const note: unknown = result === undefined ? undefined : JSON.parse(JSON.stringify(result));
       return {
         note,

@@ -30,10 +30,9 @@ export function writeAlone(stored: LibrarySlot): Buffer {
 
 /** What a component holds besides its libraries: `main`, and the text of the sources. */
 export function writeHead(component: Component): Buffer {
-  const { main, names, sources } = component;
+  const { main, names, stored } = component;
   const head = blankComponent(component, () => undefined);
-  const stored = sources.all().slice(0, sources.stored);
-  for (const source of stored
+  for (const source of stored.sources
     .filter(({ fileUri }) => fileUri)
     .sort((a, b) => (a.fileUri < b.fileUri ? -1 : 1)))
     head.sources.add(source.renumbered((index) => head.names.indexOf(names.get(index))));
@@ -67,7 +66,7 @@ function emptyComponent(like: Buffer): Buffer {
   out.raw(like.subarray(0, HEADER_SIZE));
   out.uint(0);
   const start = out.at;
-  // Each table is only its count, of zero: in a word, in a byte, or for the payloads in nothing.
+  // An empty table is just a count of zero, of four bytes or one. The metadata payloads have no count.
   const sections = [4, 1, 4, 1, 0, 4, 1, 0].map((size) => {
     out.zeros(size);
     return out.at - size;

@@ -6,9 +6,12 @@ import type { Library } from "../model/library.ts";
 import { splitPath } from "../model/lookup.ts";
 import type { Program } from "../model/program.ts";
 import { breaks, outlineOf } from "../verify/outline.ts";
-import { changedOutlines, type Fingerprint, fingerprintsOf } from "./fingerprint.ts";
+import { changedOutlines, type Fingerprint, Fingerprints } from "./fingerprint.ts";
 import { writeAlone, writeHead } from "./own-component.ts";
 import type { LibraryRecord, PreviousRun, RunRecord, Work } from "./record.ts";
+
+/** The share of edited libraries below which a search is quicker to repeat than to remember. */
+const FEW_EDITED = 0.25;
 
 /** What happens to a library in this run, where it is redone. */
 interface Draft {
@@ -25,7 +28,7 @@ interface Draft {
 export class Reuse {
   readonly #program: Program;
   readonly #previous: PreviousRun | undefined;
-  readonly #prints: ReadonlyMap<string, Fingerprint>;
+  readonly #fingerprints: Fingerprints;
   readonly #kept = new Map<string, LibraryRecord>();
   /** The kept libraries that are replayed. */
   readonly #replayed = new Set<string>();
@@ -41,7 +44,7 @@ export class Reuse {
 
   constructor(program: Program, previous: PreviousRun | undefined) {
     this.#program = program;
-    this.#prints = fingerprintsOf(program);
+    this.#fingerprints = new Fingerprints(program);
     const isUsable = previous?.record.version === 1 && previous.record.projectUri === program.projectUri;
     this.#previous = isUsable ? previous : undefined;
     if (isUsable) this.#plan(previous.record);
@@ -96,10 +99,22 @@ export class Reuse {
     );
   }
 
-  /** @param paths What the transforms asked for outside their work on a library. */
-  write(components: readonly Component[], paths: readonly string[]): PreviousRun {
+  /**
+   * Gives nothing if the program should be written whole. That is so if the transforms only searched it and edited few
+   * libraries: fingerprints and a component for each library would then cost more than doing it all again.
+   *
+   * @param paths What the transforms asked for outside their work on a library.
+   */
+  write(components: readonly Component[], paths: readonly string[]): PreviousRun | undefined {
     const program = this.#program;
     const stored = program.libraries().filter(({ slot }) => slot.span);
+    const edited = stored.filter(
+      (library) => (this.#kept.get(library.uri) ?? this.#draft(library)).editors.length > 0,
+    );
+    if (!program.journal.hasFullPass && edited.length < FEW_EDITED * stored.length) {
+      this.#giveUp();
+      return undefined;
+    }
     const made = program
       .libraries()
       .filter(({ slot }) => !slot.span)
@@ -127,7 +142,7 @@ export class Reuse {
   }
 
   #plan(previous: RunRecord): void {
-    this.#changed = changedOutlines(this.#prints, (uri) => previous.libraries[uri]);
+    this.#changed = changedOutlines(this.#fingerprints.all(), (uri) => previous.libraries[uri]);
     const isChanged = (uri: string): boolean => this.#changed.has(uri);
     const hasMoved = (path: string): boolean => {
       const uri = this.#resolve(libraryPart(path));
@@ -139,7 +154,7 @@ export class Reuse {
       this.#program.main?.library.uri,
       ...previous.paths.map((path) => this.#resolve(libraryPart(path))),
     ]);
-    for (const [uri, { detail, uses }] of this.#prints) {
+    for (const [uri, { detail, uses }] of this.#fingerprints.all()) {
       const record = previous.libraries[uri];
       if (record?.detail !== detail || record.isVolatile || named.has(uri)) continue;
       if (!isChanged(uri) && !uses.some(isChanged) && !pathsOf(record).some(hasMoved))
@@ -154,11 +169,12 @@ export class Reuse {
     const librariesOf = (asked: readonly string[]): string[] =>
       asked.flatMap((path) => this.#resolve(libraryPart(path)) ?? []);
     const reached = new Set(librariesOf(paths));
-    for (const [uri, { uses }] of this.#prints) {
+    for (const [uri, { uses }] of this.#fingerprints.all()) {
       if (this.#kept.has(uri)) continue;
       for (const used of [...uses, ...librariesOf(pathsOf(records.get(uri)))]) reached.add(used);
     }
-    for (const uri of reached) for (const used of this.#prints.get(uri)?.outlineUses ?? []) reached.add(used);
+    for (const uri of reached)
+      for (const used of this.#fingerprints.get(uri)?.outlineUses ?? []) reached.add(used);
     return [...reached].filter((uri) => this.#kept.get(uri)?.shape !== undefined);
   }
 
@@ -181,7 +197,7 @@ export class Reuse {
   #recordOf(library: Library): LibraryRecord {
     const kept = this.#kept.get(library.uri);
     if (kept) return kept;
-    const { outline, detail } = this.#prints.get(library.uri) as Fingerprint;
+    const { outline, detail } = this.#fingerprints.get(library.uri) as Fingerprint;
     return {
       outline,
       detail,

@@ -1,24 +1,24 @@
 import { writeComponent } from "../binary/write-component.ts";
 import { readProgram } from "../model/program.ts";
-import { changedOutlines, type Fingerprint, fingerprintsOf } from "./fingerprint.ts";
-
-export type Fingerprints = ReadonlyMap<string, Fingerprint>;
+import { changedOutlines, type Fingerprint, Fingerprints } from "./fingerprint.ts";
 
 /**
  * After most edits the compiler recompiles every library that imports the edited one, and most come out as they
  * were. This takes those out of a delta, if no declaration that they can reach has changed either.
  *
- * @param running Finds what the running program's library was made from.
+ * @param running Finds what the running program's library was made from. Without it, nothing is taken out.
  */
 export function trimDelta(
   bytes: Uint8Array,
-  running: (uri: string) => Fingerprint | undefined,
+  running: ((uri: string) => Fingerprint | undefined) | undefined,
 ): { bytes: Uint8Array; fingerprints: Fingerprints } {
   const program = readProgram(bytes);
-  const fingerprints = fingerprintsOf(program);
-  const changed = changedOutlines(fingerprints, running);
+  const fingerprints = new Fingerprints(program);
+  if (!running || program.libraries().length < 2) return { bytes, fingerprints };
+  const prints = fingerprints.all();
+  const changed = changedOutlines(prints, running);
   const isNeeded = (uri: string): boolean => {
-    const print = fingerprints.get(uri);
+    const print = prints.get(uri);
     return (
       !print ||
       changed.has(uri) ||
@@ -26,8 +26,8 @@ export function trimDelta(
       print.uses.some((used) => changed.has(used))
     );
   };
-  const needed = [...fingerprints.keys()].filter(isNeeded).length;
-  if (needed === 0 || needed === fingerprints.size) return { bytes, fingerprints };
+  const needed = [...prints.keys()].filter(isNeeded).length;
+  if (needed === 0 || needed === prints.size) return { bytes, fingerprints };
   const parts = program.components.flatMap(({ libraries }) => {
     const slots = libraries.filter(({ uri }) => isNeeded(uri)).map(({ slot }) => slot);
     return libraries[0] ? writeComponent(libraries[0].slot.component, slots, new Set(), false) : [];

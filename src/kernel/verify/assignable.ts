@@ -40,7 +40,7 @@ export function expectType<Key extends PropertyKey>(
   });
 }
 
-/** Whether a cast could succeed, and the static type is not one that the author chose and so should know of. */
+/** Whether to insert a cast rather than refuse: it could succeed, and the author did not choose the wrong type. */
 function mayBe({ typing }: Checker, value: Expression, actual: DartType, expected: DartType): boolean {
   if (CREATIONS.test(value.kind) || actual.kind === "VoidType") return false;
   if (actual.kind === "NullType") return acceptsNull(upperBound(expected));
@@ -55,7 +55,7 @@ function mayBe({ typing }: Checker, value: Expression, actual: DartType, expecte
   const [narrow, wide] = [typing.nonNull(expected), typing.nonNull(actual)];
   if (typing.isSubtype(wide, narrow)) return true;
   if (wide.kind !== "InterfaceType") return typing.isSubtype(narrow, wide);
-  // A wider class is a mistake, but for the `num` of arithmetic. Wider type arguments are often just left out.
+  // A wider class is a mistake, except for the `num` of arithmetic. Wider type arguments are often just left out.
   if (value.kind === "InstanceInvocation" && wide.class === typing.num) return typing.isSubtype(narrow, wide);
   const seen = narrow.kind === "InterfaceType" && typing.asInstanceOf(wide, narrow.class);
   return !!seen && typing.isSubtype(narrow, seen);

@@ -1,6 +1,6 @@
 /**
  * Rules for what the front end proved and the VM then takes on trust. An edit of a test or an assignment can undo the
- * proof far from where it is used, so each member is proved again. What cannot be is checked at run time instead.
+ * proof far from where it is used, so each member is proved again. What cannot be proved is checked at run time.
  */
 import { create } from "../builders/create.ts";
 import { constantOf } from "../model/annotations.ts";
@@ -120,7 +120,7 @@ const endsWithReturn = (node: Statement | null | undefined): boolean =>
     : node === null || node?.kind === "ReturnStatement";
 
 /**
- * Given that control seems to reach the end of the statement, whether it surely can. It may not where the front end
+ * Whether control certainly reaches the end of a statement that it seems to reach. It may not where the front end
  * knew that the cases of a pattern cover every value, or where a transform wrapped the `true` of an endless loop.
  */
 function plainlyEnds(statement: Statement | undefined): boolean {

@@ -81,7 +81,7 @@ export function bodyRules(check: Checker): Inspector {
     LocalInitializer: bound,
     Variable(node, _, at) {
       const { name, type } = node;
-      // The default of a parameter is its function's to check.
+      // The rules for functions check a parameter's default.
       if (at.parent?.kind !== "FunctionNode")
         expectType(check, at, node, "initializer", type, () => `The value of "${name}"`);
     },

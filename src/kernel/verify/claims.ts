@@ -114,7 +114,7 @@ export class Claims {
     }
   }
 
-  /** Notes that the subject is read as a `type`. That it is not null is noted too, since tests show that apart. */
+  /** Notes that the subject is read as a `type`. It is also noted as not null, since a separate test may show that. */
   claim(subject: Subject, type: DartType): void {
     for (const wanted of [type, this.typing.types.object]) {
       if (this.bitOf(subject, wanted)) continue;

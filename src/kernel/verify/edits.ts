@@ -41,10 +41,11 @@ export class EditChecker {
   /** Returns the libraries that were edited. */
   check(libraries: readonly Library[], { othersChanged = false, codeEdits }: CheckOptions = {}): Library[] {
     const { program } = this;
+    // An edit of the platform is never written. The first compile has said so, and a reload need not look again.
     const touched = libraries.filter((library) =>
       codeEdits && library.slot.span
         ? codeEdits.has(library)
-        : library.role !== "earlier" && library.slot.hasNewEdits(),
+        : (library.isEditable || !program.isIncremental) && library.slot.hasNewEdits(),
     );
     const platform = touched.find((library) => !library.isEditable);
     if (platform) throw readOnlyLibrary(platform.uri);

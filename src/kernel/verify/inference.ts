@@ -1,6 +1,6 @@
 /**
  * The builder writes `dynamic` or `void` for a type that was left out. Where the place needs another type, these give
- * the node that one, as Dart's inference would. The rules then hold its contents to it.
+ * the node that one, as Dart's inference would. The rules then check its contents against that type.
  */
 import type { Class } from "../model/class.ts";
 import type { FunctionNode } from "../model/function.ts";

@@ -126,7 +126,7 @@ export function inheritanceRules(check: Checker): Inspector {
     }
   }
 
-  /** A member is held against its own class's ancestors there, and not again in each subclass. */
+  /** A member is compared with its ancestors in its own class, and not again in each subclass. */
   function isCheckedAbove(node: Class, { enclosingClass: owner }: InstanceMember, ancestor: Class): boolean {
     return !!owner && owner !== node && typing.ancestorsOf(owner.reference).has(ancestor.reference);
   }

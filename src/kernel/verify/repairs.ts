@@ -5,7 +5,7 @@ import { childSlots } from "../traverse/children.ts";
 export const checkedCast = (operand: Expression, type: DartType): Node<"AsExpression"> =>
   create("AsExpression", { offset: operand.offset, isTypeError: true, operand, type: castable(type) });
 
-/** `T & int` cannot be tested for. A `T` that is an `int` is what the test of the `int` leaves. */
+/** The VM cannot test for `T & int`, so such a value is tested for `int`. */
 const castable = (type: DartType): DartType => (type.kind === "IntersectionType" ? type.right : type);
 
 export function replaceChild(parent: Node, child: Node, replacement: Node): void {

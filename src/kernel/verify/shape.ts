@@ -58,7 +58,7 @@ const LEAVES: Record<LeafCodec, Expectation> = {
   dependency: ofKind("LibraryDependency"),
 };
 
-/** Properties that the SDK's reader takes less in than the schema allows. */
+/** Properties for which the SDK's reader accepts fewer values than the schema does. */
 const NARROWER: Readonly<Record<string, readonly string[]>> = {
   "AssertInitializer.statement": ["AssertStatement"],
   "ConditionalExpression.type": kindsOf("DartType"),
@@ -106,7 +106,7 @@ function show(value: unknown): string {
       : String(value);
 }
 
-/** The rules follow bounds, and would never end. */
+/** A cycle of bounds would send the rules into an endless loop. */
 function isOwnBound(parameter: Holder): boolean {
   const seen = new Set<Holder>();
   for (

@@ -30,7 +30,7 @@ const ARITHMETIC = new Set(["+", "-", "*", "%", "remainder", "clamp"]);
 
 /**
  * Static types, and the class hierarchy, for one pass of the verifier. An expression's type is the one that its node
- * records: the rules hold each record against the declarations, so no chain of calls is followed twice.
+ * records: the rules check each recorded type against the declarations, so no chain of calls is followed twice.
  */
 export class Typing {
   readonly #ancestors = new Map<Reference, ReadonlyMap<Reference, InterfaceType>>();

@@ -13,7 +13,7 @@ import { checkArguments, resolveMember } from "./targets.ts";
 type InstanceUse = Node<"InstanceGet" | "InstanceSet" | "InstanceTearOff" | "InstanceInvocation">;
 type SuperUse = Node<"SuperPropertyGet" | "SuperPropertySet" | "SuperMethodInvocation">;
 
-/** What `null` has too. */
+/** The members that `null` has too. */
 const OBJECT_MEMBERS = new Set(["toString", "hashCode", "runtimeType", "noSuchMethod", "=="]);
 
 /** The front end declares the iterator of an `await for` as nullable, and gives it a value at once. */

@@ -70,7 +70,7 @@ export function valueRules(check: Checker): Inspector {
     for (const element of node.elements) holds(at, element, node.elementType, "An element of a constant");
   }
 
-  /** The VM builds the table without looking, so it would hold both. */
+  /** The VM does not look for duplicate keys, so its table would hold both. */
   function distinct(at: Context, keys: readonly Constant[]): void {
     const values = keys.map((key) =>
       key.kind === "StringConstant" || key.kind === "IntConstant" ? key.value : key,

@@ -1,6 +1,6 @@
 import { ByteReader } from "../../kernel/binary/bytes.ts";
 import { readIndex, splitComponents } from "../../kernel/binary/container.ts";
-import { SourceTable } from "../../kernel/binary/tables.ts";
+import { readSources } from "../../kernel/binary/stored-tables.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 
 /** A source file's text as a kernel file holds it. `bytes` is a view of the kernel, not a copy. */
@@ -17,8 +17,8 @@ export function embeddedSources(kernel: Uint8Array): EmbeddedSource[] {
   return splitComponents(kernel).flatMap((component) => {
     try {
       const [start, end] = readIndex(component).sections;
-      const table = new SourceTable(new ByteReader(component.bytes, start, end), () => undefined);
-      return table.all().map(({ fileUri, bytes }) => ({ uri: fileUri, bytes: bytes as Buffer }));
+      const sources = readSources(new ByteReader(component.bytes, start, end));
+      return sources.map(({ fileUri, bytes }) => ({ uri: fileUri, bytes: bytes as Buffer }));
     } catch (error) {
       if (error instanceof BuildError) return [];
       throw error;

@@ -4,6 +4,7 @@ import {
   type Fingerprints,
   type PreviousRun,
   type Program,
+  type ReadOptions,
   readProgram,
   sharesNewerFormat,
   splitComponents,
@@ -44,6 +45,7 @@ interface Generation {
 /** Runs a build's `transformKernel` taps on a full kernel, and then on each delta of a resident compiler. */
 export class KernelTransformer {
   readonly #platformPath: string;
+  readonly #components: ReadOptions["components"] = new WeakMap();
   #platform: Uint8Array | undefined;
   #generations: readonly Generation[] = [];
   #accepted: readonly Generation[] = [];
@@ -102,7 +104,7 @@ export class KernelTransformer {
     this.#generations = this.#accepted;
   }
 
-  /** Leaves out of a delta what the running program has already. A full kernel stays whole, and is only fingerprinted. */
+  /** Leaves out of a delta what the running program has already. */
   #trim(
     bytes: Uint8Array,
     earlier: readonly Generation[],
@@ -112,8 +114,8 @@ export class KernelTransformer {
     if (!options.hot || !transforms.every(({ perLibrary }) => perLibrary)) return undefined;
     if (!supportedFormats.some(({ version }) => version === format)) return undefined;
     // Until a result is accepted, it is not known what the program has.
-    const settled = earlier === this.#accepted ? earlier : [];
-    return trimDelta(bytes, (uri) => settled.findLast(({ live }) => live.has(uri))?.fingerprints?.get(uri));
+    if (earlier !== this.#accepted) return trimDelta(bytes, undefined);
+    return trimDelta(bytes, (uri) => earlier.findLast(({ live }) => live.has(uri))?.fingerprints?.get(uri));
   }
 
   async #read(bytes: Uint8Array, earlier: readonly Generation[], build: Build): Promise<Program> {
@@ -126,6 +128,7 @@ export class KernelTransformer {
         platform,
         earlier: earlier.map(({ output }) => output),
         earlierUnedited: earlier.map(({ input }) => input),
+        components: this.#components,
         tryNewerFormat: sharesNewerFormat(bytes, platform),
       });
     } catch (error) {
