@@ -9,7 +9,7 @@ import type { Verdict } from "../../core/resident.ts";
 import type { PreviousRun } from "../../kernel/internal.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
-import { checkPlatform } from "./platform-check.ts";
+import { checkPlatform, checkPlatformWhileWaiting } from "./platform-check.ts";
 import type { TransformReport } from "./run-transform.ts";
 import type { KernelTransformer } from "./transformer.ts";
 
@@ -20,6 +20,9 @@ export function transforms(options?: Record<string, never>): Plugin {
     name: "transforms",
     incremental: true,
     apply({ hooks }) {
+      hooks.compileKernel.tap({ name: "transforms", stage: Stage.prepare }, (_, build) => {
+        if (build.transforms.length > 0) checkPlatformWhileWaiting(build);
+      });
       hooks.compileKernel.tapPromise(
         { name: "transforms", stage: Stage.transform },
         async (kernel, build) => {

@@ -10,14 +10,36 @@ interface Verdict {
   readonly trial: { readonly version: number; readonly readAs: number } | null;
 }
 
-/** Refuses an SDK whose own platform file dart-build does not understand. The answer is cached. */
-export async function checkPlatform(platform: HashedFile, build: Build): Promise<void> {
-  const { mismatch, trial } = await build.step({
+/** A front end that has not finished by then is really compiling. */
+const HEAD_START_MS = 1000;
+
+const started = new WeakMap<Build, { readonly digest: string; readonly verdict: Promise<Verdict> }>();
+
+/** The check takes about a second, so it is made while this process waits for a long compile. */
+export function checkPlatformWhileWaiting(build: Build): void {
+  const check = async (): Promise<unknown> =>
+    started.has(build) || verdictOn(build.file(build.target.kernel(build.sdks, build.mode).platform), build);
+  // The kernel may turn out to have another platform. `checkPlatform` reports what matters.
+  const timer = setTimeout(() => check().catch(() => undefined), HEAD_START_MS);
+  build.defer(() => clearTimeout(timer));
+}
+
+function verdictOn(platform: HashedFile, build: Build): Promise<Verdict> {
+  const known = started.get(build);
+  if (known?.digest === platform.digest) return known.verdict;
+  const verdict = build.step({
     name: "platform-check",
     quiet: true,
     inputs: { "the platform libraries": platform },
     run: () => examine(readFileSync(platform.path)),
   });
+  started.set(build, { digest: platform.digest, verdict });
+  return verdict;
+}
+
+/** Refuses an SDK whose own platform file dart-build does not understand. The answer is cached. */
+export async function checkPlatform(platform: HashedFile, build: Build): Promise<void> {
+  const { mismatch, trial } = await verdictOn(platform, build);
   if (mismatch === null && trial === null) return;
   const dart = `Dart ${await build.dartVersion()}`;
   if (trial === null) {
