@@ -113,4 +113,6 @@ export interface Build {
   readonly takenOver: boolean;
   /** @internal That caller's front end. */
   readonly frontend: Frontend | undefined;
+  /** @internal Lists the files that the caller will ship as they are, by their names in its bundle. */
+  callersAssets?: () => Promise<readonly { readonly key: string; readonly source: string }[]>;
 }

@@ -27,11 +27,12 @@ class Thing { const Thing(); }`,
     main.body = b.block([b.constant(b.constants.instance("lib/place.dart#Place", { name: "main" })), main.body]);
   });
 } };`,
-    "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; import 'package:app/place.dart'; import 'package:dep/dep.dart';
+    "bin/app.dart": `import 'dart:ffi'; import 'dart:io'; import 'dart:isolate'; import 'package:app/place.dart'; import 'package:dep/dep.dart';
 const _unset = 'unset-marker', _other = 'other-marker', _sent = 'sent-marker';
 class Patch { const Patch({this.name = _unset}); final Object? name; }
 const patch = Patch();
 enum Mode { fast }
+@Native<Int32>() external int opterr;
 bool isOmitted({Object? name = _other}) => isSame(name!, _other);
 void main() async {
   print([isSame(patch.name!, _unset), isOmitted(), isMarker('shared-marker'), isSame(Mode.fast.name, 'fast')]);
@@ -54,8 +55,8 @@ void main() async {
       location: { file: `${dir}/bin/app.dart`, line: 4 },
       message: `3 strings are not hidden:
 bin/app.dart:4: in a const Patch
-bin/app.dart:9: compared with identical()
-bin/app.dart:10: the define ACCOUNT, in a const Icon`,
+bin/app.dart:10: compared with identical()
+bin/app.dart:11: the define ACCOUNT, in a const Icon`,
     },
   ]);
 });

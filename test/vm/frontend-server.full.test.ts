@@ -35,6 +35,7 @@ function flutterApp() {
       packageUri: "lib/",
       languageVersion: "3.9",
     },
+    { name: "sky_engine", rootUri: `file://${flutter.root}/bin/cache/pkg/sky_engine`, packageUri: "lib/" },
   ];
   return writeTree(app, {
     ".dart_tool/package_config.json": JSON.stringify({ configVersion: 2, generator: "pub", packages }),
@@ -211,6 +212,22 @@ describe("as flutter build starts it", () => {
     expect(stdout).toMatch(message);
     expect(stdout.endsWith(` ${output} 1`), stdout).toBe(true);
     expect({ exitCode, left: existsSync(output) }).toEqual({ exitCode: 254, left: false });
+  });
+
+  test("a forbidden text in an asset fails a release build", async () => {
+    const app = writeTree(flutterApp(), {
+      "dart-build.config.ts":
+        'export default { plugins: [["hide-strings", { forbid: ["sk_live_012345"] }]] };',
+      "pubspec.yaml": pubspec(
+        "app",
+        "dependencies:\n  flutter:\n    sdk: flutter\nflutter:\n  assets: [keys.txt]\n",
+      ),
+      "keys.txt": "key=sk_live_012345",
+    });
+    const { exitCode, stdout, stderr } = await batch(app, "release").ours();
+    expect(exitCode).not.toBe(0);
+    expect(stdout + stderr).toContain("The forbidden text number 1 is still in the asset keys.txt.");
+    expect(stdout + stderr).not.toContain("sk_live");
   });
 
   test("the web is refused rather than left untransformed", async () => {
@@ -402,6 +419,37 @@ describe("in a plain Dart package", () => {
     expect((await execa(sdk.dart, [join(app, "main.dart.dill")])).stdout).toBe("whole");
     recompile("delta");
     await next(/ main.dart.incremental.dill 0\n/);
+  });
+
+  test("a source outside the project is reloaded when the caller names it, or a plugin has written it", async () => {
+    const root = tempDir({
+      "app/pubspec.yaml": pubspec("app"),
+      "app/main.dart":
+        "import '../edited.dart'; import '../generated.dart';\nvoid main() => print([edited(), generated()]);",
+      "app/dart-build.config.ts": `import { writeFileSync } from "node:fs";
+let passes = 0;
+export default { plugins: [{ name: "writer", apply({ hooks }) {
+  hooks.run.tap("writer", (build) => {
+    writeFileSync("../generated.dart", \`String generated() { return 'pass \${++passes}'; }\`);
+    build.wrote("../generated.dart");
+  });
+} }] };`,
+      "edited.dart": "String edited() { return 'old'; }",
+    });
+    const app = join(root, "app");
+    const { type, next } = liveCli(app, [
+      "frontend-server",
+      "--sdk-root",
+      sdk.root,
+      `--platform=${sdk.platform}`,
+      "--incremental",
+    ]);
+    type("compile main.dart\naccept\n");
+    await next(/ main.dart.dill 0\n/);
+    writeTree(root, { "edited.dart": "String edited() { return 'new'; }" });
+    type(`reset\nrecompile main.dart k\n${pathToFileURL(join(root, "edited.dart"))}\nk\n`);
+    await next(/ main.dart.dill 0\n/);
+    expect((await execa(sdk.dart, [join(app, "main.dart.dill")])).stdout).toBe("[new, pass 2]");
   });
 
   test("--recorded-uses is written from the cache too", async () => {

@@ -1,7 +1,9 @@
 import { readFileSync, rmSync } from "node:fs";
+import type { Build } from "../../core/build.ts";
 import { ProjectBuilder } from "../../core/builder.ts";
 import type { TakeOver } from "../../core/request.ts";
 import { BuildFailure, type BuildResult } from "../../core/result.ts";
+import type { AssetFile } from "../../plugins/assets/package-assets.ts";
 import {
   type Compiler,
   emptyReply,
@@ -19,7 +21,7 @@ import { builderOptions, entryPath, isTestSuite, withoutOwnDefines } from "./opt
 import { writeRecordedUses } from "./recorded-uses.ts";
 
 export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
-  /** Whether a delta will do. */
+  /** Whether the answer may be a delta. */
   readonly reload?: boolean;
 }
 
@@ -49,6 +51,7 @@ export class CompilerProxy {
     const job: Job = request;
     const entry = entryPath(this.args, job.entry);
     const takeOver: TakeOver = async (build, compile) => {
+      build.callersAssets = () => copiedAssets(build);
       const { file } = await compile(() => compileForCaller(this.#compilerArgs, job, build));
       job.kernel = readFileSync(file.path);
       writeRecordedUses(this.#compilerArgs, build);
@@ -56,7 +59,7 @@ export class CompilerProxy {
     const result = await this.builder
       .build({ entry, reload, takeOver, keep: "session", isTest: isTestSuite(entry) })
       .catch((error) => {
-        // What fails before any compiler has run is a fault of the set-up, which no later compile could mend.
+        // A failure before any compiler has run is in the set-up, so no later compile could succeed.
         const isFatal =
           !(error instanceof BuildFailure) ||
           !(job.reply || job.kernel || this.compiler) ||
@@ -69,7 +72,7 @@ export class CompilerProxy {
     return this.#deliver(job, result, reload);
   }
 
-  /** Without a kernel, the caller's file is removed: neither an old nor an untransformed one may pass for the result. */
+  /** If there is no kernel, the caller's file is removed, so that it cannot load an old or untransformed one. */
   #deliver({ entry, reply, kernel, sources }: Job, result: BuildResult, reload = false): Reply {
     const output = this.args.value("output-dill");
     const path = (result.ok ? result.reloaded : reload)
@@ -98,7 +101,7 @@ export class CompilerProxy {
     return compilerFailed && !reply.output ? answer : { ...answer, dependencies, output: { path, errors } };
   }
 
-  /** The caller reloads a whole kernel as well as a delta, only slower. That is said once. */
+  /** The caller can reload a whole kernel in place of a delta, but slowly. Each reason for that gets one warning. */
   #restartWarning({ restartReason }: BuildResult): Diagnostic[] {
     if (restartReason === undefined || restartReason === this.#lastRestartReason) return [];
     this.#lastRestartReason = restartReason;
@@ -110,4 +113,13 @@ export class CompilerProxy {
       },
     ];
   }
+}
+
+/** The assets that Flutter's tool copies into the app unchanged. */
+async function copiedAssets(build: Build): Promise<AssetFile[]> {
+  const sdk = build.sdks.flutter;
+  if (!sdk || !build.project.flutter) return [];
+  const { takeInventory } = await import("../../plugins/assets/inventory.ts");
+  const { files } = await takeInventory({ build, sdk });
+  return files.filter(({ kind, transformers }) => kind === "plain" && transformers.length === 0);
 }

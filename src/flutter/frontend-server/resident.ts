@@ -53,7 +53,7 @@ class Conversation {
     if (name === "native-assets" && !this.#proxy)
       this.args = this.args.without(name).with(`--${name}`, argument);
     const proxy = this.#proxy;
-    // Without --incremental, the real one keeps nothing between compiles either.
+    // Without --incremental, the real compiler keeps nothing between compiles either.
     if (!proxy || !this.args.has("incremental")) return this.#outOfTurn(name, kind);
 
     if (name === "recompile" || name === "recompile-restart")
@@ -89,7 +89,7 @@ class Conversation {
     return this.#proxy;
   }
 
-  /** The real compiler crashes on these. */
+  /** Answers an instruction that cannot be served yet. The real compiler would crash on it. */
   #outOfTurn(name: string, kind: Request["reply"]): Reply | undefined {
     if (kind === "none") return undefined;
     const message = `"${name}" needs --incremental, a "compile" before it, and the built-in front end.`;

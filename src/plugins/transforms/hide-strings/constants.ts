@@ -16,7 +16,7 @@ export interface Held {
   readonly text: string;
   /** The class of the outermost const object around it. */
   readonly holder?: string | undefined;
-  /** Whether the SDK or a tool put it there: an enum value's name, or the place where a widget was made. */
+  /** Whether the SDK or a tool put it there: an enum value's name, a native symbol, or a widget's location. */
   readonly isGenerated?: boolean | undefined;
 }
 
@@ -51,7 +51,8 @@ function inObject({ class: owner, fields }: Node<"InstanceConstant">): Held[] {
 }
 
 function isGeneratedField(reference: Reference): boolean {
-  if (String(reference) === "dart:core#_Enum._name") return true;
+  // The compiler turns the annotation `@Native` into a constant in the code, and fills in its names.
+  if (/^dart:(core#_Enum\._name$|ffi#Native\.)/.test(String(reference))) return true;
   const field = reference.declaration;
   if (field?.kind !== "Field" || field.type.kind !== "InterfaceType") return false;
   const { class: fieldClass } = field.type;

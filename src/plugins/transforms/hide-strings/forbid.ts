@@ -24,17 +24,29 @@ export async function checkOutput(
   }
   const files: NamedFile[] = bundle.entries.flatMap((entry) => ("file" in entry ? [entry] : []));
   if (code) files.push({ path: "the machine code, before it is compressed", file: code });
+  await checkFiles(texts, files, build.precompiled, build);
+}
+
+async function checkFiles(
+  texts: readonly string[],
+  files: readonly NamedFile[],
+  isCompiled: boolean,
+  build: Build,
+): Promise<void> {
   const paths = await build.step({
     name: "find forbidden strings",
     quiet: true,
     inputs: { "the output": files, "the forbidden texts": texts.map((text) => digestOf(text)) },
     run: () => findInFiles(texts, files),
   });
-  for (const [index, path] of paths.entries()) if (path) refuse(texts, index, path, build.precompiled, build);
+  for (const [index, path] of paths.entries()) if (path) refuse(texts, index, path, isCompiled, build);
 }
 
-/** For a pass that hands its kernel to another tool, which makes the machine code and may obfuscate the names. */
+/** For a pass that hands its kernel to another tool, which bundles the assets, makes the machine code and may obfuscate the names. */
 export async function checkKernel(texts: readonly string[], kernel: Kernel, build: Build): Promise<void> {
+  const assets = (await build.callersAssets?.()) ?? [];
+  const files = assets.map(({ key, source }) => ({ path: `the asset ${key}`, file: build.file(source) }));
+  await checkFiles(texts, files, true, build);
   const isShaken = kernel.state === "optimized";
   const findings = await build.step({
     name: "find forbidden strings",

@@ -103,7 +103,7 @@ function replacing(
     return b.blockExpression(receivers, null);
   }
 
-  /** One inside a const object stays: other libraries hold the same object, and must find it identical. */
+  /** A tear-off inside a const object stays: other libraries hold the same object, and must find it identical. */
   function tearOff(constant: Constant): Constant | undefined {
     if (constant.kind === "InstantiationConstant") {
       const inner = tearOff(constant.tearOff);
@@ -162,7 +162,7 @@ function heldBy(value: Expression): Node<"StaticGet" | "InstanceGet"> | undefine
   if (value.kind === "NullCheck" || (value.kind === "AsExpression" && value.isCovarianceCheck))
     return heldBy(value.operand);
   const source = value.kind === "VariableGet" && value.variable.isSynthesized && value.variable.initializer;
-  // An object's would have its receiver evaluated twice.
+  // With an instance member, the receiver would be evaluated twice.
   return source && source.kind === "StaticGet" ? source : undefined;
 }
 

@@ -40,7 +40,7 @@ export class Tracking {
     readonly factoryAnnotation: string | undefined,
   ) {}
 
-  /** Undefined if the program has nothing to track, and may. */
+  /** Undefined if the program has nothing to track and the transform is optional. */
   static of(program: Program, options: TrackCreationOptions): Tracking | undefined {
     const known = (uri: string, name: string): Class | undefined => {
       const found = program.findLibrary(uri)?.find(name);
