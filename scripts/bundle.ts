@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { constants, root } from "./constants.ts";
@@ -78,8 +78,20 @@ const results = await Promise.all([
   build({ ...forNode, metafile: true, entryPoints: pluginEntries("worker"), format: "esm" }),
   build({ ...common, entryPoints: pluginEntries("browser"), format: "iife", target: "es2022", minify: true }),
 ]);
+// See src/system/processes/windows-job.ts.
+for (const cpu of ["x64", "arm64"])
+  cpSync(
+    join(root, `node_modules/koffi/build/koffi/win32_${cpu}/koffi.node`),
+    join(dist, `koffi/${cpu}.node`),
+  );
 const digest = createHash("sha256")
   .update(readFileSync(join(dist, "program.cjs")))
   .digest("hex");
 await script("launcher", { DART_BUILD_BUNDLE_DIGEST: JSON.stringify(digest.slice(0, 16)) });
-writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), notices(results.map(({ metafile }) => metafile)));
+writeFileSync(
+  join(dist, "THIRD-PARTY-NOTICES.txt"),
+  notices(
+    results.map(({ metafile }) => metafile),
+    ["node_modules/koffi"],
+  ),
+);

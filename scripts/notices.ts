@@ -3,9 +3,9 @@ import { join, resolve } from "node:path";
 import type { Metafile } from "esbuild";
 import { root } from "./constants.ts";
 
-/** The bundle holds other people's code, so it carries their licences and notices. */
-export function notices(metafiles: readonly Metafile[]): string {
-  const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
+/** The bundle holds other people's code, so it carries their licences and notices. `copied` lists files that it ships whole. */
+export function notices(metafiles: readonly Metafile[], copied: readonly string[]): string {
+  const inputs = [...metafiles.flatMap(({ inputs }) => Object.keys(inputs)), ...copied];
   const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
   const texts = [...folders].sort().map((folder) => {
     const dir = resolve(root, folder);

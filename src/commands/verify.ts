@@ -15,7 +15,7 @@ import {
   UsageError,
 } from "../system/diagnostics/diagnostic.ts";
 import { isFile } from "../system/files/paths.ts";
-import { hostCpu, hostOs } from "../system/host.ts";
+import { type Cpu, hostOs } from "../system/host.ts";
 
 export type { Check };
 
@@ -65,8 +65,7 @@ async function loadRuntimes(path: string): Promise<Runtime[]> {
 /** The Dart SDK's, for a file that is meant for it. An executable has its own, and a Flutter app's is not the SDK's. */
 function defaultRuntime(bytes: Buffer, dartSdk: string | undefined): string | undefined {
   const kind = fileKind(bytes);
-  if (kind === "binary" ? !isHostLibrary(bytes) : kind === "kernel" && bytes.includes("package:flutter/"))
-    return undefined;
+  if (kind === "kernel" && bytes.includes("package:flutter/")) return undefined;
   const explicit = dartSdk ?? (process.env.DART_SDK || undefined);
   let sdk: DartSdk;
   try {
@@ -75,12 +74,13 @@ function defaultRuntime(bytes: Buffer, dartSdk: string | undefined): string | un
     if (explicit === undefined && error instanceof MissingToolError) return undefined;
     throw error;
   }
-  return kind === "binary" ? sdk.runtime : sdk.dart.command;
+  if (kind !== "binary") return sdk.dart.command;
+  return isHostLibrary(bytes, sdk.cpu) ? sdk.runtime : undefined;
 }
 
-function isHostLibrary(bytes: Buffer): boolean {
+function isHostLibrary(bytes: Buffer, cpu: Cpu): boolean {
   return readBinaries(bytes).some((binary) => {
-    if (binary.cpu !== hostCpu || embeddedLibrary(binary) || binary.name?.endsWith("App.framework/App"))
+    if (binary.cpu !== cpu || embeddedLibrary(binary) || binary.name?.endsWith("App.framework/App"))
       return false;
     const data = findBlobs(binary)?.blobs.find(({ kind }) => kind === "data");
     return (parseFeatures((data && readHeader(data.bytes).features) ?? "").os ?? hostOs) === hostOs;

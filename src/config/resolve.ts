@@ -20,6 +20,8 @@ import {
 export interface Settings {
   readonly options: ResolvedOptions;
   readonly loaded: LoadedConfig | undefined;
+  /** Whether nobody named a target. `options.targets` is then a guess from Node's CPU, since the SDK is not known yet. */
+  readonly isTargetImplied: boolean;
 }
 
 /**
@@ -113,7 +115,7 @@ export async function resolveSettings(
     packageConfig: given.packageConfig && resolve(cwd, given.packageConfig),
     hot: given.hot ?? false,
   };
-  return { options, loaded };
+  return { options, loaded, isTargetImplied: !targets?.length };
 }
 
 function takeSpare(

@@ -12,6 +12,7 @@ import { BuildError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../system/diagnostics/timeline.ts";
 import { observeVariables } from "../system/processes/variable-reads.ts";
 import { FileStates, isGenerated } from "../system/watch/file-states.ts";
+import { hostTarget } from "../targets/dart.ts";
 import { chooseFormat, chooseTargets, targetsFor, withTools } from "../targets/index.ts";
 import { isPrecompiled, type Sdks, type Target } from "../targets/target.ts";
 import type { Build } from "./build.ts";
@@ -77,7 +78,9 @@ export class Setup {
       );
       const driver = new PluginDriver();
       const config = settings.loaded?.config ?? {};
-      setup = new Setup(given, files, options, config, project, findSdks(options, project), driver);
+      const sdks = findSdks(options, project);
+      const targets = settings.isTargetImplied ? [hostTarget(sdks.dart.cpu)] : options.targets;
+      setup = new Setup(given, files, { ...options, targets }, config, project, sdks, driver);
       await setup.#apply(plugins);
       for (const reads of plugins.flatMap((plugin) => plugin.reads ?? [])) reads.close();
       return setup;
@@ -147,7 +150,7 @@ export class Setup {
 
   async #apply(plugins: readonly LoadedPlugin[]): Promise<void> {
     const { options, project, sdks, driver } = this;
-    const builtIn = targetsFor(project.flutter);
+    const builtIn = targetsFor(project.flutter, sdks.dart.cpu);
     const choose = (known: readonly Target[]): Target[] => chooseTargets(options.targets, known, options);
     // A plugin's own targets are only known once every plugin has been applied.
     const targets = options.targets

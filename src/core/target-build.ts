@@ -13,6 +13,7 @@ import type { Project } from "../dart/project/project.ts";
 import { BuildError, type Diagnostic } from "../system/diagnostics/diagnostic.ts";
 import { digestOf, type HashedFile, hashFile, isHashedFile } from "../system/digest.ts";
 import { isSafeRelative } from "../system/files/paths.ts";
+import { mergeVariables } from "../system/processes/environment.ts";
 import { startResidentTool } from "../system/processes/resident-tool.ts";
 import { commandLine, type ToolCall } from "../system/processes/tool.ts";
 import { chooseFormat } from "../targets/index.ts";
@@ -164,7 +165,7 @@ export class TargetBuild implements Build {
       step,
       argv: commandLine(call),
     });
-    return startResidentTool({ ...call, env: { ...this.options.env, ...call.env } });
+    return startResidentTool({ ...call, env: mergeVariables(this.options.env, call.env) });
   }
 
   requestRestart(reason: string): void {

@@ -4,10 +4,8 @@ import { join } from "node:path";
 import { type DartSdk, parseDartVersion } from "../dart/sdk/dart-sdk.ts";
 import { isFile } from "../system/files/paths.ts";
 import { readText } from "../system/files/text.ts";
-import { type Cpu, EXE, hostCpu, hostOs } from "../system/host.ts";
+import { type Cpu, EXE, hostOs } from "../system/host.ts";
 import { genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
-
-export { hostCpu, hostOs };
 
 /** The settings of `dart compile`. */
 export function dartKernel({ dart }: Sdks, mode: Mode): KernelSettings {
@@ -24,46 +22,52 @@ export function dartKernel({ dart }: Sdks, mode: Mode): KernelSettings {
   };
 }
 
+/** The name of the target that runs on this machine, with a Dart SDK for this CPU. */
+export function hostTarget(cpu: Cpu): string {
+  return `${hostOs}-${cpu}`;
+}
+
 /** A plain Dart program for the machine that builds it. */
-export const dartHost: Target = {
-  name: `${hostOs}-${hostCpu}`,
-  os: hostOs,
-  cpu: hostCpu,
-  simulator: false,
-  embedder: "dart",
-  runsHere: true,
-  formats: { release: ["exe", "aot", "kernel", "jit", "bytecode"], debug: ["kernel", "jit", "bytecode"] },
-  container: "elf",
-  kernel: dartKernel,
-  genSnapshot: ({ dart }) => dart.genSnapshot,
-  snapshot: () => ({ cpuFlags: [], strip: false }),
-  // dartaotruntime only asks the system to load a library that is in the system's own format.
-  loader: (format) => (format === "aot" && hostOs === "linux" ? "system" : "dart"),
-  runtime: ({ dart }) => dart.runtime,
-};
+function dartHost(cpu: Cpu): Target {
+  return {
+    name: hostTarget(cpu),
+    os: hostOs,
+    cpu,
+    simulator: false,
+    embedder: "dart",
+    runsHere: true,
+    formats: { release: ["exe", "aot", "kernel", "jit", "bytecode"], debug: ["kernel", "jit", "bytecode"] },
+    container: "elf",
+    kernel: dartKernel,
+    genSnapshot: ({ dart }) => dart.genSnapshot,
+    snapshot: () => ({ cpuFlags: [], strip: false }),
+    // dartaotruntime only asks the system to load a library that is in the system's own format.
+    loader: (format) => (format === "aot" && hostOs === "linux" ? "system" : "dart"),
+    runtime: ({ dart }) => dart.runtime,
+  };
+}
 
 /** A plain Dart program for a Linux machine that is not this one, built with the tools that `dart compile` downloads. */
 function dartCross(cpu: Cpu): Target {
   return {
-    ...dartHost,
+    ...dartHost(cpu),
     name: `linux-${cpu}`,
     os: "linux",
     cpu,
     runsHere: false,
     formats: { release: ["exe", "aot"], debug: ["kernel"] },
     genSnapshot: ({ dart }) =>
-      genSnapshotAt(join(crossToolsDir(dart), `gen_snapshot_${hostOs}_${hostCpu}_linux_${cpu}${EXE}`)),
+      genSnapshotAt(join(crossToolsDir(dart), `gen_snapshot_${hostOs}_${dart.cpu}_linux_${cpu}${EXE}`)),
     loader: (format) => (format === "aot" ? "system" : "dart"),
     runtime: ({ dart }) => join(crossToolsDir(dart), `dartaotruntime_linux_${cpu}`),
   };
 }
 
-export const dartTargets: readonly Target[] = [
-  dartHost,
-  ...(["x64", "arm64", "arm", "riscv64"] as const)
-    .map(dartCross)
-    .filter(({ name }) => name !== dartHost.name),
-];
+export function dartTargets(sdkCpu: Cpu): Target[] {
+  const host = dartHost(sdkCpu);
+  const cross = (["x64", "arm64", "arm", "riscv64"] as const).map(dartCross);
+  return [host, ...cross.filter(({ name }) => name !== host.name)];
+}
 
 const versions = new Map<string, string>();
 

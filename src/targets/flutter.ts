@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import coerce from "semver/functions/coerce.js";
 import type { FlutterSdk } from "../dart/sdk/flutter-sdk.ts";
-import { type Cpu, EXE, hostCpu, hostOs } from "../system/host.ts";
+import { type Cpu, EXE, hostOs } from "../system/host.ts";
 import { dartKernel } from "./dart.ts";
 import { genSnapshotAt, type KernelSettings, type Mode, type Sdks, type Target } from "./target.ts";
 
@@ -161,24 +161,24 @@ function desktop(os: "linux" | "windows", cpu: Cpu): Row {
   };
 }
 
-const simulatorCpu = hostOs === "macos" ? hostCpu : "arm64";
-
-const rows: readonly Row[] = [
-  ios("ios-arm64", "arm64", "ios-arm64"),
-  {
-    ...ios("ios-simulator", simulatorCpu, "ios-arm64_x86_64-simulator"),
-    simulator: true,
-    formats: { debug: ["bundle"] },
-  },
-  android("arm64", "arm64-v8a"),
-  android("arm", "armeabi-v7a", ["--no-sim-use-hardfp", "--no-use-integer-division"]),
-  android("x64", "x86_64"),
-  macos("arm64"),
-  macos("x64"),
-  desktop("linux", "x64"),
-  desktop("linux", "arm64"),
-  desktop("windows", "x64"),
-  desktop("windows", "arm64"),
-];
-
-export const flutterTargets: readonly Target[] = rows.map(flutterTarget);
+export function flutterTargets(sdkCpu: Cpu): Target[] {
+  const simulatorCpu = hostOs === "macos" ? sdkCpu : "arm64";
+  const rows: readonly Row[] = [
+    ios("ios-arm64", "arm64", "ios-arm64"),
+    {
+      ...ios("ios-simulator", simulatorCpu, "ios-arm64_x86_64-simulator"),
+      simulator: true,
+      formats: { debug: ["bundle"] },
+    },
+    android("arm64", "arm64-v8a"),
+    android("arm", "armeabi-v7a", ["--no-sim-use-hardfp", "--no-use-integer-division"]),
+    android("x64", "x86_64"),
+    macos("arm64"),
+    macos("x64"),
+    desktop("linux", "x64"),
+    desktop("linux", "arm64"),
+    desktop("windows", "x64"),
+    desktop("windows", "arm64"),
+  ];
+  return rows.map(flutterTarget);
+}

@@ -1,19 +1,21 @@
 import { MissingToolError, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { suggest } from "../system/diagnostics/suggest.ts";
-import { dartHost, dartTargets } from "./dart.ts";
+import { type Cpu, hostCpu } from "../system/host.ts";
+import { dartTargets, hostTarget } from "./dart.ts";
 import { flutterTargets } from "./flutter.ts";
 import { type Format, genSnapshotAt, type Mode, type Target } from "./target.ts";
 
-export const hostTargetName: string = dartHost.name;
+export const hostTargetName: string = hostTarget(hostCpu);
 
-/** Without Flutter's platform libraries, only the release pipeline can be followed. */
-const borrowedTargets = flutterTargets
-  .filter(({ name }) => !dartTargets.some((own) => own.name === name))
-  .map((target): Target => ({ ...target, formats: { release: target.formats.release } }));
-
-/** The targets of a Flutter project or of a plain Dart package. */
-export function targetsFor(flutter: boolean): readonly Target[] {
-  return flutter ? flutterTargets : [...dartTargets, ...borrowedTargets];
+/** The targets of a Flutter project or of a plain Dart package. The Dart SDK's CPU decides which one runs here. */
+export function targetsFor(flutter: boolean, sdkCpu: Cpu = hostCpu): readonly Target[] {
+  if (flutter) return flutterTargets(sdkCpu);
+  const own = dartTargets(sdkCpu);
+  // Without Flutter's platform libraries, only the release pipeline can be followed.
+  const borrowed = flutterTargets(sdkCpu)
+    .filter(({ name }) => !own.some((target) => target.name === name))
+    .map((target): Target => ({ ...target, formats: { release: target.formats.release } }));
+  return [...own, ...borrowed];
 }
 
 /** A path for every target, or one for each by name. */
@@ -25,8 +27,8 @@ export interface ConfiguredTools {
   readonly runtime?: ToolPaths | undefined;
 }
 
-export function findTarget(name: string, flutter: boolean): Target {
-  return targetNamed(name, targetsFor(flutter));
+export function findTarget(name: string, flutter: boolean, sdkCpu?: Cpu): Target {
+  return targetNamed(name, targetsFor(flutter, sdkCpu));
 }
 
 export function chooseTargets(
@@ -77,7 +79,7 @@ export function chooseFormat(target: Target, mode: Mode, wanted: Format | undefi
 }
 
 function missingMode(target: Target, mode: Mode): Error {
-  const withFlutter = flutterTargets.find(({ name }) => name === target.name);
+  const withFlutter = targetsFor(true).find(({ name }) => name === target.name);
   if (target.simulator && mode !== "debug") {
     return new UsageError({
       code: "mode-unsupported",

@@ -1,10 +1,9 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { findLinker, findSymbolTools } from "../dart/linker/index.ts";
 import { MissingToolError, type Problem } from "../system/diagnostics/diagnostic.ts";
+import { machineOf } from "../system/executable.ts";
 import { isFile, isInside } from "../system/files/paths.ts";
-import type { Os } from "../system/host.ts";
-import { hostCpu, hostOs } from "../system/host.ts";
+import { hostOs, type Os } from "../system/host.ts";
 import { runTool } from "../system/processes/tool.ts";
 import { findTarget } from "./index.ts";
 import type { Mode, Sdks, Target } from "./target.ts";
@@ -20,7 +19,8 @@ const OS_NAMES: Record<Os, string> = {
 /** Why this machine cannot run the target's `gen_snapshot`, if it cannot. Starts no compiler. */
 export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Problem | undefined {
   const { command } = target.genSnapshot(sdks, mode);
-  const runsOn = isFile(command) ? (systemOf(command) ?? hostOs) : undefined;
+  // `flutter precache --ios` downloads a Mac's programs on any machine. A script runs anywhere.
+  const runsOn = isFile(command) ? (machineOf(command)?.os ?? hostOs) : undefined;
   if (runsOn === hostOs) return undefined;
   const problem = (why: string, hint: string): Problem => ({
     code: "gen-snapshot-missing",
@@ -33,8 +33,9 @@ export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Prob
   }
 
   const absent = `which is not at ${command}`;
-  const usual = findTarget(target.name, sdks.flutter !== undefined).genSnapshot(sdks, mode).command;
-  if (command !== usual) return problem(absent, 'Correct --gen-snapshot, or "genSnapshot" in the config.');
+  const usual = findTarget(target.name, sdks.flutter !== undefined, sdks.dart.cpu).genSnapshot(sdks, mode);
+  if (command !== usual.command)
+    return problem(absent, 'Correct --gen-snapshot, or "genSnapshot" in the config.');
   if (target.embedder === "dart") return problem(absent, dartFix(target));
   const needed = target.os === "ios" ? "macos" : target.os === "android" ? hostOs : target.os;
   const system = OS_NAMES[needed];
@@ -48,7 +49,7 @@ export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Prob
       "Build a project that depends on the Flutter SDK.",
     );
   }
-  if (target.container === "elf" && target.os !== "android" && target.cpu !== hostCpu)
+  if (target.container === "elf" && target.os !== "android" && target.cpu !== sdks.dart.cpu)
     return problem(`which runs only on ${target.cpu}`, `Build this target on ${system} for ${target.cpu}.`);
   return problem(absent, `Run "${sdks.flutter.executable} precache --${target.os}".`);
 }
@@ -94,23 +95,4 @@ export async function targetProblems(target: Target, sdks: Sdks, env: NodeJS.Pro
     }
   }
   return problems.filter((problem) => problem !== undefined);
-}
-
-const MAGIC_NUMBERS: readonly [start: string, Os][] = [
-  ["7f454c46", "linux"],
-  ["cffaedfe", "macos"],
-  ["cafebabe", "macos"],
-  ["4d5a", "windows"],
-];
-
-/** `flutter precache --ios` downloads a Mac's programs on any machine. A script runs anywhere. */
-function systemOf(program: string): Os | undefined {
-  const start = Buffer.alloc(4);
-  const descriptor = openSync(program, "r");
-  try {
-    readSync(descriptor, start);
-  } finally {
-    closeSync(descriptor);
-  }
-  return MAGIC_NUMBERS.find(([magic]) => start.toString("hex").startsWith(magic))?.[1];
 }

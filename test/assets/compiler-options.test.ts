@@ -8,7 +8,7 @@ test.each([
   ["3.14.0 (build 3.14.0-95.0.dev)", "--track-creation-locations"],
 ])("Flutter's Dart %s tracks widgets with %s", (dartSdkVersion, flag) => {
   const sdks = { flutter: { release: { dartSdkVersion }, platformKernel: {} } };
-  expect(flutterTargets[0].kernel(sdks as never, "profile").frontendArgs).toEqual([flag]);
+  expect(flutterTargets("x64")[0].kernel(sdks as never, "profile").frontendArgs).toEqual([flag]);
 });
 
 test("a misspelt class name for tfa fails a release, which would obfuscate the class", async () => {

@@ -5,7 +5,7 @@ import type { LoadedPlugin } from "../../core/plugin.ts";
 import { BuildError, isBuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../../system/diagnostics/timeline.ts";
 import { digestData } from "../../system/digest.ts";
-import { type Environment, pickVariables } from "../../system/processes/environment.ts";
+import { type Environment, mergeVariables, pickVariables } from "../../system/processes/environment.ts";
 import { commandLine, runTool, type ToolCall, type ToolResult } from "../../system/processes/tool.ts";
 import { knownSecrets, Secrets } from "../../system/secrets.ts";
 import type { ProjectState } from "../project-state.ts";
@@ -51,7 +51,7 @@ export class StepRunner {
   #nextId = 0;
 
   constructor(private readonly setting: RunnerSetting) {
-    this.#inherited = { ...process.env, ...setting.env };
+    this.#inherited = mergeVariables(process.env, setting.env);
   }
 
   async run<T>(step: Step<T>, owner: StepOwner): Promise<T> {

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { ResolvedOptions } from "../../config/options.ts";
 import { findLinker, type LinkTarget } from "../../dart/linker/index.ts";
-import { isInFlutterProject } from "../../dart/project/project.ts";
+import { findProject, isInFlutterProject } from "../../dart/project/project.ts";
+import { readPubspec } from "../../dart/project/pubspec.ts";
+import { type SdkVersions, unmetConstraints } from "../../dart/project/sdk-constraint.ts";
 import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../../dart/sdk/dart-sdk.ts";
 import { findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { platformMismatch } from "../../kernel/binary/self-check.ts";
@@ -12,8 +14,8 @@ import { BuildError, type Diagnostic, type Problem } from "../../system/diagnost
 import { findUp } from "../../system/files/paths.ts";
 import { hostCpu, hostOs } from "../../system/host.ts";
 import { runTool } from "../../system/processes/tool.ts";
-import { targetsFor, withTools } from "../../targets/index.ts";
-import type { Sdks } from "../../targets/target.ts";
+import { hostTargetName, targetsFor, withTools } from "../../targets/index.ts";
+import type { Sdks, Target } from "../../targets/target.ts";
 import { targetProblems } from "../../targets/tools.ts";
 import { examinePlatforms, type PlatformFinding } from "./platforms.ts";
 
@@ -47,6 +49,9 @@ export interface Examination {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+const APPLE = "compression for iOS and macOS";
+const ANDROID = "compression for Android";
+
 const SOURCES = { setting: "--dart-sdk, DART_SDK or the config", PATH: "PATH", "sdk install": "sdk install" };
 
 /** Looks for everything as a build in `options.cwd` would. Outside a package, that is a Flutter app's if Flutter is there. */
@@ -65,9 +70,19 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
   });
   const dart = found.value;
   const sdks = dart && { dart: dartSdkAt(dart.root), flutter: forFlutter ? flutter.value : undefined };
+  const unmet =
+    project && dart
+      ? constraintProblems(project, { dart: dart.version, flutter: sdks?.flutter?.version })
+      : [];
+  const isPlainDart = project !== undefined && !forFlutter;
+  const targets = targetsFor(forFlutter, sdks?.dart.cpu).filter(
+    (target) => !isPlainDart || isOwn(target, options),
+  );
   const transforms = dart && examineTransforms(dart);
-  const compression = await examineCompression(env);
-  const [apple, android] = compression.map(({ problems }) => problems[0]);
+  const compression = await examineCompression(targets, env);
+  const [apple, android] = [APPLE, ANDROID].map(
+    (name) => compression.find((each) => each.name === name)?.problems[0],
+  );
   const platforms = await attempt(async () => {
     if (!project || !sdks?.flutter) return [];
     const given = {
@@ -80,7 +95,7 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
     });
   });
   return {
-    ok: dart !== undefined,
+    ok: dart !== undefined && unmet.length === 0,
     project,
     config: options.configFile,
     cacheDir: options.cacheDir,
@@ -90,10 +105,10 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
       version: flutter.value.version,
       foundThrough: flutter.value.foundThrough,
     },
-    targets: sdks ? await examineTargets(sdks, options) : [],
+    targets: sdks && unmet.length === 0 ? await examineTargets(targets, sdks, options) : [],
     features: [...(transforms ? [transforms] : []), ...compression],
     platforms: platforms.value ?? [],
-    diagnostics: [found.problem ?? [], platforms.problem ?? []].flat(),
+    diagnostics: [found.problem ?? [], unmet, platforms.problem ?? []].flat(),
   };
 }
 
@@ -116,10 +131,26 @@ async function describeDart(sdk: DartSdk, foundThrough: string): Promise<NonNull
   return { root: sdk.root, version: parseDartVersion(stdout + stderr), foundThrough, kernelFormat };
 }
 
-function examineTargets(sdks: Sdks, options: ResolvedOptions): Promise<Finding[]> {
-  const flutter = sdks.flutter !== undefined;
+/** Pub also reads the constraints of a workspace's root. */
+function constraintProblems(root: string, versions: SdkVersions): Diagnostic[] {
+  const { workspaceRoot } = findProject(root, join(root, "pubspec.yaml"));
+  return [...new Set([root, workspaceRoot])]
+    .flatMap((dir) => unmetConstraints(readPubspec(join(dir, "pubspec.yaml")), versions))
+    .map((problem) => ({ ...problem, severity: "error" }));
+}
+
+/** A plain Dart package can borrow one of Flutter's targets, but has a use for it only if its config names it. */
+function isOwn({ embedder, name }: Target, { targets }: ResolvedOptions): boolean {
+  return embedder === "dart" || (name !== hostTargetName && targets.includes(name));
+}
+
+function examineTargets(
+  targets: readonly Target[],
+  sdks: Sdks,
+  options: ResolvedOptions,
+): Promise<Finding[]> {
   return Promise.all(
-    targetsFor(flutter).map(async (target) =>
+    targets.map(async (target) =>
       finding(target.name, await targetProblems(withTools(target, options), sdks, options.env)),
     ),
   );
@@ -138,16 +169,22 @@ function examineTransforms({ root, version, kernelFormat }: NonNullable<Examinat
   return finding("kernel transforms", [problem]);
 }
 
-function examineCompression(env: NodeJS.ProcessEnv): Promise<Finding[]> {
-  const systems: [string, LinkTarget][] = [
-    ["iOS and macOS", { os: "ios", cpu: "arm64" }],
-    ["Android", { os: "android", cpu: "arm64" }],
-    ["Linux", { os: "linux", cpu: (hostOs === "linux" ? hostCpu : "x64") as LinkTarget["cpu"] }],
+function examineCompression(targets: readonly Target[], env: NodeJS.ProcessEnv): Promise<Finding[]> {
+  const systems: [name: string, LinkTarget, isWanted: (target: Target) => boolean][] = [
+    [APPLE, { os: "ios", cpu: "arm64" }, ({ container }) => container === "macho"],
+    [ANDROID, { os: "android", cpu: "arm64" }, ({ os }) => os === "android"],
+    [
+      "compression for Linux",
+      { os: "linux", cpu: hostOs === "linux" ? hostCpu : "x64" },
+      ({ os }) => os === "linux",
+    ],
   ];
   return Promise.all(
-    systems.map(async ([name, target]) => {
-      const { value, problem } = await attempt(() => findLinker(target, runTool, env));
-      return finding(`compression for ${name}`, problem ? [problem] : [], value?.name);
-    }),
+    systems
+      .filter(([, , isWanted]) => targets.some(isWanted))
+      .map(async ([name, target]) => {
+        const { value, problem } = await attempt(() => findLinker(target, runTool, env));
+        return finding(name, problem ? [problem] : [], value?.name);
+      }),
   );
 }

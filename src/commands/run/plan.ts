@@ -3,7 +3,7 @@ import type { BuildOptions } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { serviceFlags } from "../../plugins/vm/index.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { hostTargetName } from "../../targets/index.ts";
+import { mergeVariables } from "../../system/processes/environment.ts";
 import type { Format } from "../../targets/target.ts";
 
 export interface RunRequest {
@@ -61,10 +61,11 @@ export function planRun(given: BuildOptions, request: RunRequest, scratch: strin
       ...given,
       mode: release || isCompiled ? "release" : "debug",
       format,
+      // An empty list overrides the config's, and means the default: one program, for this machine.
       entries: [],
-      targets: [hostTargetName],
+      targets: [],
       out: given.out ?? scratch,
-      env: { ...process.env, DART_BUILD_SMOKE_TEST: "0" },
+      env: mergeVariables(process.env, { DART_BUILD_SMOKE_TEST: "0" }),
     },
     vmFlags: [...(observe ? serviceFlags(Number(observePort)) : []), ...vmFlag],
     isObserved: observe === true,

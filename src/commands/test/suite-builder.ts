@@ -10,7 +10,6 @@ import { BuildFailure, type BuildResult } from "../../core/result.ts";
 import { compileProgram } from "../../plugins/frontend/index.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { hostTargetName } from "../../targets/index.ts";
 import { type Fingerprint, fingerprintOf, recallFingerprint } from "./fingerprint.ts";
 import type { Runner } from "./runner.ts";
 import { hasTestOn, type Suite } from "./suites.ts";
@@ -137,7 +136,8 @@ export class SuiteBuilder {
         project: root,
         mode: "debug",
         format: runner.format,
-        targets: [hostTargetName],
+        // An empty list overrides the config's, and means this machine.
+        targets: [],
         plugins: [plugin],
       },
       registry,

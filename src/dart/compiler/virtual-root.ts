@@ -1,6 +1,7 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
+import { mirrorFolder } from "../../system/files/mirror.ts";
 import { isInside, posixRelative } from "../../system/files/paths.ts";
 import { encodeUriPath, type PackageConfig } from "../project/package-config.ts";
 import { withoutCommas } from "./uris.ts";
@@ -9,6 +10,7 @@ const SCHEME = "app";
 const ROOT = `${SCHEME}:///`;
 const PROJECT = "project";
 const PACKAGES = ".packages";
+const SOURCES = ["**/*.dart", ".dart_tool/**/*.dart"];
 
 /**
  * Shows the compiler the project at `app:///project/` and each other package at `app:///.packages/<name>/`,
@@ -85,11 +87,10 @@ export class VirtualRoot {
     return ROOT + encodeUriPath(posix.join(PROJECT, posixRelative(this.top, path)));
   }
 
-  /** Lays the root out in `dir`, and gives the compiler's arguments for it. */
+  /** Lays the root out in `dir`, and gives the compiler's arguments for it. Call it before each compile: it may make copies. */
   mount(dir: string): string[] {
     mkdirSync(join(dir, PACKAGES), { recursive: true });
-    // Windows allows junctions without special rights; elsewhere the type is ignored.
-    for (const [virtual, real] of this.#mounts) symlinkSync(real, join(dir, virtual), "junction");
+    for (const [virtual, real] of this.#mounts) mirrorFolder(real, join(dir, virtual), SOURCES);
     writeFileSync(join(dir, "package_config.json"), this.packageConfig);
     return [
       "--filesystem-root",

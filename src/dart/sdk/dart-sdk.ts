@@ -4,7 +4,10 @@ import compare from "semver/functions/compare.js";
 import valid from "semver/functions/valid.js";
 import which from "which";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { machineOf } from "../../system/executable.ts";
 import { isFile } from "../../system/files/paths.ts";
+import { type Cpu, EXE, hostCpu } from "../../system/host.ts";
+import { variable } from "../../system/processes/environment.ts";
 import type { Tool } from "../../system/processes/tool.ts";
 import { userCacheDir } from "../../system/user-cache.ts";
 
@@ -15,6 +18,8 @@ export interface SdkTool extends Tool {
 
 export interface DartSdk {
   readonly root: string;
+  /** The CPU that its programs run on and compile for. */
+  readonly cpu: Cpu;
   readonly dart: SdkTool;
   /** The path of `dartaotruntime`. */
   readonly runtime: string;
@@ -41,8 +46,6 @@ const SHORT_LIVED_HEAP = [
   "--old_gen_growth_rate=4000",
 ];
 
-const EXE = process.platform === "win32" ? ".exe" : "";
-
 export function dartSdkAt(root: string): DartSdk {
   const runtime = join(root, "bin", `dartaotruntime${EXE}`);
   const native = (tool: string, command: string): SdkTool => ({ tool, command, files: [command] });
@@ -56,8 +59,13 @@ export function dartSdkAt(root: string): DartSdk {
       files: [runtime, snapshot],
     };
   };
+  let cpu: Cpu | undefined;
   return {
     root,
+    get cpu() {
+      cpu ??= machineOf(runtime)?.cpu ?? hostCpu;
+      return cpu;
+    },
     runtime,
     dart: {
       ...native("dart", join(root, "bin", `dart${EXE}`)),
@@ -96,7 +104,8 @@ export function findDartSdk(explicit: string | undefined, env: NodeJS.ProcessEnv
       hint: 'Point --dart-sdk, DART_SDK or "dartSdk" at the folder that holds bin/dartaotruntime.',
     });
   }
-  const programs = env.PATH ? (which.sync("dart", { path: env.PATH, all: true, nothrow: true }) ?? []) : [];
+  const path = variable(env, "PATH");
+  const programs = path ? (which.sync("dart", { path, all: true, nothrow: true }) ?? []) : [];
   const onPath = programs.map(sdkRootNear).find((root) => root !== undefined);
   if (onPath) return { sdk: dartSdkAt(onPath), source: "PATH" };
   const installed = installedSdks().at(-1);

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { type Cpu, EXE, hostOs } from "../../system/host.ts";
+import { dartSdkAt } from "./dart-sdk.ts";
 import { type FlutterSearch, locateFlutter, readJsonObject } from "./flutter-search.ts";
 
 /** What `flutter --version --machine` reports, and what apps read through `FlutterVersion`. */
@@ -47,7 +49,7 @@ export interface FlutterSdk {
 export function findFlutterSdk(search: FlutterSearch): FlutterSdk {
   const { root, foundThrough } = locateFlutter(search);
   const cache = join(root, "bin", "cache");
-  const executable = join(root, "bin", process.platform === "win32" ? "flutter.bat" : "flutter");
+  const executable = join(root, "bin", hostOs === "windows" ? "flutter.bat" : "flutter");
   const notReady = (reason: string): MissingToolError =>
     new MissingToolError({
       code: "flutter-sdk-not-ready",
@@ -81,7 +83,7 @@ export function findFlutterSdk(search: FlutterSearch): FlutterSdk {
     executable,
     dartSdkRoot,
     engineRoot,
-    host: hostFiles(cache, join(engineRoot, hostFolder())),
+    host: hostFiles(cache, join(engineRoot, hostFolder(dartSdkAt(dartSdkRoot).cpu))),
     platformKernel: {
       debug: platform("flutter_patched_sdk"),
       profile: platform("flutter_patched_sdk"),
@@ -90,18 +92,16 @@ export function findFlutterSdk(search: FlutterSearch): FlutterSdk {
   };
 }
 
-function hostFolder(): string {
+function hostFolder(cpu: Cpu): string {
   // Flutter keeps the Apple silicon tools under the Intel name.
-  if (process.platform === "darwin") return "darwin-x64";
-  return `${process.platform === "win32" ? "windows" : "linux"}-${process.arch}`;
+  return hostOs === "macos" ? "darwin-x64" : `${hostOs}-${cpu}`;
 }
 
 function hostFiles(cache: string, folder: string): FlutterHostFiles {
-  const suffix = process.platform === "win32" ? ".exe" : "";
   return {
-    impellerc: join(folder, `impellerc${suffix}`),
+    impellerc: join(folder, `impellerc${EXE}`),
     shaderLibrary: join(folder, "shader_lib"),
-    fontSubset: join(folder, `font-subset${suffix}`),
+    fontSubset: join(folder, `font-subset${EXE}`),
     constFinder: join(folder, "const_finder.dart.snapshot"),
     icuData: join(folder, "icudtl.dat"),
     vmSnapshot: join(folder, "vm_isolate_snapshot.bin"),

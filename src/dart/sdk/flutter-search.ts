@@ -2,9 +2,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import which from "which";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import { readText } from "../../system/files/text.ts";
+import { findOnPath } from "../../system/processes/environment.ts";
 
 export interface FlutterSearch {
   /** The path given by a flag, FLUTTER_ROOT or the config. Nothing else is tried when there is one. */
@@ -155,7 +155,7 @@ function usedByPub(folder: string): string | undefined {
 }
 
 function flutterCommand(env: FlutterSearch["env"]): string | undefined {
-  return which.sync("flutter", { path: env.PATH ?? env.Path ?? "", nothrow: true }) ?? undefined;
+  return findOnPath("flutter", env);
 }
 
 function onPath(env: FlutterSearch["env"]): FlutterLocation | undefined {

@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import coerce from "semver/functions/coerce.js";
 import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { renameWhenFree } from "../../system/files/in-use.ts";
 import { isFile } from "../../system/files/paths.ts";
 import { findOnPath } from "../../system/processes/environment.ts";
 import { runTool } from "../../system/processes/tool.ts";
@@ -86,7 +87,7 @@ async function installFrom(source: Source, version: string, root: string): Promi
     // Another install may have finished meanwhile. Anything else in the way is a damaged copy.
     if (isDartSdk(root)) return;
     rmSync(root, { recursive: true, force: true });
-    renameSync(unpacked, root);
+    renameWhenFree(unpacked, root);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

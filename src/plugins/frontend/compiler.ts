@@ -102,6 +102,7 @@ export class Compiler implements Resident {
 
   async compile(job: CompileJob): Promise<Compiled> {
     const { step } = job;
+    if (this.hasStarted) this.view.refresh?.();
     const state = join(this.dir, STATE);
     let start: StartingPoint | undefined;
     let attempt = await this.#attempt(job, async () => {

@@ -17,6 +17,8 @@ export interface OpenView {
   readonly args: readonly string[];
   /** The compiler's working folder. */
   readonly cwd: string;
+  /** Called before each compile but the first, for a view that may hold copies of the sources. */
+  refresh?(): void;
   /** Adapts an argument that holds a URI from `build.sourceUri()`. */
   adapt(arg: string): string;
   toPath(uri: string): string | undefined;
@@ -76,6 +78,7 @@ function virtualView(root: VirtualRoot, cwd: string, usualUri: string, attempt: 
       const dir = join(scratch, `root${attempt || ""}`);
       return {
         args: root.mount(dir),
+        refresh: () => void root.mount(dir),
         cwd,
         adapt: (arg) => (arg.startsWith(`${usualUri}/`) ? root.projectUri + arg.slice(usualUri.length) : arg),
         toPath: (uri) => root.toPath(uri, dir),

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { constants, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { copyFile, mkdir, rename, rm } from "node:fs/promises";
+import { constants, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFile, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { renameWhenFree } from "./in-use.ts";
 
 /** A free name beside `path`. It is short, since the name in `path` may be as long as a name can be. */
 export function temporaryName(path: string): string {
@@ -18,7 +19,7 @@ export function writeAtomically(path: string, content: string | Uint8Array): voi
   mkdirSync(dirname(path), { recursive: true });
   try {
     writeFileSync(temporary, content);
-    renameSync(temporary, path);
+    renameWhenFree(temporary, path);
   } finally {
     rmSync(temporary, { force: true });
   }
@@ -29,7 +30,7 @@ export async function copyAtomically(source: string, path: string): Promise<void
   await mkdir(dirname(path), { recursive: true });
   try {
     await copyFile(source, temporary, constants.COPYFILE_FICLONE);
-    await rename(temporary, path);
+    renameWhenFree(temporary, path);
   } finally {
     await rm(temporary, { force: true });
   }

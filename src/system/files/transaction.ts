@@ -4,7 +4,6 @@ import {
   linkSync,
   mkdirSync,
   realpathSync,
-  renameSync,
   rmdirSync,
   rmSync,
   writeFileSync,
@@ -13,6 +12,7 @@ import { dirname, join } from "node:path";
 import { BuildError } from "../diagnostics/diagnostic.ts";
 import { hashFile } from "../digest.ts";
 import { temporaryName } from "./atomic.ts";
+import { removeWhenFree, renameWhenFree } from "./in-use.ts";
 import { ancestors } from "./paths.ts";
 import { removeScratch } from "./scratch.ts";
 import { linkStatus, status } from "./status.ts";
@@ -52,7 +52,7 @@ export class Transaction {
     this.#makeFolder(dirname(path));
     // A folder cannot come back by a rename over a file.
     if (linkStatus(path)?.isDirectory()) this.remove(path, "own");
-    if (!this.#keep(path)) this.#undo.push(() => rmSync(path, { force: true }));
+    if (!this.#keep(path)) this.#undo.push(() => removeWhenFree(path));
     move(staged, path);
   }
 
@@ -72,7 +72,7 @@ export class Transaction {
 
   remove(path: string, restorable: Restorable): void {
     checkRestorable(path, restorable);
-    if (this.#keep(path)) rmSync(path, { force: true });
+    if (this.#keep(path)) removeWhenFree(path);
   }
 
   /** Keeps what is at `path` for a roll-back. A file also stays in place if it can, so that no reader misses it. */
@@ -81,22 +81,22 @@ export class Transaction {
     if (!stats) return false;
     let kept = join(this.backupDir, String(this.#kept.length));
     try {
-      (stats.isFile() ? linkSync : renameSync)(path, kept);
+      (stats.isFile() && !mayBeRunning(path) ? linkSync : renameWhenFree)(path, kept);
     } catch {
       // The backup folder is on another file system, or this one has no hard links.
       kept = temporaryName(path);
-      renameSync(path, kept);
+      renameWhenFree(path, kept);
     }
     this.#kept.push(kept);
-    this.#undo.push(() => renameSync(kept, path));
+    this.#undo.push(() => renameWhenFree(kept, path));
     return true;
   }
 
   #makeFolder(dir: string): void {
-    const first = mkdirSync(dir, { recursive: true });
-    if (first === undefined) return;
-    const made = [...ancestors(dir)].filter((folder) => folder.length >= first.length);
-    for (const folder of made.reverse()) this.#undo.push(() => rmdirSync(folder));
+    if (status(dir)?.isDirectory()) return;
+    const missing = [...ancestors(dir)].filter((folder) => !linkStatus(folder));
+    mkdirSync(dir, { recursive: true });
+    for (const folder of missing.reverse()) this.#undo.push(() => rmdirSync(folder));
   }
 
   /** It stops at a step that fails, so the earliest change is undone only when all later ones are. */
@@ -107,6 +107,11 @@ export class Transaction {
       // The fault that caused the roll-back is the one to report.
     }
   }
+}
+
+/** Windows refuses to replace or delete a running program or a loaded library, but lets it be moved away. */
+function mayBeRunning(path: string): boolean {
+  return process.platform === "win32" && /\.(exe|dll)$/i.test(path);
 }
 
 function checkRestorable(path: string, restorable: Restorable): void {
@@ -123,13 +128,13 @@ function checkRestorable(path: string, restorable: Restorable): void {
 /** Between file systems, a copy is made beside `to`, so that it still arrives by a rename. */
 function move(from: string, to: string): void {
   try {
-    renameSync(from, to);
+    renameWhenFree(from, to);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EXDEV") throw error;
     const copy = temporaryName(to);
     try {
       cpSync(from, copy, { verbatimSymlinks: true });
-      renameSync(copy, to);
+      renameWhenFree(copy, to);
     } finally {
       rmSync(copy, { force: true });
     }

@@ -25,6 +25,19 @@ export function pickVariables(env: Environment, names: readonly string[]): Envir
   return Object.fromEntries(names.map((name) => [name, variable(env, name)]));
 }
 
+/** The variables of all layers, where a later layer wins. Like `process.env`, the result ignores case on Windows. */
+export function mergeVariables(...layers: readonly (Environment | undefined)[]): NodeJS.ProcessEnv {
+  if (process.platform !== "win32") return Object.assign({}, ...layers);
+  const entries = layers.flatMap((layer) => Object.entries(layer ?? {}));
+  const byName = new Map(entries.map((entry) => [entry[0].toUpperCase(), entry]));
+  const spelling = (name: string | symbol): string | symbol =>
+    byName.get(String(name).toUpperCase())?.[0] ?? name;
+  return new Proxy(Object.fromEntries(byName.values()), {
+    get: (merged, name) => Reflect.get(merged, spelling(name)),
+    has: (merged, name) => Reflect.has(merged, spelling(name)),
+  });
+}
+
 /** Windows ignores the case of a name, but a copy of `process.env` does not. */
 export function variable(env: Environment, name: string): string | undefined {
   if (name in env || process.platform !== "win32") return env[name];

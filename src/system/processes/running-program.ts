@@ -2,6 +2,8 @@ import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
 import spawn from "cross-spawn";
 import { MissingToolError } from "../diagnostics/diagnostic.ts";
+import { checkBatchArguments } from "./batch-file.ts";
+import { mergeVariables } from "./environment.ts";
 import { tethered } from "./tether.ts";
 
 const GRACE_MS = 3000;
@@ -27,9 +29,10 @@ export class RunningProgram {
     stdin: "inherit" | "ignore",
     { env, cwd, onOutput }: StartOptions = {},
   ) {
+    checkBatchArguments(command, args);
     const output = onOutput ? "pipe" : "inherit";
     this.#child = tethered(() =>
-      spawn(command, args, { stdio: [stdin, output, output], env: { ...process.env, ...env }, cwd }),
+      spawn(command, args, { stdio: [stdin, output, output], env: mergeVariables(process.env, env), cwd }),
     );
     for (const name of ["stdout", "stderr"] as const) {
       const stream = this.#child[name]?.on("data", (chunk: Buffer) => onOutput?.(name, chunk));

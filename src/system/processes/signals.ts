@@ -21,6 +21,8 @@ export function onSignals(listener: (name: NodeJS.Signals, fromKeyboard: boolean
 
 /** Node does not say who sent a signal. A job that its terminal is listening to is taken to have got it from there. */
 function isForeground(): boolean {
+  // Only a console sends SIGINT there, and it does so even if all three streams are redirected.
+  if (process.platform === "win32") return true;
   if (![0, 1, 2].some(isatty)) return false;
   if (process.platform !== "linux") return true;
   const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8")

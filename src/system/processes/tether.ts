@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { resourcePath } from "../installation.ts";
+import { WindowsJob } from "./windows-job.ts";
 
-type Child = Pick<ChildProcess, "pid" | "once">;
+type Child = Pick<ChildProcess, "pid" | "once"> & { kill(signal?: NodeJS.Signals): boolean };
 
 /** The ids of the running children. That of a process group is negative. */
 const running = new Set<number>();
@@ -9,10 +10,10 @@ let watchdog: ChildProcess | undefined;
 
 /**
  * Starts a child that cannot outlive this process. With `ownGroup`, neither can the processes that it starts.
- * No handler runs after SIGKILL, so a small watchdog does the killing. On Windows, Node's job object does it.
+ * No handler runs after SIGKILL, so a small watchdog does the killing.
  */
 export function tethered<T extends Child>(start: () => T, { ownGroup = false } = {}): T {
-  if (process.platform === "win32") return start();
+  if (process.platform === "win32") return startInJob(start);
   watchdog ??= startWatchdog();
   try {
     const child = start();
@@ -27,6 +28,30 @@ export function tethered<T extends Child>(start: () => T, { ownGroup = false } =
     return child;
   } finally {
     tellWatchdog();
+  }
+}
+
+/**
+ * Windows has no `exec`, so the real program behind a `.bat` file is always a grandchild. Every child therefore counts
+ * as a group, and to kill it is to kill them all.
+ */
+function startInJob<T extends Child>(start: () => T): T {
+  const job = WindowsJob.create();
+  try {
+    const child = start();
+    if (child.pid !== undefined) job?.add(child.pid);
+    const kill = child.kill.bind(child);
+    child.kill = (signal) => {
+      // Any signal ends a Windows process at once, but some versions of Node throw on SIGHUP.
+      const wasRunning = kill(signal === "SIGHUP" ? "SIGTERM" : signal);
+      job?.kill();
+      return wasRunning;
+    };
+    child.once("close", () => job?.release());
+    return child;
+  } catch (error) {
+    job?.release();
+    throw error;
   }
 }
 

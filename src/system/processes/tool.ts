@@ -1,7 +1,8 @@
 import { pathToFileURL } from "node:url";
 import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
 import { diskFull } from "../files/faults.ts";
-import type { Environment } from "./environment.ts";
+import { checkBatchArguments } from "./batch-file.ts";
+import { type Environment, mergeVariables } from "./environment.ts";
 import { tethered } from "./tether.ts";
 
 /** A program, ready to be given its arguments. */
@@ -61,11 +62,13 @@ export async function runTool(
 ): Promise<ToolResult> {
   const { execa } = await import("execa");
   signal?.throwIfAborted();
+  const args = commandLine(call).slice(1);
+  checkBatchArguments(call.command, args);
   const ownGroup = call.spawnsChildren === true && process.platform !== "win32";
   const start = () =>
-    execa(call.command, commandLine(call).slice(1), {
+    execa(call.command, args, {
       cwd: call.cwd,
-      env: { ...inherited, ...call.env },
+      env: mergeVariables(inherited, call.env),
       extendEnv: false,
       ...(call.input === undefined ? { stdin: "ignore" } : { input: call.input }),
       detached: ownGroup,
@@ -98,7 +101,7 @@ function killGroup(leader: number | undefined): boolean {
 }
 
 function notStarted(call: ToolCall, reason: string | undefined): BuildError {
-  if (reason === "E2BIG") {
+  if (reason === (process.platform === "win32" ? "ENAMETOOLONG" : "E2BIG")) {
     return new BuildError({
       code: "tool-arguments-too-long",
       message: `The arguments for ${call.tool} are longer than this system allows.`,

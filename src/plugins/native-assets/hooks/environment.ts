@@ -1,5 +1,5 @@
 import type { Build } from "../../../core/build.ts";
-import { type Environment, machineVariables } from "../../../system/processes/environment.ts";
+import { type Environment, machineVariables, mergeVariables } from "../../../system/processes/environment.ts";
 
 /** What Dart's and Flutter's tools let a hook see, so that it behaves the same here. */
 const VISIBLE = new RegExp(
@@ -31,5 +31,5 @@ export function hiddenVariables(build: Build): Environment {
 }
 
 function inherited({ options }: Build): Environment {
-  return { ...process.env, ...options.env };
+  return mergeVariables(process.env, options.env);
 }
