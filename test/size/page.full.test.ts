@@ -205,6 +205,47 @@ describe.runIf(has("chromium"))("the page", () => {
     );
   });
 
+  test("shows no change for drift, and none without a comparison", async () => {
+    const report = (drift: number, edited: number) => {
+      const members = Array.from({ length: 3000 }, (_, at) => part("member", `m${at}`, 100 + drift));
+      return savedReport(
+        madeUpTarget([
+          part("package", "package:same", members),
+          part("package", "package:edited", [part("member", "f", edited)]),
+        ]),
+      );
+    };
+    const page = await open(await pageOf(report(2, 116), report(0, 100)));
+    expect(await page.locator("td.change").allTextContents()).toEqual(["+16 B+16.0%", "0 B"]);
+
+    const alone = await open(
+      await pageOf(
+        savedReport(
+          madeUpTarget([
+            part("member", "large", 1e6),
+            ...Array.from({ length: 300 }, (_, at) => part("member", `m${at}`, 10)),
+          ]),
+        ),
+      ),
+    );
+    await cells(alone).last().click();
+    expect([(await crumbs(alone))[1], await alone.locator(".grew").count()]).toEqual([
+      expect.stringMatching(/smaller/),
+      0,
+    ]);
+  });
+
+  test("names the flag for whole icon fonts, and says whose start-up it gives", async () => {
+    const assets = { "fonts/MaterialIcons-Regular.otf": 1_645_000 };
+    const text = await (
+      await open(await pageOf(savedReport(madeUpTarget([part("member", "f", 900)], assets))))
+    )
+      .locator("main")
+      .innerText();
+    expect(text).toMatch(/Start-up times are a server's[\s\S]*--tree-shake-icons: Saves about 1.65 MB/);
+    expect(text).not.toContain("large assets");
+  });
+
   test("says why a comparison with a built file has no columns for the change", async () => {
     const size = madeUpTarget([part("package", "package:a", 800)]);
     const parts = size.sections.map((section) => ({ ...section, kind: "section" }));
@@ -349,6 +390,43 @@ describe.runIf(has("chromium"))("the page", () => {
         "ios-arm64",
         ["Everything"],
       ]);
+    });
+
+    test("shows the contents of a row that is opened in a list of its kind", async () => {
+      const page = await open(shop);
+      await page.getByLabel("List").selectOption("Classes");
+      await openRow(page, "Page119State");
+      expect(await names(page)).toEqual(["Page119State.build"]);
+      await page.goBack();
+      await expect.poll(() => page.getByLabel("List").inputValue()).toBe("Classes");
+    });
+
+    test("keeps the first match and the breadcrumb on a small screen", async () => {
+      const page = await open(shop);
+      await page.setViewportSize({ width: 1000, height: 600 });
+      await page.getByRole("searchbox").fill("State");
+      const onScreen = async (selector: string) => {
+        const { y, height } = await page.locator(selector).first().boundingBox();
+        return y >= 0 && y + height <= 600;
+      };
+      expect([await onScreen("tbody tr"), await onScreen("nav")]).toEqual([true, true]);
+      await openRow(page, "Page60State");
+      expect(await onScreen("nav")).toBe(true);
+    });
+
+    test("keeps the selection, the search and the order in a link", async () => {
+      const page = await open(shop);
+      await page.getByRole("searchbox").fill("build");
+      await sortBy(page, "Name");
+      await openRow(page, "Page10State.build");
+      const state = async () => [
+        await names(page),
+        await detail(page),
+        await page.getByRole("searchbox").inputValue(),
+      ];
+      const before = await state();
+      await page.reload();
+      expect([await state(), before[1][0]]).toEqual([before, "Page10State.build"]);
     });
 
     test("labels small cells so that they differ", async () => {

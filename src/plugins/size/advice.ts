@@ -1,6 +1,6 @@
 /** What would make a target smaller, for the terminal, Markdown and the page. */
 import { findParts, largest } from "./ranking.ts";
-import type { CompressionSize, TargetSize, UnusedFlag } from "./report.ts";
+import { type CompressionSize, type Part, type TargetSize, total, type UnusedFlag } from "./report.ts";
 import { compressionCost, variantsOf } from "./trade-off.ts";
 import { printable, showShare, showSize } from "./wording.ts";
 
@@ -34,7 +34,13 @@ export function adviceFor(size: TargetSize, top: number): Advice[] {
     bytes,
     note: FLAG_COSTS[flag],
   }));
-  const all: Advice[] = [...flags, ...compression(size), ...duplicates(size, top), ...largeAssets(size, top)];
+  const all: Advice[] = [
+    ...flags,
+    ...compression(size),
+    ...wholeIconFonts(size),
+    ...duplicates(size, top),
+    ...largeAssets(size, top),
+  ];
   return all.sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
 }
 
@@ -76,9 +82,33 @@ function duplicates({ duplicates: sets = [] }: TargetSize, top: number): Advice[
   ];
 }
 
+/** Cut down to an app's icons, these fonts have some tens of kilobytes. */
+function isWholeIconFont({ kind, name, bytes }: Part): boolean {
+  return (
+    kind === "file" &&
+    bytes >= 200_000 &&
+    /(^|\/)(MaterialIcons-Regular\.otf|CupertinoIcons\.ttf)$/.test(name)
+  );
+}
+
+function wholeIconFonts({ parts }: TargetSize): Advice[] {
+  const fonts = findParts(parts, isWholeIconFont);
+  if (fonts.length === 0) return [];
+  return [
+    {
+      subject: "--tree-shake-icons",
+      bytes: total(fonts.map(({ part }) => part)),
+      note: "It cuts these fonts down to the icons in use. Every IconData must then be constant.",
+      files: fonts.map(({ part }) => `${showSize(part.bytes)}: ${printable(part.name)}`),
+    },
+  ];
+}
+
 function largeAssets({ parts }: TargetSize, top: number): Advice[] {
-  const found = findParts(parts, ({ kind, bytes }) => kind === "file" && bytes >= LARGE_ASSET).filter(
-    ({ above }) => above.some(({ kind, name }) => kind === "group" && name === "assets"),
+  const isLarge = (part: Part): boolean =>
+    part.kind === "file" && part.bytes >= LARGE_ASSET && !isWholeIconFont(part);
+  const found = findParts(parts, isLarge).filter(({ above }) =>
+    above.some(({ kind, name }) => kind === "group" && name === "assets"),
   );
   if (found.length === 0) return [];
   const files = largest(found, ({ bytes }) => bytes, found.length).map(

@@ -83,6 +83,24 @@ export function compareTargets(before: TargetSize, after: TargetSize): ComparedP
   return compareParts(restate(before, now).parts, now.parts);
 }
 
+/** Any edit renumbers the snapshot's objects. That moves a function by up to this much, and a table by up to a hundredth. */
+const DRIFT_BYTES = 4;
+
+/** Takes a function or table that has only drifted as unchanged, and leaves that drift out of the parts around it too. */
+export function withoutDrift(part: ComparedPart): ComparedPart {
+  const { kind, bytes, before } = part;
+  if (part.children) {
+    const children = part.children.map(withoutDrift);
+    const drift = children.reduce(
+      (sum, child, index) => sum + child.before - (part.children?.[index]?.before ?? 0),
+      0,
+    );
+    return { ...part, before: before + drift, children };
+  }
+  const limit = kind === "data" ? Math.max(DRIFT_BYTES, bytes / 100) : kind === "member" ? DRIFT_BYTES : 0;
+  return bytes > 0 && before > 0 && Math.abs(bytes - before) <= limit ? { ...part, before: bytes } : part;
+}
+
 function compareSections(before: TargetSize, after: TargetSize): ComparedPart[] {
   const asPart = (section: SectionSize): Part => ({ ...section, kind: "section" });
   return compareParts(before.sections.map(asPart), after.sections.map(asPart));

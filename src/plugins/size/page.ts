@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resourcePath } from "../../system/installation.ts";
-import { compareTargets, counterpart } from "./diff.ts";
+import { compareTargets, counterpart, withoutDrift } from "./diff.ts";
 import type { PageData, PageTarget } from "./page-data.ts";
 import type { SizeReport, TargetSize } from "./report.ts";
 
@@ -44,7 +44,8 @@ function compared(size: TargetSize, earlier: TargetSize | undefined): PageTarget
     return { ...size, uncompared: "No changes are shown: the earlier report does not have this target." };
   const { bytes, zippedBytes, sections } = earlier;
   const before = { bytes, zippedBytes, sections };
-  if (earlier.profiled === size.profiled) return { ...size, before, parts: compareTargets(earlier, size) };
+  if (earlier.profiled === size.profiled)
+    return { ...size, before, parts: compareTargets(earlier, size).map(withoutDrift) };
   const uncompared =
     `Only the totals and sections show changes: ${size.profiled ? "the earlier" : "this"} report is of a built file, ` +
     "so it is not divided by package. To compare packages, make both reports from the project.";

@@ -45,7 +45,10 @@ export function memoryCost({ applied, unevictableBytes }: CompressionSize): stri
 }
 
 export function compressionCost(compression: CompressionSize, { startupMs }: Variant): string {
-  const startup = startupMs === undefined ? "" : `Decoding takes about ${startupMs} ms at start-up. `;
+  const startup =
+    startupMs === undefined
+      ? ""
+      : `Decoding takes about ${startupMs} ms at start-up on a server, and longer on a phone. `;
   return startup + memoryCost(compression);
 }
 

@@ -7,23 +7,34 @@ export interface Address {
   readonly everything: boolean;
   /** One step for each level of the zoom. */
   readonly path: readonly string[];
+  /** The step from there to the selected part. */
+  readonly selected?: string | undefined;
+  readonly search?: string | undefined;
+  /** The kind of part that the table lists, if not the contents. */
+  readonly list?: string | undefined;
+  /** A column's title and a direction, unless the table is in its first order. */
+  readonly sort?: string | undefined;
 }
+
+const TEXTS = ["target", "selected", "search", "list", "sort"] as const;
 
 export function readAddress(): Address {
   const query = new URLSearchParams(location.hash.slice(1));
-  return { target: query.get("target") ?? undefined, everything: query.has("all"), path: query.getAll("in") };
+  const texts = Object.fromEntries(TEXTS.map((key) => [key, query.get(key) ?? undefined]));
+  return { target: undefined, ...texts, everything: query.has("all"), path: query.getAll("in") };
 }
 
-export function pushAddress({ target = "", everything, path }: Address): void {
+/** Back undoes a `push`, such as a zoom. Each letter of a search only replaces the address. */
+export function writeAddress(address: Address, how: "push" | "replace"): void {
   const query = new URLSearchParams([
-    ["target", target],
-    ...(everything ? [["all", ""]] : []),
-    ...path.map((step) => ["in", step]),
+    ...TEXTS.flatMap((key) => (address[key] ? [[key, address[key]]] : [])),
+    ...(address.everything ? [["all", ""]] : []),
+    ...address.path.map((step) => ["in", step]),
   ]);
-  history.pushState(null, "", `#${query}`);
+  history[`${how}State`](null, "", `#${query}`);
 }
 
-const stepTo = ({ kind, name, gathered }: Item): string =>
+export const stepTo = ({ kind, name, gathered }: Item): string =>
   gathered ? `smaller ${gathered}` : `${kind} ${name}`;
 
 export function stepsTo(item: Item): string[] {

@@ -34,15 +34,10 @@ export function packageTint(item: Item): Tint {
   return [PACKAGE_HUES[rank % PACKAGE_HUES.length] as number, 0.085];
 }
 
-/** Any edit renumbers the snapshot's objects, which moves most parts by a few bytes. */
-export function hasChanged(item: Item): boolean {
-  return Math.abs(growthOf(item)) > item.bytes / 200;
-}
-
 /** The more of it has changed, the stronger. */
 export function changeTint(item: Item): Tint {
-  if (!hasChanged(item)) return NEUTRAL;
   const growth = growthOf(item);
+  if (growth === 0) return NEUTRAL;
   return [growth > 0 ? GREW : SHRANK, 0.015 + 0.095 * Math.sqrt(Math.min(1, Math.abs(growth) / item.bytes))];
 }
 

@@ -1,7 +1,7 @@
 import type { PageTarget } from "../page-data.ts";
 import { type PartKind, total } from "../report.ts";
 import { showGrowth, showShare, showSize } from "../wording.ts";
-import { type Address, follow, pushAddress, stepsTo } from "./address.ts";
+import { type Address, follow, stepsTo, stepTo, writeAddress } from "./address.ts";
 import { button, checkbox, el, select, trendClass } from "./dom.ts";
 import { descendants, fullName, growthOf, type Item, pathTo, shortName, toItem } from "./items.ts";
 import { exactness, search } from "./search.ts";
@@ -31,65 +31,94 @@ export class Explorer {
   readonly #detail = el("p", { class: "detail" });
   readonly #count = el("p", { class: "count", role: "status" });
   readonly #narrow = checkbox("Code and assets only", true, (checked) => {
-    this.go({ everything: !checked, path: [] });
-    this.#remember();
+    this.go({ ...this.#address, everything: !checked, path: [], selected: undefined });
+    this.#remember("push");
   });
+  readonly #list = select(
+    "List",
+    LISTS.map(([label]) => label),
+    () => this.#refine(),
+  );
   #everything = false;
   #root: Item;
   #scope: Item;
   #selected: Item | undefined;
   #matches: readonly Item[] | undefined;
-  #listed: PartKind | undefined;
   #showsChange: boolean;
 
   constructor(target: PageTarget) {
-    const isCompared = target.parts.some(({ before }) => before !== undefined);
+    const isCompared = hasEarlierSizes(target.parts);
     this.#target = target;
     this.#showsChange = isCompared;
     this.#scope = this.#root = rootOf(target, target.profiled);
-    this.#table = new PartTable({ whole: target.bytes, isCompared, open: (item) => this.#openRow(item) });
-    this.#search.addEventListener("input", () => this.#find());
+    this.#table = new PartTable({
+      whole: target.bytes,
+      isCompared,
+      open: (item) => this.#openRow(item),
+      onSort: () => this.#remember("replace"),
+    });
+    this.#search.addEventListener("input", () => this.#refine());
 
     const colorByChange = (checked: boolean): void => {
       this.#showsChange = checked;
       this.#showMap();
     };
-    const list = (index: number): void => {
-      this.#listed = LISTS[index]?.[1];
-      this.#find();
-    };
     const tools = el(
       "div",
-      { class: "tools" },
+      { class: "tools pinned" },
       this.#crumbs,
       isCompared && checkbox("Colour by change", true, colorByChange),
       target.profiled && this.#narrow,
       el("div", { class: "search" }, this.#search, el("kbd", {}, "/")),
     );
-    const lists = LISTS.map(([label]) => label);
     this.element = el(
       "div",
       {},
-      el("section", { class: "card" }, tools, this.#map.element, this.#detail),
+      tools,
+      el("section", { class: "card" }, this.#map.element, this.#detail),
       el(
         "section",
         { class: "card" },
-        el("div", { class: "tools" }, select("List", lists, list), this.#count),
+        el("div", { class: "tools" }, this.#list, this.#count),
         target.uncompared && el("p", { class: "note", role: "note" }, target.uncompared),
         this.#table.element,
       ),
     );
   }
 
+  get #listed(): PartKind | undefined {
+    return LISTS[this.#list.selectedIndex]?.[1];
+  }
+
+  get #address(): Address {
+    return {
+      target: this.#target.target,
+      everything: this.#everything,
+      path: stepsTo(this.#scope),
+      selected: this.#selected && stepTo(this.#selected),
+      search: this.#search.value,
+      list: this.#listed,
+      sort: this.#table.order,
+    };
+  }
+
   /** Shows the place that an address names. The element must be on the page. */
-  go({ everything, path }: Omit<Address, "target">): void {
+  go({ everything, path, selected, search = "", list, sort }: Address): void {
     const left = this.#scope;
     if (everything !== this.#everything)
       this.#root = rootOf(this.#target, this.#target.profiled && !everything);
     this.#everything = everything;
     (this.#narrow.control as HTMLInputElement).checked = !everything;
     this.#scope = follow(this.#root, path);
-    this.#selected = pathTo(left).find(({ parent }) => parent === this.#scope);
+    this.#selected =
+      pathTo(left).find(({ parent }) => parent === this.#scope) ??
+      this.#scope.children?.find((child) => stepTo(child) === selected);
+    this.#search.value = search;
+    this.#list.selectedIndex = Math.max(
+      0,
+      LISTS.findIndex(([, kind]) => kind === list),
+    );
+    this.#table.order = sort;
     this.#find();
   }
 
@@ -110,24 +139,39 @@ export class Explorer {
   #find(): void {
     const query = this.#search.value.trim();
     this.#matches = query ? search(this.#root, query, this.#listed) : undefined;
+    // A lower map leaves room for the first matches.
+    this.#map.element.classList.toggle("low", this.#matches !== undefined);
     this.#showMap();
     this.#showTable();
+    if (this.#matches) this.#table.firstRow?.scrollIntoView({ block: "nearest" });
+  }
+
+  #refine(): void {
+    this.#find();
+    this.#remember("replace");
   }
 
   #zoomTo(scope: Item): void {
-    if (scope === this.#scope) return;
+    const how = scope === this.#scope ? "replace" : "push";
     this.#scope = scope;
-    this.#remember();
+    this.#remember(how);
   }
 
-  #remember(): void {
-    pushAddress({ target: this.#target.target, everything: this.#everything, path: stepsTo(this.#scope) });
+  #remember(how: "push" | "replace"): void {
+    writeAddress(this.#address, how);
   }
 
   /** Zooms into a part or, if it has nothing inside, to where it is. */
   #open(item: Item): void {
     const isInView = this.#scope.children?.includes(item);
     this.#selected = item.children ? undefined : item;
+    // A class has no classes to list, so the table turns to its contents.
+    if (
+      item.children &&
+      !this.#matches &&
+      descendants(item, ({ kind }) => kind === this.#listed).length === 0
+    )
+      this.#list.selectedIndex = 0;
     this.#zoomTo(item.children ? item : isInView ? this.#scope : (item.parent as Item));
     this.#showMap();
     // Search results are of the whole report, so they stay.
@@ -170,7 +214,10 @@ export class Explorer {
     this.#count.textContent = this.#matches
       ? `${count} found.${items.length > 0 ? ` All matches take ${showSize(this.#root.found)}.` : ""}`
       : `${count} in ${this.#scope.name}`;
-    this.#table.show(items, this.#matches && exactness(this.#search.value.trim()));
+    this.#table.show(
+      items,
+      this.#matches && !this.#table.order ? exactness(this.#search.value.trim()) : undefined,
+    );
   }
 
   #describe(pointed: Item | undefined): void {
@@ -197,6 +244,10 @@ export class Explorer {
   }
 }
 
+function hasEarlierSizes(parts: PageTarget["parts"]): boolean {
+  return parts.some(({ before }) => before !== undefined);
+}
+
 /** An executable is mostly Dart's runtime, which would crowd out all that a user can change. */
 function rootOf({ parts, sections, before }: PageTarget, isNarrowed: boolean): Item {
   const overhead = new Set([...sections, ...(before?.sections ?? [])].map(({ name }) => name));
@@ -207,7 +258,7 @@ function rootOf({ parts, sections, before }: PageTarget, isNarrowed: boolean): I
     name: isNarrowed ? "Code and assets" : "Everything",
     kind: "group",
     bytes: total(children),
-    before: children.reduce((sum, { bytes, before = bytes }) => sum + before, 0),
+    before: hasEarlierSizes(parts) ? children.reduce((sum, part) => sum + (part.before ?? 0), 0) : undefined,
     children,
   });
 }

@@ -3,7 +3,7 @@ import "./treemap.css";
 import "./table.css";
 import type { PageData, PageTarget } from "../page-data.ts";
 import { printable } from "../wording.ts";
-import { pushAddress, readAddress } from "./address.ts";
+import { readAddress, writeAddress } from "./address.ts";
 import { el, select } from "./dom.ts";
 import { Explorer } from "./explorer.ts";
 import { advice, summary } from "./summary.ts";
@@ -13,7 +13,7 @@ const main = el("main");
 
 const names = targets.map(({ target }) => printable(target));
 const chooser = select("Target", names, (index) => {
-  pushAddress({ target: targets[index]?.target, everything: false, path: [] });
+  writeAddress({ target: targets[index]?.target, everything: false, path: [] }, "push");
   show();
 });
 let shown: { readonly target: PageTarget; readonly explorer: Explorer } | undefined;

@@ -73,7 +73,15 @@ function compression(target: PageTarget): HTMLElement | undefined {
   ];
   const titles = ["", "", "on disk", "zipped", "start-up"].map((title) => el("b", { class: "note" }, title));
   const bars = el("div", { class: "trade" }, ...titles, ...variants.flatMap(row));
-  return card("Compression", bars, el("p", { class: "note" }, memoryCost(target.compression)));
+  return card(
+    "Compression",
+    bars,
+    el(
+      "p",
+      { class: "note" },
+      `Start-up times are a server's, and a phone takes longer. ${memoryCost(target.compression)}`,
+    ),
+  );
 }
 
 /** The card that ends the page. */

@@ -30,6 +30,7 @@ export interface TableSetting {
   readonly whole: number;
   readonly isCompared: boolean;
   open(item: Item): void;
+  onSort(): void;
 }
 
 export class PartTable {
@@ -38,18 +39,42 @@ export class PartTable {
   readonly #headers = new Map<Column, HTMLElement>();
   readonly #more = button({ class: "more" }, "Show more", () => this.#showMore());
   #items: readonly Item[] = [];
+  readonly #firstColumn: Column;
   #column: Column;
   #turn = 0;
 
-  constructor(setting: TableSetting) {
+  constructor(private readonly setting: TableSetting) {
     const columns = columnsFor(setting);
     this.#column = columns.find(({ title }) => title === (setting.isCompared ? "Change" : "Size")) as Column;
+    this.#firstColumn = this.#column;
     for (const column of columns) {
       const sorter = button({}, column.title, () => this.#sortBy(column));
       this.#headers.set(column, el("th", { scope: "col", class: column.title.toLowerCase() }, sorter));
     }
     const table = el("table", {}, el("thead", {}, el("tr", {}, ...this.#headers.values())), this.#body);
     this.element = el("div", { class: "parts" }, table, this.#more);
+  }
+
+  /** Such as `Name ascending`. Undefined for the order that the table starts in. */
+  get order(): string | undefined {
+    const { title, orders } = this.#column;
+    const turn = this.#turn % orders.length;
+    return this.#column === this.#firstColumn && turn === 0
+      ? undefined
+      : `${title} ${orders[turn]?.direction}`;
+  }
+
+  set order(order: string | undefined) {
+    const [title, direction] = order?.split(" ") ?? [];
+    this.#column = [...this.#headers.keys()].find((column) => column.title === title) ?? this.#firstColumn;
+    this.#turn = Math.max(
+      0,
+      this.#column.orders.findIndex((each) => each.direction === direction),
+    );
+  }
+
+  get firstRow(): HTMLElement | undefined {
+    return this.#body.rows[0];
   }
 
   /** Rows of a higher `rank` come first, until the user sorts them. */
@@ -73,6 +98,7 @@ export class PartTable {
     this.#turn = column === this.#column ? this.#turn + 1 : 0;
     this.#column = column;
     this.show(this.#items);
+    this.setting.onSort();
   }
 
   #showMore(): void {

@@ -1,6 +1,6 @@
 import { type HierarchyRectangularNode, hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
 import { showGrowth, showSize } from "../wording.ts";
-import { changeTint, hasChanged, packageTint, type Tint, tinted } from "./colors.ts";
+import { changeTint, packageTint, type Tint, tinted } from "./colors.ts";
 import { el } from "./dom.ts";
 import { areaOf, drawnChildren, gather, growthOf, type Item, shortName } from "./items.ts";
 
@@ -104,7 +104,8 @@ export class Treemap {
     const { item, x, y, width, height } = box;
     const hasRoom = depth < MAX_DEPTH && width > 64 && height > 2.5 * TITLE;
     const inner = hasRoom ? layOut(item, width - 2 * PADDING, height - TITLE - PADDING, 0) : [];
-    const figure = view.showsChange && hasChanged(item) ? showGrowth(growthOf(item)) : showSize(item.bytes);
+    const figure =
+      view.showsChange && growthOf(item) !== 0 ? showGrowth(growthOf(item)) : showSize(item.bytes);
     const label =
       width > 46 &&
       height > 16 &&
