@@ -12,7 +12,7 @@ export interface WatchTask<Result> {
   inputs(): Iterable<string>;
   /** Whether the task wrote this file itself, and nobody has changed it since. */
   generated(path: string): boolean;
-  /** If the result is `superseded`, an input changed during the run, and another run follows at once. */
+  /** If the result is `superseded`, another run follows at once: an input changed during this one, or a run was asked for. */
   onResult?(result: Result, superseded: boolean): void | Promise<void>;
   /** If this resolves, the watch ends with that error. */
   readonly broken?: Promise<Error>;
@@ -44,7 +44,7 @@ export function watchTask<Result>(task: WatchTask<Result>, interrupt: AbortSigna
     const result = await task.run({ restart, signal });
     files.watch(task.inputs(), startedAt);
     files.ignoreOwnWrites((path) => isGenerated(path) || task.generated(path));
-    await task.onResult?.(result, files.hasChanges);
+    await task.onResult?.(result, files.hasChanges || asked !== undefined);
   }
 
   async function loop(): Promise<void> {

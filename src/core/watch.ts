@@ -11,7 +11,7 @@ export interface WatchOptions extends BuildOptions {
   canReload?(): boolean;
   /** A pass is about to start. `changed` is empty for the first, and may be for one that was asked for. */
   onStart?(changed: readonly string[]): void | Promise<void>;
-  /** A pass has ended, well or not. If it is `superseded`, an input changed meanwhile and another follows at once. */
+  /** A pass has ended, well or not. If it is `superseded`, another follows at once, as when an input changed meanwhile. */
   onResult?(result: BuildResult, superseded: boolean): void | Promise<void>;
 }
 
