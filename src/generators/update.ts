@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { currentScope } from "../cache/steps/scope.ts";
 import type { StepContext } from "../cache/steps/step.ts";
 import type { Build } from "../core/build.ts";
@@ -23,6 +24,8 @@ interface Memory extends Resident {
   readonly verified: Set<string>;
   /** For each input that changed during the last run, in how many runs in a row it has. */
   restless: ReadonlyMap<string, number>;
+  /** The inputs when the outputs were last brought up to date. Unset once a pass has put that off. */
+  inputs?: Files | undefined;
 }
 
 /** The programs of one command have a builder each. */
@@ -87,9 +90,11 @@ class Update {
     const { account, files, generator } = this.job;
     const state = this.#state(this.#inputs, this.#outputs, account.settled?.reads ?? []);
     if (account.settled?.state === state) {
+      this.memory.inputs = this.#inputs;
       if (this.memory.verified.has(state)) return undefined;
       if (this.#trusts(account.settled)) return this.#verified(state, this.#outputs);
     }
+    if (this.#postpones()) return undefined;
     this.#refuseLoop();
     account.settled = undefined;
     this.#adoptReported();
@@ -98,6 +103,7 @@ class Update {
     const outputs = files.readOutputs(account);
     // A known tool may turn out to have written what was taken for an input.
     const inputs = new Map([...this.#inputs].filter(([path]) => !outputs.all.has(path)));
+    this.memory.inputs = inputs;
     const settled = this.#state(inputs, outputs, reads);
     if (this.#isSettled)
       account.settled = { state: settled, reads: [...reads], step: generator.name, cached: this.#isStored };
@@ -130,6 +136,22 @@ class Update {
     return { "the command": [command, env, outputs, incremental], "the program": this.job.command.identity };
   }
 
+  /**
+   * Every Dart file is an input of a known tool, and few edits change its outputs. So a hot reload goes first, unless
+   * an output is named after an edited file. The tool runs in the pass that follows, which reloads whatever it changes.
+   */
+  #postpones(): boolean {
+    const { build, generator } = this.job;
+    const before = this.memory.inputs;
+    this.memory.inputs = undefined;
+    if (!generator.tool || !build.reloading || !before) return false;
+    const stemOf = (path: string): string | undefined => basename(path).split(".")[0];
+    const stems = new Set([...this.#outputs.all.keys()].map(stemOf));
+    const edited = changedIn(before, this.#inputs);
+    const isPlain = (path: string): boolean => path.endsWith(".dart") && !stems.has(stemOf(path));
+    return edited.length > 0 && edited.every(isPlain) && build.requestPass();
+  }
+
   /** What a known tool wrote when a person ran it is as much its own as what it writes in a build. */
   #adoptReported(): void {
     const { generator, account, files } = this.job;
@@ -137,7 +159,10 @@ class Update {
     const report = others.size > 0 ? generator.tool?.report() : undefined;
     for (const [path, { digest }] of others) {
       if (!report?.isAsWritten(path)) continue;
-      account.entries.push({ path, digest, confirmed: true });
+      account.entries = [
+        ...account.entries.filter((each) => each.path !== path),
+        { path, digest, confirmed: true },
+      ];
       account.lastRun[path] = digest;
     }
     this.#outputs = files.classify(all, account);
@@ -189,10 +214,7 @@ class Update {
       .finally(() => {
         if (!this.#ran) return;
         const now = files.readInputs(files.readOutputs(this.job.account));
-        const edited = [...now.keys()].filter(
-          (path) => this.#inputs.get(path)?.digest !== now.get(path)?.digest,
-        );
-        const changed = [...edited, ...this.#rewrittenInputs];
+        const changed = [...changedIn(this.#inputs, now), ...this.#rewrittenInputs];
         const { restless } = this.memory;
         this.memory.restless = new Map(changed.map((path) => [path, (restless.get(path) ?? 0) + 1]));
       });
@@ -228,4 +250,9 @@ class Update {
     this.#isStored &&= run.unrestorable.length === 0;
     return generated;
   }
+}
+
+/** The files that are new, or have other contents. */
+function changedIn(before: Files, now: Files): string[] {
+  return [...now].filter(([path, { digest }]) => before.get(path)?.digest !== digest).map(([path]) => path);
 }

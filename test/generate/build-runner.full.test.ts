@@ -165,7 +165,7 @@ test("a person's own build_runner is neither ended nor taken for an editor of it
   expect([await printedWith("five"), app.runs(), watch.child.exitCode]).toEqual(["five", 3, null]);
 });
 
-test("under --watch one daemon does every build, and a slow one is announced", async () => {
+test("under --watch one daemon does every build, a slow one is announced, and a reload need not wait", async () => {
   const app = checkout({
     ...CONFIG,
     "build_daemon/pubspec.yaml": pubspec("build_daemon"),
@@ -182,7 +182,25 @@ void main() { Timer.periodic(Duration(milliseconds: 50), tick); }`,
   writeTree(app.root, { "lib/a.dart": "// make .g.dart slow" });
   await run.next(/Still running: build_runner/);
   await run.next(/^slow$/m);
-  expect([app.read(".starts"), app.runs()]).toEqual(["x", 3]);
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart fast" });
+  await run.next(/^fast$/m);
+  expect([app.read(".starts"), app.runs()]).toEqual(["x", 4]);
+
+  // No output is named after this file, so the reload goes first, and what is generated follows.
+  const ticking = (text: string) =>
+    app.read("bin/app.dart").replace(/print\(.*\);/, `print('${text} $made');`);
+  writeTree(app.root, { "bin/app.dart": ticking("early"), "lib/b.dart": "// make lib/made.g.dart slow" });
+  await run.next(/^early fast$/m);
+  expect(app.list("lib")).not.toContain("made.g.dart");
+  await vi.waitUntil(() => app.list("lib").includes("made.g.dart"), { timeout: 60_000 });
+
+  // An edit that only compiles after generation shows no error.
+  writeTree(app.root, {
+    "lib/c.dart": "// make .g.dart new",
+    "bin/app.dart": ticking("late").replace("a.g.dart", "c.g.dart"),
+  });
+  await run.next(/^late new$/m);
+  expect(run.seen.all).not.toContain("generated-file-missing");
 });
 
 test("build_runner at the root of a workspace alone is found by init, and builds the whole workspace", async () => {
@@ -193,4 +211,18 @@ test("build_runner at the root of a workspace alone is found by init, and builds
   expect((await cliJson(app.root, ["init"])).plugins).toEqual(["build-runner"]);
   expect((await runBuilt(await app.build())).stdout).toBe("one");
   expect([(await app.build()).ran, app.runs("..")]).toEqual([[], 1]);
+});
+
+test("a person's watch of the whole workspace serves a member", async () => {
+  const app = checkout({
+    ...CONFIG,
+    "pubspec.yaml": pubspec("top", "workspace: [app]\n"),
+    "app/pubspec.yaml": pubspec("app", `resolution: workspace\n${DEV}`),
+  });
+  await app.build();
+  const top = join(app.root, "..");
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart two" });
+  live(top, [sdk.dart, "build_runner/bin/build_runner.dart", "watch", "--workspace"]);
+  await vi.waitUntil(() => app.read("lib/a.g.dart").includes("two"), { timeout: 60_000 });
+  expect([(await runBuilt(await app.build())).stdout, app.runs()]).toEqual(["two", 1]);
 });

@@ -115,7 +115,7 @@ function generatorFor(
     ],
     outputs: globs(({ outputs }) => [...outputs, ...options.outputs]),
     incremental: true,
-    tool: new BuildRunner(build, cwd, options),
+    tool: new BuildRunner(build, cwd, [...dependencies], options),
   };
 }
 

@@ -3,12 +3,13 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import type { Build } from "../../../core/build.ts";
 import type { Resident } from "../../../core/resident.ts";
+import type { Package } from "../../../dart/project/package-config.ts";
 import { pinnedVersion } from "../../../dart/pub/graph.ts";
 import type { Command } from "../../../generators/command.ts";
 import type { Generator, KnownTool, ToolReport } from "../../../generators/generator.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { wayFrom } from "../../../system/files/globs.ts";
-import { isFile } from "../../../system/files/paths.ts";
+import { isFile, isInside } from "../../../system/files/paths.ts";
 import { fingerprint, status } from "../../../system/files/status.ts";
 import { resourcePath } from "../../../system/installation.ts";
 import { machineVariables, pickVariables } from "../../../system/processes/environment.ts";
@@ -35,6 +36,8 @@ export class BuildRunner implements KnownTool {
   constructor(
     private readonly build: Build,
     private readonly cwd: string,
+    /** Those that it builds, and their dependencies. Some releases also digest every other member of a workspace. */
+    private readonly visible: readonly Package[],
     private readonly options: Pick<Generator, "env" | "passEnv"> & { readonly args: readonly string[] },
   ) {}
 
@@ -46,17 +49,19 @@ export class BuildRunner implements KnownTool {
     // Another process has built here, so the daemon's memory is out of date.
     await kept.daemon?.close();
     const startedAt = Date.now();
-    while (await this.#isLocked(step)) {
-      const file = findAssetGraph(this.cwd);
+    for (let root = await this.#lockedRoot(step); root; root = await this.#lockedRoot(step)) {
+      if (!isInside(root, this.cwd))
+        throw busy(root, "build-runner-busy", "would be ended by a build of the workspace");
+      const file = findAssetGraph(root);
       const graph = readAssetGraph(file);
       const waited = Date.now() - startedAt;
       const isCurrent = file && this.#isCurrent(file, graph, inputs);
-      if (isCurrent && graph?.failed) throw this.#busy("generator-failed", "failed");
+      if (isCurrent && graph?.failed) throw busy(root, "generator-failed", "failed");
       if (isCurrent) return true;
       if (graph && waited > BEHIND_MS)
-        throw this.#busy("build-runner-busy", "has not caught up with the sources");
+        throw busy(root, "build-runner-busy", "has not caught up with the sources");
       if (!graph && waited > UNKNOWN_MS) {
-        const { diagnostic } = this.#busy("build-runner-busy", "may not have caught up with the sources");
+        const { diagnostic } = busy(root, "build-runner-busy", "may not have caught up with the sources");
         this.build.report({ ...diagnostic, severity: "warning" });
         return true;
       }
@@ -92,8 +97,7 @@ export class BuildRunner implements KnownTool {
 
   /** The files of editable packages, each with its path from the folder that build_runner runs in. */
   #files(digests: AssetGraph["sources"]): { id: string; path: string; digest: string | undefined }[] {
-    const { packages } = this.build;
-    const editable = packages.all.filter((each) => !pinnedVersion(packages, each));
+    const editable = this.visible.filter((each) => !pinnedVersion(this.build.packages, each));
     const roots = new Map(editable.map(({ name, root }) => [name, root]));
     return [...digests].flatMap(([id, digest]) => {
       const root = roots.get(id.slice(0, id.indexOf("|")));
@@ -114,37 +118,32 @@ export class BuildRunner implements KnownTool {
     );
   }
 
-  async #isLocked(step: StepContext): Promise<boolean> {
+  /** The folder that another build_runner is building, if starting this one would end it. */
+  async #lockedRoot(step: StepContext): Promise<string | undefined> {
     const { project, packages, sdks } = this.build;
-    const lockIn = (root: string, name: string): string => join(root, ".dart_tool", "build", "lock", name);
+    const lockIn = (root: string, name: string): { root: string; file: string } => ({
+      root,
+      file: join(root, ".dart_tool", "build", "lock", name),
+    });
     const roots = this.options.args.includes("--workspace")
       ? packages.all.map(({ root }) => root)
       : [this.cwd];
     const locks = [
       lockIn(project.workspaceRoot, "build_runner.workspace.lock"),
       ...roots.map((root) => lockIn(root, "build_runner.lock")),
-    ].filter(isFile);
-    if (locks.length === 0) return false;
-    const script = resourcePath("is_locked.dart");
+    ].filter(({ file }) => isFile(file));
+    if (locks.length === 0) return undefined;
     const { stdout } = await step.exec({
-      tool: "is_locked",
+      tool: "find_locked",
       command: sdks.dart.dart.command,
-      script,
-      args: locks,
+      script: resourcePath("find_locked.dart"),
+      args: locks.map(({ file }) => file),
     });
-    return stdout.trim() === "true";
+    return locks[Number(stdout)]?.root;
   }
 
   #graphStatus(): string {
     return fingerprint(status(findAssetGraph(this.cwd) ?? ""));
-  }
-
-  #busy(code: string, what: string): BuildError {
-    return new BuildError({
-      code,
-      message: `The build_runner that is already running in ${this.cwd} ${what}.`,
-      hint: "Look at its output, or stop it, and dart-build will run build_runner itself.",
-    });
   }
 
   #kept(): Promise<Kept> {
@@ -184,4 +183,12 @@ export class BuildRunner implements KnownTool {
       if (!result) await kept.daemon?.close();
     }
   }
+}
+
+function busy(root: string, code: string, what: string): BuildError {
+  return new BuildError({
+    code,
+    message: `The build_runner that is already running in ${root} ${what}.`,
+    hint: "Look at its output, or stop it, and dart-build will run build_runner itself.",
+  });
 }

@@ -9,25 +9,25 @@ import 'dart:io';
 import 'md5.dart';
 
 final graph = File('.dart_tool/build/asset_graph.json');
-final lock = File('.dart_tool/build/lock/build_runner.lock');
-final request = File('${lock.path}.requested');
+var lock = File('.dart_tool/build/lock/build_runner.lock');
+File get request => File('${lock.path}.requested');
 
 Future<void> main(List<String> args) async {
   File('.starts').writeAsStringSync('x', mode: FileMode.append);
-  switch (args.where((arg) => arg != '--delete-conflicting-outputs').join(' ')) {
+  final isWorkspace = args.contains('--workspace');
+  if (isWorkspace) lock = File('.dart_tool/build/lock/build_runner.workspace.lock');
+  final folder = isWorkspace ? 'app/lib' : 'lib';
+  switch (args.where((arg) => arg != '--delete-conflicting-outputs' && arg != '--workspace').join(' ')) {
     case 'build':
       await takeLock();
-      exit(build() ? 0 : 1);
-    case 'build --workspace':
-      await takeLock();
-      exit(build(folder: 'app/lib') ? 0 : 1);
+      exit(build(folder: folder) ? 0 : 1);
     case 'watch':
       await takeLock();
       while (!request.existsSync()) {
-        build(isLogged: false);
+        build(folder: folder, isLogged: false);
         await Future.delayed(const Duration(milliseconds: 700));
       }
-    case 'daemon --build-mode=BuildMode.Manual':
+    case 'daemon --build-mode=BuildMode.Manual' when !isWorkspace:
       await serve();
     default:
       exit(64);
@@ -102,13 +102,16 @@ bool build({String folder = 'lib', bool isLogged = true, void Function(String) l
 
   read.removeWhere((path, _) => made.containsKey(path));
   final package = RegExp(r'name: (\w+)').firstMatch(File('pubspec.yaml').readAsStringSync())![1];
+  // Before 2.10.3, it digests the sources of every member of a workspace, needed or not.
+  if (package == 'models' && File('../admin/lib/b.dart').existsSync()) contentsOf('../admin/lib/b.dart');
+  String idOf(String path) => path.startsWith(RegExp(r'\.\./|app/')) ? path.replaceFirst('../', '').replaceFirst('/', '|') : '$package|$path';
   final paths = [...read.keys, ...made.keys];
   File('${graph.path}.new')
     ..createSync(recursive: true)
     ..writeAsStringSync(jsonEncode({
       'version': 44,
       'standIn': made,
-      'ids': [for (final path in paths) '$package|$path'],
+      'ids': paths.map(idOf).toList(),
       'buildState': {
         'sourceIds': read.keys.map(paths.indexOf).toList(),
         'sourceContents': [for (final path in read.keys) ...[paths.indexOf(path), read[path]]],

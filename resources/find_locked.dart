@@ -1,7 +1,7 @@
-// Prints whether another process holds a lock on one of the files that the arguments name. Node cannot ask that.
+// Prints the index of the first argument that names a file which another process has locked, or -1. Node cannot ask that.
 import 'dart:io';
 
-void main(List<String> paths) => print(paths.any(isLocked));
+void main(List<String> paths) => print(paths.indexWhere(isLocked));
 
 bool isLocked(String path) {
   final file = File(path).openSync();
