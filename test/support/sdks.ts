@@ -5,7 +5,7 @@ import { EXE } from "../../src/system/host.ts";
 /** Where downloads that outlive a test run are kept. */
 export const userCache = envPaths("dart-build", { suffix: "" }).cache;
 
-function sdkAt(version: string) {
+export function sdkAt(version: string) {
   const root = join(userCache, "sdks", version);
   return {
     version,

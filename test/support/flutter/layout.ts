@@ -32,14 +32,14 @@ esac`,
 };
 
 /** Fills the folder `root` with a Flutter SDK. It needs no test runner, so benchmarks use it too. */
-export function layOutFlutterSdk(root: string, dart: TestSdk) {
+export function layOutFlutterSdk(root: string, dart: TestSdk, ui?: string) {
   for (const [name, content] of Object.entries(dataFiles(dart))) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), content);
   }
   cpSync(flutterPackage, join(root, "packages/flutter"), { recursive: true });
   symlinkSync(dart.root, join(root, "bin/cache/dart-sdk"));
-  symlinkSync(flutterPlatforms(dart), join(root, ENGINE, "common"));
+  symlinkSync(flutterPlatforms(dart, ui), join(root, ENGINE, "common"));
   writeEngineFrameworks(join(root, ENGINE));
 
   const wrapper =

@@ -1,24 +1,34 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { type TestSdk, userCache } from "../sdks.ts";
 
-const here = import.meta.dirname;
 const PLATFORMS = {
   flutter_patched_sdk: "vm_platform_strong.dill",
   flutter_patched_sdk_product: "vm_platform_product.dill",
 };
 
 /**
- * A folder like Flutter's `engine/common`: the Dart SDK's own platform files with our `dart:ui` compiled in.
- * It is built once for each SDK and set of sources.
+ * A folder like Flutter's `engine/common`: the Dart SDK's own platform files with a `dart:ui` compiled in.
+ * The folder `ui` holds that library's sources and a `libraries.json`. It is built once for each SDK and set of sources.
  */
-export function flutterPlatforms(dart: TestSdk) {
+export function flutterPlatforms(dart: TestSdk, ui = join(import.meta.dirname, "ui")) {
   const hash = createHash("sha256").update(dart.version);
-  for (const input of ["platform.ts", "ui/ui.dart", "ui/libraries.json"]) {
-    hash.update(readFileSync(join(here, input)));
-  }
+  const sources = readdirSync(ui)
+    .sort()
+    .map((name) => join(ui, name));
+  for (const input of [join(import.meta.dirname, "platform.ts"), ...sources])
+    hash.update(readFileSync(input));
   const folder = join(userCache, "test-flutter-platforms", hash.digest("hex").slice(0, 24));
   if (existsSync(folder)) return folder;
 
@@ -31,9 +41,9 @@ export function flutterPlatforms(dart: TestSdk) {
         dart.frontendServer,
         `--sdk-root=${dirname(dart.platform)}/`,
         `--platform=${platform}`,
-        `--filesystem-root=${here}`,
+        `--filesystem-root=${dirname(ui)}`,
         "--filesystem-scheme=org-dartlang-sdk",
-        "--libraries-spec=org-dartlang-sdk:///ui/libraries.json",
+        `--libraries-spec=org-dartlang-sdk:///${basename(ui)}/libraries.json`,
         `--output-dill=${join(scratch, name, "platform_strong.dill")}`,
         "dart:ui",
       ]);
