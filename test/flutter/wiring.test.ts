@@ -111,6 +111,7 @@ describe("the edits", () => {
 
   test.each([
     ["CRLF", saved((text) => text.replaceAll("\n", "\r\n"))],
+    ["CR alone", { [IOS]: NATIVE[IOS].replaceAll("\n", "\r") }],
     ["a BOM", saved((text) => `\uFEFF${text}`)],
     ["no last line ending", saved((text) => text.trimEnd())],
     ["Latin-1", saved((text) => Buffer.from(text, "latin1"))],

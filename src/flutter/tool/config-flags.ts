@@ -5,8 +5,7 @@ import type { FlutterCommandLine } from "./command-line.ts";
 /** The commands that compile to machine code, and so have flags for obfuscation, symbols and icons. */
 const PRECOMPILES =
   /^build (apk|appbundle|aar|ios|ipa|macos|linux|windows|ios-framework|macos-framework|swift-package)$/;
-const TAKES_FLAVOR =
-  /^(run|test|drive|build (apk|appbundle|aar|ipa|swift-package|(ios|macos)(-framework)?))$/;
+const TAKES_FLAVOR = /^(run|test|drive|build (apk|appbundle|aar|ipa|swift-package|ios|ios-framework|macos))$/;
 const TAKES_TARGET = /^(run|drive|attach|build (?!aar$).+)$/;
 
 export function precompiles({ command }: FlutterCommandLine): boolean {

@@ -37,7 +37,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
 };
 
 /** A comment or a quoted string, in either format. */
-const TOKEN = /\/\*.*?\*\/|\/\/[^\n]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs;
+const TOKEN = /\/\*.*?\*\/|\/\/[^\r\n]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs;
 
 /** The file that describes the project in an `.xcodeproj` folder. */
 export function projectFileIn(folder: string): string | undefined {
