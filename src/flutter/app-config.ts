@@ -95,7 +95,7 @@ export async function loadAppConfig(
   };
 }
 
-/** A way of building that the transforms do not reach. */
+/** A way of building in which the transforms cannot run. */
 export interface Gap {
   /** As `allowUntransformed` spells it. */
   readonly name: string;

@@ -19,7 +19,7 @@ export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "com
   readonly intermediates: string;
 }
 
-/** What Flutter's compile task does. The other half is `resources/gradle/dart-build.gradle`. */
+/** Does the work of Flutter's compile task. `resources/gradle/dart-build.gradle` calls it. */
 export async function buildForGradle(
   { intermediates, ...task }: GradleTask,
   env: FlutterSettings,
@@ -38,7 +38,7 @@ export interface TaskSettings extends Pick<ResolvedOptions, "compression"> {
   readonly changes: SettingChanges;
   /** Why the task must not run without the starter. */
   readonly refusal: string | undefined;
-  /** For a debug build that Flutter's tool gave no starter. */
+  /** Shown in a debug build if Flutter's tool was started without the starter. */
   readonly reloadWarning: string | undefined;
 }
 
@@ -51,7 +51,7 @@ export async function settingsForGradle(
   const app = await loadAppConfig(process.cwd(), mode, build);
   refuseIgnored(app, app.ignored);
   const { stamp, compress, options } = app;
-  const say = (problem: Problem | undefined): string | undefined =>
+  const format = (problem: Problem | undefined): string | undefined =>
     problem && `${problem.message} ${problem.hint} [${problem.code}]`;
   return {
     starter: starterPath,
@@ -59,8 +59,8 @@ export async function settingsForGradle(
     compress,
     changes: changesTo(env, app.step),
     compression: options.compression,
-    refusal: say(untransformed(app, unwired("android"))),
-    reloadWarning: mode === "debug" ? say(reloadWarnings(app)[0]) : undefined,
+    refusal: format(untransformed(app, unwired("android"))),
+    reloadWarning: mode === "debug" ? format(reloadWarnings(app)[0]) : undefined,
   };
 }
 

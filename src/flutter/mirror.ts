@@ -24,7 +24,7 @@ export function mirror(from: string, to: string, trustTimes = false): string[] {
   const existing = lstatSync(to, { throwIfNoEntry: false });
   const upToDate =
     source !== undefined && existing !== undefined && isSame(from, source, to, existing, trustTimes);
-  // Never written over: macOS remembers a file's signature for as long as the file exists.
+  // Delete instead of overwriting, because macOS caches a file's signature for as long as the file exists.
   if (!upToDate) rmSync(to, { recursive: true, force: true });
   if (!source) return [];
   mkdirSync(source.isDirectory() ? to : dirname(to), { recursive: true });

@@ -23,10 +23,10 @@ const SIDE_OUTPUT =
   /^--(save.debugging.info|write.v8.snapshot.profile.to|trace.precompiler.to|loading.unit.manifest)=/;
 const NAME_MAP = /^--save.obfuscation.map=/;
 
-/** The build works these out from the SDK. The ones in the settings are from whenever Flutter last wrote them. */
+/** The build reads these from the SDK, since the values in the build settings may be stale. */
 const VERSION_DEFINE = /^FLUTTER_(VERSION|CHANNEL|GIT_URL|FRAMEWORK_REVISION|ENGINE_REVISION|DART_VERSION)$/;
 
-/** What `flutter assemble` would make of these settings. A setting that is off leaves the choice to the config. */
+/** Turns Flutter's build settings into options. A setting that is switched on overrides the config; one that is off does not. */
 export function optionsFrom(
   settings: FlutterSettings,
   cwd: string,
@@ -76,7 +76,7 @@ export function optionsFrom(
   };
 }
 
-/** Asked before the build, which would only say that a plain Dart package has no tools for the target. */
+/** Checked first, because the build's own error would only say that the target has no tools. */
 function requireFlutterProject(dir: string): void {
   if (isInFlutterProject(dir)) return;
   throw invalidSetting(

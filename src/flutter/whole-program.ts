@@ -6,7 +6,7 @@ import type { FrontendArguments } from "../plugins/frontend/index.ts";
 /** Options whose value is a file that the whole-program transformations read. */
 const INPUTS = ["native-assets", "dynamic-interface"];
 
-/** Options whose value is a file that they write, and that is no result of the `tfa` step. A cache hit would not write it. */
+/** Options that name an extra output file. The `tfa` step does not cache those files, so a cache hit would not write them. */
 export const SIDE_OUTPUTS: readonly string[] = ["dump-detailed-dynamic-interface"];
 
 /** `frontend_server`'s options for the whole-program transformations. Here those are a later step, which `gen_kernel` runs. */

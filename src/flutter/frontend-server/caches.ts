@@ -15,13 +15,13 @@ export function guardInputs(
 ): string[] {
   // The launcher holds a digest of dart-build's code, so Flutter notices an upgrade.
   const launcher = distPath("launcher.cjs");
-  // Flutter follows only files. It takes a stamp to show that a config was added, and nothing shows a folder's new file.
+  // Flutter tracks only files. It notices a new config only through the stamp, and never notices a new file in a folder.
   const hasFolder = inputs.some((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (isDigest(args.defines[STAMP]) && !hasFolder) return [launcher];
   // Flutter compiles every time while an input is missing.
   const always = [launcher, distPath("always-out-of-date")];
   if (project === undefined || args.value("target") !== "flutter") return always;
-  // Gradle does so while an input changes under its task. Flutter hides those in .dart_tool from it.
+  // Gradle reruns a task only if an input has changed, and Flutter does not report inputs in .dart_tool to it.
   const tripwire = join(project, "build", "dart-build.tripwire");
   writeAtomically(tripwire, randomUUID());
   return [...always, tripwire];
@@ -29,7 +29,7 @@ export function guardInputs(
 
 /**
  * Flutter copies a resident compiler's output to this file, and starts its own compiler from it in a later plain run.
- * Only a stamp gives the copy a name of its own, so without one it must go when the session ends.
+ * Without a stamp, transformed and plain runs share that file, so it is deleted when the session ends.
  */
 export function dropSharedState(args: FrontendArguments): void {
   const state = args.value("initialize-from-dill");

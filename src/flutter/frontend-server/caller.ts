@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 
-/** The program that takes dart-build for `frontend_server`. */
+/** The program that runs dart-build in place of `frontend_server`. */
 export interface Caller {
   readonly input: NodeJS.ReadableStream;
   readonly signal: AbortSignal;

@@ -29,7 +29,7 @@ const FILE_OPTIONS = [
   "assume-initialize-from-dill-up-to-date",
 ];
 
-/** One compile that the caller asked for, and what became of it. */
+/** One compile that the caller asked for, and its results. */
 export interface Job {
   /** The entry point, as the caller spelt it. */
   readonly entry: string;
@@ -41,7 +41,7 @@ export interface Job {
   sources?: string;
   /** Set if the compiler stays running. */
   compiler?: Compiler;
-  /** After every plugin. */
+  /** The kernel after every plugin has run. */
   kernel?: Uint8Array;
 }
 
@@ -58,7 +58,7 @@ export function callersOptions(given: FrontendArguments): Plugin {
       });
       hooks.toolArgs.tap({ name, stage: Stage.prepare }, (args, tool, build) => {
         if (tool !== "gen_kernel" || !args.includes("--aot")) return;
-        // Left out, these mean something else to frontend_server than to the tfa plugin.
+        // frontend_server has other defaults for these than the tfa plugin, and the caller expects frontend_server's.
         const { words, entry } = FrontendArguments.parse(args).without(
           "target-os",
           "target",

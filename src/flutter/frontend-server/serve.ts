@@ -28,7 +28,7 @@ const BYPASSING = [
 /** The compiler's status for a program with errors. */
 const COMPILE_ERROR = 254;
 
-/** By its name too, so that a damaged one does not stop every later build. */
+/** A `.dill` name is enough, so that a damaged kernel does not block every later build. */
 const KERNEL: OutputKind = {
   name: "a kernel file",
   matches: (head, path) => head.startsWith("\x90\xab\xcd\xef") || path.endsWith(".dill"),

@@ -88,8 +88,8 @@ export async function wrapFlutterStep(
 }
 
 /**
- * A phase of its own, beside Flutter's. After the embedding it compresses the app's copy, which Flutter does not
- * follow. Before it, there is only Flutter's own output to compress.
+ * Runs `--compress-only`. After Flutter's embedding phase, it compresses the copy inside the app, which Flutter does
+ * not track. Before that phase, it has to compress Flutter's own output.
  */
 export async function compressOnly(
   xcode: XcodeSettings,
@@ -107,7 +107,7 @@ export async function compressOnly(
   }
   if (place.afterEmbedding) return compressEmbedded(xcode, env, options);
   const result = await compressFramework(join(xcode.products, "App.framework"), xcode.identity, options);
-  // A phase that was not found may be in either place, so both copies must be right.
+  // If the phase's position is unknown, both copies are compressed.
   if (place.afterEmbedding === undefined && existsSync(embeddedFramework(env)))
     await compressEmbedded(xcode, env, options);
   return { ...result, diagnostics: [...result.diagnostics, REWRITES_OUTPUT] };

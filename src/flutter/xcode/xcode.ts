@@ -54,7 +54,7 @@ export async function buildForXcode(
   const names = ["App.framework", "App.framework.dSYM", "native_assets", basename(engine.framework)];
   const outputs = [
     ...names.flatMap((name) => mirror(join(built, name), join(products, name))),
-    // Straight from the SDK, and not read again: it has hundreds of megabytes.
+    // The engine's dSYM has hundreds of megabytes, so it is compared by size and time only.
     ...mirror(engine.dsym, join(products, basename(engine.dsym)), true),
   ];
 
