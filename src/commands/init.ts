@@ -9,6 +9,7 @@ import { applyEdits, type Edit, nativePlatforms, planWiring, refuseModule } from
 import { type Diagnostic, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../system/files/paths.ts";
 import { isRecord } from "../system/records.ts";
+import { writeEditorTypes } from "./editor-types.ts";
 
 export interface InitOptions {
   readonly compress?: boolean;
@@ -16,6 +17,8 @@ export interface InitOptions {
   readonly wire?: boolean;
   readonly undo?: boolean;
   readonly dryRun?: boolean;
+  /** Write only what an editor needs. */
+  readonly types?: boolean;
 }
 
 /** The person who runs `init`. */
@@ -39,6 +42,11 @@ export interface InitReport {
 export async function init(cwd: string, options: InitOptions, user: InitDialogue): Promise<InitReport> {
   const { compress, wire, undo, dryRun } = options;
   const root = findUp("pubspec.yaml", cwd) ?? cwd;
+  if (options.types) {
+    const file = findConfigFile(root);
+    if (!dryRun) writeEditorTypes(file ? dirname(file) : root);
+    return { ok: true, file, plugins: [] };
+  }
   const isFlutter = isInFlutterProject(root);
   const isApp = isFlutter && nativePlatforms(root).length > 0;
   if (!isApp && (wire || undo)) {
@@ -59,7 +67,10 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
     plugins = [...(usesBuildRunner(root) ? ["build-runner"] : []), ...(compress ? ["compress"] : [])];
     const desktops =
       compress && isApp ? nativePlatforms(root).filter((name) => /linux|windows/.test(name)) : [];
-    if (!dryRun) writeFileSync(file, template(plugins, isFlutter, desktops), { flag: "wx" });
+    if (!dryRun) {
+      writeFileSync(file, template(plugins, isFlutter, desktops), { flag: "wx" });
+      writeEditorTypes(root);
+    }
     user.showConfig(file, plugins, isFlutter);
   }
   if (!isApp) return { ok: true, file, plugins };

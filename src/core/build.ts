@@ -28,14 +28,19 @@ export interface KernelTransform {
 
 /** The state of one target in one pass, and all that a plugin can do to it. */
 export interface Build {
+  /** The system and CPU that this build is for. */
   readonly target: Target;
+  /** `debug`, `profile` or `release`. */
   readonly mode: Mode;
   /** A plugin may choose another in `run`, if the user did not (`options.format`). */
   format: Format;
   /** Whether the output holds machine code, so that `genSnapshot` and `assemble` have work to do. */
   readonly precompiled: boolean;
+  /** The config, merged with the environment and the command's flags. */
   readonly options: ResolvedOptions;
+  /** The package that is being built, with its entry point. */
   readonly project: Project;
+  /** Where pub has put each package. */
   readonly packages: PackageConfig;
   /**
    * The app and the packages that its pubspec leads to. Each has its parsed pubspec, and says whether it `ships`.
@@ -44,6 +49,7 @@ export interface Build {
   readonly dependencies: readonly Dependency[];
   /** Those of the `nativeAssets` option until `resolveNativeAssets` has run, and then all. */
   readonly nativeAssets: readonly NativeAsset[];
+  /** The Dart SDK and, for a Flutter project, the Flutter SDK. */
   readonly sdks: Sdks;
   /** The user's defines. A plugin may change them in `run`. */
   readonly defines: Record<string, string>;
@@ -52,9 +58,11 @@ export interface Build {
   /** Whether a running program can take a delta from this pass. */
   readonly reloading: boolean;
 
-  /** The results of the hooks that have finished. */
+  /** The result of `compileKernel`, once that hook has finished. */
   readonly kernel: Kernel | undefined;
+  /** The result of `genSnapshot`, once that hook has finished. */
   readonly snapshot: Snapshot | undefined;
+  /** The result of `assemble`, once that hook has finished. */
   readonly library: Library | undefined;
 
   /** Runs a piece of work, or restores its result from the cache. */
@@ -78,7 +86,7 @@ export interface Build {
   sourceUri(path: string): string;
   /** Adds a file to the target's output folder or, given an absolute path, writes it there on success. */
   emit(path: string, content: HashedFile | string | Uint8Array): void;
-  /** An error fails the build once the current step or hook ends. */
+  /** Tells the user something. An error fails the build once the current step or hook ends. */
   report(diagnostic: Diagnostic): void;
   /** Adds a fact to the target's `details` in the result and in `--json`. */
   describe(key: string, value: Json): void;

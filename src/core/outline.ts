@@ -16,7 +16,14 @@ export interface Outline {
   readonly files: readonly string[];
   readonly transforms: readonly Pick<KernelTransform, "plugin" | "cacheKey">[];
   /** The plugins that tap a hook. */
-  tapping(hook: keyof Hooks): (Pick<Plugin, "name" | "options"> & { readonly builtIn: boolean })[];
+  tapping(hook: keyof Hooks): TappingPlugin[];
+}
+
+interface TappingPlugin {
+  readonly name: string;
+  readonly builtIn: boolean;
+  /** @internal */
+  readonly options: Plugin["options"];
 }
 
 export async function outlineBuild(given: BuildOptions, registry: Registry): Promise<Outline> {

@@ -8,10 +8,13 @@ import type { Hooks } from "./hooks.ts";
 
 /** What `apply` gets. It runs before `pub get`, so a refusal made here costs the user no wait. */
 export interface PluginHost {
+  /** The hooks to tap. */
   readonly hooks: Hooks;
+  /** The config, merged with the environment and the command's flags. */
   readonly options: ResolvedOptions;
   /** The built-in targets that were asked for. Those that plugins add are not known yet. */
   readonly targets: readonly Target[];
+  /** The Dart SDK and, for a Flutter project, the Flutter SDK. */
   readonly sdks: Sdks;
   /** Whether the mode and format that were asked for need machine code. */
   readonly precompiled: boolean;
@@ -44,6 +47,7 @@ export interface Plugin {
   readonly rule?: string | undefined;
   /** @internal The options of a built-in whose work Flutter's own step may do in its place. */
   readonly options?: object | undefined;
+  /** Taps hooks. It is called once for each config that is loaded, before any build starts. */
   apply(host: PluginHost): void | Promise<void>;
 }
 

@@ -65,3 +65,15 @@ test("every link between pages leads somewhere", () => {
   );
   expect(broken).toEqual([]);
 });
+
+test("every warning is listed with the reason why the result may be fine", () => {
+  const listed = captured(read(join(root, "docs/diagnostics/warnings.md")), /`([a-z-]+)`(?=.*\|.*\|)/g);
+  // A diagnostic names its code shortly before its severity.
+  const raised = captured(textOf("src"), /\bcode: "([a-z-]+)",(?:(?!code:)[^;]){0,200}"warning"/g);
+  const rows = textOf("docs/diagnostics")
+    .split("\n")
+    .filter((row) => /^\| `.*\|.*\bwarning\b/i.test(row));
+  const unlisted = rows.filter((row) => !listed.some((code) => row.split("|")[1].includes(`\`${code}\``)));
+  expect(raised.length).toBeGreaterThan(25);
+  expect([raised.filter((code) => !listed.includes(code)), unlisted]).toEqual([[], []]);
+});

@@ -7,6 +7,7 @@ export type Json =
 
 /** A unit of work whose result is cached. The result is plain data, with files from `step.output()`. */
 export interface Step<T> {
+  /** What the progress and the report call it. It is part of the key. */
   readonly name: string;
   /**
    * All that the result depends on: plain data, and files from artifacts or `build.file()`, which count by
@@ -38,13 +39,16 @@ export interface Step<T> {
    * machine that made it.
    */
   readonly schema?: StandardSchema;
+  /** Does the work, unless a cache has the result. */
   run(step: StepContext): T | Promise<T>;
 }
 
 export interface StepContext {
   /** An empty scratch folder. */
   readonly dir: string;
+  /** Whether tools are only printed. It is set only for a step with `supportsDryRun`. */
   readonly dryRun: boolean;
+  /** Fires when the build is interrupted, or has failed elsewhere. */
   readonly signal: AbortSignal;
   /** The path of `name` in the scratch folder. Its parent folders exist. */
   path(name: string): string;

@@ -12,6 +12,13 @@ export function register(program: Command): void {
     .option("--compress", "switch compression on in the new config")
     .option("--wire", "edit a Flutter app's native projects without asking")
     .addOption(new Option("--undo", "take those edits back").conflicts(["wire", "compress"]))
+    .addOption(
+      new Option("--types", "write only what an editor needs for the config and plugins").conflicts([
+        "wire",
+        "undo",
+        "compress",
+      ]),
+    )
     .option("--dry-run", "show what would change, and write nothing");
   addOutputFlags(command).action(async (flags: OutputFlags & InitOptions) => {
     const report = await init(process.cwd(), flags, initDialogue(flags));

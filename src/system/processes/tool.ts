@@ -9,6 +9,7 @@ import { tethered } from "./tether.ts";
 export interface Tool {
   /** What `toolArgs` taps and messages call it, such as `gen_snapshot`. */
   readonly tool: string;
+  /** The program's path, or a name to look for on `PATH`. No shell is involved. */
   readonly command: string;
   /** Arguments that start the tool rather than belong to it, such as VM flags. */
   readonly launchArgs?: readonly string[];
@@ -19,8 +20,11 @@ export interface Tool {
 }
 
 export interface ToolCall extends Tool {
+  /** The arguments, which `toolArgs` taps may change. */
   readonly args: readonly string[];
+  /** The folder that it runs in. */
   readonly cwd?: string;
+  /** Variables to set. Their values are masked in logs. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Text for standard input. */
   readonly input?: string;
@@ -31,9 +35,13 @@ export interface ToolCall extends Tool {
 }
 
 export interface ToolResult {
+  /** All that it wrote to standard output. */
   readonly stdout: string;
+  /** All that it wrote to standard error. */
   readonly stderr: string;
+  /** It is not 0 only with `allowFailure`. */
   readonly exitCode: number;
+  /** Whether `timeoutMs` ended it. */
   readonly timedOut?: boolean;
 }
 
