@@ -6,7 +6,8 @@ import { execa } from "execa";
 import { type Bench, type Checkout, cliPath } from "../harness.ts";
 import { FLUTTER_SHAPED } from "../program.ts";
 
-const RELOADS = 15;
+/** For the reloads that take a tenth of a second. */
+const QUICK_ROUNDS = 31;
 const TRACE =
   "var calls = 0;\nvoid enter(String member) { calls++; }\nvoid log(Object? text) => print(text);\n";
 const PLUGINS = [
@@ -43,14 +44,14 @@ export default async function frontendServer(bench: Bench): Promise<void> {
       running[side] = new ResidentCompiler(bench, app, commands[side]);
       return running[side].compile();
     });
-    for (const [name, limit, uri, edit] of [
-      ["a declaration that a package imports", 1.4, shared.uri, shared.edit],
-      ["a declaration that one library imports", 1.4, app.library.uri, app.edit],
-      ["an edit inside braces", 3, app.library.uri, app.editBody],
+    for (const [name, limit, rounds, uri, edit] of [
+      ["a declaration that a package imports", 1.4, bench.rounds, shared.uri, shared.edit],
+      ["a declaration that one library imports", 1.4, QUICK_ROUNDS, app.library.uri, app.edit],
+      ["an edit inside braces", 3, QUICK_ROUNDS, app.library.uri, app.editBody],
     ] as const) {
       // A person's next save does not come while the last is still being tidied up.
       const save = (round: number): Promise<void> => setTimeout(300).then(() => edit(round));
-      await compare(`reload ${name}`, limit, RELOADS, save, (side) => running[side]?.recompile(uri));
+      await compare(`reload ${name}`, limit, rounds, save, (side) => running[side]?.recompile(uri));
     }
   } finally {
     await stopAll();

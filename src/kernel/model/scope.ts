@@ -17,7 +17,7 @@ export function matching(program: Program, globs: Globs, withPlatform = false): 
     return ({ uri, path }) => matches(path ? [uri, path] : uri);
   };
   const items = [globs].flat();
-  for (const glob of program.journal.lookups ? items : []) {
+  for (const glob of program.journal.lookups && !program.isIncremental ? items : []) {
     if (all.some(test([positive(glob)]))) continue;
     program.unmatched({ message: `"${glob}" matches no library.`, hint: libraryHint(positive(glob), all) });
   }

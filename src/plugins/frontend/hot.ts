@@ -17,6 +17,8 @@ export interface HotResult {
   readonly kernel: Kernel | undefined;
 }
 
+const tracked = new WeakMap<Compiler, Set<string>>();
+
 /** Compiles for a program that will be reloaded. In a pass that is `reloading`, the kernel is a delta if it can be. */
 export async function compileHot(build: Build, { view, platform, ...job }: HotRequest): Promise<HotResult> {
   // The compiler only compares sources, so all else that shapes its output is in its key.
@@ -41,10 +43,16 @@ export async function compileHot(build: Build, { view, platform, ...job }: HotRe
       return compiled.kernel;
     },
   });
-  for (const path of compiled.sources) build.track(path);
+  const delta = wantsDelta && compiler.canMakeDelta;
+  // After a reload the builder still follows the earlier sources, so only the new ones need tracking.
+  const known = (delta && tracked.get(compiler)) || new Set<string>();
+  tracked.set(compiler, known);
+  for (const path of compiled.sources) {
+    if (!known.has(path)) build.track(path);
+    known.add(path);
+  }
   if (compiled.failure) throw compiled.failure;
 
-  const delta = wantsDelta && compiler.canMakeDelta;
   if (compiler.hasLostProgram) build.requestRestart("The compiler had to be started again.");
   return {
     compiler,
