@@ -4,6 +4,6 @@ export { sharesNewerFormat } from "./binary/newer-format.ts";
 export * from "./index.ts";
 export { writeReusable } from "./model/output.ts";
 export { editUsers } from "./model/users.ts";
-export type { Fingerprints } from "./reuse/fingerprint.ts";
+export type { Fingerprint, Fingerprints } from "./reuse/fingerprint.ts";
 export type { PreviousRun } from "./reuse/record.ts";
 export { trimDelta } from "./reuse/trim.ts";

@@ -57,6 +57,21 @@ test("in a hot reload, a recompiled call that an earlier edit broke is still ref
   expect(refusal(() => program.verify())?.message).toContain('lacks the required argument "extra"');
 });
 
+test("a hot reload finds the running libraries by URI and by path, and prefers the latest", () => {
+  const first = open(bytes);
+  first.library(NATIVE).addProcedure({ name: "added", body: () => 1 });
+  first.verify();
+  const earlier = [bytes, writeAlone(first.library(NATIVE).slot)];
+  const { fileUri } = first.library(NATIVE);
+  const program = open(writeAlone(open(bytes).library(MAIN).slot), undefined, { earlier });
+  program.projectUri = new URL(".", fileUri).href;
+  expect(program.procedure("native.dart#added").library).toBe(program.library(NATIVE));
+  expect(program.libraries().map(String)).toEqual([MAIN]);
+  expect(Object.fromEntries(program.allLibraries("package:**").map((it) => [it.uri, it.isEditable]))).toEqual(
+    { [MAIN]: true, [NATIVE]: false },
+  );
+});
+
 test("the search for uses finds calls and tear-offs, and checks what is put in their place", () => {
   const program = open(bytes);
   const { reference } = program.procedure(`${MAIN}#same`);

@@ -31,11 +31,12 @@ export class Component {
   readonly names: NameTable;
   readonly sources: SourceTable;
   readonly main: Reference | undefined;
-  readonly libraries: readonly LibrarySpan[];
   /** Where the magic number, the versions and the compiler's messages end. */
   readonly headerEnd: number;
   /** Where each table starts. */
   readonly sections: Sections;
+  readonly #libraryBounds: readonly number[];
+  #libraries: readonly LibrarySpan[] | undefined;
   #constants: ConstantTable | undefined;
   #metadata: MetadataTable | undefined;
 
@@ -66,7 +67,12 @@ export class Component {
     this.names = new NameTable(this.stored.names, this.strings, root);
     this.sources = new SourceTable(this.stored.sources, findSource);
     this.main = main === 0 ? undefined : this.names.get(main - 1);
-    this.libraries = bounds.slice(1).map((end, at) => this.#span(bounds[at] as number, end));
+    this.#libraryBounds = bounds;
+  }
+
+  get libraries(): readonly LibrarySpan[] {
+    this.#libraries ??= this.#libraryBounds.slice(1).map((_, index) => this.libraryAt(index));
+    return this.#libraries;
   }
 
   get constants(): ConstantTable {
@@ -84,7 +90,8 @@ export class Component {
     return this.#metadata;
   }
 
-  #span(start: number, end: number): LibrarySpan {
+  libraryAt(index: number): LibrarySpan {
+    const [start, end] = [this.#libraryBounds[index] as number, this.#libraryBounds[index + 1] as number];
     // It starts with its flags, language version, reference, name and file.
     const reader = new ByteReader(this.bytes, start + 1, end);
     reader.uint();

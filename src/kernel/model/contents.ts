@@ -5,6 +5,7 @@ import { LibrarySlot } from "../binary/library-slot.ts";
 import { onTrial } from "../binary/newer-format.ts";
 import { emptyLibrary } from "../builders/declarations.ts";
 import { misuse } from "../errors.ts";
+import { EarlierLibraries } from "./earlier.ts";
 import { Library, type LibraryRole } from "./library.ts";
 import type { ReadOptions } from "./program.ts";
 import type { Reference } from "./reference.ts";
@@ -31,6 +32,7 @@ export class Contents {
   readonly #headers: WeakMap<Uint8Array, readonly ComponentHeader[]>;
   /** Later ones win. */
   readonly #components: Component[] = [];
+  readonly #earlier: EarlierLibraries;
   readonly #libraries = new Map<string, Library>();
   readonly #sources = new Map<string, Source | undefined>();
   #unreadPlatform: ReadOptions["platform"];
@@ -41,7 +43,7 @@ export class Contents {
     this.#tryNewerFormat = tryNewerFormat;
     this.#root = root;
     this.#unreadPlatform = platform;
-    for (const file of earlier) this.#read(file, "earlier");
+    this.#earlier = new EarlierLibraries(earlier.flatMap((file) => this.#readComponents(file, "earlier")));
     this.parts = this.#read(bytes, "editable");
   }
 
@@ -51,12 +53,26 @@ export class Contents {
 
   /** With the platform's, once it has been read. */
   get libraries(): Library[] {
+    const uris = new Set([...this.#earlier.uris, ...this.#libraries.keys()]);
+    return [...uris].map((uri) => this.#find(uri) as Library);
+  }
+
+  /** Like `libraries`, but without the earlier ones that nothing has asked for. */
+  get librariesInUse(): Library[] {
     return [...this.#libraries.values()];
   }
 
   library(uri: string): Library | undefined {
-    if (!this.#libraries.has(uri)) this.readPlatform();
+    if (!this.#find(uri)) this.readPlatform();
     return this.#libraries.get(uri);
+  }
+
+  /** By its path in the project. */
+  libraryAtPath(path: string): Library | undefined {
+    const inUse = this.librariesInUse.find((library) => library.path === path);
+    if (inUse) return inUse;
+    const uri = this.#earlier.findByFile((fileUri) => this.#root.program.pathOf(fileUri) === path);
+    return uri === undefined ? undefined : this.#find(uri);
   }
 
   addLibrary(uri: string): Library {
@@ -84,7 +100,23 @@ export class Contents {
     if (platform) this.#read(typeof platform === "function" ? platform() : platform, "platform");
   }
 
+  #find(uri: string): Library | undefined {
+    const slot = this.#libraries.has(uri) ? undefined : this.#earlier.read(uri);
+    if (slot) this.#libraries.set(uri, libraryIn(slot, "earlier"));
+    return this.#libraries.get(uri);
+  }
+
   #read(file: Uint8Array, role: LibraryRole): Part[] {
+    return this.#readComponents(file, role).map((component) => {
+      const spans = onTrial(component.header, () => component.libraries);
+      const libraries = spans.map((span) => libraryIn(new LibrarySlot(component, span), role));
+      for (const library of libraries)
+        if (role !== "platform" || !this.#find(library.uri)) this.#libraries.set(library.uri, library);
+      return { component, libraries };
+    });
+  }
+
+  #readComponents(file: Uint8Array, role: LibraryRole): Component[] {
     this.#sources.clear();
     const headers = this.#headers.get(file) ?? splitComponents(file);
     this.#headers.set(file, headers);
@@ -93,18 +125,13 @@ export class Contents {
         header,
         () => new Component(header, this.#root, (fileUri) => this.source(fileUri), this.#tryNewerFormat),
       );
-      const libraries = component.libraries.map((span) => {
-        const uri = span.reference.name;
-        const library = new Library(
-          new LibrarySlot(component, span),
-          uri.startsWith("dart:") ? "platform" : role,
-        );
-        if (role !== "platform" || !this.#libraries.has(uri)) this.#libraries.set(uri, library);
-        return library;
-      });
       if (role === "platform") this.#components.unshift(component);
       else this.#components.push(component);
-      return { component, libraries };
+      return component;
     });
   }
 }
+
+/** A linked kernel holds the platform's libraries too. */
+const libraryIn = (slot: LibrarySlot, role: LibraryRole): Library =>
+  new Library(slot, slot.reference.name.startsWith("dart:") ? "platform" : role);

@@ -121,13 +121,17 @@ export class Program {
 
   /** The libraries that can be edited, or those whose URI or path matches, such as `package:app/**` or `bin/*`. */
   libraries(globs: Globs = "**"): Library[] {
-    return matching(this, globs).filter(({ isEditable }) => isEditable);
+    return matching(
+      this,
+      globs,
+      this.contents.librariesInUse.filter(({ isEditable }) => isEditable),
+    );
   }
 
   /** Also the platform's, and those that a hot reload did not change. */
   allLibraries(globs: Globs = "**"): Library[] {
     this.contents.readPlatform();
-    return matching(this, globs, true);
+    return matching(this, globs, this.contents.libraries);
   }
 
   /**
@@ -135,8 +139,8 @@ export class Program {
    * mixins; those count as the mixin's, wherever they are.
    */
   members(globs: Globs = "**"): Member[] {
-    const { holders, wanted } = scopeOf(this, globs);
-    return holders.flatMap((library) => writtenIn(library, wanted));
+    const { holders, isWanted } = scopeOf(this, globs);
+    return holders.flatMap((library) => writtenIn(library, isWanted));
   }
 
   /**
@@ -149,9 +153,9 @@ export class Program {
 
   /** Like `eachLibrary`, for each of `members(globs)`. Results that are undefined are left out. */
   eachMember<Note>(globs: Globs, work: (member: Member) => Note | undefined): Note[] {
-    const { holders, wanted } = scopeOf(this, globs);
+    const { holders, isWanted } = scopeOf(this, globs);
     const notesOf = (library: Library): Note[] =>
-      writtenIn(library, wanted)
+      writtenIn(library, isWanted)
         .map((member) => work(member))
         .filter((note) => note !== undefined);
     return this.journal.each(holders, notesOf).flat();
@@ -261,7 +265,7 @@ export class Program {
   verify(): Library[] {
     const { reuse, codeEdits } = this.journal;
     this.journal.codeEdits = undefined;
-    const libraries = this.contents.libraries.filter((library) => !reuse?.keeps(library));
+    const libraries = this.contents.librariesInUse.filter((library) => !reuse?.keeps(library));
     return this.edits.check(libraries, { othersChanged: reuse?.replaysAny, codeEdits });
   }
 
@@ -284,7 +288,7 @@ export class Program {
   /** @internal */
   libraryAt(uri: string): Library | undefined {
     if (uri.includes(":")) return this.contents.library(uri);
-    return this.contents.libraries.find(({ path }) => path === bare(uri));
+    return this.contents.libraryAtPath(bare(uri));
   }
 
   /** @internal */

@@ -8,30 +8,41 @@ import type { Program } from "./program.ts";
 /** `./bin/app.dart` is `bin/app.dart`. */
 export const bare = (path: string): string => path.replace(/^(!?)\.\//, "$1");
 
-/** The libraries whose URI or path matches. A transform is warned of each glob that matches none. */
-export function matching(program: Program, globs: Globs, withPlatform = false): Library[] {
-  const all = program.contents.libraries.filter(({ role }) => withPlatform || role !== "platform");
-  if (globs === "**") return all;
-  const test = (items: readonly string[]): ((library: Library) => boolean) => {
-    const matches = globMatcher(items.map(bare));
-    return ({ uri, path }) => matches(path ? [uri, path] : uri);
-  };
-  const items = [globs].flat();
-  for (const glob of program.journal.lookups && !program.isIncremental ? items : []) {
-    if (all.some(test([positive(glob)]))) continue;
-    program.unmatched({ message: `"${glob}" matches no library.`, hint: libraryHint(positive(glob), all) });
-  }
-  return all.filter(test(items));
+type LibraryTest = (library: Library) => boolean;
+
+function testFor(globs: readonly string[]): LibraryTest {
+  const matches = globMatcher(globs.map(bare));
+  return ({ uri, path }) => matches(path ? [uri, path] : uri);
 }
 
-/** The libraries that match, and the editable ones that may hold their members or copies of them. */
-export function scopeOf(
-  program: Program,
-  globs: Globs,
-): { wanted: ReadonlySet<Library>; holders: Library[] } {
-  const wanted = new Set(matching(program, globs));
+/** Those of `all` whose URI or path matches. A transform is warned of each glob that matches none. */
+export function matching(program: Program, globs: Globs, all: Library[]): Library[] {
+  if (globs === "**") return all;
+  const items = [globs].flat();
+  for (const glob of program.journal.lookups && !program.isIncremental ? items : []) {
+    if (all.some(testFor([positive(glob)]))) continue;
+    program.unmatched({ message: `"${glob}" matches no library.`, hint: libraryHint(positive(glob), all) });
+  }
+  return all.filter(testFor(items));
+}
+
+interface Scope {
+  /** Whether a library matches. */
+  readonly isWanted: LibraryTest;
+  /** The editable libraries that may hold the members of those that match, or copies of them. */
+  readonly holders: Library[];
+}
+
+export function scopeOf(program: Program, globs: Globs): Scope {
   const editable = program.libraries();
-  if (editable.every((library) => wanted.has(library))) return { wanted, holders: editable };
+  if (program.isIncremental) {
+    // A recompiled class may hold copies from the mixin of any library that is running already.
+    const matches = testFor([globs].flat());
+    return { isWanted: (library) => library.role !== "platform" && matches(library), holders: editable };
+  }
+  const wanted = new Set(program.libraries(globs));
+  const isWanted: LibraryTest = (library) => wanted.has(library);
+  if (wanted.size === editable.length) return { isWanted, holders: editable };
   const files = new Set([...wanted].flatMap(({ slot }) => slot.storedFileUris()));
   // A library's list of its files never names the component's first source, so any library may copy a mixin from it.
   const isUnlisted = [...wanted].some(
@@ -43,8 +54,8 @@ export function scopeOf(
   );
   const holds = (library: Library): boolean =>
     isUnlisted || wanted.has(library) || library.slot.storedFileUris().some((uri) => files.has(uri));
-  return { wanted, holders: editable.filter(holds) };
+  return { isWanted, holders: editable.filter(holds) };
 }
 
-export const writtenIn = ({ members }: Library, wanted: ReadonlySet<Library>): Member[] =>
-  members.filter(({ origin }) => wanted.has(origin.library));
+export const writtenIn = ({ members }: Library, isWanted: LibraryTest): Member[] =>
+  members.filter(({ origin }) => isWanted(origin.library));

@@ -61,7 +61,7 @@ interface Item {
 /** One match. It notes in a set which of its globs have met something, by ids that hold from build to build. */
 class Selector {
   readonly holders: readonly Library[];
-  readonly #wanted: ReadonlySet<Library>;
+  readonly #isWanted: (library: Library) => boolean;
   readonly #id: string;
   readonly #tests: Record<Part, (name: string) => boolean>;
   readonly #items: readonly Item[];
@@ -71,7 +71,7 @@ class Selector {
     readonly match: FunctionMatch,
     index: number,
   ) {
-    ({ holders: this.holders, wanted: this.#wanted } = scopeOf(program, match.library ?? "**"));
+    ({ holders: this.holders, isWanted: this.#isWanted } = scopeOf(program, match.library ?? "**"));
     this.#id = String(index);
     this.#tests = { class: nameMatcher(match.class), member: nameMatcher(match.member) };
     this.#items = PARTS.flatMap((part) =>
@@ -83,7 +83,7 @@ class Selector {
 
   /** An excluding glob counts as matched once it names any function in the libraries. */
   selects(member: Callable, met: Set<string>): boolean {
-    if (!this.#wanted.has(member.origin.library)) return false;
+    if (!this.#isWanted(member.origin.library)) return false;
     this.#note(member, met, true);
     const { annotation } = this.match;
     return (
@@ -124,7 +124,7 @@ class Selector {
   #candidates(part: Part): Callable[] {
     return this.holders
       .flatMap(functionsOf)
-      .filter(({ origin }) => this.#wanted.has(origin.library))
+      .filter(({ origin }) => this.#isWanted(origin.library))
       .filter((member) => part === "class" || this.#passes(member, "class"));
   }
 
@@ -136,7 +136,8 @@ class Selector {
 
   #whyNone(): string {
     const { program, match } = this;
-    if (this.#wanted.size === 0) return libraryHint(String(match.library), program.libraries());
+    if (!program.libraries().some(this.#isWanted))
+      return libraryHint(String(match.library), program.libraries());
     if (this.#candidates("class").length === 0)
       return "The libraries that match declare no function with a body.";
     const part = PARTS.find((part) => !this.#candidates(part).some((member) => this.#passes(member, part)));

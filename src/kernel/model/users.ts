@@ -29,7 +29,7 @@ export function editUsers<Note>(
   work: (member: Member) => readonly Note[],
 ): Note[] {
   const { journal } = program;
-  const { holders, wanted } = scopeOf(program, globs);
+  const { holders, isWanted } = scopeOf(program, globs);
   const search = new UseSearch(targets);
   const edits = new Map<Library, Member[]>();
   journal.codeEdits = edits;
@@ -38,7 +38,7 @@ export function editUsers<Note>(
     const members = isAsStored && !search.mayBeStoredIn(library) ? [] : search.possibleUsers(library);
     return members.flatMap((member) => {
       const before = journal.places;
-      const notes = wanted.has(member.origin.library) ? work(member) : [];
+      const notes = isWanted(member.origin.library) ? work(member) : [];
       if (journal.places > before && !edits.get(library)?.push(member)) edits.set(library, [member]);
       return notes;
     });

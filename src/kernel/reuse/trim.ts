@@ -1,5 +1,5 @@
 import { writeComponent } from "../binary/write-component.ts";
-import { readProgram } from "../model/program.ts";
+import { type ReadOptions, readProgram } from "../model/program.ts";
 import { changedOutlines, type Fingerprint, Fingerprints } from "./fingerprint.ts";
 
 /**
@@ -11,8 +11,9 @@ import { changedOutlines, type Fingerprint, Fingerprints } from "./fingerprint.t
 export function trimDelta(
   bytes: Uint8Array,
   running: ((uri: string) => Fingerprint | undefined) | undefined,
+  { components }: Pick<ReadOptions, "components">,
 ): { bytes: Uint8Array; fingerprints: Fingerprints } {
-  const program = readProgram(bytes);
+  const program = readProgram(bytes, { components });
   const fingerprints = new Fingerprints(program);
   if (!running || program.libraries().length < 2) return { bytes, fingerprints };
   const prints = fingerprints.all();

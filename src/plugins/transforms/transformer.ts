@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Build } from "../../core/build.ts";
 import {
+  type Fingerprint,
   type Fingerprints,
   type PreviousRun,
   type Program,
@@ -114,8 +115,10 @@ export class KernelTransformer {
     if (!options.hot || !transforms.every(({ perLibrary }) => perLibrary)) return undefined;
     if (!supportedFormats.some(({ version }) => version === format)) return undefined;
     // Until a result is accepted, it is not known what the program has.
-    if (earlier !== this.#accepted) return trimDelta(bytes, undefined);
-    return trimDelta(bytes, (uri) => earlier.findLast(({ live }) => live.has(uri))?.fingerprints?.get(uri));
+    const isSettled = earlier === this.#accepted;
+    const running = (uri: string): Fingerprint | undefined =>
+      earlier.findLast(({ live }) => live.has(uri))?.fingerprints?.get(uri);
+    return trimDelta(bytes, isSettled ? running : undefined, { components: this.#components });
   }
 
   async #read(bytes: Uint8Array, earlier: readonly Generation[], build: Build): Promise<Program> {
