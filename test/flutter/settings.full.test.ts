@@ -106,4 +106,33 @@ describe("Flutter's compiler for a release, as under CMake", () => {
     expect(exitCode, all).toBe(0);
     expect(readFileSync(output).includes("2.3.4")).toBe(true);
   });
+
+  test("gives the tools the config's experiments and its choice of optimize", async () => {
+    writeTree(app, {
+      "spy.mjs": `export default { name: "spy", apply: ({ hooks }) =>
+        hooks.toolArgs.tap({ name: "spy", stage: 1000 }, (args, tool) => console.error(tool, args.join(" "))) };`,
+    });
+    const plugins = [["frontend", { experiments: ["variance"] }], "./spy.mjs"];
+    const { exitCode, stderr } = await compile(
+      { optimize: "size", plugins },
+      {},
+      `-Ddart-build.stamp=${"0".repeat(32)}`,
+    );
+    expect(exitCode, stderr).toBe(0);
+    expect(stderr).toMatch(/^frontend_server .*--enable-experiment=variance/m);
+    expect(stderr).toMatch(/^gen_kernel .*--no-rta/m);
+  });
+
+  test("fails a build that would ship a forbidden text", async () => {
+    const plugins = [["hide-strings", { library: "package:flutter/**", forbid: ["sk_live_0123"] }]];
+    writeTree(app, {
+      "lib/main.dart": "import 'package:flutter/widgets.dart';\nvoid main() => print('sk_live_0123');",
+    });
+    const { exitCode, stdout } = await compile({ plugins });
+    expect([exitCode, stdout, existsSync(output)]).toEqual([
+      254,
+      expect.stringContaining("string-forbidden"),
+      false,
+    ]);
+  });
 });

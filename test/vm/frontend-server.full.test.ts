@@ -22,7 +22,7 @@ const env = { DART_SDK: "/nowhere" };
 const logic = (word: string) => ({ "lib/logic.dart": `String describe() => '${word}';\n` });
 const CONFIG = `import { definePlugin, instrument } from "dart-build";
 import noisy from "./tool/noisy.ts";
-export default { compress: true, plugins: [noisy, instrument({ match: { library: "package:app/logic.dart" }, enter: "tool/trace.dart#enter" })] };`;
+export default { compress: true, allowIgnored: ["compress"], plugins: [noisy, instrument({ match: { library: "package:app/logic.dart" }, enter: "tool/trace.dart#enter" })] };`;
 
 /** As `flutter pub get` leaves it, with a package whose build hook dart-build itself would refuse. */
 function flutterApp() {
@@ -142,7 +142,8 @@ describe("as flutter build starts it", () => {
       const { stdout, stderr, exitCode } = await ours();
       expect({ stdout: withoutKeys(stdout), stderr, exitCode }).toEqual({
         stdout: expected.stdout,
-        stderr: "result from a plugin",
+        // With no stamp, the plugins are also applied once to check the config's settings.
+        stderr: "result from a plugin\nresult from a plugin",
         exitCode: 0,
       });
       expect(await runKernel(output)).toBe(`enter\n${word} a,b=c true Widget(null)`);
