@@ -20,14 +20,14 @@ export interface Generator {
   readonly marker?: string;
   /** Sees how the command ended, and may report or throw in the tool's own terms. */
   onExit?(result: ToolResult): void;
+  /** If someone else is running the tool here, waits for their result, and says that it took the place of a run. */
+  deferToOthers?(step: StepContext, inputs: readonly string[]): Promise<boolean>;
   /** For a tool that dart-build knows. Its globs then also match names that start with a dot. */
   readonly tool?: KnownTool;
 }
 
 /** How to drive a tool whose outputs dart-build has only guessed. It may also write among its inputs. */
 export interface KnownTool {
-  /** If someone else is running the tool here, waits for their result, and says that it took the place of a run. */
-  deferToOthers(step: StepContext, inputs: readonly string[]): Promise<boolean>;
   run(command: Command, step: StepContext): Promise<ToolResult>;
   /** What the tool recorded about its last run, if that can be read. */
   report(): ToolReport | undefined;

@@ -224,7 +224,7 @@ class Update {
     const { build, generator, files, account, lock, command } = this.job;
     this.#ran = true;
     await lock.waitForReaders(reachOf(generator), step.signal);
-    if (await generator.tool?.deferToOthers(step, [...this.#inputs.keys()])) {
+    if (await generator.deferToOthers?.(step, [...this.#inputs.keys()])) {
       this.#isSettled = false;
       step.doNotStore("another process generated the files");
       return { files: [], others: {}, reads: [] };

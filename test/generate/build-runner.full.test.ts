@@ -163,6 +163,11 @@ test("a person's own build_runner is neither ended nor taken for an editor of it
   const watch = live(app.root, [sdk.dart, ...args, "watch"]);
   await vi.waitUntil(() => app.read("lib/a.g.dart").includes("four"), { timeout: 60_000 });
   expect([await printedWith("five"), app.runs(), watch.child.exitCode]).toEqual(["five", 3, null]);
+
+  const command = ["dart", "run", "build_runner", "build"];
+  const generator = { command, inputs: ["lib"], outputs: ["lib/*.g.dart"], incremental: true };
+  writeTree(app.root, { "dart-build.config.yaml": JSON.stringify({ plugins: [["generate", generator]] }) });
+  expect([await printedWith("six"), app.runs(), watch.child.exitCode]).toEqual(["six", 3, null]);
 });
 
 test("under --watch one daemon does every build, a slow one is announced, and a reload need not wait", async () => {

@@ -76,8 +76,13 @@ export function generate(options: GenerateOptions): Plugin {
     name: "generate",
     incremental: true,
     apply({ hooks, options: { baseDir } }) {
-      const generator = { ...given, plugin: "generate", name, cwd: resolve(baseDir, cwd) };
-      tapGeneration(hooks, "generate", () => [{ generator, mustMatch: optional ? undefined : given }]);
+      const plain = { ...given, plugin: "generate", name, cwd: resolve(baseDir, cwd) };
+      tapGeneration(hooks, "generate", async (build) => {
+        const generator = given.command.includes("build_runner")
+          ? (await import("./build-runner/tool.ts")).sparingOthers(build, plain)
+          : plain;
+        return [{ generator, mustMatch: optional ? undefined : given }];
+      });
     },
   });
 }

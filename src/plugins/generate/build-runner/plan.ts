@@ -101,6 +101,7 @@ function generatorFor(
   // Builders can read a dependency's code, or be made of it.
   const dependencies = new Set(members.flatMap((member) => visiblePackages(packages, member.name)));
   const others = [...dependencies].filter((each) => !members.some((member) => member.name === each.name));
+  const tool = new BuildRunner(build, cwd, [...dependencies], options);
   return {
     plugin: "build-runner",
     name,
@@ -115,7 +116,8 @@ function generatorFor(
     ],
     outputs: globs(({ outputs }) => [...outputs, ...options.outputs]),
     incremental: true,
-    tool: new BuildRunner(build, cwd, [...dependencies], options),
+    tool,
+    deferToOthers: (step, inputs) => tool.deferToOthers(step, inputs),
   };
 }
 

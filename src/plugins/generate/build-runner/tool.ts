@@ -6,10 +6,11 @@ import type { Resident } from "../../../core/resident.ts";
 import type { Package } from "../../../dart/project/package-config.ts";
 import { pinnedVersion } from "../../../dart/pub/graph.ts";
 import type { Command } from "../../../generators/command.ts";
+import { packagesAt } from "../../../generators/dart-code.ts";
 import type { Generator, KnownTool, ToolReport } from "../../../generators/generator.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { wayFrom } from "../../../system/files/globs.ts";
-import { isFile, isInside } from "../../../system/files/paths.ts";
+import { findUp, isFile, isInside } from "../../../system/files/paths.ts";
 import { fingerprint, status } from "../../../system/files/status.ts";
 import { resourcePath } from "../../../system/installation.ts";
 import { machineVariables, pickVariables } from "../../../system/processes/environment.ts";
@@ -29,6 +30,13 @@ interface Kept extends Resident {
   graph?: string;
   /** The daemon did not start, so it is not tried again. */
   isUnavailable?: boolean;
+}
+
+/** For a command of the user's own that starts build_runner. It must not end their `watch` either. */
+export function sparingOthers(build: Build, generator: Generator): Generator {
+  const { cwd, command, env, passEnv } = generator;
+  const tool = new BuildRunner(build, cwd, packagesAt(build, cwd).all, { args: command, env, passEnv });
+  return { ...generator, deferToOthers: (step, inputs) => tool.deferToOthers(step, inputs) };
 }
 
 /** Drives build_runner in one folder, for one pass. */
@@ -120,22 +128,21 @@ export class BuildRunner implements KnownTool {
 
   /** The folder that another build_runner is building, if starting this one would end it. */
   async #lockedRoot(step: StepContext): Promise<string | undefined> {
-    const { project, packages, sdks } = this.build;
     const lockIn = (root: string, name: string): { root: string; file: string } => ({
       root,
       file: join(root, ".dart_tool", "build", "lock", name),
     });
     const roots = this.options.args.includes("--workspace")
-      ? packages.all.map(({ root }) => root)
+      ? this.visible.map(({ root }) => root)
       : [this.cwd];
     const locks = [
-      lockIn(project.workspaceRoot, "build_runner.workspace.lock"),
+      lockIn(findUp(".dart_tool/package_config.json", this.cwd) ?? this.cwd, "build_runner.workspace.lock"),
       ...roots.map((root) => lockIn(root, "build_runner.lock")),
     ].filter(({ file }) => isFile(file));
     if (locks.length === 0) return undefined;
     const { stdout } = await step.exec({
       tool: "find_locked",
-      command: sdks.dart.dart.command,
+      command: this.build.sdks.dart.dart.command,
       script: resourcePath("find_locked.dart"),
       args: locks.map(({ file }) => file),
     });
