@@ -1,5 +1,5 @@
 /** `dart-build clean`: removes the files that a manifest shows to be dart-build's, and nothing else. */
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { loadSettings } from "../builds.ts";
 import type { BuildOptions } from "../config/schema.ts";
 import { packageRootOf } from "../dart/project/project.ts";
@@ -60,7 +60,11 @@ function listsIn(root: string, folder: string): Listed[] {
   const dir = join(root, folder);
   const owned = readManifest(dir, OWNED);
   const lists = [...manifestsIn(dir), ...(owned ? [{ ...owned, name: OWNED }] : [])];
-  return lists.every((list) => wasWrittenIn(list, folder)) ? lists : [];
+  // As after "cp -r build/debug build/release".
+  const isOfOtherMode = ({ mode }: Listed): boolean =>
+    basename(dirname(root)) === "build" &&
+    MODES.some((each) => each === basename(root) && each !== (mode ?? each));
+  return lists.every((list) => wasWrittenIn(list, folder) && !isOfOtherMode(list)) ? lists : [];
 }
 
 /** Adds a folder's files to `cleaned`, and gives those to remove, with their manifests last. */

@@ -21,6 +21,7 @@ export type ManifestFile = z.infer<typeof FileSchema>;
 const OwnershipSchema = z.object({ generator: z.literal("dart-build"), files: z.array(FileSchema) });
 
 const ManifestSchema = z.extend(OwnershipSchema, {
+  mode: z.catch(z.optional(z.string()), undefined),
   folder: z.catch(z.optional(z.string()), undefined),
   program: z.catch(z.optional(z.object({ package: z.string(), entry: z.string() })), undefined),
   targets: z.catch(

@@ -81,7 +81,10 @@ async function withLocks(
   return lock === undefined ? action() : withLock(lock, signal, () => withLocks(rest, signal, action));
 }
 
-/** Every old manifest goes before any new one comes, so that a kill never leaves old and new folders that look whole. */
+/**
+ * Every old manifest goes before any new file comes, so that a kill never leaves a folder that looks whole and is not.
+ * Of several programs, the old files go first too. A kill may then leave a program missing, but never old beside new.
+ */
 function replace(publications: readonly Publication[], backupDir: string): void {
   const folders = publications.flatMap((publication) => publication.folders);
   const moved: OutputFolder[] = [];
@@ -91,7 +94,9 @@ function replace(publications: readonly Publication[], backupDir: string): void 
     const changed = [...folders, ...moved].filter((folder) => folder.changed);
     const replacements = changed.map((folder) => folder.planReplacement());
     Transaction.run(backupDir, (transaction) => {
-      for (const replacement of replacements) replacement.begin(transaction);
+      for (const replacement of replacements)
+        replacement.retire(transaction, { whole: publications.length > 1 });
+      for (const replacement of replacements) replacement.putFiles(transaction);
       for (const folder of folders) folder.removeFormerBuilds(changed, transaction);
       for (const { sideFiles } of publications) sideFiles.commit(transaction);
       for (const replacement of replacements) replacement.finish(transaction);

@@ -62,7 +62,8 @@ export class Replacement {
     }
   }
 
-  begin(transaction: Transaction): void {
+  /** Takes the manifests away. With `whole`, the old files go too, and otherwise each stays until its successor arrives. */
+  retire(transaction: Transaction, { whole }: { whole: boolean }): void {
     const { dir, staging, files, occupants } = this.plan;
     this.#listOwned(transaction, [...this.#previous, ...files]);
     for (const other of occupants.staying.filter(({ name }) => name === MANIFEST)) {
@@ -74,6 +75,13 @@ export class Replacement {
       transaction.remove(join(dir, name), "own");
     transaction.remove(join(dir, MANIFEST), "own");
     for (const path of this.#stale) transaction.remove(join(dir, path), "own");
+    for (const file of whole ? files : [])
+      if (!this.plan.holds(file) && linkStatus(join(dir, file.path))?.isFile())
+        transaction.remove(join(dir, file.path), "own");
+  }
+
+  putFiles(transaction: Transaction): void {
+    const { dir, staging, files } = this.plan;
     for (const { path } of files) transaction.put(join(staging, path), join(dir, path), "own");
   }
 

@@ -17,3 +17,14 @@ test("a snapshot from elsewhere must have the obfuscation and split debug inform
   const report = await built(app, [...release, ...hidden, "--from-snapshot", await made("hidden", hidden)]);
   expect(report.diagnostics).toEqual([]);
 });
+
+test("a release that keeps every name is refused if it was to be obfuscated", async () => {
+  const { error } = await cliJson(helloProject(), [
+    "release",
+    "--offline",
+    "--format",
+    "kernel",
+    "--obfuscate",
+  ]);
+  expect(error).toMatchObject({ code: "option-invalid", message: expect.stringContaining('"obfuscate"') });
+});

@@ -17,6 +17,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { built, cli, cliJson, cliPath, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { configWith, digestsUnder, helloProject, sha256 } from "../support/programs.ts";
+import { liveCli } from "../vm/live.ts";
 
 const DEBUG = ["debug", "--offline"];
 
@@ -180,6 +181,19 @@ describe("--split-debug-info", () => {
     await built(dir, release());
     expect(readdirSync(join(dir, "build/release/linux-x64"))).toEqual(["app", "manifest.json"]);
   });
+});
+
+test("a watch keeps the name map of the last release, but not that of each save", async () => {
+  const app = helloProject();
+  const args = ["release", "--offline", "--obfuscate", "--format", "aot"];
+  await built(app, args);
+  const watch = liveCli(app, [...args, "--watch"]);
+  for (const word of ["one", "two"]) {
+    await watch.next(/Built in/);
+    writeTree(app, { "bin/app.dart": `class ${word} {}\nvoid main() => print(${word}());` });
+  }
+  await watch.next(/Built in/);
+  expect(readdirSync(join(app, "build/symbols/by-build-id"))).toHaveLength(1);
 });
 
 test("with --obfuscate alone, the name map stays out of the output, and is kept by build id", async () => {

@@ -82,6 +82,14 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     expect((await cliJson(app, DEBUG)).error).toMatchObject({ code: "native-library-dependency" });
   });
 
+  test("is refused if its library cannot find one that the package holds", async () => {
+    writeTree(nat, { ...sources, "vendor/README": "" });
+    define({
+      script: `cc -shared -fPIC -o vendor/libdep.so one.c two.c; ${link("v", "v.c -Lvendor -ldep")}`,
+    });
+    expect((await cliJson(app, DEBUG)).error.message).toContain("libv.so loads libdep.so");
+  });
+
   test("is refused if its library has the symbol under another id", async () => {
     writeTree(nat, sources);
     define({ script: link("v", "one.c two.c v.c"), id: "package:nat/bindings.dart" });

@@ -25,17 +25,28 @@ test("a file counts if a source or the hook's script mentions it, wherever it is
     "nat/inc/table",
     "common/y.h",
     "shared/sub/z.h",
+    "include/w.h",
   ];
   const dir = tempDir({
     ...empty([...mentioned, "nat/pubspec.yaml", "nat/README.md", "nat/build/probe.c", "nat/lib/nat.dart"]),
     "nat/hook/build.dart": "cc(['-I../shared', '--version-script=exports.map'], 'package:nat/nat.dart');",
     "nat/src/a.c": '#include <config.h>\r\n #  include "table"\n#include "../../common/x.h"',
+    "nat/Makefile": "CFLAGS = -I../include",
     "common/x.h": '#include "y.h"',
   });
   const scripts = [join(dir, "nat/hook/build.dart")];
   const found = likelyInputs({ root: join(dir, "nat"), scripts, declared: [] });
   expect(found.map((path) => relative(dir, path)).sort()).toEqual(
-    [...mentioned, "common/x.h", "nat/hook/build.dart", "nat/src/a.c", "shared", "shared/sub"].sort(),
+    [
+      ...mentioned,
+      "common/x.h",
+      "nat/hook/build.dart",
+      "nat/src/a.c",
+      "nat/Makefile",
+      "include",
+      "shared",
+      "shared/sub",
+    ].sort(),
   );
 });
 

@@ -2,6 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { dirname, join, relative } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { hashFile } from "../../src/system/digest.ts";
 import { built, cli, cliJson, dartProject, pubspec } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
@@ -90,6 +91,26 @@ test("programs are published all or none, also if a file is in the way of the la
   rmSync(join(targets[1].directory, "manifest.json"));
   expect((await cliJson(app, all)).error.code).toBe("output-conflict");
   expect(await outputs({ targets })).toEqual(["migrate shared", "server shared"]);
+});
+
+test("a kill while programs are published never leaves an old one beside a new one", async () => {
+  const app = tools();
+  const all = ["debug", "--all", "--offline"];
+  const { targets } = await built(app, all);
+  const old = targets.map(({ artifact }) => hashFile(artifact).digest);
+  writeTree(app, {
+    "lib/shared.dart": "String shared() => 'new';",
+    "kill.cjs": `const fs = require("fs"), { renameSync } = fs;
+      fs.renameSync = (from, to) => {
+        renameSync(from, to);
+        if (${JSON.stringify(targets.map(({ artifact }) => artifact))}.includes(to)) process.kill(process.pid, "SIGKILL");
+      };`,
+  });
+  await cli(app, all, { env: { NODE_OPTIONS: "--require ./kill.cjs" } });
+  const left = targets.filter(({ artifact }) => existsSync(artifact));
+  expect(left.map(({ artifact }) => old.includes(hashFile(artifact).digest))).toEqual([false]);
+  rmSync(join(app, "build/debug/.dart-build.lock"), { recursive: true });
+  expect(await outputs(await built(app, all))).toEqual(["migrate new", "server new"]);
 });
 
 test("--all at a workspace's root builds each member, at its usual path, with its own config", async () => {

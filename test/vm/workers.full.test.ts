@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { built, cli, dartProject, runBuilt } from "../support/cli.ts";
-import { writeTree } from "../support/files.ts";
+import { built, cli, dartProject, pubspec, runBuilt } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 import { sdk } from "../support/sdks.ts";
 import { liveCli } from "./live.ts";
 
@@ -40,23 +40,36 @@ test("a worker gets the defines and transforms in every mode, however the progra
     "bin/jobs/outer.dart": `import 'dart:isolate'; ${ASK}
       void main(_, SendPort port) async => port.send(await ask(Uri.parse('inner.dart')));`,
     "bin/near.dart": worker("near"),
+    "bin/job_a.dart": worker("job"),
+    "bin/alias.dart": "export 'near.dart';",
+    "lib/names.dart": "final alias = Uri.parse('alias.dart');",
     "bin/plain.dart": "void main() => print('no arguments');",
     "bin/not_a_worker.dart": "This is no Dart.",
-    "bin/app.dart": program(`
+    "bin/app.dart":
+      "import 'package:app/names.dart';" +
+      program(`
       const unrelated = 'not_a_worker.dart';
       print(await ask(Uri.parse('package:app/in_lib.dart')));
       print(await ask(Uri.parse('near.dart')));
       print(await ask(Platform.script.resolve('near.dart')));
       print(await ask(Uri.file('jobs/outer.dart')));
+      print(await ask(File('bin/job_\${args.isEmpty ? 'a' : 'b'}.dart').absolute.uri));
+      print(await ask(alias));
+      print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/in_lib.dart')))!));
       final exit = ReceivePort(), spawn = Isolate.spawnUri;
       await spawn(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
       await exit.first;`),
   });
-  const answers = ["lib", "near", "near", "inner"].map((name) => `${name} fake staging 1 arg`);
+  const answers = ["lib", "near", "near", "inner", "job", "near", "lib"].map(
+    (name) => `${name} fake staging 1 arg`,
+  );
   for (const mode of ["debug", "release"]) {
     const report = await built(root, [mode, "bin/app.dart", "--offline", "-DAPI=staging"]);
     expect(report.diagnostics.filter(({ severity }) => severity !== "info")).toEqual([]);
-    expect((await runBuilt(report)).stdout.split("\n")).toEqual([...answers, "no arguments"]);
+    expect((await runBuilt(report, [], { cwd: root })).stdout.split("\n")).toEqual([
+      ...answers,
+      "no arguments",
+    ]);
     expect((await built(root, [mode, "bin/app.dart", "--offline", "-DAPI=staging"])).ran).toEqual([]);
   }
 });
@@ -69,18 +82,44 @@ test("a worker that the build cannot find never runs without the transforms", as
   });
   const run = () => cli(root, ["run", "bin/app.dart", "--offline", "--", "worker.dart"]);
   const unknown = await run();
-  expect(unknown.stderr).toMatch(
-    /bin\/app.dart:5:19[\s\S]*IsolateSpawnException: worker.dart would run without/,
+  expect([unknown.exitCode, unknown.stderr]).toEqual([
+    1,
+    expect.stringMatching(/bin\/app.dart:5:19: error.*worker-unknown/),
+  ]);
+  const listing = (workers: string) => ({
+    "dart-build.config.yaml": SERVICE["dart-build.config.yaml"].replace(
+      "[[",
+      `[[frontend, {workers: [${workers}]}], [`,
+    ),
+  });
+  writeTree(root, listing(""));
+  expect((await run()).stderr).toContain(
+    "IsolateSpawnException: worker.dart would run without the transforms",
   );
-  expect(unknown.stderr).toContain("worker-unknown");
-  expect(unknown.exitCode).toBe(255);
-
-  const config = SERVICE["dart-build.config.yaml"].replace(
-    "[[",
-    "[[frontend, {workers: [bin/worker.dart]}], [",
-  );
-  writeTree(root, { "dart-build.config.yaml": config });
+  writeTree(root, listing("bin/worker.dart"));
   expect(await run()).toMatchObject({ stdout: "listed fake  1 arg", stderr: "" });
+});
+
+test("a worker that a downloaded package starts gets the transforms, or the call throws", async () => {
+  const cache = tempDir({
+    "hosted/host/pool-1.0.0/pubspec.yaml": pubspec("pool"),
+    "hosted/host/pool-1.0.0/lib/pool.dart": `import 'dart:isolate'; ${ASK}`,
+  });
+  const root = dartProject({
+    ...SERVICE,
+    "pubspec.yaml": pubspec("app", `dependencies: {pool: {path: ${join(cache, "hosted/host/pool-1.0.0")}}}`),
+    "lib/named.dart": worker("named"),
+    "lib/other.dart": worker("other"),
+    "bin/app.dart": `import 'package:pool/pool.dart'; import 'package:app/service.dart';
+      void main(List<String> args) async {
+        real();
+        for (final uri in ['package:app/named.dart', ...args]) print(await ask(Uri.parse(uri)));
+      }`,
+  });
+  expect(await cli(root, ["run", "--offline", "--", "package:app/other.dart"])).toMatchObject({
+    stdout: "named fake  1 arg",
+    stderr: expect.stringContaining("other.dart would run without the transforms"),
+  });
 });
 
 test("a release finds a compiled worker beside itself", async () => {

@@ -1,10 +1,7 @@
 import { dirname, resolve } from "node:path";
+import { DIRECTIVE } from "../../dart/project/directives.ts";
 import type { PackageConfig } from "../../dart/project/package-config.ts";
 import { readText } from "../../system/files/text.ts";
-
-/** An `import`, `export` or `part`, up to its first URI. The other URIs of a conditional one are for other platforms. */
-export const DIRECTIVE =
-  /(?:import|export|part)(?<=(?:^|;)[ \t]*\w+)(?:\s+of)?\s*r?['"]([^'"\n]+)['"][^;]{0,2000}/gm;
 
 /** Those of the Dart `files` that the `roots` lead to. It goes by the text alone, so no suite has to be compiled. */
 export function importedBy(

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Dependency } from "../../dart/project/dependencies.ts";
+import { DIRECTIVE } from "../../dart/project/directives.ts";
 import type { EmbeddedSource } from "../../plugins/frontend/source-table.ts";
 import { isInside } from "../../system/files/paths.ts";
-import { DIRECTIVE } from "./imports.ts";
 
 /** What a suite's source text shows that it uses, besides its own code and the files of its packages. */
 export const ReachSchema = z.object({

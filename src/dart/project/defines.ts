@@ -24,6 +24,8 @@ const MAX_DEFINE_BYTES = 130_000;
 /** All of a command's arguments together get at most 2 MB on Linux, and less elsewhere. */
 const MAX_FILE_BYTES = 2_000_000;
 
+const MAX_DEFINES = 10_000;
+
 const TOO_LARGE_HINT = "Put the text in a Dart file or an asset.";
 
 function shorten(key: string): string {
@@ -72,6 +74,8 @@ export function readDefineFile(file: string): Defines {
   // UTF-16 with no byte-order mark has a zero byte beside each of its first letters.
   if (text.slice(0, 2).includes("\0")) throw new UsageError({ code, ...notUtf8(file) });
   const defines = text.trimStart().startsWith("{") ? fromJson(text, file) : fromDotenv(text, file);
+  if (Object.keys(defines).length > MAX_DEFINES)
+    throw invalidFile(`The file has over ${MAX_DEFINES} defines.`, file);
   const problem = encodingProblem(file, Object.entries(defines).flat());
   if (problem) throw new UsageError({ code, ...problem });
   return defines;

@@ -39,6 +39,13 @@ export function checkOptions(settings: AotSettings, build: Build): void {
     if (options.until === "kernel")
       throw conflict("--from-snapshot starts after the kernel.", "Leave out --until kernel.");
   }
+  // One config serves every mode, so a debug build passes over these.
+  const hiding = settings.obfuscate ? "obfuscate" : settings.splitDebugInfo && "splitDebugInfo";
+  if (hiding && mode !== "debug" && !build.precompiled && !build.takenOver)
+    throw conflict(
+      `The format "${format}" has no machine code and keeps every name, so "${hiding}" cannot be applied.`,
+      `Use --format exe or aot, or leave "${hiding}" out of this build.`,
+    );
   const delegated = format === "exe" && target.runsHere && options.exeWriter === "dart-compile";
   if (delegated && target.genSnapshot(sdks, mode).command !== sdks.dart.genSnapshot.command)
     throw conflict(

@@ -16,7 +16,7 @@ export { callersView } from "./views.ts";
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */
   experiments?: readonly string[];
-  /** Dart files that the program starts with `Isolate.spawnUri`, besides those that the calling file names. */
+  /** The Dart files that the program starts with `Isolate.spawnUri`. Default: those that its strings name. */
   workers?: readonly string[];
 }
 

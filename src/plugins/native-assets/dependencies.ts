@@ -1,11 +1,13 @@
 /** Finds the libraries that a native library loads from this machine, which must ship with it. */
 import { constants, copyFileSync, writeFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Build } from "../../core/build.ts";
+import { entriesOf, readTree } from "../../dart/project/tree.ts";
 import type { Binary } from "../../snapshot/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { machineOf } from "../../system/executable.ts";
 import { isFile, isInside } from "../../system/files/paths.ts";
 import { readLibrary } from "./binary.ts";
 import type { LibraryFiles } from "./libraries.ts";
@@ -96,8 +98,24 @@ function findDependencies(path: string, binary: Binary, { build, cwd, track }: C
       if (isLocal(file, build)) track(file);
       return isFile(file);
     });
-    return found && isLocal(found.file, build) ? { loadedAs, ...found } : [];
+    if (found) return isLocal(found.file, build) ? { loadedAs, ...found } : [];
+    const vendored = binary.format === "elf" ? findVendored(name, binary, [cwd, dirname(path)]) : undefined;
+    if (vendored) track(vendored);
+    return vendored ? { loadedAs, file: vendored, through: undefined } : [];
   });
+}
+
+/** A library that the linker found through `-L`, which leaves no trace in the file. One that the system has is left to the system. */
+function findVendored(name: string, { cpu }: Binary, roots: readonly string[]): string | undefined {
+  if (systemFolders().some((folder) => isFile(join(folder, name)))) return undefined;
+  return roots
+    .flatMap((root) => readTree(root).files)
+    .find((file) => basename(file) === name && machineOf(file)?.cpu === cpu);
+}
+
+function systemFolders(): string[] {
+  const perCpu = entriesOf("/usr/lib").filter(({ name }) => name.includes("-linux-"));
+  return ["/usr/lib", "/usr/lib64", "/usr/local/lib", ...perCpu.map(({ name }) => join("/usr/lib", name))];
 }
 
 function searchPathOf({ format, rpaths }: Binary): string[] {
@@ -176,7 +194,7 @@ export function requireSearchPath(
   if (lost === undefined) return;
   throw new BuildError({
     code: "native-library-dependency",
-    message: `${name} loads ${lost}, which was built beside it, but it does not look for libraries in its own folder.`,
+    message: `${name} loads ${lost}, which the system does not have, and it does not look for libraries in its own folder.`,
     hint: `Link it with -Wl,-rpath,'${ORIGIN}'.`,
   });
 }

@@ -2,13 +2,12 @@
  * `Isolate.spawnUri` has the VM compile a Dart file by itself, without the build's defines and transforms. So the
  * project's workers are compiled into the program, and each call starts them from there.
  */
-import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Kernel } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
 import { UsageError } from "../../../system/diagnostics/diagnostic.ts";
 import { isFile } from "../../../system/files/paths.ts";
-import { findSpawners, type Spawner } from "./spawners.ts";
+import { findSpawning, type Spawning } from "./spawners.ts";
 
 /** The paths of the workers' entry points. Undefined while the program is not known to call `Isolate.spawnUri`. */
 type Workers = readonly string[] | undefined;
@@ -23,23 +22,24 @@ export async function compileWithWorkers(
   compile: (build: Build) => Promise<Kernel>,
 ): Promise<Kernel> {
   // A delta holds only part of the program, so a hot builder remembers the workers of its earlier passes.
-  const start = () => ({ workers: listed?.map((path) => listedWorker(path, build)), close() {} });
+  const start = (): { workers: Workers; close(): void } => ({
+    workers: listed?.map((path) => listedWorker(path, build)),
+    close() {},
+  });
   const state = build.options.hot
     ? await build.keep("workers", [build.project.entry, listed], start)
     : start();
   let workers: Workers = state.workers?.filter(isFile);
   for (;;) {
-    if (workers) await (await import("./launcher.ts")).addLauncher(build, workers);
+    if (workers) await (await import("./launcher.ts")).addLauncher(build, workers, listed !== undefined);
     const kernel = await compile(build);
-    const spawners = await findSpawners(kernel, build);
-    const folders = [build.project.entry, ...(workers ?? [])].map(dirname);
-    const named = spawners.map(({ names }) => names.flatMap((name) => workersNamed(name, folders, build)));
-    const all = [...new Set([...(workers ?? []), ...named.flat()])].sort();
-    if (spawners.length === 0 || all.length === workers?.length) {
-      state.workers = workers && all;
-      if (!listed)
-        for (const [index, spawner] of spawners.entries())
-          if (named[index]?.length === 0) reportUnknownWorker(spawner, build);
+    const spawning = listed ? undefined : await findSpawning(kernel, build);
+    const all = spawning ? await withNamed(workers ?? [], spawning, build) : [];
+    // Without workers or transforms, a dependency's call is best left as it is.
+    const needsLauncher = spawning && all.length + spawning.ownUses.length + build.transforms.length > 0;
+    if (!needsLauncher || all.length === workers?.length) {
+      state.workers = workers;
+      if (spawning && all.length === 0) reportUnknownWorker(spawning, build);
       return kernel;
     }
     workers = all;
@@ -57,31 +57,31 @@ function listedWorker(path: string, { options }: Build): string {
   });
 }
 
-/** The files with a `main` that a string can stand for. A relative URI counts from the isolate's entry point. */
-function workersNamed(name: string, folders: readonly string[], build: Build): string[] {
-  if (!name.endsWith(".dart")) return [];
-  const paths = name.startsWith("package:")
-    ? [build.packages.toPath(name) ?? []].flat()
-    : folders.map((folder) => resolve(folder, name.replace(/^\//, "")));
-  return paths.filter((path) => {
-    build.track(path);
-    return isFile(path) && /\bmain\s*\(/.test(readFileSync(path, "utf8"));
-  });
+/** A relative URI counts from the isolate's entry point, and a relative path from the package, where programs are run. */
+async function withNamed(known: readonly string[], { names }: Spawning, build: Build): Promise<string[]> {
+  const { workersNamed } = await import("./names.ts");
+  const { entry, root } = build.project;
+  const folders = [...new Set([root, ...[entry, ...known].map(dirname)])];
+  return [...new Set([...known, ...names.flatMap((name) => workersNamed(name, folders, build))])].sort();
 }
 
-function reportUnknownWorker({ names, location, spawnsOnlyItself }: Spawner, build: Build): void {
-  if (spawnsOnlyItself || names.some((name) => COMPILED.test(name))) return;
+function reportUnknownWorker({ names, ownUses: [location] }: Spawning, build: Build): void {
+  if (!location || names.some((name) => COMPILED.test(name))) return;
+  // The launcher's own transform is one of them.
+  const losesTransforms = build.transforms.length > 1 && !build.precompiled;
   const lost = [
-    build.transforms.length > 1 && "the transforms",
+    losesTransforms && "the transforms",
     Object.keys(build.defines).length > 0 && "the defines",
     build.options.hot && "hot reload",
   ].filter(Boolean);
-  // Machine code cannot start a Dart file at all, whichever tool compiled it.
-  if (lost.length === 0 || build.precompiled) return;
+  if (lost.length === 0 && !build.precompiled) return;
+  const outcome = build.precompiled
+    ? "Machine code cannot start a Dart file."
+    : `A Dart file would run without ${lost.join(" or ")}.`;
   build.report({
     code: "worker-unknown",
-    severity: "warning",
-    message: `dart-build cannot tell which file this Isolate.spawnUri starts. A Dart file would run without ${lost.join(" or ")}.`,
+    severity: losesTransforms ? "error" : "warning",
+    message: `dart-build cannot tell which file this Isolate.spawnUri starts. ${outcome}`,
     hint: 'List the project\'s own workers, or none: plugins: [["frontend", { "workers": ["bin/worker.dart"] }]].',
     location,
   });

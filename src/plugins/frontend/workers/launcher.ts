@@ -2,17 +2,21 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Build } from "../../../core/build.ts";
 import { encodeUriPath } from "../../../dart/project/package-config.ts";
-import type { Program } from "../../../kernel/index.ts";
+import type { Program, Reference } from "../../../kernel/index.ts";
 import { digestOf } from "../../../system/digest.ts";
 import { updateFiles } from "../../../system/files/generated-files.ts";
 import { posixRelative } from "../../../system/files/paths.ts";
-import { LAUNCHER_FILE, SPAWN_URI } from "./spawners.ts";
+import { LAUNCHER_FILE } from "./spawners.ts";
 
 /** Adds a library that imports the workers, and a transform that sends each `Isolate.spawnUri` there. */
-export async function addLauncher(build: Build, workers: readonly string[]): Promise<void> {
+export async function addLauncher(
+  build: Build,
+  workers: readonly string[],
+  areListed: boolean,
+): Promise<void> {
   build.lateSource = undefined;
   const folder = join(build.project.root, ".dart_tool", "dart_build");
-  const source = launcherSource(workers, folder, build);
+  const source = launcherSource(workers, folder, areListed, build);
   const name = `workers_${digestOf(source).slice(0, 12)}.dart`;
   const path = join(folder, name);
   if (!build.options.dryRun) await updateFiles([[path, Buffer.from(source)]]);
@@ -24,20 +28,28 @@ export async function addLauncher(build: Build, workers: readonly string[]): Pro
       rule: "Isolate.spawnUri starts the project's workers from this program",
       cacheKey: name,
       perLibrary: true,
-      run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}#spawnUri`),
+      run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`),
     },
   };
 }
 
+/** The launcher has a function of the same name for each. Machine code resolves no `package:` URI by itself. */
+const REDIRECTED = ["spawnUri", "resolvePackageUri", "resolvePackageUriSync"];
+
 function redirectCalls(program: Program, launcher: string): void {
-  const target = program.procedure(launcher).reference;
+  const targets = REDIRECTED.map((name) => ({
+    from: `dart:isolate#Isolate.${name}`,
+    to: program.procedure(`${launcher}#${name}`).reference,
+  }));
+  const redirect = <T extends { target: Reference }>(node: T): T | undefined => {
+    const target = targets.find(({ from }) => node.target.is(from))?.to;
+    return target && { ...node, target };
+  };
   program.eachMember("**", (member) => {
     const source = program.source(member.fileUri)?.bytes as Buffer | undefined;
-    if (!source?.includes(".spawnUri") || LAUNCHER_FILE.test(member.fileUri)) return;
-    member.transform({
-      StaticInvocation: (call) => (call.target.is(SPAWN_URI) ? { ...call, target } : undefined),
-      StaticTearOffConstant: (tearOff) => (tearOff.target.is(SPAWN_URI) ? { ...tearOff, target } : undefined),
-    });
+    if (!REDIRECTED.some((name) => source?.includes(`.${name}`)) || LAUNCHER_FILE.test(member.fileUri))
+      return;
+    member.transform({ StaticInvocation: redirect, StaticTearOffConstant: redirect });
   });
 }
 
@@ -45,7 +57,12 @@ function redirectCalls(program: Program, launcher: string): void {
 const literal = (uri: string): string => `r"${uri}"`;
 
 /** It has the language version of the user's package, so it uses no syntax newer than null safety. */
-function launcherSource(workers: readonly string[], folder: string, build: Build): string {
+function launcherSource(
+  workers: readonly string[],
+  folder: string,
+  areListed: boolean,
+  build: Build,
+): string {
   const { project, packages, mode, transforms, precompiled } = build;
   const from = (base: string, path: string): string => encodeUriPath(`./${posixRelative(base, path)}`);
   const packageUri = (path: string): string[] =>
@@ -58,23 +75,24 @@ function launcherSource(workers: readonly string[], folder: string, build: Build
   );
   const entries = workers.map((path, index) => {
     const uris = [from(dirname(project.entry), path), ...packageUri(path), ...realUri(path)].map(literal);
-    return `  _Worker(worker${index}.main, [${uris.join(", ")}]),\n`;
+    return `  _Worker(worker${index}.main, [${uris.join(", ")}], ${literal(from(project.root, path).slice(1))}),\n`;
   });
-  const ownCode = [`package:${project.name}/`, "./", ...realUri(join(project.root, "/"))];
-  const guarded = transforms.length > 0 && !precompiled ? ownCode : [];
+  // With a list, the user has said that files from elsewhere may go to the VM.
+  const guarded = areListed ? ["package:", "./", ...realUri(join(project.root, "/"))] : ["package:", "file:"];
+  const loses = transforms.length > 0 ? "transforms" : Object.keys(build.defines).length > 0 ? "defines" : "";
   const [realEntry] = realUri(project.entry);
 
   return `// Written by dart-build, so that Isolate.spawnUri starts the project's workers with its defines and transforms.
 
-import 'dart:io' show Platform;
+import 'dart:io' show Platform, stderr;
 import 'dart:isolate';
 
 ${imports.join("")}
 const _workers = <_Worker>[
 ${entries.join("")}];
 
-/// The VM would compile a Dart file under these without the transforms.
-const _guarded = <String>[${guarded.map(literal).join(", ")}];
+/// The VM would compile a Dart file under these without what the config adds.
+const _guarded = <String>[${precompiled || !loses ? "" : guarded.map(literal).join(", ")}];
 
 /// What a relative URI counts from: the program, or this isolate's worker.
 Uri _root = Platform.script;
@@ -83,13 +101,22 @@ Uri _root = Platform.script;
 final Uri _fallback = ${realEntry ? `Uri.parse(${literal(realEntry)})` : "Platform.script"};
 
 class _Worker {
-  const _Worker(this.main, this.uris);
+  const _Worker(this.main, this.uris, this.inPackage);
 
   final Function main;
   final List<String> uris;
 
-  bool isAt(Uri uri) => uris.any((each) => Platform.script.resolve(each) == uri);
+  /// Its path from the package's folder, which a release takes to be the working folder.
+  final String inPackage;
+
+  bool isAt(Uri uri) => uris.any((each) => Platform.script.resolve(each) == uri) || Uri.base.resolve('.$inPackage') == uri;
 }
+
+Uri? _ifWorker(Uri uri) => _workers.any((worker) => worker.isAt(uri)) ? uri : null;
+
+Future<Uri?> resolvePackageUri(Uri uri) async => await Isolate.resolvePackageUri(uri) ?? _ifWorker(uri);
+
+Uri? resolvePackageUriSync(Uri uri) => Isolate.resolvePackageUriSync(uri) ?? _ifWorker(uri);
 
 void _start(List<Object?> request) {
   final worker = _workers[request[0] as int];
@@ -132,9 +159,10 @@ Future<Isolate> spawnUri(
   }
   final other = _fallback.resolveUri(uri);
   if (other.path.endsWith('.dart') &&
-      _guarded.any((folder) => '$other'.startsWith('\${Platform.script.resolve(folder)}'))) {
-    throw IsolateSpawnException('$uri would run without the transforms of the dart-build config. '
-        'List it in the "workers" option of the "frontend" plugin.');
+      _guarded.any((start) => '$other'.startsWith(start == './' ? '\${Platform.script.resolve(start)}' : start))) {
+    final problem = '$uri would run without the ${loses} of the dart-build config. '
+        'List it in the "workers" option of the "frontend" plugin.';
+    ${loses === "transforms" ? "throw IsolateSpawnException(problem)" : "stderr.writeln(problem)"};
   }
   return Isolate.spawnUri(other, args, message,
       paused: paused,

@@ -2,7 +2,9 @@ import { readFileSync } from "node:fs";
 import type { Kernel } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
 import { sourcePath } from "../../../core/source-location.ts";
-import type { Member, Node } from "../../../kernel/index.ts";
+import { DIRECTIVE } from "../../../dart/project/directives.ts";
+import { pinnedVersion } from "../../../dart/pub/graph.ts";
+import type { Member } from "../../../kernel/index.ts";
 import type { SourceLocation } from "../../../system/diagnostics/diagnostic.ts";
 import { isInside } from "../../../system/files/paths.ts";
 
@@ -11,76 +13,72 @@ export const SPAWN_URI = "dart:isolate#Isolate.spawnUri";
 /** The launcher calls `Isolate.spawnUri` too. Its file is named by its content. */
 export const LAUNCHER_FILE = /\/dart_build\/workers_\w+\.dart$/;
 
-/** One of the user's files that uses `Isolate.spawnUri`. */
-export interface Spawner {
-  /** The first use. */
-  readonly location: SourceLocation;
-  /** The strings in the file that could name a program. */
+/** How a program uses `Isolate.spawnUri`. */
+export interface Spawning {
+  /** The first use in each of the user's own files. Calls with `Platform.script`, the built program itself, do not count. */
+  readonly ownUses: readonly SourceLocation[];
+  /** The strings in the user's files that could name a program. A `*` stands for a part that is computed. */
   readonly names: readonly string[];
-  /** Whether every use is a call with `Platform.script`, which is the built program itself. */
-  readonly spawnsOnlyItself: boolean;
 }
 
-const PROGRAM_NAME = /^[^\n]*\.(dart|aot|dill|jit|snapshot)$|^data:/;
+const PROGRAM_NAME =
+  /(?<=['"])(?:data:|(?:[^'"\n$]|\$\w+|\$\{[^}\n]*\}){0,300}\.(?:dart|aot|dill|jit|snapshot)(?=['"]))/g;
 
-/** Packages that pub has downloaded are passed over, since many of them hold tools that the program never starts. */
-export async function findSpawners({ file }: Kernel, build: Build): Promise<Spawner[]> {
-  if (build.options.dryRun) return [];
-  const { pubCache } = build.packages.origin;
-  const isDownloaded = (path: string): boolean =>
-    pubCache !== undefined && isInside(build.packages.toPath(pubCache) ?? pubCache, path);
+/** Undefined if the program has no such call. The test runner's own calls are never for a worker. */
+export async function findSpawning({ file }: Kernel, build: Build): Promise<Spawning | undefined> {
+  if (build.options.dryRun) return undefined;
+  const { packages } = build;
+  const downloaded = packages.all.filter((each) => pinnedVersion(packages, each));
+  const runner = packages.all.filter(({ name }) => name === "test_core");
+  const isIn = (uri: string, some: typeof downloaded): boolean => {
+    const path = sourcePath(uri, build);
+    return path !== undefined && some.some(({ lib }) => isInside(lib, path));
+  };
   return build.step({
     name: "find workers",
     quiet: true,
     cache: !build.options.hot,
-    inputs: {
-      "the kernel": file,
-      "the downloaded packages": build.packages.all
-        .filter(({ root }) => isDownloaded(root))
-        .map(({ name }) => name),
-    },
+    inputs: { "the kernel": file, "the downloaded packages": downloaded.map(({ name }) => name) },
     async run() {
       const kernel = readFileSync(file.path);
-      if (!kernel.includes("spawnUri")) return [];
+      if (!kernel.includes("spawnUri")) return undefined;
       const { embeddedSources } = await import("../source-table.ts");
-      const uris = embeddedSources(kernel)
-        .filter(({ uri, bytes }) => bytes.includes(".spawnUri") && !LAUNCHER_FILE.test(uri))
-        .map(({ uri }) => uri)
-        .filter((uri) => !isDownloaded(sourcePath(uri, build) ?? uri));
-      if (uris.length === 0) return [];
+      const sources = embeddedSources(kernel).filter(({ uri }) => !LAUNCHER_FILE.test(uri));
+      const callers = sources.filter(({ uri, bytes }) => bytes.includes(".spawnUri") && !isIn(uri, runner));
+      if (callers.length === 0) return undefined;
       const { tryLookInto } = await import("../../../kernel/binary/look-into.ts");
-      const found = tryLookInto(kernel, (program) => {
+      const uses = tryLookInto(kernel, (program) => {
         const members = program.libraries().flatMap((library) => library.members);
-        return uris.flatMap((uri) => describe(members.filter(({ fileUri }) => fileUri === uri)) ?? []);
+        return callers.flatMap(({ uri }) => firstUse(members.filter(({ fileUri }) => fileUri === uri)) ?? []);
       });
-      return found ?? [];
+      if (!uses?.length) return undefined;
+      const own = sources.filter(({ uri }) => !isIn(uri, downloaded) && !isIn(uri, runner));
+      return {
+        ownUses: uses.filter(({ file }) => !isIn(file, downloaded)),
+        names: [...new Set(own.flatMap(({ bytes }) => programNames(bytes.toString())))],
+      };
     },
   });
 }
 
-function describe(members: readonly Member[]): Spawner | undefined {
-  const names = new Set<string>();
+function programNames(source: string): string[] {
+  const code = source.replace(/^\s*\/\/.*/gm, "").replace(DIRECTIVE, "");
+  return (code.match(PROGRAM_NAME) ?? []).map((name) => name.replace(/\$\w+|\$\{.*?\}/g, "*"));
+}
+
+function firstUse(members: readonly Member[]): SourceLocation | undefined {
   let location: SourceLocation | undefined;
-  let spawnsOnlyItself = true;
-  const note = ({ value }: Node<"StringLiteral" | "StringConstant">): void => {
-    if (PROGRAM_NAME.test(value)) names.add(value.startsWith("data:") ? "data:" : value);
-  };
   for (const member of members) {
     member.visit({
-      StringLiteral: note,
-      StringConstant: note,
       StaticInvocation({ target, arguments: args }, _, context) {
-        if (!target.is(SPAWN_URI)) return;
         const [uri] = args.positional;
-        location ??= context.location ?? { file: member.fileUri };
-        spawnsOnlyItself &&= uri?.kind === "StaticGet" && uri.target.is("dart:io#Platform.script");
+        const isSelf = uri?.kind === "StaticGet" && uri.target.is("dart:io#Platform.script");
+        if (target.is(SPAWN_URI) && !isSelf) location ??= context.location ?? { file: member.fileUri };
       },
       StaticTearOffConstant({ target }) {
-        if (!target.is(SPAWN_URI)) return;
-        location ??= member.location ?? { file: member.fileUri };
-        spawnsOnlyItself = false;
+        if (target.is(SPAWN_URI)) location ??= member.location ?? { file: member.fileUri };
       },
     });
   }
-  return location && { location, names: [...names], spawnsOnlyItself };
+  return location;
 }

@@ -93,8 +93,7 @@ export function likelyInputs({ root, scripts, declared, out }: Evidence): string
       for (const path of candidates) found.add(path);
       for (const path of [dirname(file), root ?? []].flat().map((base) => resolve(base, name))) {
         if (isFile(path) && !path.endsWith(".dart")) found.add(path);
-        else if (file.endsWith(".dart") && root && !isInside(path, root) && !isInside(root, path))
-          addFolder(path, isNativeSource);
+        else if (root && !isInside(path, root) && !isInside(root, path)) addFolder(path, isNativeSource);
       }
     };
     for (const [, name = ""] of text.matchAll(INCLUDE))
