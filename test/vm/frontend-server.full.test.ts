@@ -155,6 +155,7 @@ describe("as flutter build starts it", () => {
         "pubspec.yaml",
         ".dart_tool/package_config.json",
         join(flutter.root, "packages/flutter/pubspec.yaml"),
+        join(flutter.root, "bin/cache/pkg/sky_engine/pubspec.yaml"),
         // With no stamp among the defines, Flutter and Gradle must ask every time.
         ...["launcher.cjs", "always-out-of-date"].map((name) => join(dirname(cliPath), name)),
         "build/dart-build.tripwire",
