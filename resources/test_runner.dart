@@ -2,23 +2,23 @@
 import 'dart:io';
 import 'dart:mirrors';
 
-/// The first argument is the way from the user's folder to the package. The rest are the runner's.
+/// The arguments are the way from the user's folder to the package, the flags to repeat, and then the runner's own.
 void runWith(Function(List<String>) runnerMain, List<String> args) {
-  final output = _Output(stdout, args.first);
-  IOOverrides.runZoned(() => runnerMain(args.sublist(1)), stdout: () => output);
+  final output = _Output(stdout, args[0], args[1]);
+  IOOverrides.runZoned(() => runnerMain(args.sublist(2)), stdout: () => output);
 }
 
 class _Output implements Stdout {
-  _Output(this._real, this._folder);
+  _Output(this._real, this._folder, this._flags);
 
   final Stdout _real;
-  final String _folder;
+  final String _folder, _flags;
 
   static final _command = RegExp('(To run this test again:\\S* )${RegExp.escape(Platform.executable)} test (.*?) -p vm ');
 
   @override
   void writeln([Object? line = '']) => _real.writeln(
-    '$line'.replaceFirstMapped(_command, (match) => '${match[1]}dart-build test ${_quote('$_folder${match[2]}')} -- -p vm '),
+    '$line'.replaceFirstMapped(_command, (match) => '${match[1]}dart-build test $_flags${_quote('$_folder${match[2]}')} -- -p vm '),
   );
 
   @override

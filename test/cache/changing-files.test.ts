@@ -38,7 +38,16 @@ function project() {
       timeline: new Timeline(),
     });
     const portable = new PortablePaths(Object.entries({ project: root, work: workDir }));
-    const owner = { target: "t", mode: "debug", digests, portable, toolArgs, track() {}, apply() {} };
+    const owner = {
+      target: "t",
+      mode: "debug",
+      defines: {},
+      digests,
+      portable,
+      toolArgs,
+      track() {},
+      apply() {},
+    };
     const value = await action((step) => runner.run({ name: "step", ...step }, owner), digests);
     await runner.drain();
     caches.close();

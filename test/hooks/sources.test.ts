@@ -50,6 +50,22 @@ test("a file counts if a source or the hook's script mentions it, wherever it is
   );
 });
 
+test("a header that the package lacks counts wherever the checkout has it", () => {
+  const others = ["common/version.h", "other/version.h", "core/include/core.h", "core/include/own.h"];
+  const dir = tempDir({
+    ...empty([...others, "nat/own.h"]),
+    "nat/a.c": '#include "common/version.h"\n#include <core.h>\n#include "own.h"',
+  });
+  const otherFiles = () => others.map((path) => join(dir, path));
+  const found = likelyInputs({ root: join(dir, "nat"), scripts: [], declared: [], otherFiles });
+  expect(found.map((path) => relative(dir, path)).sort()).toEqual([
+    "common/version.h",
+    "core/include/core.h",
+    "nat/a.c",
+    "nat/own.h",
+  ]);
+});
+
 test("a declared source brings its neighbours, a declared folder all its files, and both their listings", () => {
   const dir = tempDir(empty(["one/a.c", "one/a.h", "one/log", "one/sub/b.h", "two/sub/table.txt"]));
   const declared = ["one/a.c", "two"].map((path) => join(dir, path));

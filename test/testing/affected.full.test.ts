@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
@@ -42,6 +42,26 @@ describe("with no testData, --affected", () => {
       [path]: path.endsWith(".dart") ? `${readFileSync(join(checkout, path))}//` : "new",
     });
     expect(await ran()).toEqual(expected);
+  });
+
+  test("sees a mode, a link to a folder, and a fixture that looks like a tool's folder", async () => {
+    writeTree(app, { "test/fixtures/old/a": "", "test/fixtures/new/a": "" });
+    const link = (to: string) => {
+      rmSync(join(app, "test/fixtures/used"), { force: true });
+      symlinkSync(to, join(app, "test/fixtures/used"));
+    };
+    const one = async () => (await tested(app, ["--offline", "--affected", "test/one_test.dart"])).passed;
+    link("old");
+    await one();
+    for (const change of [
+      () => link("new"),
+      () => chmodSync(join(app, "README.md"), 0o755),
+      () => writeTree(app, { "test/fixtures/.vscode/settings.json": "{}" }),
+    ]) {
+      change();
+      expect(await one(), String(change)).toEqual(["one"]);
+    }
+    await ran();
   });
 
   test("passes over what tools write", async () => {
@@ -119,10 +139,23 @@ describe("a workspace", () => {
 
   test("names dart-build in the lines that rerun a failure", async () => {
     const { stdout, stderr } = await tested(root, ["--offline", "-DN=1"]);
-    expect(stdout).toContain("again: dart-build test one/test/one_test.dart -- -p vm --plain-name 'it'");
-    expect(stderr).toMatch(
-      /2 failed\.\n.*again: dart-build test one\/test\/one_test.dart two\/test\/two_test.dart$/,
+    expect(stdout).toContain(
+      "again: dart-build test -DN=... one/test/one_test.dart -- -p vm --plain-name 'it'",
     );
+    expect(stderr).toMatch(
+      /2 failed\.\n.*again: dart-build test -DN=... one\/test\/one_test.dart two\/test\/two_test.dart$/,
+    );
+  });
+
+  test("runs a suite that starts programs again after an edit in any member", async () => {
+    const root = tempDir({
+      ...files,
+      "one/test/one_test.dart": suite("if (pid < 0) Process.runSync('x', [])", "dart:io"),
+    });
+    const run = async () => (await tested(root, ["--offline", "--affected", "one"])).passed;
+    await run();
+    writeTree(root, { "two/lib/code.dart": "" });
+    expect([await run(), await run()]).toEqual([["one"], []]);
   });
 
   test("fails if there is no coverage", async () => {

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { batchesOf } from "../../src/commands/test/execute.ts";
+import { reachOf } from "../../src/commands/test/reach.ts";
 import { readVerdicts } from "../../src/commands/test/report.ts";
+import { PackageConfig } from "../../src/dart/project/package-config.ts";
 import { dartProject } from "../support/cli.ts";
 import { suite, tested } from "./project.ts";
 
@@ -63,4 +65,19 @@ test("a platform in dart_test.yaml that would be left out is refused", async () 
   const root = dartProject({ "test/a_test.dart": suite(""), "dart_test.yaml": "platforms: [vm, chrome]" });
   const { exitCode, stderr } = await tested(root, []);
   expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/chrome.*\[test-platform-unsupported/)]);
+});
+
+test.each([
+  ["import 'helper.dart'; File('test/a.json')", {}],
+  ["Directory('test/samples').listSync()", { readsSources: true }],
+  ["File('test/samples/a.dart')", { readsSources: true }],
+  ["TestProcess.start('dart', [])", { startsPrograms: true }],
+  ["join('..', 'shared', name); '../data/$name'", { paths: ["../data/", "../shared"] }],
+])("the text %s shows what else a suite uses", (text, more) => {
+  const sources = [{ uri: "file:///C:/app/test/a_test.dart", bytes: Buffer.from(text) }];
+  const nothing = { readsSources: false, startsPrograms: false, variables: [], paths: [] };
+  expect(reachOf(sources, { dependencies: [], packages: new PackageConfig(undefined, []) })).toEqual({
+    ...nothing,
+    ...more,
+  });
 });

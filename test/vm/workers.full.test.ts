@@ -44,7 +44,7 @@ test("a worker gets the defines and transforms in every mode, however the progra
     "bin/alias.dart": "export 'near.dart';",
     "lib/names.dart": "final alias = Uri.parse('alias.dart');",
     "bin/plain.dart": "void main() => print('no arguments');",
-    "bin/not_a_worker.dart": "This is no Dart.",
+    "bin/not_a_worker.dart": "void main() => This does not compile.",
     "bin/app.dart":
       "import 'package:app/names.dart';" +
       program(`
@@ -53,14 +53,15 @@ test("a worker gets the defines and transforms in every mode, however the progra
       print(await ask(Uri.parse('near.dart')));
       print(await ask(Platform.script.resolve('near.dart')));
       print(await ask(Uri.file('jobs/outer.dart')));
-      print(await ask(File('bin/job_\${args.isEmpty ? 'a' : 'b'}.dart').absolute.uri));
+      print(await ask(File('bin/job_\${args.isEmpty ? 'a' : args.single}.dart').absolute.uri));
+      print(await ask(Uri.file([File.fromUri(Platform.script).parent.path, 'jobs', 'inner.dart'].join('/'))));
       print(await ask(alias));
       print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/in_lib.dart')))!));
-      final exit = ReceivePort(), spawn = Isolate.spawnUri;
-      await spawn(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
+      final exit = ReceivePort();
+      await Isolate.spawnUri(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
       await exit.first;`),
   });
-  const answers = ["lib", "near", "near", "inner", "job", "near", "lib"].map(
+  const answers = ["lib", "near", "near", "inner", "job", "inner", "near", "lib"].map(
     (name) => `${name} fake staging 1 arg`,
   );
   for (const mode of ["debug", "release"]) {
@@ -78,7 +79,8 @@ test("a worker that the build cannot find never runs without the transforms", as
   const root = dartProject({
     ...SERVICE,
     "bin/worker.dart": worker("listed"),
-    "bin/app.dart": program("print(await ask(Uri.parse(args.single)));"),
+    "bin/app.dart": program("print(await ask(Uri.parse(args.isEmpty ? 'known.dart' : args.single)));"),
+    "bin/known.dart": worker("known"),
   });
   const run = () => cli(root, ["run", "bin/app.dart", "--offline", "--", "worker.dart"]);
   const unknown = await run();
@@ -100,7 +102,7 @@ test("a worker that the build cannot find never runs without the transforms", as
   expect(await run()).toMatchObject({ stdout: "listed fake  1 arg", stderr: "" });
 });
 
-test("a worker that a downloaded package starts gets the transforms, or the call throws", async () => {
+test("a worker that a downloaded package starts gets the transforms", async () => {
   const cache = tempDir({
     "hosted/host/pool-1.0.0/pubspec.yaml": pubspec("pool"),
     "hosted/host/pool-1.0.0/lib/pool.dart": `import 'dart:isolate'; ${ASK}`,
@@ -109,17 +111,22 @@ test("a worker that a downloaded package starts gets the transforms, or the call
     ...SERVICE,
     "pubspec.yaml": pubspec("app", `dependencies: {pool: {path: ${join(cache, "hosted/host/pool-1.0.0")}}}`),
     "lib/named.dart": worker("named"),
-    "lib/other.dart": worker("other"),
     "bin/app.dart": `import 'package:pool/pool.dart'; import 'package:app/service.dart';
       void main(List<String> args) async {
         real();
-        for (final uri in ['package:app/named.dart', ...args]) print(await ask(Uri.parse(uri)));
+        for (final uri in ['package:app/named.dart']) print(await ask(Uri.parse(uri)));
       }`,
   });
-  expect(await cli(root, ["run", "--offline", "--", "package:app/other.dart"])).toMatchObject({
-    stdout: "named fake  1 arg",
-    stderr: expect.stringContaining("other.dart would run without the transforms"),
+  expect(await cli(root, ["run", "--offline"])).toMatchObject({ stdout: "named fake  1 arg", stderr: "" });
+});
+
+test("an executable can start itself", async () => {
+  const root = dartProject({
+    "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}
+      void main(List<String> args, [SendPort? port]) async =>
+          port == null ? print(await ask(Platform.script)) : port.send(args.single);`,
   });
+  expect((await runBuilt(await built(root, ["release", "--offline"]))).stdout).toBe("arg");
 });
 
 test("a release finds a compiled worker beside itself", async () => {

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, join, parse, resolve, sep } from "node:path";
+import { isAbsolute, parse, resolve, sep } from "node:path";
+import { findCheckout } from "../../dart/project/checkout.ts";
 import type { StandardSchema } from "../../system/diagnostics/standard-schema.ts";
 import { type HashedFile, isHashedFile } from "../../system/digest.ts";
-import { ancestors, isInside, isSafeRelative } from "../../system/files/paths.ts";
+import { isInside, isSafeRelative } from "../../system/files/paths.ts";
 import { status } from "../../system/files/status.ts";
 import { isRecord } from "../../system/records.ts";
 import { filesIn, type Questions } from "./observations.ts";
@@ -31,7 +32,7 @@ export class RemotePolicy {
     this.#schema = schema;
     this.#declaredFiles = new Set(filesIn(inputs).map(({ path }) => path));
     const { projectRoot } = portable;
-    this.#checkout = [...ancestors(projectRoot)].find((dir) => existsSync(join(dir, ".git"))) ?? projectRoot;
+    this.#checkout = findCheckout(projectRoot) ?? projectRoot;
   }
 
   /** To answer questions, a build reads the files that they name and hands their arguments to plugins. */

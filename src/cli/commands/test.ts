@@ -7,7 +7,7 @@ import { repeats } from "../render/repeats.ts";
 import { lineReporter } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
-import { printTestPlan, printTestSummary } from "../render/tests.ts";
+import { printTestPlan, printTestSummary, showRerunFlags } from "../render/tests.ts";
 import { showPath } from "../render/text.ts";
 
 type TestFlags = BuildFlags & Partial<Record<"affected" | "watch" | "coverage", boolean>>;
@@ -28,8 +28,9 @@ export function register(program: Command): void {
       const [paths, runnerArgs] = splitAtDashes(command);
       const steps = flags.verbose || flags.explain ? lineReporter(flags) : undefined;
       const options = toBuildOptions("debug", undefined, flags);
+      const rerunFlags = showRerunFlags(flags);
       const request: TestRequest = {
-        ...{ paths, runnerArgs, affected, coverage },
+        ...{ paths, runnerArgs, affected, coverage, rerunFlags },
         options: {
           ...options,
           signal,
@@ -43,7 +44,7 @@ export function register(program: Command): void {
           onDiagnostic: printProblem,
           onOutput: (stream, chunk) => void writers[stream](chunk),
         },
-        onResults: printTestSummary,
+        onResults: (results) => printTestSummary(results, rerunFlags),
       };
       const onChange = (changed: readonly string[]): void =>
         printStatus(`Changed: ${showList(changed.map(showPath))}`);

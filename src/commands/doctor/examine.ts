@@ -5,6 +5,7 @@ import { findLinker, type LinkTarget } from "../../dart/linker/index.ts";
 import { findProject, isInFlutterProject } from "../../dart/project/project.ts";
 import { readPubspec } from "../../dart/project/pubspec.ts";
 import { type SdkVersions, unmetConstraints } from "../../dart/project/sdk-constraint.ts";
+import { membersOf } from "../../dart/project/workspace.ts";
 import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../../dart/sdk/dart-sdk.ts";
 import { findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { platformMismatch } from "../../kernel/binary/self-check.ts";
@@ -131,10 +132,10 @@ async function describeDart(sdk: DartSdk, foundThrough: string): Promise<NonNull
   return { root: sdk.root, version: parseDartVersion(stdout + stderr), foundThrough, kernelFormat };
 }
 
-/** Pub also reads the constraints of a workspace's root. */
+/** Pub also reads the constraints of a workspace's other members. */
 function constraintProblems(root: string, versions: SdkVersions): Diagnostic[] {
   const { workspaceRoot } = findProject(root, join(root, "pubspec.yaml"));
-  return [...new Set([root, workspaceRoot])]
+  return [...new Set([root, ...membersOf(workspaceRoot)])]
     .flatMap((dir) => unmetConstraints(readPubspec(join(dir, "pubspec.yaml")), versions))
     .map((problem) => ({ ...problem, severity: "error" }));
 }

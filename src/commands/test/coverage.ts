@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { findProject } from "../../dart/project/project.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
@@ -20,10 +21,14 @@ export function writeCoverage(
     files.set(workspaceRoot, (files.get(workspaceRoot) ?? "") + moved);
   }
   for (const [root, text] of files) writeAtomically(join(root, LCOV), text);
-  if (mayBeEmpty || results.some(({ coverage }) => /^DA:/m.test(coverage))) return;
+  const empty = results.filter(({ coverage }) => !/^DA:/m.test(coverage));
+  // A member that holds only tests has nothing to cover.
+  const culprit = empty.find(({ root }) => empty.length === results.length || existsSync(join(root, "lib")));
+  if (mayBeEmpty || !culprit) return;
   throw new BuildError({
     code: "test-coverage-empty",
     message: "The tests passed, but the runner reported no line of code.",
+    location: { file: join(culprit.root, LCOV) },
     hint: "Coverage counts the files in a package's lib folder that its own tests import by a package: URI.",
   });
 }

@@ -41,6 +41,7 @@ export class DartRunner implements Runner {
     private readonly dir: string,
     private readonly programs: RunnerPrograms,
     private readonly listener: TestListener,
+    private readonly rerunFlags: string,
   ) {}
 
   entryOf(suite: string): string {
@@ -96,7 +97,7 @@ export class DartRunner implements Runner {
     return runAttached(
       [
         ...[sdks.dart.dart.command, `--packages=${lcov ? this.#ownConfig(packages) : packages.file}`],
-        ...[await this.programs.kernelFor(packages.file), folder && `${folder}/`],
+        ...[await this.programs.kernelFor(packages.file), folder && `${folder}/`, this.rerunFlags],
         ...["--precompiled", this.dir],
         ...(lcov ? [`--coverage-path=${lcov}`] : []),
         ...args,

@@ -1,14 +1,17 @@
-import { existsSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Build } from "../../core/build.ts";
+import { findCheckout } from "../../dart/project/checkout.ts";
 import { readTree } from "../../dart/project/tree.ts";
 import { membersOf } from "../../dart/project/workspace.ts";
 import { pinnedVersion } from "../../dart/pub/graph.ts";
+import { lockfilePath } from "../../dart/pub/resolution.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { digestData, type HashedFile } from "../../system/digest.ts";
 import { Globs } from "../../system/files/globs.ts";
-import { ancestors, isFile, isInside, posixRelative } from "../../system/files/paths.ts";
+import { findUp, isFile, isInside, posixRelative } from "../../system/files/paths.ts";
+import { status } from "../../system/files/status.ts";
 import { importedBy } from "./imports.ts";
 import { type Reach, runnerPackages } from "./reach.ts";
 import type { DataFiles } from "./runner.ts";
@@ -56,7 +59,8 @@ export class SuiteData {
       declared
         ? byGlobs({ dir: build.options.baseDir, globs: declared })
         : this.#set("default", () => this.#byDefault()),
-      ...(reach?.dartFiles ? [this.#set("dart", () => filter(this.#ownFiles(), isDart))] : []),
+      ...(reach?.readsSources ? [this.#set("sources", () => filter(this.#ownFiles(), isDart))] : []),
+      ...(reach?.startsPrograms ? [this.#set("programs", () => this.#runnable())] : []),
       ...outside.map((path) => this.#set(path, () => named(root, this.#filesAt(resolve(root, path))))),
     ];
   }
@@ -111,26 +115,50 @@ export class SuiteData {
     return this.#own;
   }
 
+  /** The code that a program of the workspace may be made of. The lock file stands for the downloaded packages. */
+  #runnable(): Named {
+    const { packages, project, dependencies } = this.setting.build;
+    const ofRunner = runnerPackages(dependencies);
+    const editable = packages.all.filter(
+      (each) => !pinnedVersion(packages, each) && !ofRunner.has(each.name),
+    );
+    const roots = editable.map(({ root }) => root);
+    return new Map([
+      [lockfilePath(project), "pubspec.lock"],
+      ...editable.flatMap(({ name, root }) => [
+        ...named(root, this.#filesIn(root, roots).filter(isDart), `${name}:`),
+      ]),
+    ]);
+  }
+
   /** Only within the checkout, and not a folder that holds the package itself. */
   #filesAt(path: string): string[] {
     const { root, workspaceRoot } = this.setting.build.project;
-    const checkout =
-      [...ancestors(root)].find((dir) => existsSync(join(dir, ".git"))) ?? join(workspaceRoot, "..");
+    const checkout = findCheckout(root) ?? join(workspaceRoot, "..");
     if (!isInside(checkout, path) || isInside(path, root)) return [];
     this.setting.track(path);
+    // A Dart program comes with the rest of its package.
+    const owner = isDart(path) ? findUp("pubspec.yaml", path) : undefined;
+    if (owner && !isInside(owner, root)) return this.#filesIn(owner, []);
     return isFile(path) ? [path] : this.#filesIn(path, []);
   }
 
   #filesIn(root: string, avoid: readonly string[]): string[] {
     const { build, settings, track } = this.setting;
     const { out, cacheDir } = build.options;
-    const { folders, files } = readTree(root, {
+    const { folders, files, links, generated } = readTree(root, {
       dot: true,
       avoid: [...avoid, out, cacheDir, join(root, "coverage")],
     });
     for (const folder of folders) track(folder);
     const reports = Object.values(settings.reports);
-    return files.filter((path) => !TOOL_FILE.test(basename(path)) && !reports.includes(path));
+    // Among the tests, a folder such as `.vscode` is a fixture.
+    const fixtures = generated.filter(
+      (path) => isInside(join(root, "test"), path) && !/^(\.dart_tool|\.git|build)$/.test(basename(path)),
+    );
+    return [...files, ...links, ...fixtures.flatMap((folder) => this.#filesIn(folder, []))].filter(
+      (path) => !TOOL_FILE.test(basename(path)) && !reports.includes(path),
+    );
   }
 
   #find(dir: string, globs: readonly string[]): string[] {
@@ -139,13 +167,20 @@ export class SuiteData {
       .map((path) => join(dir, path));
   }
 
+  /** A file's contents and whether it may be run, or where a link to a folder leads. */
+  #stateOf(path: string): string | undefined {
+    const stats = status(path);
+    if (stats?.isDirectory()) return posixRelative(dirname(path), realpathSync(path));
+    return stats && `${this.setting.hash(path)?.digest} ${stats.mode & 0o100}`;
+  }
+
   #set(identity: unknown, list: () => Named): FileSet {
     const key = JSON.stringify(identity);
     const known = this.#sets.get(key);
     if (known) return known;
     const files = [...list()];
     for (const [path] of files) this.setting.track(path);
-    const digests = new Map(files.map(([path]) => [path, this.setting.hash(path)?.digest]));
+    const digests = new Map(files.map(([path]) => [path, this.#stateOf(path)]));
     const set = {
       digests,
       digest: digestData(Object.fromEntries(files.map(([path, name]) => [name, digests.get(path)]))),

@@ -74,7 +74,10 @@ export async function executeNamed(
   const paths = suites.map(({ path }) => path);
   const text = readReport();
   const shown = readVerdicts(text, root, paths, settings.failFast);
-  const passed = exitCode > 1 || signal?.aborted ? [] : exitCode === 0 && !text ? paths : shown.passed;
+  // Only a runner that ignores the request for a report is taken at its word: a test that calls `exit(0)` gives that status too.
+  const isTakenAtItsWord = exitCode === 0 && !text && !settings.hasFileReporter;
+  const isConsistent = exitCode === 0 || (exitCode === 1 && shown.passed.length < paths.length);
+  const passed = !isConsistent || signal?.aborted ? [] : isTakenAtItsWord ? paths : shown.passed;
   // If the runner has crashed, or left no report, any suite may be the cause.
   const hasFailed = ![0, NO_TESTS_RAN, WRONG_USAGE].includes(exitCode) && !signal?.aborted;
   const isUnexplained = hasFailed && (exitCode !== 1 || shown.failed.length === 0);

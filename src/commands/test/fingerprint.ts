@@ -28,7 +28,7 @@ export function fingerprintOf({ file }: Kernel, build: Build): Promise<Fingerpri
       const [kernel, paths] = [readFileSync(file.path), new PortablePaths(roots)];
       return {
         digest: digestWith(kernel, (text) => paths.encode(text)),
-        reach: reachOf(embeddedSources(kernel), build.dependencies),
+        reach: reachOf(embeddedSources(kernel), build),
       };
     },
   });

@@ -1,15 +1,18 @@
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
+import type { Build } from "../../core/build.ts";
 import type { Dependency } from "../../dart/project/dependencies.ts";
 import { DIRECTIVE } from "../../dart/project/directives.ts";
+import { pinnedVersion } from "../../dart/pub/graph.ts";
 import type { EmbeddedSource } from "../../plugins/frontend/source-table.ts";
 import { isInside } from "../../system/files/paths.ts";
 
 /** What a suite's source text shows that it uses, besides its own code and the files of its packages. */
 export const ReachSchema = z.object({
-  /** It starts a program or reads source files, so any Dart file may matter. */
-  dartFiles: z.boolean(),
+  /** It may run any code of the workspace. */
+  startsPrograms: z.boolean(),
+  /** It lists a folder or names a Dart file, so it may read the sources of other suites. */
+  readsSources: z.boolean(),
   /** Environment variables. */
   variables: z.array(z.string()),
   /** Paths that lead out of the package. */
@@ -19,7 +22,10 @@ export type Reach = z.infer<typeof ReachSchema>;
 
 const STARTS_PROGRAM =
   /\bProcess\s*\.(run|start)|\b(Test)?Process(Manager|\.start)|\bspawn(Uri|HybridUri|HybridCode)\b/;
-const NAMES_SOURCES = /\.dart['"]|['"](\.\/)?(lib|bin)['"/]|\.list(Sync)?\(\s*recursive/;
+const NAMES_SOURCE = /\.dart['"]|['"](\.\/)?(lib|bin)['"/]/;
+const LISTS_FOLDER = /\.list(FileSystem)?(Sync)?\(/;
+/** Such as `join('..', 'shared')`. */
+const JOINED_UPWARDS = /(?<=['"])\.\.(?:['"]\s*,\s*['"][^'"\n]+)+/g;
 const VARIABLE = /\benvironment\s*(?:\[|\.containsKey\()\s*['"](\w+)['"]/g;
 /** Up to the last slash, if the rest is computed. */
 const PATH_UPWARDS = /(?<=['"])\.\.\/(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
@@ -32,25 +38,29 @@ export function runnerPackages(dependencies: readonly Dependency[]): Set<string>
   return new Set([...names].filter((name) => byName.get(name)?.kind !== "app"));
 }
 
-export function reachOf(sources: readonly EmbeddedSource[], dependencies: readonly Dependency[]): Reach {
+export function reachOf(
+  sources: readonly EmbeddedSource[],
+  { dependencies, packages }: Pick<Build, "dependencies" | "packages">,
+): Reach {
   const ofRunner = runnerPackages(dependencies);
-  const libs = dependencies.map(({ name, root }) => ({
-    folder: join(root, "lib"),
-    isRunners: ofRunner.has(name),
-  }));
   const texts = sources.flatMap(({ uri, bytes }) => {
-    const lib = uri.startsWith("file:")
-      ? libs.find(({ folder }) => isInside(folder, fileURLToPath(uri)))
+    const owner = uri.startsWith("file:")
+      ? packages.all.find(({ lib }) => isInside(lib, fileURLToPath(uri)))
       : undefined;
-    return lib?.isRunners ? [] : [{ text: bytes.toString().replace(DIRECTIVE, ""), isTestCode: !lib }];
+    if (owner && ofRunner.has(owner.name)) return [];
+    const role = !owner ? "test" : pinnedVersion(packages, owner) ? "downloaded" : "library";
+    return { role, text: bytes.toString().replace(DIRECTIVE, "") };
   });
-  const testCode = texts.filter(({ isTestCode }) => isTestCode).map(({ text }) => text);
+  const testCode = texts.filter(({ role }) => role === "test").map(({ text }) => text);
+  const ownCode = texts.filter(({ role }) => role !== "downloaded").map(({ text }) => text);
   const sorted = (names: readonly string[]): string[] => [...new Set(names)].sort();
+  const asPaths = (text: string): string =>
+    text.replace(JOINED_UPWARDS, (parts) => parts.replace(/['"]\s*,\s*['"]/g, "/"));
   return {
-    dartFiles:
-      texts.some(({ text }) => STARTS_PROGRAM.test(text)) ||
-      testCode.some((text) => NAMES_SOURCES.test(text)),
-    variables: sorted(testCode.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name))),
-    paths: sorted(testCode.flatMap((text) => text.match(PATH_UPWARDS) ?? [])),
+    startsPrograms: texts.some(({ text }) => STARTS_PROGRAM.test(text)),
+    readsSources:
+      testCode.some((text) => NAMES_SOURCE.test(text)) || ownCode.some((text) => LISTS_FOLDER.test(text)),
+    variables: sorted(ownCode.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name))),
+    paths: sorted(ownCode.flatMap((text) => asPaths(text).match(PATH_UPWARDS) ?? [])),
   };
 }

@@ -34,6 +34,8 @@ export interface TestRequest {
   readonly affected?: boolean;
   readonly coverage?: boolean;
   readonly options: BuildOptions;
+  /** The flags that a person must repeat to run a test again, as they would type them. */
+  readonly rerunFlags: string;
   readonly listener: Required<TestListener>;
   /** Every package's tests have ended. */
   onResults(results: readonly PackageResult[]): void;

@@ -5,6 +5,7 @@ import { inScope } from "../../cache/steps/scope.ts";
 import { shareJobs } from "../../core/programs/jobs.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { isInside } from "../../system/files/paths.ts";
 import { createScratch, removeScratch } from "../../system/files/scratch.ts";
 import { writeCoverage } from "./coverage.ts";
 import { DartRunner } from "./dart.ts";
@@ -20,7 +21,10 @@ import { findSuites, selectPackages } from "./suites.ts";
 /** Runs the packages' tests side by side, and goes on after a failure. Gives the first status that is not 0. */
 export async function runTests(request: TestRequest, watch?: WatchState): Promise<number> {
   const packages = findPackages(request, watch);
-  const { atOnce, jobsEach } = shareJobs(packages.length, request.options.jobs);
+  const { atOnce, jobsEach } = shareJobs(
+    packages.some(writesOutside) ? 1 : packages.length,
+    request.options.jobs,
+  );
   const scratch = createScratch(tmpdir(), "dart-build-suites-");
   const programs = new RunnerPrograms(scratch);
 
@@ -29,7 +33,7 @@ export async function runTests(request: TestRequest, watch?: WatchState): Promis
     const dir = join(scratch, String(index));
     const runner = tested.isFlutter
       ? new FlutterRunner(tested.root, request.options, listener)
-      : new DartRunner(tested.root, dir, programs, listener);
+      : new DartRunner(tested.root, dir, programs, listener, request.rerunFlags);
     // By itself, a runner takes half of the cores.
     const concurrency = atOnce > 1 || request.options.jobs ? jobsEach : undefined;
     const options = { ...request.options, jobs: jobsEach };
@@ -54,6 +58,13 @@ export async function runTests(request: TestRequest, watch?: WatchState): Promis
   if (request.coverage) writeCoverage(results, { mayBeEmpty: status !== 0 });
   request.onResults(results);
   return status;
+}
+
+/** Such a report is one file for all members, so they must take turns. */
+function writesOutside({ root, settings }: TestedPackage): boolean {
+  return [...Object.values(settings.reports), settings.coveragePath ?? root].some(
+    (path) => !isInside(root, path),
+  );
 }
 
 /** The packages that have suites to run. Whatever is wrong with the arguments shows here, before any has started. */

@@ -1,4 +1,4 @@
-import { availableParallelism } from "node:os";
+import { availableParallelism, totalmem } from "node:os";
 
 /** About what type flow analysis takes for an app with the whole Flutter framework. */
 const BYTES_PER_BUILD = 1.5e9;
@@ -8,6 +8,11 @@ export function shareJobs(
   count: number,
   jobs: number = availableParallelism(),
 ): { atOnce: number; jobsEach: number } {
-  const atOnce = Math.max(1, Math.min(jobs, count, Math.floor(process.availableMemory() / BYTES_PER_BUILD)));
+  const atOnce = Math.max(1, Math.min(jobs, count, Math.floor(usableMemory() / BYTES_PER_BUILD)));
   return { atOnce, jobsEach: Math.max(1, Math.floor(jobs / atOnce)) };
+}
+
+/** On macOS, Node counts only the pages that are free, and the system keeps few of those. */
+function usableMemory(): number {
+  return process.platform === "darwin" ? totalmem() / 2 : process.availableMemory();
 }

@@ -6,6 +6,8 @@ import { status } from "../../system/files/status.ts";
 export interface Tree {
   readonly folders: string[];
   readonly files: string[];
+  /** The links to folders. */
+  readonly links: string[];
   /** The folders that tools write to. They are not entered. */
   readonly generated: string[];
 }
@@ -22,7 +24,7 @@ const TOOL_FOLDER =
 
 /** Follows links, but enters no folder twice. */
 export function readTree(root: string, { avoid = [], dot = false }: TreeOptions = {}): Tree {
-  const tree: Tree = { folders: [], files: [], generated: [] };
+  const tree: Tree = { folders: [], files: [], links: [], generated: [] };
   const seen = new Set<string>();
   const visit = (folder: string, entries: readonly Dirent[]): void => {
     const real = realpathSync(folder);
@@ -34,6 +36,7 @@ export function readTree(root: string, { avoid = [], dot = false }: TreeOptions 
       const kind = entry.isSymbolicLink() ? status(path) : entry;
       if (kind?.isFile()) tree.files.push(path);
       if (!kind?.isDirectory() || avoid.includes(path)) continue;
+      if (entry.isSymbolicLink()) tree.links.push(path);
       const inside = entriesOf(path);
       if ((!dot && entry.name.startsWith(".")) || isGenerated(entry.name, entries, inside))
         tree.generated.push(path);

@@ -16,7 +16,7 @@ export { callersView } from "./views.ts";
 export interface FrontendOptions {
   /** Language experiments to enable, such as `primary-constructors`. */
   experiments?: readonly string[];
-  /** The Dart files that the program starts with `Isolate.spawnUri`. Default: those that its strings name. */
+  /** The Dart files that the program starts with `Isolate.spawnUri`. Default: those that dart-build can trace. */
   workers?: readonly string[];
 }
 

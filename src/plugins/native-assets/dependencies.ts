@@ -11,6 +11,7 @@ import { machineOf } from "../../system/executable.ts";
 import { isFile, isInside } from "../../system/files/paths.ts";
 import { readLibrary } from "./binary.ts";
 import type { LibraryFiles } from "./libraries.ts";
+import { editableFiles } from "./own-files.ts";
 
 /** Where systems and their package managers install libraries. A user's machine is expected to have its own. */
 const SYSTEM_FOLDER =
@@ -99,18 +100,23 @@ function findDependencies(path: string, binary: Binary, { build, cwd, track }: C
       return isFile(file);
     });
     if (found) return isLocal(found.file, build) ? { loadedAs, ...found } : [];
-    const vendored = binary.format === "elf" ? findVendored(name, binary, [cwd, dirname(path)]) : undefined;
+    const vendored =
+      binary.format === "elf" ? findVendored(name, binary, [cwd, dirname(path)], build) : undefined;
     if (vendored) track(vendored);
     return vendored ? { loadedAs, file: vendored, through: undefined } : [];
   });
 }
 
 /** A library that the linker found through `-L`, which leaves no trace in the file. One that the system has is left to the system. */
-function findVendored(name: string, { cpu }: Binary, roots: readonly string[]): string | undefined {
+function findVendored(
+  name: string,
+  { cpu }: Binary,
+  roots: readonly string[],
+  build: Build,
+): string | undefined {
   if (systemFolders().some((folder) => isFile(join(folder, name)))) return undefined;
-  return roots
-    .flatMap((root) => readTree(root).files)
-    .find((file) => basename(file) === name && machineOf(file)?.cpu === cpu);
+  const fits = (file: string): boolean => basename(file) === name && machineOf(file)?.cpu === cpu;
+  return roots.flatMap((root) => readTree(root).files).find(fits) ?? editableFiles(build).find(fits);
 }
 
 function systemFolders(): string[] {

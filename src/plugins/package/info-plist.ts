@@ -82,6 +82,6 @@ function readTemplate(file: string): string {
     throw invalid(`cannot be read: ${(cause as Error).message}`, cause);
   }
   if (keys?.CFBundleExecutable !== "App") throw invalid('does not give "App" as its CFBundleExecutable');
-  if (JSON.stringify(keys).includes("\uFFFD")) throw invalid("is not UTF-8");
+  if (xml.replace(/<!--.*?-->/gs, "").includes("\uFFFD")) throw invalid("is not UTF-8");
   return xml;
 }

@@ -5,9 +5,9 @@
 import { dirname, resolve } from "node:path";
 import type { Kernel } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
-import { UsageError } from "../../../system/diagnostics/diagnostic.ts";
+import { type SourceLocation, UsageError } from "../../../system/diagnostics/diagnostic.ts";
 import { isFile } from "../../../system/files/paths.ts";
-import { findSpawning, type Spawning } from "./spawners.ts";
+import { findSpawns, type Spawn } from "./spawners.ts";
 
 /** The paths of the workers' entry points. Undefined while the program is not known to call `Isolate.spawnUri`. */
 type Workers = readonly string[] | undefined;
@@ -33,13 +33,14 @@ export async function compileWithWorkers(
   for (;;) {
     if (workers) await (await import("./launcher.ts")).addLauncher(build, workers, listed !== undefined);
     const kernel = await compile(build);
-    const spawning = listed ? undefined : await findSpawning(kernel, build);
-    const all = spawning ? await withNamed(workers ?? [], spawning, build) : [];
-    // Without workers or transforms, a dependency's call is best left as it is.
-    const needsLauncher = spawning && all.length + spawning.ownUses.length + build.transforms.length > 0;
+    const spawns = listed ? [] : await findSpawns(kernel, build);
+    const { found, unknown } = await resolveNames(spawns, workers ?? [], build);
+    const all = [...new Set([...(workers ?? []), ...found])].sort();
+    // Without workers or transforms, a dependency's own call is best left as it is.
+    const needsLauncher = spawns.some(({ location }) => location || build.transforms.length > 0);
     if (!needsLauncher || all.length === workers?.length) {
       state.workers = workers;
-      if (spawning && all.length === 0) reportUnknownWorker(spawning, build);
+      for (const location of unknown) reportUnknownWorker(location, build);
       return kernel;
     }
     workers = all;
@@ -58,15 +59,27 @@ function listedWorker(path: string, { options }: Build): string {
 }
 
 /** A relative URI counts from the isolate's entry point, and a relative path from the package, where programs are run. */
-async function withNamed(known: readonly string[], { names }: Spawning, build: Build): Promise<string[]> {
-  const { workersNamed } = await import("./names.ts");
+async function resolveNames(
+  spawns: readonly Spawn[],
+  known: readonly string[],
+  build: Build,
+): Promise<{ found: string[]; unknown: SourceLocation[] }> {
+  const [found, unknown]: [string[], SourceLocation[]] = [[], []];
   const { entry, root } = build.project;
   const folders = [...new Set([root, ...[entry, ...known].map(dirname)])];
-  return [...new Set([...known, ...names.flatMap((name) => workersNamed(name, folders, build))])].sort();
+  for (const { names, location } of spawns) {
+    if (!location) continue;
+    const { workersNamed } = await import("./names.ts");
+    const each = names
+      .filter((name) => !COMPILED.test(name))
+      .map((name) => workersNamed(name, folders, build));
+    found.push(...each.flat());
+    if (each.some(({ length }) => length === 0)) unknown.push(location);
+  }
+  return { found, unknown };
 }
 
-function reportUnknownWorker({ names, ownUses: [location] }: Spawning, build: Build): void {
-  if (!location || names.some((name) => COMPILED.test(name))) return;
+function reportUnknownWorker(location: SourceLocation, build: Build): void {
   // The launcher's own transform is one of them.
   const losesTransforms = build.transforms.length > 1 && !build.precompiled;
   const lost = [

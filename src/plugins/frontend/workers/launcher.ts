@@ -74,7 +74,11 @@ function launcherSource(
     (path, index) => `import ${literal(packageUri(path)[0] ?? from(folder, path))} as worker${index};\n`,
   );
   const entries = workers.map((path, index) => {
-    const uris = [from(dirname(project.entry), path), ...packageUri(path), ...realUri(path)].map(literal);
+    // An empty URI stands for the built program.
+    const itself = path === project.entry ? [""] : [];
+    const uris = [from(dirname(project.entry), path), ...packageUri(path), ...realUri(path), ...itself].map(
+      literal,
+    );
     return `  _Worker(worker${index}.main, [${uris.join(", ")}], ${literal(from(project.root, path).slice(1))}),\n`;
   });
   // With a list, the user has said that files from elsewhere may go to the VM.

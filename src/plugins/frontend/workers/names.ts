@@ -8,8 +8,8 @@ import { readText } from "../../../system/files/text.ts";
 /** The files with a `main` that a string can stand for. A relative name may count from any of the `folders`. */
 export function workersNamed(name: string, folders: readonly string[], build: Build): string[] {
   // What is computed before the first slash is a folder, such as the script's own.
-  const [, owner, path = ""] = /^(?:package:(\w+)\/|\*?\/)?(.*)$/s.exec(name) ?? [];
-  if (!path.endsWith(".dart") || /^\*+\.dart$/.test(name)) return [];
+  const [, owner, path = ""] = /^(?:package:(\w+)\/|\*\/)?(.*)$/s.exec(name) ?? [];
+  if (!path.endsWith(".dart") || /^[*/]*\.dart$/.test(name)) return [];
   const bases = owner ? [build.packages.get(owner)?.lib ?? []].flat() : folders;
   const glob = path.split(/\*+/).map(literal).join("*");
   const track = (each: string): void => build.track(each);

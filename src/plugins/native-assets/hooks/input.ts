@@ -6,9 +6,13 @@ import type { CTools } from "../../../dart/linker/c-tools.ts";
 import { readYamlFile } from "../../../dart/project/yaml-file.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { readText } from "../../../system/files/text.ts";
+import { knownSecrets } from "../../../system/secrets.ts";
 import type { Settings } from "../index.ts";
 import { linkingEnabled, type PackageHook } from "./find.ts";
 import { CODE_ASSET } from "./output.ts";
+
+/** Most user-defines are paths and switches, which a message must be able to show. */
+const SECRET_NAME = /token|secret|password|key|auth|credential|licen[cs]e/i;
 
 const DEFAULT_ANDROID_API = 24;
 /** Flutter asks for no older iOS or macOS than this. */
@@ -64,5 +68,9 @@ export function userDefinesFor(hook: PackageHook, { project }: Build): Json {
       location: readYamlFile(file).locate(...path),
     });
   }
+  const texts = Object.entries(value as object).filter(
+    ([name, text]) => SECRET_NAME.test(name) && typeof text === "string",
+  );
+  knownSecrets.addDefines(Object.fromEntries(texts));
   return { workspace_pubspec: { base_path: file, defines: value as Json } };
 }

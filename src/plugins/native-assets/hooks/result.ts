@@ -9,6 +9,7 @@ import { status } from "../../../system/files/status.ts";
 import { readLibrary } from "../binary.ts";
 import { collectLibrary, isLocal } from "../dependencies.ts";
 import type { LibraryFiles } from "../libraries.ts";
+import { editableFiles } from "../own-files.ts";
 import type { HookContext } from "./context.ts";
 import type { Execution } from "./execute.ts";
 import { type PackageHook, releaseOf, titleOf } from "./find.ts";
@@ -128,5 +129,6 @@ function undeclaredInputs(
     scripts: scripts.filter((path) => isInside(root, path) && canChange(path)),
     declared: [...declared, ...defined].filter((path) => canChange(path) && status(path)),
     out: build.options.out,
+    otherFiles: () => (canChange(root) ? editableFiles(build) : []),
   }).filter((path) => !wasWritten(path, startedAt, root));
 }

@@ -52,6 +52,8 @@ export interface Evidence {
   /** The files and folders that the hook named, except those that can never change. */
   readonly declared: readonly string[];
   readonly out?: string | undefined;
+  /** Where a header that the package lacks may be, since no hook says which folders its compiler searched. */
+  otherFiles?(): readonly string[];
 }
 
 /** A file name with an extension, or a path that leads upwards. */
@@ -63,7 +65,7 @@ const MAX_SCANNED_BYTES = 64 * 2 ** 20;
  * The files and folders that a hook is likely to have read: native sources in its package and beside those that it
  * declared, all that is in a declared folder, and each file that any of these or the hook's script mentions.
  */
-export function likelyInputs({ root, scripts, declared, out }: Evidence): string[] {
+export function likelyInputs({ root, scripts, declared, out, otherFiles }: Evidence): string[] {
   const found = new Set(scripts);
   const folders = new Set<string>();
   const trees = root === undefined ? [] : [readTree(root, { avoid: [out] })];
@@ -86,6 +88,11 @@ export function likelyInputs({ root, scripts, declared, out }: Evidence): string
 
   const named = byName(trees.flatMap(({ files }) => files).filter((path) => !path.endsWith(".dart")));
   const generated = byName(trees.flatMap((tree) => tree.generated).flatMap(generatedFilesIn));
+  let others: Map<string, string[]> | undefined;
+  const elsewhere = (name: string): string[] => {
+    others ??= byName(otherFiles?.() ?? []);
+    return others.get(basename(name))?.filter((path) => path.endsWith(join("/", name))) ?? [];
+  };
   // The loop also visits the files that it adds.
   for (const file of found) {
     const text = textOf(file);
@@ -96,11 +103,10 @@ export function likelyInputs({ root, scripts, declared, out }: Evidence): string
         else if (root && !isInside(path, root) && !isInside(root, path)) addFolder(path, isNativeSource);
       }
     };
-    for (const [, name = ""] of text.matchAll(INCLUDE))
-      follow(
-        name,
-        [named, generated].flatMap((files) => files.get(basename(name)) ?? []),
-      );
+    for (const [, name = ""] of text.matchAll(INCLUDE)) {
+      const own = [named, generated].flatMap((files) => files.get(basename(name)) ?? []);
+      follow(name, own.length > 0 || isFile(resolve(dirname(file), name)) ? own : elsewhere(name));
+    }
     for (const name of new Set(text.match(FILE_NAME))) {
       if (name.startsWith("../")) follow(name, named.get(basename(name)));
       else for (const path of named.get(name) ?? []) found.add(path);

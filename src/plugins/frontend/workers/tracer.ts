@@ -1,0 +1,246 @@
+import { posix } from "node:path";
+import type {
+  Arguments,
+  Constant,
+  Expression,
+  FunctionNode,
+  Inspector,
+  Member,
+  Program,
+  Reference,
+  Variable,
+} from "../../../kernel/index.ts";
+
+/** The paths or URIs that a value may be. A `*` stands for a part that is only known at run time. */
+type Texts = readonly string[];
+
+const UNKNOWN: Texts = ["*"];
+const MAX_TEXTS = 200;
+
+/** These give the same place as their first argument or their receiver, or one of its items. */
+const SAME_PLACE =
+  /^(Uri\.(parse|tryParse|file)|_Uri\.file|File\.(new|fromUri)|Directory\.(new|fromUri)|toUri|fromUri|normalize|absolute|canonicalize)$/;
+const SAME_AS_RECEIVER =
+  /^(absolute|uri|path|toFilePath|toString|normalizePath|iterator|current|first|last|\[\])$/;
+
+export interface TracedProgram {
+  readonly kernel: Program;
+  /** The entry point's file name, which `Platform.script` stands for. */
+  readonly script: string;
+  /** The members in the files whose text has this word. */
+  membersMentioning(word: string): readonly Member[];
+  /** Is told of each member that the value passes through. */
+  onMember(member: Member): void;
+}
+
+/** Follows a URI or path back through variables, parameters, fields and calls, to the strings that it is made of. */
+export class Tracer {
+  /** What each variable is given. A parameter's callers are searched only if it is reached. */
+  readonly #sources = new Map<Variable, (() => Texts)[]>();
+  readonly #indexed = new Set<Member>();
+  readonly #following = new Set<unknown>();
+
+  constructor(private readonly program: TracedProgram) {}
+
+  /** The texts of an expression that stands in `member`. */
+  trace(expression: Expression, member: Member): Texts {
+    this.#index(member);
+    this.program.onMember(member);
+    return this.#textsOf(expression);
+  }
+
+  #textsOf(node: Expression): Texts {
+    switch (node.kind) {
+      case "StringLiteral":
+        return [node.value];
+      case "NullLiteral":
+        return [];
+      case "ConstantExpression":
+        return textsOfConstant(node.constant);
+      case "StringConcatenation":
+        return this.#joined(node.parts, "");
+      case "ConditionalExpression":
+        return this.#any([node.whenTrue, node.whenFalse]);
+      case "NullCheck":
+      case "AsExpression":
+      case "AwaitExpression":
+        return this.#textsOf(node.operand);
+      case "Let":
+        return this.#textsOf(node.body);
+      case "VariableGet":
+        return this.#once(node.variable, () => this.#textsOfVariable(node.variable));
+      case "FunctionExpression":
+        return this.#any(this.#returnsOf(node.function));
+      case "FunctionInvocation":
+        return this.#textsOf(node.receiver);
+      case "StaticGet":
+      case "StaticInvocation":
+      case "ConstructorInvocation":
+        return this.#textsOfStatic(node.target, "arguments" in node ? node.arguments.positional : []);
+      case "InstanceGet":
+      case "InstanceInvocation":
+        return this.#textsOfInstance(node, "arguments" in node ? node.arguments.positional : []);
+      default: {
+        const items = itemsOf(node);
+        return items ? this.#any(items) : UNKNOWN;
+      }
+    }
+  }
+
+  #textsOfVariable(variable: Variable): Texts {
+    const sources = this.#sources.get(variable) ?? [];
+    const { initializer } = variable;
+    if (!initializer && sources.length === 0) return UNKNOWN;
+    return [...(initializer ? this.#textsOf(initializer) : []), ...sources.flatMap((source) => source())];
+  }
+
+  #textsOfStatic(target: Reference, args: readonly Expression[]): Texts {
+    if (!/^(dart:|package:path\/)/.test(target.libraryUri)) return this.#textsOfDeclaration(target);
+    const name = target.qualifiedName;
+    if (name === "Platform.script") return [this.program.script];
+    if (/^(Directory\.current|Uri\.base|current)$/.test(name)) return ["./"];
+    if (/\._literal\d$/.test(name)) return this.#any(args);
+    if (name === "join") return this.#joined(args, "/");
+    const first = args[0] ? this.#textsOf(args[0]) : UNKNOWN;
+    if (name === "dirname") return first.map(folderOf);
+    // Machine code cannot resolve a package's folder, so what follows from that is not known to work.
+    if (name.startsWith("Isolate.resolve"))
+      return first.map((text) => (text.endsWith(".dart") ? text : "?:"));
+    return SAME_PLACE.test(name) ? first : UNKNOWN;
+  }
+
+  #textsOfInstance(
+    { receiver, name, target }: { receiver: Expression; name: string; target: Reference },
+    args: readonly Expression[],
+  ): Texts {
+    if (!target.libraryUri.startsWith("dart:")) return this.#textsOfDeclaration(target);
+    if (name === "+") return this.#joined([receiver, ...args], "");
+    const items = name === "join" ? itemsOf(receiver) : undefined;
+    if (items) return this.#joined(items, "/");
+    if (name === "parent") return this.#textsOf(receiver).map(folderOf);
+    if (!name.startsWith("resolve") || !args[0])
+      return SAME_AS_RECEIVER.test(name) ? this.#textsOf(receiver) : UNKNOWN;
+    return combine(this.#textsOf(receiver), this.#textsOf(args[0]), (base, path) =>
+      /^(\w+:|\/)/.test(path) ? path : (base.endsWith("/") ? base : `${folderOf(base)}/`) + path,
+    );
+  }
+
+  #textsOfDeclaration({ declaration: member }: Reference): Texts {
+    if (member?.kind === "Procedure" && member.function.body)
+      return this.#once(member, () =>
+        this.#returnsOf(member.function).flatMap((value) => this.trace(value, member)),
+      );
+    if (member?.kind !== "Field") return UNKNOWN;
+    return this.#once(member, () => {
+      const texts = member.initializer ? [...this.trace(member.initializer, member)] : [];
+      for (const other of this.program.membersMentioning(member.name)) {
+        const note = (field: Reference, value: Expression): void => {
+          if (field.declaration === member) texts.push(...this.trace(value, other));
+        };
+        other.visit({
+          FieldInitializer: ({ field, value }) => note(field, value),
+          InstanceSet: ({ target, value }) => note(target, value),
+          StaticSet: ({ target, value }) => note(target, value),
+        });
+      }
+      return texts.length > 0 ? texts : UNKNOWN;
+    });
+  }
+
+  /** What the callers of `member` pass for one parameter. */
+  #passedTo(member: Member, pick: (args: Arguments) => Expression | undefined): Texts {
+    const { className, memberName = "" } = member.reference;
+    const texts: string[] = [];
+    let isCalled = false;
+    for (const caller of this.program.membersMentioning(
+      memberName === "new" ? (className ?? "") : memberName,
+    )) {
+      const note = ({ target, arguments: args }: { target: Reference; arguments: Arguments }): void => {
+        if (target !== member.reference) return;
+        const value = pick(args);
+        isCalled = true;
+        if (value) texts.push(...this.trace(value, caller));
+      };
+      caller.visit({ StaticInvocation: note, InstanceInvocation: note, ConstructorInvocation: note });
+    }
+    return isCalled ? texts : UNKNOWN;
+  }
+
+  #index(member: Member): void {
+    if (this.#indexed.has(member)) return;
+    this.#indexed.add(member);
+    const add = (variable: Variable | undefined, source: () => Texts): void => {
+      if (variable) this.#sources.set(variable, [...(this.#sources.get(variable) ?? []), source]);
+    };
+    const { positional = [], named = [] } = member.kind === "Field" ? {} : member.function;
+    for (const [index, variable] of positional.entries())
+      add(variable, () => this.#passedTo(member, (args) => args.positional[index]));
+    for (const variable of named)
+      add(variable, () =>
+        this.#passedTo(member, (args) => args.named.find(({ name }) => name === variable.name)?.value),
+      );
+    const locals = new Map<Variable, FunctionNode>();
+    member.visit({
+      VariableSet: ({ variable, value }) => add(variable, () => this.#textsOf(value)),
+      FunctionDeclaration: { enter: (local) => void locals.set(local.variable, local.function) },
+      LocalFunctionInvocation: ({ variable, arguments: args }) => {
+        for (const [index, value] of args.positional.entries())
+          add(locals.get(variable)?.positional[index], () => this.#textsOf(value));
+      },
+    });
+  }
+
+  #returnsOf(fn: FunctionNode): Expression[] {
+    const values: Expression[] = [];
+    const visitor: Inspector = {
+      ReturnStatement({ value }, _, context) {
+        if (value && (context.function ?? fn) === fn) values.push(value);
+      },
+    };
+    this.program.kernel.walk(fn, visitor, false);
+    return values;
+  }
+
+  /** A value that leads back to itself adds nothing new. */
+  #once(key: unknown, follow: () => Texts): Texts {
+    if (this.#following.has(key)) return [];
+    this.#following.add(key);
+    const texts = [...new Set(follow())];
+    this.#following.delete(key);
+    return texts.length > MAX_TEXTS ? UNKNOWN : texts;
+  }
+
+  #any(values: readonly Expression[]): Texts {
+    return values.flatMap((value) => this.#textsOf(value));
+  }
+
+  #joined(parts: readonly Expression[], separator: string): Texts {
+    const [first = [], ...rest] = parts
+      .map((part) => this.#textsOf(part))
+      .filter((texts) => texts.length > 0);
+    return rest.reduce((texts, next) => combine(texts, next, (a, b) => a + separator + b), first);
+  }
+}
+
+function combine(first: Texts, second: Texts, join: (a: string, b: string) => string): Texts {
+  return first.length * second.length > MAX_TEXTS
+    ? UNKNOWN
+    : first.flatMap((a) => second.map((b) => join(a, b)));
+}
+
+function folderOf(text: string): string {
+  return text === "*" ? text : posix.dirname(text);
+}
+
+/** The VM's compiler turns a short list into a call. */
+function itemsOf(node: Expression): readonly Expression[] | undefined {
+  if (node.kind === "ListLiteral") return node.elements;
+  const isList = node.kind === "StaticInvocation" && /^_literal\d$/.test(node.target.memberName ?? "");
+  return isList ? node.arguments.positional : undefined;
+}
+
+function textsOfConstant(constant: Constant): Texts {
+  if (constant.kind === "StringConstant") return [constant.value];
+  if (constant.kind === "ListConstant") return constant.elements.flatMap(textsOfConstant);
+  return constant.kind === "NullConstant" ? [] : UNKNOWN;
+}
