@@ -6,7 +6,7 @@ import type { Diagnostic, Problem } from "../system/diagnostics/diagnostic.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { digestData, hashFile } from "../system/digest.ts";
 import { isFile } from "../system/files/paths.ts";
-import { codeDigest } from "../system/installation.ts";
+import { codeDigest, manualPage } from "../system/installation.ts";
 import type { Mode } from "../targets/target.ts";
 import { type Ignored, ignoredByStep } from "./ignored-settings.ts";
 import { type StepSettings, stepSettingsOf } from "./step-settings.ts";
@@ -110,7 +110,7 @@ export const WEB: Gap = { name: "web", reason: "Flutter's compilers for the web 
 const RELOAD: Gap = {
   name: "reload",
   reason: 'Under a plain "flutter run", hot reload and restart compile without dart-build',
-  remedy: 'Use "dart-build flutter run", or give the IDE the arguments in docs/integration.md.',
+  remedy: `Use "dart-build flutter run", or give the IDE the arguments in ${manualPage("integration.md")}.`,
 };
 
 type Configured = Pick<AppConfig, "options" | "transforms">;

@@ -5,6 +5,7 @@ import type { AotOptions } from "../plugins/aot/index.ts";
 import type { NativeAssetsOptions } from "../plugins/native-assets/index.ts";
 import type { SizeOptions } from "../plugins/size/index.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
+import { manualPage } from "../system/installation.ts";
 import type { AppConfig } from "./app-config.ts";
 import type { FlutterSettings } from "./settings.ts";
 import { builtInOptions, CONFIG_KEYS, changesTo, type SettingChanges } from "./step-settings.ts";
@@ -17,7 +18,7 @@ export interface Ignored {
   readonly remedy: string;
 }
 
-const REPLACE_STEP = "Have dart-build replace Flutter's step, as docs/integration.md shows.";
+const REPLACE_STEP = `Have dart-build replace Flutter's step, as ${manualPage("integration.md")} shows.`;
 const WIRE = 'Run "dart-build init --wire".';
 
 /** Flutter's step does the work that follows the kernel, so these hooks are never called. */

@@ -26,3 +26,8 @@ export function resourcePath(name: string): string {
 export function distPath(name: string): string {
   return join(packageRoot, "dist", name);
 }
+
+/** The path of a page of the manual, which ships with the package, for a hint. */
+export function manualPage(name: string): string {
+  return join(packageRoot, "docs", name);
+}

@@ -306,7 +306,7 @@ describe.runIf(has("clang", "llvm-objdump", "llvm-nm", "dsymutil"))("a relinked 
     });
     const input = join(dir, "universal");
     writeFileSync(input, joinUniversal([readFileSync(x64), readFileSync((await compress(arm64)).path)]));
-    const { path, unevictableBytes } = await compress(input);
+    const { path, unevictableBytes } = await compress(input, undefined, { allowNewUuid: true });
     expect(await objdump(path, "--universal-headers")).toMatch(/nfat_arch 2.*x86_64.*2\^14.*arm64.*2\^14/s);
     for (const [slice, original] of [x64, arm64].entries()) {
       expect(snapshotAt(path, slice).compression).toBeDefined();

@@ -9,7 +9,7 @@ const Graph = z.object({
   packages: z.array(z.object({ name: z.string(), dependencies: names, devDependencies: names })),
 });
 
-const IN_PUB_CACHE = /[/\\](hosted[/\\][^/\\]+[/\\]\w+-\d[^/\\]*$|git[/\\][^/\\]+-[0-9a-f]{40}\b.*)/;
+const IN_PUB_CACHE = /\/(hosted\/[^/]+\/\w+-\d+\.\d+\.\d+[^/]*|git\/[^/]+-[0-9a-f]{40}(?:\/.*)?)$/;
 
 /**
  * A package and all that its tools can import: its dependencies and dev dependencies, and no other member's.
@@ -28,8 +28,14 @@ export function visiblePackages({ file, all }: PackageConfig, name: string): Pac
 }
 
 /** What fixes the contents of a package in the pub cache or in Flutter's SDK. Undefined for one that can be edited. */
-export function pinnedVersion({ origin }: PackageConfig, { root }: Package): string | undefined {
+export function pinnedVersion({ origin }: PackageConfig, each: Package): string | undefined {
+  const { root } = each;
   if (origin.flutterRoot && isInside(origin.flutterRoot, root))
     return `${basename(root)} of Flutter ${origin.flutterVersion}`;
-  return IN_PUB_CACHE.exec(root)?.[1]?.replaceAll("\\", "/");
+  return releaseOf(each);
+}
+
+/** The version or commit of a package in the pub cache, whose files never change. */
+export function releaseOf({ root }: Package): string | undefined {
+  return IN_PUB_CACHE.exec(root.replaceAll("\\", "/"))?.[1];
 }

@@ -1,4 +1,5 @@
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { manualPage } from "../../system/installation.ts";
 
 /** How far dart-build is part of a native project's build. */
 export interface Role {
@@ -32,7 +33,7 @@ export function cannotWire(
   return new UsageError({
     code: "wiring-failed",
     message: `The ${platform} project was not wired in: ${reason}.`,
-    hint: 'Wire it by hand, as docs/integration.md shows, or build it with "dart-build flutter".',
+    hint: `Wire it by hand, as ${manualPage("integration.md")} shows, or build it with "dart-build flutter".`,
   });
 }
 

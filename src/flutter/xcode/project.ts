@@ -4,6 +4,7 @@ import JSON5 from "json5";
 import { parseOpenStep } from "plist";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { isFile } from "../../system/files/paths.ts";
+import { manualPage } from "../../system/installation.ts";
 import { isRecord } from "../../system/records.ts";
 
 type Fields = Record<string, unknown>;
@@ -80,7 +81,7 @@ export function editScripts(text: string, file: string, edit: (script: string) =
   throw new UsageError({
     code: "wiring-failed",
     message: "The Xcode project cannot be edited without rewriting the whole file.",
-    hint: "Edit its phases in Xcode, as docs/integration.md shows.",
+    hint: `Edit its phases in Xcode, as ${manualPage("integration.md")} shows.`,
   });
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Build } from "../../../core/build.ts";
 import type { Package } from "../../../dart/project/package-config.ts";
+import { releaseOf } from "../../../dart/pub/graph.ts";
 
 /** A package's `hook/build.dart` or `hook/link.dart`. */
 export interface PackageHook {
@@ -24,13 +25,6 @@ export function findHooks(build: Build): PackageHook[] {
 
 export function linkingEnabled({ mode }: Build): boolean {
   return mode !== "debug";
-}
-
-const IN_PUB_CACHE = /\/(hosted\/[^/]+\/\w+-\d+\.\d+\.\d+[^/]*|git\/[^/]+-[0-9a-f]{40}(?:\/.*)?)$/;
-
-/** The version or commit of a package in the pub cache, whose files never change. */
-export function releaseOf({ root }: Package): string | undefined {
-  return IN_PUB_CACHE.exec(root.replaceAll("\\", "/"))?.[1];
 }
 
 /** Such as "The build hook of sqlite3". */

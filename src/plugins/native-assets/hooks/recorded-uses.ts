@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Build } from "../../../core/build.ts";
 import { recordedUsesOf } from "../../../core/recorded-uses.ts";
+import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
-import { type PackageHook, releaseOf } from "./find.ts";
+import type { PackageHook } from "./find.ts";
 
 /** The releases of `package:record_use` that read only the compiler's experimental format. */
 const OLD_READER = /\/record_use-0\.[0-5]\./;

@@ -7,10 +7,11 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import type { Build } from "../../../core/build.ts";
 import { entriesOf, readTree } from "../../../dart/project/tree.ts";
+import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { isFile, isInside, posixRelative } from "../../../system/files/paths.ts";
 import { status } from "../../../system/files/status.ts";
-import { type PackageHook, releaseOf } from "./find.ts";
+import type { PackageHook } from "./find.ts";
 
 /** Adds what a tool has read to the step's key. A file that was only looked for counts as absent. */
 export function dependOn(paths: readonly string[], step: StepContext, build: Build): void {
