@@ -136,6 +136,82 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("symbolize", () => {
     }
   });
 
+  const json = (log: string) => JSON.stringify({ log });
+  test.each([
+    ["JSON inside JSON", (text) => json(json(text)), (line) => JSON.parse(JSON.parse(line).log).log],
+    ["logfmt", (text) => `level=error stack=${JSON.stringify(text)}`, (line) => JSON.parse(line.slice(18))],
+    [
+      "syslog",
+      (text) => `app: ${text.replaceAll("\n", "#012")}`,
+      (line) => line.slice(5).replaceAll("#012", "\n"),
+    ],
+    ["spaces", (text) => text.replaceAll("\n", " "), (line) => line],
+  ])("a trace that is packed into a line with %s is read in place", async (_, pack, unpack) => {
+    const words = (text: string) => text.trim().split(/\s+/);
+    const { exitCode, stdout } = await symbolize(pack(crashes.first));
+    expect([exitCode, stdout.includes("\n")]).toEqual([0, false]);
+    expect(words(unpack(stdout))).toEqual(words((await symbolize(crashes.first)).stdout));
+  });
+
+  const tombstoneOf = (library: string) =>
+    rewritten(({ depth, virt }) => `  #${depth} pc ${virt}  ${library} (BuildId: ${idOf(crashes.first)})`);
+  test.each([
+    ["its header has lost the addresses", () => crashes.first.replace(/.*instructions:.*\n/, "")],
+    ["its addresses are zeroed", () => crashes.first.replace(/abs \w+/g, "abs 0")],
+    ["its library was deleted", () => tombstoneOf("/lib/libapp.so (deleted)")],
+    [
+      "its library is in the APK",
+      () => tombstoneOf("/base.apk (offset 0x1000)").replace("base.apk", "libapp.so"),
+    ],
+  ])("a trace's build id counts although %s", async (_, log) => {
+    const { exitCode, stdout } = await symbolize(log());
+    expect([exitCode, stdout]).toEqual([0, expect.stringMatching(FRAMES)]);
+    expect(stdout).not.toMatch(/ (abs|pc) /);
+    const wrong = await symbolize(log(), "--symbols", "symbols/app.linux-x64.symbols");
+    expect(wrong).toMatchObject({
+      exitCode: 1,
+      stdout: "",
+      stderr: expect.stringContaining("[symbols-mismatch]"),
+    });
+  });
+
+  test("a header without frames still refuses the names of another build", async () => {
+    const log = crashes.first.replace(/^ +#.*/gm, "");
+    expect((await symbolize(log, "--symbols", symbolsOfFirst())).stdout).toContain(
+      "Instance of 'OutOfStock'",
+    );
+    const { stderr } = await symbolize(log, "--symbols", "symbols/app.linux-x64.obfuscation.json");
+    expect(stderr).toContain("[symbols-mismatch]");
+  });
+
+  test.each([
+    ["is wrapped", (log) => log.replace("#01 abs", "#01\nabs")],
+    ["has an unknown form", (log) => `${log}\nat _kDartIsolateSnapshotInstructions+0x10`],
+    ["is cut, as its header shows", (log) => log.replace(/(#01 \w+ \w+) virt \w+(.*)./, "$1$2")],
+    ["is cut, as its virt shows", (log) => log.replace(/build_id.*/, "").replace(/(#01.*)./, "$1")],
+  ])("a frame that %s is an error", async (_, damage) => {
+    const { exitCode, stderr } = await symbolize(damage(crashes.first), "--symbols", symbolsOfFirst());
+    expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/The frame at line \d+ could not be read/)]);
+  });
+
+  test.each(["%s: sold out", "Fatal Exception: %s"])(
+    "the title %j above a trace is restored",
+    async (title) => {
+      const [, short, trace] = /Instance of '(\w+)'\n(\*.*)/s.exec(crashes.first);
+      const { stdout } = await symbolize(`${title.replace("%s", short)}\n${trace}`);
+      expect(stdout.split("\n")[0]).toBe(title.replace("%s", "OutOfStock"));
+    },
+  );
+
+  test("millions of escapes and a flood of broken frames fit in a small heap", async () => {
+    const input = `${crashes.first}\n${json("\t".repeat(8e6))}\n${"#0 abs 0\n".repeat(5e5)}`;
+    const { stderr } = await cli(app, ["symbolize"], {
+      input,
+      env: { NODE_OPTIONS: "--max-old-space-size=160" },
+    });
+    expect(stderr).toContain("500000 frames could not be read");
+  });
+
   test("a title is restored with the map that is named, and a frame that cannot be read is an error", async () => {
     const [, short] = /Instance of '(\w+)'$/m.exec(crashes.first);
     const map = symbolsOfFirst().replace(".symbols", ".obfuscation.json");

@@ -1,6 +1,6 @@
 import type { Found } from "../../dart/symbols/find.ts";
 import { type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
-import type { RawFrame } from "./log.ts";
+import type { RawFrame, Unread } from "./log.ts";
 
 export function noTrace(): UsageError {
   return new UsageError({
@@ -8,6 +8,14 @@ export function noTrace(): UsageError {
     message:
       "The text has no frame of Dart code with an address, as Dart, Crashlytics, Android or Apple write one.",
     hint: "For short names without addresses, pass that build's obfuscation.json as --symbols. For an .ips file, pass the text that Console shows.",
+  });
+}
+
+export function tooManyFrames(limit: number): UsageError {
+  return new UsageError({
+    code: "crash-unreadable",
+    message: `The log has more than ${limit.toLocaleString("en")} frames.`,
+    hint: "Pass the part of it that holds the crash.",
   });
 }
 
@@ -45,15 +53,15 @@ export function ambiguous(candidates: readonly Found[]): Diagnostic {
   };
 }
 
-export function unread(frames: readonly RawFrame[]): Diagnostic {
-  const first = `line ${frames[0]?.lineNumber}`;
+export function unreadFrames({ count, firstLine }: Unread): Diagnostic {
+  const first = `line ${firstLine}`;
   return {
     code: "crash-frames-unread",
     severity: "error",
     message:
-      frames.length === 1
+      count === 1
         ? `The frame at ${first} could not be read.`
-        : `${frames.length} frames could not be read. The first is at ${first}.`,
-    hint: "Check that the lines are whole, and that the symbols are those of the release that crashed.",
+        : `${count} frames could not be read. The first is at ${first}.`,
+    hint: "Check that each frame is whole and on one line, and that the symbols are those of the release that crashed. For an .ips file, pass the text that Console shows.",
   };
 }

@@ -1,8 +1,8 @@
 import { lookUp, type SourceFrame } from "../../dart/symbols/dwarf.ts";
 import type { Found } from "../../dart/symbols/find.ts";
-import { type NameMap, nameMapOf, restoreNames } from "../../dart/symbols/names.ts";
+import { type NameMap, nameMapOf, restoreNames, restoreTitle } from "../../dart/symbols/names.ts";
 import { editLines } from "./lines.ts";
-import type { Place, RawFrame } from "./log.ts";
+import { addUnread, type Place, type RawFrame, type Scan, type Unread } from "./log.ts";
 
 export interface Trace {
   readonly buildId: string | undefined;
@@ -14,8 +14,10 @@ export interface Trace {
 /** What one build's symbols say about its part of a log. */
 export interface Reading {
   readonly found: Found;
-  /** By the index of the frame's line. A frame has several calls if some were inlined, and none if it is unknown. */
-  readonly frames: ReadonlyMap<number, { readonly raw: RawFrame; readonly calls: readonly SourceFrame[] }>;
+  /** By the index of the frame's line. */
+  readonly frames: ReadonlyMap<number, RawFrame>;
+  /** By address. A frame has several calls if some were inlined, and none if it is unknown. */
+  readonly calls: ReadonlyMap<bigint | undefined, readonly SourceFrame[] | undefined>;
   readonly names: NameMap | undefined;
   /** The lines that hold this build's messages. Undefined if all do. */
   readonly messageLines: ReadonlySet<number> | undefined;
@@ -26,34 +28,41 @@ export async function readWith(
   frames: readonly RawFrame[],
   messageLines: Reading["messageLines"],
 ): Promise<Reading> {
-  const addresses = frames.map(({ place }) => place && addressOf(place, found));
-  const distinct = [...new Set(addresses)].filter((address) => address !== undefined);
+  const [byIndex, addresses] = [new Map<number, RawFrame>(), new Set<bigint | undefined>()];
+  for (const frame of frames) {
+    byIndex.set(frame.index, frame);
+    addresses.add(addressOf(frame, found));
+  }
+  const distinct = [...addresses].filter((address) => address !== undefined);
   const answers = await lookUp(found, distinct);
-  const calls = new Map<bigint | undefined, SourceFrame[] | undefined>(
-    distinct.map((it, at) => [it, answers[at]]),
-  );
   return {
     found,
-    frames: new Map(frames.map((raw, at) => [raw.index, { raw, calls: calls.get(addresses[at]) ?? [] }])),
+    frames: byIndex,
+    calls: new Map(distinct.map((address, at) => [address, answers[at]])),
     names: nameMapOf(found.path),
     messageLines,
   };
 }
 
 /** An offset from a symbol holds wherever a linker has put the code. One from the library's start does not. */
-function addressOf({ symbol, offset }: Place, { exports, isRelinked }: Found): bigint | undefined {
+function addressOf({ symbol, offset, virtual }: Place, { exports, isRelinked }: Found): bigint | undefined {
   if (symbol === undefined) return isRelinked ? undefined : offset;
   const bare = (name: string): string => name.replace(/^_+/, "");
   const start = exports.find(({ name }) => bare(name) === bare(symbol));
-  return start && BigInt(start.address) + offset;
+  const address = start && BigInt(start.address) + offset;
+  // If the two differ, the line was cut or the symbols are another build's.
+  return isRelinked || virtual === undefined || virtual === address ? address : undefined;
 }
 
-/** Rewrites the log. A frame that is `unknown` to its symbols stays as it is. */
+/** Rewrites the log. A frame that is unknown to its symbols stays as it is. */
 export function applyReadings(
   log: string,
+  scan: Scan,
   readings: readonly Reading[],
-): { text: string; traces: Trace[]; unknown: RawFrame[] } {
-  const [traces, unknown]: [Trace[], RawFrame[]] = [[], []];
+): { text: string; traces: Trace[]; unread: Unread } {
+  const traces: Trace[] = [];
+  const unread = { ...scan.unread };
+  if (readings.length === 0) return { text: log, traces, unread };
   const open = new Map<Reading, { trace: Trace; depth: number }>();
   const traceOf = (reading: Reading, { depth }: RawFrame): Trace => {
     const last = open.get(reading);
@@ -64,23 +73,27 @@ export function applyReadings(
     return trace;
   };
 
-  const text = editLines(log, ({ text: line, index }) => {
+  const text = editLines(log, ({ text: line, index, separator }) => {
     for (const reading of readings) {
-      const { raw, calls = [] } = reading.frames.get(index) ?? {};
+      const raw = reading.frames.get(index);
       if (!raw) continue;
+      const calls = reading.calls.get(addressOf(raw, reading.found)) ?? [];
       if (calls.length === 0) {
-        unknown.push(raw);
+        addUnread(unread, raw.lineNumber);
         return line;
       }
       const first = traceOf(reading, raw).frames.push(...calls) - calls.length;
       const [before, after] = [line.slice(0, raw.start), line.slice(raw.end)];
-      return calls.map((call, depth) => before + showFrame(first + depth, call) + after).join("\n");
+      // A logger's text goes with each line of its own, and only once with lines that it has joined.
+      const joint = separator === "\n" ? `${after}\n${before}` : separator + (before.trim() ? "" : before);
+      return before + calls.map((call, depth) => showFrame(first + depth, call)).join(joint) + after;
     }
     const { names } = readings.find(({ messageLines }) => messageLines?.has(index) ?? true) ?? {};
     // A frame with names is from a build without split debug information, or has been restored already.
-    return names && !/#\d+ {2}/.test(line) ? restoreNames(line, names) : line;
+    if (!names || /#\d+ {2}/.test(line)) return line;
+    return restoreNames(scan.hasTitle && index === 0 ? restoreTitle(line, names) : line, names);
   });
-  return { text, traces, unknown };
+  return { text, traces, unread };
 }
 
 /** As the VM prints a frame, so that an IDE links it. */

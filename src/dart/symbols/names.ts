@@ -12,6 +12,7 @@ const PLACES = new RegExp(
   [
     /(?<=\b(?:Instance of|[Tt]ype|[Cc]lass|method|getter|setter|constructor|[Ff]ield|[Ll]ocal|Function|named) ')[^']+(?=')/,
     /(?<=\b(?:Tried calling|Found): )[\w$.]+/,
+    /(?<=\b(?:Fatal|Non-fatal) Exception: )[\w$]+(?=\s*$|: )/,
     /(?<=\bClosure: )[^']*?(?= from Function|$)/,
     // A frame of a build without split debug information, and its file.
     /(?<=#\d+ {2,8})(?:new )?[\w$.|]+(?=.* \(\S+\))|(?<=#\d+ .{1,500} \()\w+(?=(?::\d+)*\))/,
@@ -21,8 +22,8 @@ const PLACES = new RegExp(
   "g",
 );
 
-/** An exception's class, alone or before its message, as Sentry and Crashlytics title an issue. */
-const TITLE = /(?<=^\s{0,80}(?:(?:Fatal|Non-fatal) Exception: )?)[A-Za-z_$][\w$]*(?=\s*$|: )/;
+/** An exception's class, alone or before its message, as Sentry titles an issue. */
+const TITLE = /(?<=^\s{0,80})[A-Za-z_$][\w$]*(?=\s*$|: )/;
 
 /** The real name behind each short one. */
 export type NameMap = ReadonlyMap<string, string>;
