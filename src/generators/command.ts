@@ -34,12 +34,8 @@ export async function resolveCommand(build: Build, generator: Generator): Promis
   const env = environmentOf(build, generator);
   const fromSdk = sdkProgram(build, program);
   const tool = fromSdk ?? { command: findProgram(program, cwd, env.PATH) };
-  // A wrapper such as `fvm` or `env` has the Dart command among its arguments.
-  const start = command.findIndex(
-    (word, at) => /^(dart|flutter)$/.test(word) && !command[at - 1]?.startsWith("-"),
-  );
-  const dart =
-    start < 0 || build.options.dryRun ? undefined : await findDartCode(build, cwd, command.slice(start + 1));
+  const dartArgs = dartArguments(command);
+  const dart = dartArgs && !build.options.dryRun ? await findDartCode(build, cwd, dartArgs) : undefined;
   const named = args.map((arg) => arg.replace(/^-[^=]*=/, "")).filter((arg) => isFile(resolve(cwd, arg)));
   return {
     call: { tool: program, ...tool, args, cwd, env, spawnsChildren: true, allowFailure: true },
@@ -52,6 +48,18 @@ export async function resolveCommand(build: Build, generator: Generator): Promis
     code: [...named.map(literal), ...(dart?.globs ?? [])],
     unknownCode: dart?.isUnknown === true,
   };
+}
+
+/** What a command gives to `dart` or `flutter`, if it starts one of them. */
+function dartArguments(command: readonly string[]): readonly string[] | undefined {
+  // A script that starts with `#!`.
+  if (command[0]?.endsWith(".dart")) return command;
+  // A wrapper such as `fvm` or `env` has the Dart command among its arguments.
+  const start = command.findIndex(
+    (word, at) =>
+      /(^|\bbin[/\\])(dart|flutter)(\.exe|\.bat)?$/.test(word) && !command[at - 1]?.startsWith("-"),
+  );
+  return start < 0 ? undefined : command.slice(start + 1);
 }
 
 /** Sees to it that `dart run` has no reason to resolve packages by itself, which it cannot do offline. */

@@ -46,8 +46,10 @@ export async function findDartCode(build: Build, cwd: string, args: readonly str
   const isRun = words[runAt] === "run";
   const subject = (isRun ? words[runAt + 1] : words[0]) ?? "";
   const isScript = isFile(resolve(cwd, subject));
-  // A command of the SDK's own, such as `dart format`, runs no other code. Nothing records what `pub global` has installed.
-  if (!isRun && !isScript) return { versions, globs: [], isUnknown: words[1] === "global" };
+  // A command of the SDK's own, such as `dart format`, runs no other code. Nothing records what `pub global` has
+  // installed, or which files `test` picks.
+  if (!isRun && !isScript)
+    return { versions, globs: [], isUnknown: words[1] === "global" || subject === "test" };
 
   const [name, executable] = subject.split(":");
   const owner = isScript ? undefined : name ? packages.get(name) : own;

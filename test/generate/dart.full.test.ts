@@ -1,9 +1,10 @@
-import { utimesSync } from "node:fs";
+import { chmodSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { built, pubspec } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
+import { sdk } from "../support/sdks.ts";
 import { configOf, generating } from "./project.ts";
 
 const writing = (text: string, imports = "") => `import 'dart:io'; ${imports}
@@ -11,29 +12,31 @@ void main() {
   File('.runs').writeAsStringSync('x', mode: FileMode.append);
   File('made').writeAsStringSync(${text});
 }`;
-const running = (name: string) =>
-  configOf(["generate", { command: ["dart", "run", name], inputs: [], outputs: ["made"] }]);
+const running = (...command: string[]) => configOf(["generate", { command, inputs: [], outputs: ["made"] }]);
 
-test.each(["bin/gen.dart", ":gen"])(
-  "dart run %s counts with its imports, and no other file",
-  async (name) => {
-    const app = generating(
-      tempDir({
-        "pubspec.yaml": pubspec("app"),
-        "bin/app.dart": "void main() {}",
-        "bin/gen.dart": writing("word", "import 'package:app/word.dart';"),
-        "lib/word.dart": "const word = 'one';",
-        ...running(name),
-      }),
-    );
-    await app.build();
-    writeTree(app.root, { "lib/word.dart": "const word = 'two';" });
-    await app.build();
-    writeTree(app.root, { "lib/other.dart": "" });
-    await app.build();
-    expect([app.read("made"), app.runs()]).toEqual(["two", 2]);
-  },
-);
+test.each([
+  ["dart run with a script", ["dart", "run", "bin/gen.dart"]],
+  ["dart run with an executable", ["dart", "run", ":gen"]],
+  ["dart by its path", [sdk.dart, "bin/gen.dart"]],
+  ["a script that starts itself", ["./bin/gen.dart"]],
+])("%s counts with its imports, and no other file", async (_, command) => {
+  const app = generating(
+    tempDir({
+      "pubspec.yaml": pubspec("app"),
+      "bin/app.dart": "void main() {}",
+      "bin/gen.dart": `#!/usr/bin/env dart\n${writing("word", "import 'package:app/word.dart';")}`,
+      "lib/word.dart": "const word = 'one';",
+      ...running(...command),
+    }),
+  );
+  chmodSync(join(app.root, "bin/gen.dart"), 0o755);
+  await app.build();
+  writeTree(app.root, { "lib/word.dart": "const word = 'two';" });
+  await app.build();
+  writeTree(app.root, { "lib/other.dart": "" });
+  await app.build();
+  expect([app.read("made"), app.runs()]).toEqual(["two", 2]);
+});
 
 test("with a pubspec newer than the lock file, --offline holds and the result is stored", async () => {
   const asked: unknown[] = [];
@@ -69,7 +72,7 @@ test("with a pubspec newer than the lock file, --offline holds and the result is
 
   const clones = [1, 2].map(() => checkout({ "pubspec.lock": resolved.read("../pubspec.lock") }));
   for (const clone of clones) {
-    writeTree(clone.root, running("gen"));
+    writeTree(clone.root, running("dart", "run", "gen"));
     utimesSync(join(clone.root, "../pubspec.lock"), 1000, 1000);
     await build(clone);
   }
