@@ -16,6 +16,10 @@ export interface Generator {
   readonly outputs: readonly string[];
   /** Whether it redoes only what changed, and deletes its own stale files. */
   readonly incremental: boolean;
+  /** Globs for the inputs whose changes it would not notice, though it is incremental. */
+  readonly unnoticed?: readonly string[];
+  /** Erases what the tool remembers of earlier runs, so that the next one redoes everything. */
+  forget?(): Promise<void>;
   /** Text that only its own files have, if they do not open with a comment that forbids edits. */
   readonly marker?: string;
   /** Sees how the command ended, and may report or throw in the tool's own terms. */
@@ -31,6 +35,8 @@ export interface KnownTool {
   run(command: Command, step: StepContext): Promise<ToolResult>;
   /** What the tool recorded about its last run, if that can be read. */
   report(): ToolReport | undefined;
+  /** Changes with that record, whoever runs the tool. */
+  recordStatus(): string;
 }
 
 export interface ToolReport {

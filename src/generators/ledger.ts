@@ -28,6 +28,8 @@ const Account = z.object({
   entries: z.array(Entry),
   /** What its last run here left among the outputs, which an incremental generator trusts to be there. */
   lastRun: digests,
+  /** The circumstances of that run: see `circumstancesOf`. */
+  circumstances: z.optional(z.string()),
   /** The state of the inputs and outputs when they were last known to agree. */
   settled: z.optional(
     z.object({ state: z.string(), reads: z.array(z.string()), step: z.string(), cached: z.boolean() }),

@@ -5,6 +5,7 @@ import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import { type HashedFile, hashFile } from "../system/digest.ts";
 import { letClockTick } from "../system/files/generated-files.ts";
 import { fingerprint, status } from "../system/files/status.ts";
+import { circumstancesOf, UNKNOWN_CIRCUMSTANCES } from "./circumstances.ts";
 import { prepareToRun } from "./command.ts";
 import { digestsOf, type Files, type Outputs } from "./files.ts";
 import type { ToolReport } from "./generator.ts";
@@ -29,6 +30,7 @@ export class Run {
   constructor(
     private readonly job: Job,
     private readonly step: StepContext,
+    private readonly inputs: Files,
   ) {
     const { files, account } = job;
     this.#before = files.classify(files.read(files.findOutputs(account), hashFile), account);
@@ -37,9 +39,11 @@ export class Run {
   async perform(): Promise<Generated> {
     const { job } = this;
     await prepareToRun(job.build, job.command, this.step);
+    const startsAfresh = job.account.circumstances !== circumstancesOf(job, this.inputs);
+    if (startsAfresh) await job.generator.forget?.();
     const unmark = markIfKilled(job.stateDir);
     try {
-      this.#clearTheWay();
+      this.#clearTheWay(job.generator.incremental && !startsAfresh);
       try {
         await this.#execute();
       } catch (error) {
@@ -63,15 +67,16 @@ export class Run {
    * Earlier files go first, or one that is no longer made would stay for ever. An incremental generator clears up its
    * own, but would take a file from the cache for the one that it last wrote.
    */
-  #clearTheWay(): void {
+  #clearTheWay(isIncremental: boolean): void {
     const { generator, files, account, backups, ledger } = this.job;
     const { owned, others } = this.#before;
     this.#copiesOfOthers = files.read(others.keys(), (path) => backups.keep(path));
     for (const [path, entry] of owned) {
-      if (generator.incremental && account.lastRun[path] === entry.digest) backups.keep(files.pathOf(path));
+      if (isIncremental && account.lastRun[path] === entry.digest) backups.keep(files.pathOf(path));
       else this.#removed.set(path, { ...backUp(this.job, entry), mode: this.#modeOf(path) });
     }
     account.running = { outputs: [...generator.outputs], others: [...others.keys()] };
+    account.circumstances = UNKNOWN_CIRCUMSTANCES;
     ledger.save();
     changeFiles(this.job, owned, { remove: [...this.#removed.keys()] });
     for (const path of this.#candidates()) this.#fingerprints.set(path, this.#fingerprintOf(path));
@@ -130,6 +135,7 @@ export class Run {
       new Map([...all].filter(([path]) => entered.has(path) || this.#wasWritten(path))),
     );
     account.running = undefined;
+    account.circumstances = circumstancesOf(this.job, this.inputs);
     for (const path of [...entered, ...this.#before.owned.keys()]) build.wrote(files.pathOf(path));
     return files.classify(all, account);
   }
@@ -164,9 +170,9 @@ export class Run {
     });
   }
 
-  /** After a failure, the earlier outputs come back. */
+  /** After a failure, the earlier outputs come back. What they replace may have been saved by a person meanwhile. */
   #putBack(): void {
-    const { files, account, backups, ledger } = this.job;
+    const { generator, files, account, backups, ledger, notices } = this.job;
     const removed = [...this.#removed].filter(
       ([path]) => files.isRegular(path) || !status(files.pathOf(path)),
     );
@@ -174,6 +180,16 @@ export class Run {
       removed.map(([path]) => path),
       (path) => backups.keep(path),
     );
+    for (const [path, copy] of partial) {
+      if (copy.digest === this.#removed.get(path)?.copy.digest || forbidsEdits(copy.path, generator.marker))
+        continue;
+      notices.push({
+        code: "generator-replaced-file",
+        severity: "info",
+        message: `${path} changed while "${generator.name}" ran. The run failed, so the earlier file was put back.`,
+        hint: `If you made that change, copy it back from ${backups.keepForever(copy.path).path}`,
+      });
+    }
     account.entries.push(...this.#before.owned.values());
     ledger.save();
     changeFiles(this.job, partial, {

@@ -231,7 +231,7 @@ class Update {
     }
 
     const startedAt = status(step.dir)?.ctimeMs ?? 0;
-    const run = new Run(this.job, step);
+    const run = new Run(this.job, step, this.#inputs);
     const generated = await run.perform();
     const outputs = new Set(files.findOutputs(account));
     const added = files.findInputs(outputs).filter((path) => !this.#inputs.has(path));

@@ -145,6 +145,33 @@ test("what build_runner says that it read and wrote counts, beyond the globs", a
   expect(fresh.read("lib/a.g.dart")).toContain("two");
 });
 
+test("build_runner starts afresh after a change that it cannot see, or a run with someone's own variables", async () => {
+  const config = (STAGE: string) => JSON.stringify({ plugins: [["build-runner", { env: { STAGE } }]] });
+  const app = checkout({
+    "app/dart-build.config.yaml": config("staging"),
+    "app/lib/a.dart": "// make .g.dart $STAGE",
+    "app/lib/b.dart": "// make .g.dart !lib/env/.env",
+    "app/lib/env/.env": "one",
+  });
+  const madeWith = async (files: Tree) => {
+    writeTree(app.root, files);
+    await app.build();
+    return ["a", "b"].map((name) => app.read(`lib/${name}.g.dart`).split("'")[1]);
+  };
+  expect(await madeWith({})).toEqual(["staging", "one"]);
+  expect(await madeWith({ "dart-build.config.yaml": config("prod") })).toEqual(["prod", "one"]);
+  expect(await madeWith({ "lib/env/.env": "two" })).toEqual(["prod", "two"]);
+
+  writeTree(app.root, { "lib/a.dart": "// make .g.dart $SECRET" });
+  const args = [
+    "--packages=.dart_tool/package_config.json",
+    "../build_runner/bin/build_runner.dart",
+    "build",
+  ];
+  await execa(sdk.dart, args, { cwd: app.root, env: { SECRET: "secret" } });
+  expect(await madeWith({})).toEqual(["unset", "two"]);
+});
+
 test("a person's own build_runner is neither ended nor taken for an editor of its files", async () => {
   const app = checkout(CONFIG);
   const args = ["--packages=.dart_tool/package_config.json", "../build_runner/bin/build_runner.dart"];

@@ -70,6 +70,29 @@ test("a new file that lacks the comment of the generator's own is a person's", a
   });
 });
 
+test("what is saved over an output during a run that fails is kept and named", async () => {
+  const app = project(`echo TODO > lib/api/stub; ${HOLD}; [ $(cat spec) = 1 ]`);
+  await app.build();
+  app.write({ spec: "2", hold: "" });
+  const { ended } = app.start();
+  await app.reaches("hold", ended);
+  app.write({ "lib/api/stub": "mine" });
+  app.remove("hold");
+  const { diagnostics } = await ended;
+  expect(diagnostics.filter(({ code }) => code === "generator-replaced-file").map(copyNamedIn)).toEqual([
+    "mine",
+  ]);
+});
+
+test("an incremental generator keeps its files until one of its variables changes", async () => {
+  const options = { incremental: true, env: { FLAVOR: "$FLAVOR" } };
+  const app = project("[ -e lib/api/made ] || echo $FLAVOR $(cat spec) > lib/api/made", options);
+  await app.build();
+  app.write({ spec: "2" });
+  expect((await app.build()).lib).toEqual({ "lib/api/made": "dev 1\n" });
+  expect((await app.build({ flavor: "prod" })).lib).toEqual({ "lib/api/made": "prod 2\n" });
+});
+
 test("a checkout with the files and no ledger gets the cached result, modes included, and owns the files", async () => {
   const script = `umask 077; cat spec > lib/api/$(cat spec); echo > lib/api/tool; chmod 750 lib/api/tool`;
   const first = project(script);

@@ -15,12 +15,14 @@ export interface AssetGraph {
 }
 
 /** Releases before 2.9 keep it in a folder named by a digest. */
-export function findAssetGraph(root: string): string | undefined {
+export function findAssetGraphs(root: string): string[] {
   const dir = join(root, ".dart_tool", "build");
-  const files = new Globs(dir, ["asset_graph.json", "*/asset_graph.json"])
-    .find()
-    .map((path) => join(dir, path));
-  return files.sort((a, b) => (status(b)?.mtimeMs ?? 0) - (status(a)?.mtimeMs ?? 0))[0];
+  return new Globs(dir, ["asset_graph.json", "*/asset_graph.json"]).find().map((path) => join(dir, path));
+}
+
+/** The one that was written last. */
+export function findAssetGraph(root: string): string | undefined {
+  return findAssetGraphs(root).sort((a, b) => (status(b)?.mtimeMs ?? 0) - (status(a)?.mtimeMs ?? 0))[0];
 }
 
 /** The format is build_runner's own affair, so a graph of a shape that is not known here gives nothing. */

@@ -14,13 +14,10 @@ import { BuildRunner } from "./tool.ts";
 /** The folders that build_runner shows to builders, but for `example`, which is a package of its own. */
 const FOLDERS = "{assets,benchmark,bin,integration_test,lib,test,tool,web}";
 
+const ENV_FILES = "{.env,.env.*,*.env}";
+
 /** Also what builders are known to read behind build_runner's back. */
-const SETTINGS = [
-  "pubspec.yaml",
-  "{build,build.*,*.build}.yaml",
-  "analysis_options.yaml",
-  "{.env,.env.*,*.env}",
-];
+const SETTINGS = ["pubspec.yaml", "{build,build.*,*.build}.yaml", "analysis_options.yaml", ENV_FILES];
 
 /** What file managers, editors and other tools leave among the sources. */
 const LITTER = ["!**/{.DS_Store,.*.sw?,.#*}", "!**/{.dart_tool,.git,.idea}/**"];
@@ -116,6 +113,8 @@ function generatorFor(
     ],
     outputs: globs(({ outputs }) => [...outputs, ...options.outputs]),
     incremental: true,
+    unnoticed: globs(() => [ENV_FILES, `${FOLDERS}/**/${ENV_FILES}`, ...options.inputs]),
+    forget: () => tool.forget(),
     tool,
     deferToOthers: (step, inputs) => tool.deferToOthers(step, inputs),
   };

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { StepContext } from "../../../cache/steps/step.ts";
@@ -15,7 +16,13 @@ import { fingerprint, status } from "../../../system/files/status.ts";
 import { resourcePath } from "../../../system/installation.ts";
 import { machineVariables, pickVariables } from "../../../system/processes/environment.ts";
 import type { ToolResult } from "../../../system/processes/tool.ts";
-import { type AssetGraph, findAssetGraph, hasDigest, readAssetGraph } from "./asset-graph.ts";
+import {
+  type AssetGraph,
+  findAssetGraph,
+  findAssetGraphs,
+  hasDigest,
+  readAssetGraph,
+} from "./asset-graph.ts";
 import { Daemon } from "./daemon.ts";
 
 const POLL_MS = 500;
@@ -36,7 +43,11 @@ interface Kept extends Resident {
 export function sparingOthers(build: Build, generator: Generator): Generator {
   const { cwd, command, env, passEnv } = generator;
   const tool = new BuildRunner(build, cwd, packagesAt(build, cwd).all, { args: command, env, passEnv });
-  return { ...generator, deferToOthers: (step, inputs) => tool.deferToOthers(step, inputs) };
+  return {
+    ...generator,
+    forget: () => tool.forget(),
+    deferToOthers: (step, inputs) => tool.deferToOthers(step, inputs),
+  };
 }
 
 /** Drives build_runner in one folder, for one pass. */
@@ -53,7 +64,7 @@ export class BuildRunner implements KnownTool {
   async deferToOthers(step: StepContext, inputs: readonly string[]): Promise<boolean> {
     const kept = await this.#kept();
     // A daemon takes no lock and ends no watch, and a look at the lock would slow every reload.
-    if (kept.daemon?.isRunning && kept.graph === this.#graphStatus()) return false;
+    if (kept.daemon?.isRunning && kept.graph === this.recordStatus()) return false;
     // Another process has built here, so the daemon's memory is out of date.
     await kept.daemon?.close();
     const startedAt = Date.now();
@@ -103,6 +114,16 @@ export class BuildRunner implements KnownTool {
     };
   }
 
+  recordStatus(): string {
+    return fingerprint(status(findAssetGraph(this.cwd) ?? ""));
+  }
+
+  /** To delete the outputs is not enough, since most are joined from parts in its own cache. Its compiled builders stay. */
+  async forget(): Promise<void> {
+    await (await this.#kept()).daemon?.close();
+    for (const file of findAssetGraphs(this.cwd)) rmSync(file, { force: true });
+  }
+
   /** The files of editable packages, each with its path from the folder that build_runner runs in. */
   #files(digests: AssetGraph["sources"]): { id: string; path: string; digest: string | undefined }[] {
     const editable = this.visible.filter((each) => !pinnedVersion(this.build.packages, each));
@@ -149,10 +170,6 @@ export class BuildRunner implements KnownTool {
     return locks[Number(stdout)]?.root;
   }
 
-  #graphStatus(): string {
-    return fingerprint(status(findAssetGraph(this.cwd) ?? ""));
-  }
-
   #kept(): Promise<Kept> {
     return this.build.keep(
       `daemon ${this.cwd}`,
@@ -186,7 +203,7 @@ export class BuildRunner implements KnownTool {
       }
       return result;
     } finally {
-      kept.graph = this.#graphStatus();
+      kept.graph = this.recordStatus();
       if (!result) await kept.daemon?.close();
     }
   }

@@ -2,6 +2,7 @@
 // skips an output that exists if its source is the same, and deletes only the stale outputs that it remembers.
 // `build` and `watch` take the real lock, `watch` ends when another asks for it, and `daemon` speaks the real protocol.
 // A line such as `// make .g.dart word` in a source asks for a file that declares `word`, and `<path` stands for a file's text.
+// `$NAME` and `!path` stand for a variable and a file that a builder reads behind its back. It remembers what they held.
 import 'dart:async';
 import 'dart:convert';
 import 'dart:io';
@@ -81,16 +82,22 @@ bool build({String folder = 'lib', bool isLogged = true, void Function(String) l
   for (final source in sources.where((file) => file.path.endsWith('.dart') && !before.containsKey(file.path))) {
     final text = contentsOf(source.path);
     for (final [_, end!, wish!] in RegExp(r'// make (\S+) (\S+)').allMatches(text).map((it) => it.groups([0, 1, 2]))) {
-      final word = wish.startsWith('<') ? contentsOf(wish.substring(1)) : wish;
+      final output = File(end.startsWith('.') ? source.path.replaceFirst(RegExp(r'\.dart$'), end) : end);
+      final seen = wish.startsWith('<') ? contentsOf(wish.substring(1)) : wish;
+      final String word = switch (wish[0]) {
+        _ when before[output.path]?[0] == text + seen => before[output.path][2],
+        r'$' => Platform.environment[wish.substring(1)] ?? 'unset',
+        '!' => File(wish.substring(1)).readAsStringSync(),
+        _ => seen,
+      };
       if (word == 'slow') sleep(const Duration(milliseconds: 2500));
       if (word == 'fail') {
         log('no such word');
         return false;
       }
-      final output = File(end.startsWith('.') ? source.path.replaceFirst(RegExp(r'\.dart$'), end) : end);
       final code = "// GENERATED CODE\nconst made = '$word';\n";
-      made[output.path] = [text + word, md5(utf8.encode(code))];
-      if (before[output.path]?[0] == text + word && output.existsSync()) continue;
+      made[output.path] = [text + seen, md5(utf8.encode(code)), word];
+      if (before[output.path]?[0] == text + seen && output.existsSync()) continue;
       output
         ..createSync(recursive: true)
         ..writeAsStringSync(code);
