@@ -10,6 +10,7 @@ import { findOnPath, variable } from "../system/processes/environment.ts";
 import type { Tool, ToolCall } from "../system/processes/tool.ts";
 import { findDartCode, packagesAt } from "./dart-code.ts";
 import type { Generator } from "./generator.ts";
+import type { Session } from "./session.ts";
 
 export interface Command {
   readonly call: ToolCall & { readonly cwd: string };
@@ -22,7 +23,7 @@ export interface Command {
 }
 
 /** `dart` and `flutter` are the build's own, also for a script that starts them. */
-export async function resolveCommand(build: Build, generator: Generator): Promise<Command> {
+export async function resolveCommand(build: Build, session: Session, generator: Generator): Promise<Command> {
   const { cwd, command } = generator;
   const [program = "", ...args] = command;
   if (!status(cwd)?.isDirectory()) {
@@ -31,7 +32,7 @@ export async function resolveCommand(build: Build, generator: Generator): Promis
       'Correct "cwd". It counts from the config\'s folder.',
     );
   }
-  const env = environmentOf(build, generator);
+  const env = { ...environmentOf(build, generator), ...session.variables };
   const fromSdk = sdkProgram(build, program);
   const tool = fromSdk ?? { command: findProgram(program, cwd, env.PATH) };
   const dartArgs = dartArguments(command);

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { Build } from "../core/build.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
+import { digestOf } from "../system/digest.ts";
 import { findUp } from "../system/files/paths.ts";
 import { SharedLock } from "../system/files/shared-lock.ts";
 import { Backups } from "./backups.ts";
@@ -14,6 +16,9 @@ export interface Workspace {
   readonly ledger: Ledger;
   readonly backups: Backups;
 }
+
+/** Lists the workspaces whose locks are held by the builds that started this one, through their generators. */
+const HELD = "DART_BUILD_GENERATING";
 
 /** The targets of a pass have one signal. */
 const sessions = new WeakMap<AbortSignal, Session>();
@@ -42,6 +47,12 @@ export class Session {
   get listing(): Listing {
     const { options, project } = this.build;
     return { configDir: options.baseDir, projectRoot: project.root, generators: this.#generators };
+  }
+
+  /** For a generator, in case it starts another build. */
+  get variables(): Record<string, string> {
+    const held = [...heldByCallers(), ...[...this.#workspaces.keys()].map((root) => digestOf(root))];
+    return held.length > 0 ? { [HELD]: held.join(" ") } : {};
   }
 
   /** Every generator is added before the first one runs. */
@@ -74,11 +85,22 @@ export class Session {
     const stateDir = stateFolder(root);
     const lock = new SharedLock(join(stateDir, "lock"));
     this.#locks.push(lock);
+    if (heldByCallers().includes(digestOf(root))) {
+      throw new BuildError({
+        code: "generator-nested",
+        message: `A generator started this build, which has generators in ${root} too. Each would wait for the other.`,
+        hint: "Run this build before the other one, or give it a config without generators.",
+      });
+    }
     if (!lock.tryAcquire()) await waitVisibly(this.build, (signal) => lock.acquire(signal));
     const ledger = new Ledger(root);
     recoverKilledRuns(ledger, stateDir);
     return { stateDir, lock, ledger, backups: new Backups(join(stateDir, "backup")) };
   }
+}
+
+function heldByCallers(): string[] {
+  return process.env[HELD]?.split(" ") ?? [];
 }
 
 /** Most waits are for another build's look at the cache, and are too short to mention. */

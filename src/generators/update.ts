@@ -42,12 +42,12 @@ export async function updateOutputs(
 ): Promise<Matches | undefined> {
   const { name, cwd } = generator;
   if (build.options.dryRun) {
-    const { call } = await resolveCommand(build, generator);
+    const { call } = await resolveCommand(build, session, generator);
     await build.step({ name, cache: false, supportsDryRun: true, run: (step) => step.exec(call) });
     return undefined;
   }
   const workspace = await session.workspaceOf(generator);
-  const command = await resolveCommand(build, generator);
+  const command = await resolveCommand(build, session, generator);
   const files = new GeneratorFiles(build, generator, command.code);
   const account = workspace.ledger.open(generator, files.outputGlobs, session.listing);
   const job: Job = { ...workspace, build, generator, command, files, account, notices: [] };

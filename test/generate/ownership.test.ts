@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { root as repository } from "../../scripts/constants.ts";
 import { tempDir } from "../support/files.ts";
 import { HOLD, observedProject } from "./observed.ts";
 
@@ -126,6 +127,16 @@ test("only passed variables reach a generator, and their values are in no key or
   const production = await build("production-secret", "two");
   expect(production.lib["lib/api/passed"]).not.toBe(staging.lib["lib/api/passed"]);
   expect(production.stdout + app.read(".dart_tool/dart_build/generate/ledger.json")).not.toContain("-secret");
+});
+
+test("a build that a generator starts does not wait for that generator", async () => {
+  const app = project('"$1" "$2" debug --offline --flavor dev --out build/inner', {
+    command: ["sh", "gen.sh", process.execPath, join(repository, "dist/cli.js")],
+    passEnv: ["DART_SDK", "DART_BUILD_CACHE_DIR"],
+  });
+  expect((await app.start().ended).diagnostics).toMatchObject([
+    { code: "generator-failed", message: expect.stringContaining("generator-nested") },
+  ]);
 });
 
 test("another flavor waits for a compile, and the same flavor does not", async () => {
