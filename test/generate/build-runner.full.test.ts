@@ -195,6 +195,10 @@ test("a person's own build_runner is neither ended nor taken for an editor of it
   const generator = { command, inputs: ["lib"], outputs: ["lib/*.g.dart"], incremental: true };
   writeTree(app.root, { "dart-build.config.yaml": JSON.stringify({ plugins: [["generate", generator]] }) });
   expect([await printedWith("six"), app.runs(), watch.child.exitCode]).toEqual(["six", 3, null]);
+
+  writeTree(app.root, { "dart-build.config.yaml": "plugins: [[build-runner, {env: {STAGE: prod}}]]" });
+  const release = await cliJson(app.root, ["release", "--offline"], { env: app.env });
+  expect([release.diagnostics, watch.child.exitCode]).toMatchObject([[{ code: "build-runner-busy" }], null]);
 });
 
 test("under --watch one daemon does every build, a slow one is announced, and a reload need not wait", async () => {

@@ -71,6 +71,9 @@ export class BuildRunner implements KnownTool {
     for (let root = await this.#lockedRoot(step); root; root = await this.#lockedRoot(step)) {
       if (!isInside(root, this.cwd))
         throw busy(root, "build-runner-busy", "would be ended by a build of the workspace");
+      // Its files may be those of another flavor. That will do for debugging, since nothing is cached.
+      if (this.#hasSettings() && this.build.mode !== "debug")
+        throw busy(root, "build-runner-busy", "may not have this build's variables and arguments");
       const file = findAssetGraph(root);
       const graph = readAssetGraph(file);
       const waited = Date.now() - startedAt;
@@ -122,6 +125,13 @@ export class BuildRunner implements KnownTool {
   async forget(): Promise<void> {
     await (await this.#kept()).daemon?.close();
     for (const file of findAssetGraphs(this.cwd)) rmSync(file, { force: true });
+  }
+
+  /** Whether the config gives the builders anything that a plain `build_runner watch` lacks. */
+  #hasSettings(): boolean {
+    const { env, passEnv, args } = this.options;
+    const configures = (arg: string): boolean => /^(-c|-r$|--(config|define|release)\b)/.test(arg);
+    return Object.keys(env).length + passEnv.length > 0 || args.some(configures);
   }
 
   /** The files of editable packages, each with its path from the folder that build_runner runs in. */
