@@ -1,8 +1,8 @@
-import { rmSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { writeTree } from "../support/files.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 import { liveCli } from "../vm/live.ts";
 import { wordsProject } from "./project.ts";
 
@@ -21,15 +21,17 @@ test.each([[[]], [["--no-cache"]]])(
     await setTimeout(QUIET_MS);
     const builds = () => watch.seen.all.match(/Built in/g).length;
     const atRest = builds();
-    writeTree(app.root, { "words/a.txt": "two" });
+    // Each change arrives by one rename, so that a busy machine cannot show the watcher half of it.
+    const aside = tempDir({ "a.txt": "two", "new/folder/b.txt": "b" });
+    renameSync(join(aside, "a.txt"), join(app.root, "words/a.txt"));
     await eventually(() => expect(builds()).toBe(atRest + 1));
     await setTimeout(QUIET_MS);
     expect(builds()).toBe(atRest + 1);
 
-    writeTree(app.root, { "words/new/folder/b.txt": "b" });
+    renameSync(join(aside, "new"), join(app.root, "words/new"));
     await eventually(() => expect(app.list()).toEqual(["a.g.dart", "new_folder_b.g.dart"]));
     await watch.next(/Built in/);
-    rmSync(join(app.root, "words/new"), { recursive: true });
+    renameSync(join(app.root, "words/new"), join(aside, "new"));
     await eventually(() => expect(app.list()).toEqual(["a.g.dart"]));
     await watch.next(/Built in/);
     await setTimeout(QUIET_MS);
