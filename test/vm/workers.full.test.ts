@@ -120,6 +120,28 @@ test("a worker that a downloaded package starts gets the transforms", async () =
   expect(await cli(root, ["run", "--offline"])).toMatchObject({ stdout: "named fake  1 arg", stderr: "" });
 });
 
+test("a list that grows and an override are followed, and a file that is no source is reported", async () => {
+  const kernel = async (body: string, rest = "") => {
+    const root = dartProject({
+      ...Object.fromEntries(
+        ["bin/a", "bin/b", "bin/c", "build/d", "plugin/e"].map((name) => [`${name}.dart`, "void main() {}"]),
+      ),
+      "plugin/pubspec.yaml": pubspec("plugin"),
+      "bin/app.dart": `import 'dart:isolate'; ${rest}
+        void start(String name) => Isolate.spawnUri(Uri.parse(name), [], null);
+        void main(List<String> args) { ${body}; }`,
+    });
+    const { diagnostics } = await built(root, ["debug", "bin/app.dart", "--offline", "-DA=1"]);
+    return diagnostics.map(({ code, message }) => /starts (.*) from/.exec(message)?.[1] ?? code);
+  };
+  const classes = "class A { String get name => 'a.dart'; } class B extends A { get name => 'b.dart'; }";
+  const grown =
+    "final A job = B(); final names = [job.name]; names.add('c.dart'); for (final n in names) start(n)";
+  expect(await kernel(grown, classes)).toEqual(["bin/a.dart, bin/b.dart, bin/c.dart"]);
+  const others = "start('build/d.dart'); start('plugin/e.dart'); start('./' + args.single + '.dart')";
+  expect(await kernel(others)).toEqual(["worker-unknown", "no worker"]);
+});
+
 test("an executable can start itself", async () => {
   const root = dartProject({
     "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}

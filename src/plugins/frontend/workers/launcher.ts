@@ -25,7 +25,7 @@ export async function addLauncher(
     path,
     transform: {
       plugin: "frontend",
-      rule: "Isolate.spawnUri starts the project's workers from this program",
+      rule: `Isolate.spawnUri starts ${workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program`,
       cacheKey: name,
       perLibrary: true,
       run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`),
@@ -76,9 +76,15 @@ function launcherSource(
   const entries = workers.map((path, index) => {
     // An empty URI stands for the built program.
     const itself = path === project.entry ? [""] : [];
-    const uris = [from(dirname(project.entry), path), ...packageUri(path), ...realUri(path), ...itself].map(
-      literal,
-    );
+    // A release is in another folder than its entry point, so the way up and down again leads elsewhere.
+    const roundabout = `${from(dirname(project.entry), project.root)}/${from(project.root, path)}`;
+    const uris = [
+      from(dirname(project.entry), path),
+      roundabout,
+      ...packageUri(path),
+      ...realUri(path),
+      ...itself,
+    ].map(literal);
     return `  _Worker(worker${index}.main, [${uris.join(", ")}], ${literal(from(project.root, path).slice(1))}),\n`;
   });
   // With a list, the user has said that files from elsewhere may go to the VM.

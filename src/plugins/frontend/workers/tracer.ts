@@ -23,6 +23,8 @@ const SAME_PLACE =
 const SAME_AS_RECEIVER =
   /^(absolute|uri|path|toFilePath|toString|normalizePath|iterator|current|first|last|\[\])$/;
 
+const ADDS_TO_LIST = /^(add|addAll|insert|insertAll|\[\]=)$/;
+
 export interface TracedProgram {
   readonly kernel: Program;
   /** The entry point's file name, which `Platform.script` stands for. */
@@ -113,7 +115,8 @@ export class Tracer {
     { receiver, name, target }: { receiver: Expression; name: string; target: Reference },
     args: readonly Expression[],
   ): Texts {
-    if (!target.libraryUri.startsWith("dart:")) return this.#textsOfDeclaration(target);
+    if (!target.libraryUri.startsWith("dart:"))
+      return this.#withOverrides(target, name).flatMap((each) => this.#textsOfDeclaration(each));
     if (name === "+") return this.#joined([receiver, ...args], "");
     const items = name === "join" ? itemsOf(receiver) : undefined;
     if (items) return this.#joined(items, "/");
@@ -125,6 +128,17 @@ export class Tracer {
     );
   }
 
+  /** An instance member, unless it is abstract, and those that override it. */
+  #withOverrides(target: Reference, name: string): Reference[] {
+    const owner = target.owner?.declaration;
+    const implementations = this.program
+      .membersMentioning(name)
+      .filter((member) => member.name === name && member.reference.group !== "@setters")
+      .filter((member) => member.kind === "Field" || member.function.body)
+      .filter(({ enclosingClass }) => owner?.kind === "Class" && enclosingClass?.isSubtypeOf(owner));
+    return implementations.length > 0 ? implementations.map(({ reference }) => reference) : [target];
+  }
+
   #textsOfDeclaration({ declaration: member }: Reference): Texts {
     if (member?.kind === "Procedure" && member.function.body)
       return this.#once(member, () =>
@@ -134,10 +148,14 @@ export class Tracer {
     return this.#once(member, () => {
       const texts = member.initializer ? [...this.trace(member.initializer, member)] : [];
       for (const other of this.program.membersMentioning(member.name)) {
-        const note = (field: Reference, value: Expression): void => {
-          if (field.declaration === member) texts.push(...this.trace(value, other));
+        const note = (field: Reference, value: Expression | undefined): void => {
+          if (value && field.declaration === member) texts.push(...this.trace(value, other));
         };
         other.visit({
+          InstanceInvocation: ({ receiver, name, arguments: { positional } }) => {
+            const isField = receiver.kind === "StaticGet" || receiver.kind === "InstanceGet";
+            if (isField && ADDS_TO_LIST.test(name)) note(receiver.target, positional.at(-1));
+          },
           FieldInitializer: ({ field, value }) => note(field, value),
           InstanceSet: ({ target, value }) => note(target, value),
           StaticSet: ({ target, value }) => note(target, value),
@@ -182,6 +200,10 @@ export class Tracer {
     const locals = new Map<Variable, FunctionNode>();
     member.visit({
       VariableSet: ({ variable, value }) => add(variable, () => this.#textsOf(value)),
+      InstanceInvocation: ({ receiver, name, arguments: { positional } }) => {
+        if (receiver.kind === "VariableGet" && ADDS_TO_LIST.test(name))
+          add(receiver.variable, () => this.#any(positional.slice(-1)));
+      },
       FunctionDeclaration: { enter: (local) => void locals.set(local.variable, local.function) },
       LocalFunctionInvocation: ({ variable, arguments: args }) => {
         for (const [index, value] of args.positional.entries())
