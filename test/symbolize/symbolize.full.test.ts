@@ -120,6 +120,18 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("symbolize", () => {
       expect([exitCode, stdout]).toEqual([0, expect.stringMatching(FRAMES)]);
       expect(stdout).toContain(native);
     }
+
+    const frames = [...crashes.first.matchAll(/virt (\w+)/g)].map(([, at]) => ({
+      imageIndex: 0,
+      imageOffset: Number(`0x${at}`),
+    }));
+    const usedImages = [{ base: 2 ** 32, size: 2 ** 30, uuid: id, name: "App", arch: "arm64" }];
+    const ips = await symbolize(
+      `{"bug_type":"309"}\n${JSON.stringify({ threads: [{ frames }], usedImages }, null, 2)}`,
+    );
+    expect([ips.exitCode, ips.stdout]).toEqual([0, expect.stringMatching(FRAMES)]);
+    for (const place of ["<redacted>", "(Missing)"])
+      expect((await symbolize(`0  App  0x7076d ${place}`)).stderr).toContain("[crash-frames-unread]");
   });
 
   test("JSON lines stay valid, whether a trace is in one or spread over many", async () => {

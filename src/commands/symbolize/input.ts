@@ -6,6 +6,7 @@ import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { status } from "../../system/files/status.ts";
 import { decodeText } from "../../system/files/text.ts";
 import { isRecord } from "../../system/records.ts";
+import { ipsAsText } from "./ips.ts";
 
 const MAX_LOG_MB = 64;
 
@@ -33,7 +34,8 @@ export async function readLog(file: string | undefined): Promise<string> {
     );
   }
   // Through a terminal on Windows, adb ends a line with two carriage returns.
-  return decodeText(Buffer.concat(chunks)).replace(/\r{1,2}\n|\r/g, "\n");
+  const text = decodeText(Buffer.concat(chunks)).replace(/\r{1,2}\n|\r/g, "\n");
+  return ipsAsText(text) ?? text;
 }
 
 export interface SymbolsOptions extends Pick<BuildOptions, "config" | "flavor"> {

@@ -64,14 +64,15 @@ const LIKE_A_FRAME = new RegExp(
     /kDart\w{0,40}Instructions(?:\s?[+%&\\]|$)/,
     /\babs\s+[\da-f]+\s+(?:virt|unit)\b|#\d+\s+abs\b/,
     /\bpc\s+(?:0x)?[\da-f]+\s.{0,300}libapp\.so|libapp\.so\s*(?:\+\s*\d|\s0x)/,
-    /\d\s+App\s+0x[\da-f]+(?:\s*$|\s+(?:0x|App\b))/,
+    /\d\s+App\s+0x[\da-f]+(?:\s*$|\s+(?:0x|App\b|<(?:redacted|unknown)>|\(Missing))/,
+    /"imageOffset"/,
   ]
     .map(({ source }) => source)
     .join("|"),
 );
 
 /** Every line of interest has one of these, and this test is much faster than the others. */
-const MAY_MATTER = /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|\*\*\* /;
+const MAY_MATTER = /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|\*\*\* /;
 
 const hex = (digits = "0"): bigint => BigInt(`0x${digits}`);
 
