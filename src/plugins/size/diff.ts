@@ -84,7 +84,7 @@ export function compareTargets(before: TargetSize, after: TargetSize): ComparedP
 }
 
 /** Any edit renumbers the snapshot's objects. That moves a function by up to this much, and a table by up to a hundredth. */
-const DRIFT_BYTES = 4;
+const DRIFT_BYTES = 7;
 
 /** Takes a function or table that has only drifted as unchanged, and leaves that drift out of the parts around it too. */
 export function withoutDrift(part: ComparedPart): ComparedPart {
