@@ -95,10 +95,10 @@ test("a suite that writes into its package is never recorded, and does not keep 
     "test/log_test.dart": suite("File('$pid.log').writeAsStringSync('')", "dart:io"),
   });
   const { next, seen } = liveCli(app, ["test", "--offline", "--watch", "--affected"]);
-  await next(/\.log: warning.*test-data-changed[\s\S]*Watching[\s\S]*passed test[\s\S]*Watching/);
+  await next(/tests seem to write here[\s\S]*passed test[\s\S]*Watching/);
   writeTree(app, { "test/log_test.dart": suite("print('edited')") });
   await next(/edited\n/);
-  expect(seen.all.split("edited")[0].match(/passed test/g)).toHaveLength(2);
+  expect(seen.all.split("edited")[0].match(/passed test/g)).toHaveLength(4);
 });
 
 describe("a workspace", () => {
@@ -156,6 +156,22 @@ describe("a workspace", () => {
     await run();
     writeTree(root, { "two/lib/code.dart": "" });
     expect([await run(), await run()]).toEqual([["one"], []]);
+  });
+
+  test("runs the generator of a member's own config before the suites that import its output", async () => {
+    const script =
+      "setTimeout(() => fs.writeFileSync('lib/made.dart', 'const n = ' + fs.readFileSync('n') + ';'), 1000)";
+    const generator = { command: ["node", "-e", script], inputs: ["n"], outputs: ["lib/made.dart"] };
+    const root = tempDir({
+      ...files,
+      "one/pubspec.yaml": testedPubspec("one", "resolution: workspace\ndependencies: {two: any}\n"),
+      "one/test/one_test.dart": suite("expect(n, 1)", "package:two/made.dart"),
+      "two/dart-build.config.json": JSON.stringify({ plugins: [["generate", generator]] }),
+      "two/n": "1",
+    });
+    expect(await tested(root, ["--offline"])).toMatchObject({ exitCode: 0 });
+    writeTree(root, { "two/n": "2" });
+    expect((await tested(root, ["--offline", "--affected", "-j1"])).failed).toEqual(["one"]);
   });
 
   test("fails if there is no coverage", async () => {

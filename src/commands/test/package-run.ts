@@ -3,6 +3,7 @@ import { BuildFailure, loadSettings } from "../../builds.ts";
 import type { ResolvedOptions } from "../../config/options.ts";
 import type { Build } from "../../core/build.ts";
 import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { digestData } from "../../system/digest.ts";
 import { posixRelative } from "../../system/files/paths.ts";
 import { digestVariable } from "../../system/processes/variable-reads.ts";
 import { type DataSetting, findChange, SuiteData } from "./data.ts";
@@ -124,8 +125,9 @@ export class PackageRun {
 
   async #keyOf(suite: Suite, code: Fingerprint | undefined, build: Build): Promise<string> {
     this.#records ??= this.#openRecords(build);
-    const { passes, data } = this.#records;
-    return passes.keyOf(suite.path, {
+    const { data } = this.#records;
+    return digestData({
+      passed: suite.path,
       filters: [suite.queries, this.setting.settings.args],
       runtime: runtimeOf(build),
       code: code && [code.digest, await librariesOf(build)],
@@ -138,7 +140,7 @@ export class PackageRun {
     const { root, settings, watch } = this.setting;
     if (!settings.runsKernels) return false;
     if (watch?.passed.get(join(root, path)) === key) return true;
-    return this.request.affected === true && (this.#records as Records).passes.has(key);
+    return this.request.affected === true && (this.#records as Records).passes.has(path, key);
   }
 
   async #record(
@@ -152,7 +154,7 @@ export class PackageRun {
     for (const { path, queries, key, fingerprint } of due) {
       watch?.passed.delete(join(root, path));
       // A compile error says nothing of the code that has passed.
-      if (failed.includes(path) && fingerprint) await passes.revoke(path);
+      if (failed.includes(path) && fingerprint) await passes.revoke(path, key);
       if (!passed.includes(path)) continue;
       const changed = findChange(data.of(path, fingerprint?.reach), dataNow.of(path, fingerprint?.reach));
       if (changed && this.request.affected) this.#report([dataChanged(changed)]);

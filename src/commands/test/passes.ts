@@ -7,13 +7,13 @@ import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { digestData, type HashedFile } from "../../system/digest.ts";
 
 /**
- * What the caches know of a package's suites. A pass is recorded under a key that holds the time of the suite's last
- * failure. So a failure revokes every earlier pass, whatever its arguments were and whichever cache has it.
+ * What the caches know of a package's suites. A pass counts only if it began after the suite's last failure, whatever
+ * the arguments of that failure were, and whichever cache knows of it.
  */
 export class Passes {
   readonly #caches: Caches;
   readonly #packageName: string;
-  readonly #failedAt = new Map<string, number>();
+  readonly #startedAt = Date.now();
 
   constructor(
     options: ResolvedOptions,
@@ -25,25 +25,23 @@ export class Passes {
     this.#packageName = readPubspec(join(root, "pubspec.yaml")).name;
   }
 
-  /** @param inputs All that the suite's result is taken to depend on. */
-  async keyOf(suite: string, inputs: unknown): Promise<string> {
-    const failedAt = this.#failedAt.get(suite) ?? (await this.#lastFailure(suite));
-    this.#failedAt.set(suite, failedAt);
-    return digestData(["passed", suite, inputs, failedAt]);
-  }
-
-  async has(key: string): Promise<boolean> {
-    return (await this.#caches.records.get(key, z.boolean())) === true;
+  /** @param key A digest of all that the suite's result is taken to depend on. */
+  async has(suite: string, key: string): Promise<boolean> {
+    const { records } = this.#caches;
+    const nearest = await records.get(key, z.int());
+    if (nearest === undefined) return false;
+    const failedAt = await this.#lastFailure(suite);
+    return nearest > failedAt || Math.max(...(await records.getAll(key, z.int()))) > failedAt;
   }
 
   add(key: string): Promise<void> {
-    return this.#caches.records.put(key, true);
+    return this.#caches.records.put(key, this.#startedAt);
   }
 
-  /** The time must grow, even if this machine's clock is behind that of the last failure. */
-  async revoke(suite: string): Promise<void> {
-    const time = Math.max(Date.now(), (await this.#lastFailure(suite)) + 1);
-    await this.#caches.records.put(this.#failureKey(suite), time);
+  /** @param key That of the failed run, if it is known. Another machine's clock may be ahead, so its pass is overwritten too. */
+  async revoke(suite: string, key?: string): Promise<void> {
+    await this.#caches.records.put(this.#failureKey(suite), Date.now());
+    if (key) await this.#caches.records.put(key, 0);
   }
 
   hash(path: string): HashedFile | undefined {

@@ -11,6 +11,7 @@ import { writeCoverage } from "./coverage.ts";
 import { DartRunner } from "./dart.ts";
 import { combineStatuses } from "./execute.ts";
 import { FlutterRunner } from "./flutter.ts";
+import { generateFirst } from "./generate-first.ts";
 import { PackageRun, type TestedPackage, type WatchState } from "./package-run.ts";
 import type { PackageResult, TestListener, TestRequest } from "./request.ts";
 import { RunnerPrograms } from "./runner-program.ts";
@@ -19,8 +20,19 @@ import { Sections } from "./sections.ts";
 import { findSuites, selectPackages } from "./suites.ts";
 
 /** Runs the packages' tests side by side, and goes on after a failure. Gives the first status that is not 0. */
-export async function runTests(request: TestRequest, watch?: WatchState): Promise<number> {
-  const packages = findPackages(request, watch);
+export function runTests(request: TestRequest, watch?: WatchState): Promise<number> {
+  return inScope({ command: {} }, async () => {
+    const packages = findPackages(request, watch);
+    const roots = packages.map(({ root }) => root);
+    return (await generateFirst(roots, request, watch)) || runPackages(packages, request, watch);
+  });
+}
+
+async function runPackages(
+  packages: readonly TestedPackage[],
+  request: TestRequest,
+  watch?: WatchState,
+): Promise<number> {
   const { atOnce, jobsEach } = shareJobs(
     packages.some(writesOutside) ? 1 : packages.length,
     request.options.jobs,
@@ -49,7 +61,7 @@ export async function runTests(request: TestRequest, watch?: WatchState): Promis
       ? sections.run((listener) => runOne(tested, index, listener))
       : runOne(tested, index, { ...request.listener, onOutput: undefined });
 
-  const runs = inScope({ command: {} }, () => packages.map((tested, index) => limit(start, tested, index)));
+  const runs = packages.map((tested, index) => limit(start, tested, index));
   await Promise.allSettled(runs);
   removeScratch(scratch);
   const results = await Promise.all(runs);

@@ -1,9 +1,12 @@
 import { type Watcher, watchTask } from "../../core/watch-loop.ts";
-import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { fingerprint, status } from "../../system/files/status.ts";
 import type { WatchState } from "./package-run.ts";
 import type { TestRequest } from "./request.ts";
 import { runTests } from "./run.ts";
+
+/** A person may save a file during two runs in a row. One that changes during more is taken to be the tests' own. */
+const MAX_CHANGES_IN_RUNS = 3;
 
 export interface WatchListener {
   onChange(paths: readonly string[]): void;
@@ -19,8 +22,10 @@ export function watchTests(request: TestRequest, { onChange, onIdle }: WatchList
   const data = new Set<string>();
   let inputs = new Set<string>();
   let wasSuperseded = false;
-  /** Whether only data that changed during the last run has started this one. The tests may be writing it themselves. */
-  let isEcho = false;
+  /** For each path, in how many runs it has changed since it last changed between two runs. */
+  const changesInRuns = new Map<string, number>();
+  const isWrittenByTests = (path: string): boolean =>
+    data.has(path) && (changesInRuns.get(path) ?? 0) >= MAX_CHANGES_IN_RUNS;
 
   async function run({ restart: isFirst, signal }: { restart: boolean; signal: AbortSignal }): Promise<void> {
     const [read, sources] = [new Set<string>(), new Set<string>()];
@@ -45,12 +50,15 @@ export function watchTests(request: TestRequest, { onChange, onIdle }: WatchList
   return watchTask(
     {
       onStart(changed) {
-        isEcho = wasSuperseded && changed.every((path) => data.has(path));
+        for (const path of changed) {
+          changesInRuns.set(path, wasSuperseded ? (changesInRuns.get(path) ?? 0) + 1 : 0);
+          if (isWrittenByTests(path)) request.listener.onDiagnostic(writtenByTests(path));
+        }
         if (changed.length > 0) onChange(changed);
       },
       run,
       inputs: () => inputs,
-      generated: (path) => (isEcho && data.has(path)) || generated.get(path) === fingerprint(status(path)),
+      generated: (path) => isWrittenByTests(path) || generated.get(path) === fingerprint(status(path)),
       onResult(_, superseded) {
         wasSuperseded = superseded;
         onIdle();
@@ -58,4 +66,14 @@ export function watchTests(request: TestRequest, { onChange, onIdle }: WatchList
     },
     request.options.signal,
   );
+}
+
+function writtenByTests(file: string): Diagnostic {
+  return {
+    code: "test-data-changed",
+    severity: "warning",
+    message: "The tests seem to write here, so a change during a run no longer starts another.",
+    hint: 'Let them use a temporary folder, or name what they read under "testData".',
+    location: { file },
+  };
 }
