@@ -39,7 +39,9 @@ function xcproj(...targets: (string | string[])[][]) {
 /** Every file, byte for byte. */
 function contents(dir: string) {
   const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
+  const paths = files
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => !relative(dir, path).startsWith(".dart_tool"));
   return Object.fromEntries(paths.map((path) => [relative(dir, path), readFileSync(path, "latin1")]));
 }
 
@@ -65,6 +67,7 @@ describe("init in a Flutter app", () => {
     expect(configured).toEqual({
       ...original,
       "dart-build.config.ts": expect.stringContaining('\n    "compress",'),
+      "tsconfig.json": expect.stringContaining("dart-build.config.ts"),
     });
 
     expect((await cliJson(app, ["init", "--wire"], on(flutter))).wiring).toEqual({

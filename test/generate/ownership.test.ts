@@ -17,7 +17,7 @@ const copyNamedIn = ({ hint }) => readFileSync(/ (\/.*)$/.exec(hint)[1], "utf8")
 
 test("a file that the generator formats or adds to stays a person's, and settles after one run", async () => {
   const app = project(
-    `{ grep -v '^made' lib/api/mine; echo "made $(cat spec) $$"; } > new; mv new lib/api/mine`,
+    `{ sed '/^made/d' lib/api/mine; echo "made $(cat spec) $$"; } > new; mv new lib/api/mine`,
   );
   app.write({ "lib/api/mine": "mine\n" });
   expect((await app.build()).diagnostics).toMatchObject([

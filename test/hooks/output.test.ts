@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { releaseOf } from "../../src/plugins/native-assets/hooks/find.ts";
+import { releaseOf } from "../../src/dart/pub/graph.ts";
 import { readOutput } from "../../src/plugins/native-assets/hooks/output.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
