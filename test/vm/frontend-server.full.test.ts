@@ -152,8 +152,6 @@ describe("as flutter build starts it", () => {
       ...["dart-build.config.ts", "tool/noisy.ts", "tool/trace.dart"],
       ...[
         `${roots.debug}platform_strong.dill`,
-        // The target's own platform is checked while the compiler runs. Here it is another path to the same file.
-        join(flutter.root, "bin/cache/artifacts/engine/common/flutter_patched_sdk/platform_strong.dill"),
         "pubspec.yaml",
         ".dart_tool/package_config.json",
         join(flutter.root, "packages/flutter/pubspec.yaml"),

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Build } from "../../core/build.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
-import type { HashedFile } from "../../system/digest.ts";
+import { type HashedFile, hashFile } from "../../system/digest.ts";
 
 interface Verdict {
   /** Why the SDK's kernels cannot be edited safely. */
@@ -18,8 +18,8 @@ const started = new WeakMap<Build, { readonly digest: string; readonly verdict: 
 /** The check takes about a second, so it is made while this process waits for a long compile. */
 export function checkPlatformWhileWaiting(build: Build): void {
   const check = async (): Promise<unknown> =>
-    started.has(build) || verdictOn(build.file(build.target.kernel(build.sdks, build.mode).platform), build);
-  // The kernel may turn out to have another platform. `checkPlatform` reports what matters.
+    started.has(build) || verdictOn(hashFile(build.target.kernel(build.sdks, build.mode).platform), build);
+  // The kernel may turn out to have another platform, so this file is not tracked. `checkPlatform` reports what matters.
   const timer = setTimeout(() => check().catch(() => undefined), HEAD_START_MS);
   build.defer(() => clearTimeout(timer));
 }
