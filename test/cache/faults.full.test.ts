@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
+import { createScratch } from "../../src/system/files/scratch.ts";
 import { built, cli, cliJson, cliPath, runBuilt, testEnv } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
+import { has } from "../support/needs.ts";
 import { childrenOf, toolOf } from "../support/processes.ts";
 import {
   configWith,
@@ -160,3 +162,14 @@ describe("the size limit", () => {
     expect(readdirSync(cache.dir)).toEqual(["someone-elses.txt"]);
   });
 });
+
+test.runIf(has("unshare"))(
+  "a build in another container leaves this one's scratch folder alone",
+  async () => {
+    const env = { ...testEnv, TMPDIR: tempDir() };
+    const scratch = createScratch(env.TMPDIR, "dart-build-");
+    const inContainer = ["--map-root-user", "--pid", "--fork", "--mount-proc", process.execPath, cliPath];
+    await execa("unshare", [...inContainer, ...DEBUG], { cwd: helloProject(), env });
+    expect(existsSync(scratch)).toBe(true);
+  },
+);

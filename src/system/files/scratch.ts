@@ -2,9 +2,13 @@ import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { status } from "./status.ts";
 
-/** Containers can share a folder and still number their processes apart. */
-export const MACHINE = createHash("sha256").update(hostname()).digest("hex").slice(0, 6);
+/** Names the place where this process's id is valid. Containers can share a folder and a host name, and still number their processes apart. */
+export const MACHINE = createHash("sha256")
+  .update(`${hostname()} ${status("/proc/self/ns/pid")?.ino}`)
+  .digest("hex")
+  .slice(0, 6);
 
 /** A folder of this process's own in `parent`. Those that killed builds left there are removed. */
 export function createScratch(parent: string, prefix: string): string {
