@@ -27,7 +27,7 @@ const TOOLS = [
 ];
 
 async function compress(input: string, name: string, compression?: "small") {
-  await compressFile({ input, output: join(dir, name), compression }, runTool);
+  await compressFile({ input, output: join(dir, name), compression, allowNewUuid: true }, runTool);
   return join(dir, name);
 }
 

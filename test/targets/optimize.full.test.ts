@@ -65,15 +65,12 @@ test.each(["linux-arm64", "linux-riscv64"])("the flags reach the tools of %s", a
 });
 
 test("a gen_snapshot that lacks a flag is named before anything is compiled", async () => {
-  const script = `#!/bin/sh\n"$REAL" "$@" | grep -v '^inlining_small_leaf'\n`;
+  const script = `#!/bin/sh\n"${sdk.genSnapshot}" "$@" | grep -v '^inlining_small_leaf'\n`;
   const tool = join(tempDir({ gen_snapshot: script }), "gen_snapshot");
   chmodSync(tool, 0o755);
   const { exitCode, error, steps } = await cliJson(
     project,
     release("--optimize", "size", "--gen-snapshot", tool),
-    {
-      env: { REAL: sdk.genSnapshot },
-    },
   );
   expect([exitCode, error.code, error.message, steps]).toEqual([
     2,
