@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
 import { readTree } from "../../src/dart/project/tree.ts";
+import { isLocal } from "../../src/plugins/native-assets/dependencies.ts";
 import { likelyInputs } from "../../src/plugins/native-assets/hooks/sources.ts";
 import { tempDir } from "../support/files.ts";
 
@@ -78,6 +79,22 @@ test("a declared source brings its neighbours, a declared folder all its files, 
     "two/sub",
     "two/sub/table.txt",
   ]);
+});
+
+test("a source beside the package brings its whole branch of the checkout, and the package its static libraries", () => {
+  const counted = ["app/vendor/libfoo.a", "native/core/a.c", "native/util/b.c"];
+  const checkout = tempDir(empty([...counted, "other/c.c"]));
+  const declared = [join(checkout, "native/core/a.c")];
+  const found = likelyInputs({ root: join(checkout, "app"), scripts: [], declared, checkout });
+  expect(found.map((path) => relative(checkout, path)).sort()).toEqual(
+    [...counted, "native", "native/core", "native/util"].sort(),
+  );
+});
+
+test("a library in the checkout must ship, wherever the checkout is", () => {
+  const build = { project: { root: "/opt/app", workspaceRoot: "/opt/app" }, packages: { all: [] } } as never;
+  const paths = ["/usr/src/repo/libdep.so", "/opt/app/libdep.so", "/opt/cuda/libdep.so", "/usr/lib/libz.so"];
+  expect(paths.map((path) => isLocal(path, build))).toEqual([true, true, false, false]);
 });
 
 test("paths in what hooks pass on move with the checkout, and other text stays as it is", () => {

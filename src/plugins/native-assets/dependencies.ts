@@ -3,6 +3,7 @@ import { constants, copyFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Build } from "../../core/build.ts";
+import { findCheckout } from "../../dart/project/checkout.ts";
 import { entriesOf, readTree } from "../../dart/project/tree.ts";
 import type { Binary } from "../../snapshot/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
@@ -15,7 +16,7 @@ import { editableFiles } from "./own-files.ts";
 
 /** Where systems and their package managers install libraries. A user's machine is expected to have its own. */
 const SYSTEM_FOLDER =
-  /^\/(usr|lib\w*|opt|snap|nix|gnu|system|vendor|apex|System|Library|Applications|home\/linuxbrew)\//;
+  /^\/(usr(?!\/src\/)|lib\w*|opt|snap|nix|gnu|system|vendor|apex|System|Library|Applications|home\/linuxbrew)\//;
 /** The process has these already, and a second copy would break it. */
 const ALREADY_LOADED =
   /^(lib(c|m|dl|rt|pthread|log|android)\.so(\.\d+)?|ld-(linux|musl).*|libflutter.*|Flutter(MacOS)?|libSystem\..*)$/;
@@ -65,7 +66,10 @@ const REBUILD = "Another library loads this one, so both must be built for the s
 
 /** Whether only this machine can be expected to have the file at `path`. */
 export function isLocal(path: string, { project, packages }: Build): boolean {
-  const roots = [project.workspaceRoot, ...packages.all.map(({ root }) => root)];
+  const roots = [
+    findCheckout(project.root) ?? project.workspaceRoot,
+    ...packages.all.map(({ root }) => root),
+  ];
   return !SYSTEM_FOLDER.test(`${path}/`) || roots.some((root) => isInside(root, path));
 }
 

@@ -3,6 +3,7 @@ import { constants, copyFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { stringsIn } from "../../../cache/steps/portable.ts";
 import type { StepContext } from "../../../cache/steps/step.ts";
+import { findCheckout } from "../../../dart/project/checkout.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { isFile, isInside } from "../../../system/files/paths.ts";
@@ -130,6 +131,7 @@ function undeclaredInputs(
     scripts: scripts.filter((path) => isInside(root, path) && canChange(path)),
     declared: [...declared, ...defined].filter((path) => canChange(path) && status(path)),
     out: build.options.out,
+    checkout: findCheckout(root) ?? dirname(build.project.workspaceRoot),
     otherFiles: () => (canChange(root) ? editableFiles(build) : []),
   }).filter((path) => !wasWritten(path, startedAt, root));
 }

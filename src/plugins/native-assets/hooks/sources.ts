@@ -9,7 +9,7 @@ import type { Build } from "../../../core/build.ts";
 import { entriesOf, readTree } from "../../../dart/project/tree.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
-import { isFile, isInside, posixRelative } from "../../../system/files/paths.ts";
+import { ancestors, isFile, isInside, posixRelative } from "../../../system/files/paths.ts";
 import { status } from "../../../system/files/status.ts";
 import type { PackageHook } from "./find.ts";
 
@@ -53,6 +53,8 @@ export interface Evidence {
   /** The files and folders that the hook named, except those that can never change. */
   readonly declared: readonly string[];
   readonly out?: string | undefined;
+  /** The folder that holds all of the user's code. */
+  readonly checkout?: string;
   /** Where a header that the package lacks may be, since no hook says which folders its compiler searched. */
   otherFiles?(): readonly string[];
 }
@@ -60,13 +62,15 @@ export interface Evidence {
 /** A file name with an extension, or a path that leads upwards. */
 const FILE_NAME = /(?<!\.\.\/)(?:\.\.\/)+[\w+@-][\w./+@-]*|(?<![\w.+@-])[\w+@-]+(?:\.[\w+-]+)+/g;
 const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
+/** A static library, which `-l` names without its file name. */
+const ARCHIVE = /\.(a|lib)$/;
 const MAX_SCANNED_BYTES = 64 * 2 ** 20;
 
 /**
- * The files and folders that a hook is likely to have read: native sources in its package and beside those that it
+ * The files and folders that a hook is likely to have read: native sources in its package and around those that it
  * declared, all that is in a declared folder, and each file that any of these or the hook's script mentions.
  */
-export function likelyInputs({ root, scripts, declared, out, otherFiles }: Evidence): string[] {
+export function likelyInputs({ root, scripts, declared, out, checkout, otherFiles }: Evidence): string[] {
   const found = new Set(scripts);
   const folders = new Set<string>();
   const trees = root === undefined ? [] : [readTree(root, { avoid: [out] })];
@@ -78,14 +82,17 @@ export function likelyInputs({ root, scripts, declared, out, otherFiles }: Evide
     for (const path of tree.files.filter(wanted)) found.add(path);
   };
 
-  for (const path of trees[0]?.files.filter(isNativeSource) ?? []) found.add(path);
+  for (const path of trees[0]?.files ?? []) if (isNativeSource(path) || ARCHIVE.test(path)) found.add(path);
   for (const path of declared) {
     if (isFile(path)) found.add(path);
     else addFolder(path, (file) => !file.endsWith(".dart"));
   }
   const beside = [...new Set(declared.filter(isNativeSource).map(dirname))].filter((path) => !isOwn(path));
-  for (const folder of beside)
+  for (const folder of beside) {
+    const top = root && checkout && isInside(checkout, folder) ? branchApart(folder, root) : undefined;
+    if (top) addFolder(top, isNativeSource);
     for (const { name } of entriesOf(folder)) if (isNativeSource(name)) found.add(join(folder, name));
+  }
 
   const named = byName(trees.flatMap(({ files }) => files).filter((path) => !path.endsWith(".dart")));
   const generated = byName(trees.flatMap((tree) => tree.generated).flatMap(generatedFilesIn));
@@ -116,6 +123,11 @@ export function likelyInputs({ root, scripts, declared, out, otherFiles }: Evide
     }
   }
   return [...new Set([...found, ...folders, ...beside])];
+}
+
+/** The highest folder around `folder` that does not hold the package: `native`, for `native/core` beside `app`. */
+function branchApart(folder: string, root: string): string | undefined {
+  return [...ancestors(folder)].findLast((each) => !isInside(each, root));
 }
 
 /** Whether the hook made this file rather than read it. An edit of a source made meanwhile looks the same, so sources never count. */
