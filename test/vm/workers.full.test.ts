@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { built, cli, dartProject, pubspec, runBuilt } from "../support/cli.ts";
+import { built, cli, cliJson, dartProject, pubspec, runBuilt } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { sdk } from "../support/sdks.ts";
 import { liveCli } from "./live.ts";
@@ -39,6 +39,8 @@ test("a worker gets the defines and transforms in every mode, however the progra
     "bin/jobs/inner.dart": worker("inner"),
     "bin/jobs/outer.dart": `import 'dart:isolate'; ${ASK}
       void main(_, SendPort port) async => port.send(await ask(Uri.parse('inner.dart')));`,
+    "bin/jobs/by_script.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}
+      void main(_, SendPort port) async => port.send(await ask(Platform.script.resolve('inner.dart')));`,
     "bin/near.dart": worker("near"),
     "bin/job_a.dart": worker("job"),
     "bin/alias.dart": "export 'near.dart';",
@@ -57,11 +59,13 @@ test("a worker gets the defines and transforms in every mode, however the progra
       print(await ask(Uri.file([File.fromUri(Platform.script).parent.path, 'jobs', 'inner.dart'].join('/'))));
       print(await ask(alias));
       print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/in_lib.dart')))!));
+      print(await ask(Uri.file('jobs/by_script.dart')));
+      print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/names.dart')))!.resolve('in_lib.dart')));
       final exit = ReceivePort();
       await Isolate.spawnUri(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
       await exit.first;`),
   });
-  const answers = ["lib", "near", "near", "inner", "job", "inner", "near", "lib"].map(
+  const answers = ["lib", "near", "near", "inner", "job", "inner", "near", "lib", "inner", "lib"].map(
     (name) => `${name} fake staging 1 arg`,
   );
   for (const mode of ["debug", "release"]) {
@@ -140,6 +144,19 @@ test("a list that grows and an override are followed, and a file that is no sour
   expect(await kernel(grown, classes)).toEqual(["bin/a.dart, bin/b.dart, bin/c.dart"]);
   const others = "start('build/d.dart'); start('plugin/e.dart'); start('./' + args.single + '.dart')";
   expect(await kernel(others)).toEqual(["worker-unknown", "no worker"]);
+});
+
+test.each([
+  ["a data: URI", "Isolate.spawnUri(Uri.parse('data:application/dart,void main() {}'), [], null);"],
+  ["a hybrid isolate", "spawnHybridUri('server.dart');"],
+])("%s would lose the transforms, so the build fails", async (_, call) => {
+  const api = tempDir({ "pubspec.yaml": pubspec("test_api"), "lib/api.dart": "spawnHybridUri(uri) {}" });
+  const root = dartProject({
+    ...SERVICE,
+    "pubspec.yaml": pubspec("app", `dependencies: {test_api: {path: ${api}}}`),
+    "bin/app.dart": `import 'package:test_api/api.dart'; ${program(call).replace(ASK, "")}`,
+  });
+  expect((await cliJson(root, ["debug", "--offline"])).error).toMatchObject({ code: "worker-unknown" });
 });
 
 test("an executable can start itself", async () => {

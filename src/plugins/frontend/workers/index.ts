@@ -5,7 +5,7 @@
 import { dirname, resolve } from "node:path";
 import type { Kernel } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
-import { type SourceLocation, UsageError } from "../../../system/diagnostics/diagnostic.ts";
+import { UsageError } from "../../../system/diagnostics/diagnostic.ts";
 import { isFile } from "../../../system/files/paths.ts";
 import { findSpawns, type Spawn } from "./spawners.ts";
 
@@ -13,7 +13,7 @@ import { findSpawns, type Spawn } from "./spawners.ts";
 type Workers = readonly string[] | undefined;
 
 /** What `Isolate.spawnUri` loads as it is. */
-const COMPILED = /\.(aot|dill|jit|snapshot)$|^data:/;
+const COMPILED = /\.(aot|dill|jit|snapshot)$/;
 
 /** Only a kernel shows which workers a program has, so one that has any is compiled again, with them. */
 export async function compileWithWorkers(
@@ -40,7 +40,7 @@ export async function compileWithWorkers(
     const needsLauncher = spawns.some(({ location }) => location || build.transforms.length > 0);
     if (!needsLauncher || all.length === workers?.length) {
       state.workers = workers;
-      for (const location of unknown) reportUnknownWorker(location, build);
+      for (const spawn of unknown) reportUnknownWorker(spawn, build);
       return kernel;
     }
     workers = all;
@@ -63,39 +63,42 @@ async function resolveNames(
   spawns: readonly Spawn[],
   known: readonly string[],
   build: Build,
-): Promise<{ found: string[]; unknown: SourceLocation[] }> {
-  const [found, unknown]: [string[], SourceLocation[]] = [[], []];
+): Promise<{ found: string[]; unknown: Spawn[] }> {
+  const [found, unknown]: [string[], Spawn[]] = [[], []];
   const { entry, root } = build.project;
   const folders = [...new Set([root, ...[entry, ...known].map(dirname)])];
-  for (const { names, location } of spawns) {
-    if (!location) continue;
+  for (const spawn of spawns) {
+    if (!spawn.location) continue;
     const { workersNamed } = await import("./names.ts");
-    const each = names
+    const each = spawn.names
       .filter((name) => !COMPILED.test(name))
       .map((name) => workersNamed(name, folders, build));
     found.push(...each.flat());
-    if (each.some(({ length }) => length === 0)) unknown.push(location);
+    if (each.some(({ length }) => length === 0)) unknown.push(spawn);
   }
   return { found, unknown };
 }
 
-function reportUnknownWorker(location: SourceLocation, build: Build): void {
+function reportUnknownWorker({ location, isHybrid }: Spawn, build: Build): void {
   // The launcher's own transform is one of them.
   const losesTransforms = build.transforms.length > 1 && !build.precompiled;
   const lost = [
     losesTransforms && "the transforms",
     Object.keys(build.defines).length > 0 && "the defines",
-    build.options.hot && "hot reload",
+    build.options.hot && !isHybrid && "hot reload",
   ].filter(Boolean);
   if (lost.length === 0 && !build.precompiled) return;
   const outcome = build.precompiled
     ? "Machine code cannot start a Dart file."
     : `A Dart file would run without ${lost.join(" or ")}.`;
+  const cause = isHybrid
+    ? "The test runner compiles a hybrid isolate by itself."
+    : "dart-build cannot tell which file this Isolate.spawnUri starts.";
   build.report({
     code: "worker-unknown",
     severity: losesTransforms ? "error" : "warning",
-    message: `dart-build cannot tell which file this Isolate.spawnUri starts. ${outcome}`,
-    hint: 'List the project\'s own workers, or none: plugins: [["frontend", { "workers": ["bin/worker.dart"] }]].',
+    message: `${cause} ${outcome}`,
+    hint: 'List the project\'s own workers, or none, and other code is left to the VM: plugins: [["frontend", { "workers": ["bin/worker.dart"] }]].',
     location,
   });
 }

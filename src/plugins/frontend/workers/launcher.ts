@@ -33,12 +33,18 @@ export async function addLauncher(
   };
 }
 
-/** The launcher has a function of the same name for each. Machine code resolves no `package:` URI by itself. */
-const REDIRECTED = ["spawnUri", "resolvePackageUri", "resolvePackageUriSync"];
+/** The launcher has a member of the same name for each. Machine code resolves no `package:` URI by itself. */
+const REDIRECTED = {
+  spawnUri: "dart:isolate#Isolate",
+  resolvePackageUri: "dart:isolate#Isolate",
+  resolvePackageUriSync: "dart:isolate#Isolate",
+  script: "dart:io#Platform",
+};
 
 function redirectCalls(program: Program, launcher: string): void {
-  const targets = REDIRECTED.map((name) => ({
-    from: `dart:isolate#Isolate.${name}`,
+  const targets = Object.entries(REDIRECTED).map(([name, owner]) => ({
+    name,
+    from: `${owner}.${name}`,
     to: program.procedure(`${launcher}#${name}`).reference,
   }));
   const redirect = <T extends { target: Reference }>(node: T): T | undefined => {
@@ -47,9 +53,9 @@ function redirectCalls(program: Program, launcher: string): void {
   };
   program.eachMember("**", (member) => {
     const source = program.source(member.fileUri)?.bytes as Buffer | undefined;
-    if (!REDIRECTED.some((name) => source?.includes(`.${name}`)) || LAUNCHER_FILE.test(member.fileUri))
+    if (!targets.some(({ name }) => source?.includes(`.${name}`)) || LAUNCHER_FILE.test(member.fileUri))
       return;
-    member.transform({ StaticInvocation: redirect, StaticTearOffConstant: redirect });
+    member.transform({ StaticInvocation: redirect, StaticGet: redirect, StaticTearOffConstant: redirect });
   });
 }
 
@@ -79,11 +85,11 @@ function launcherSource(
     // A release is in another folder than its entry point, so the way up and down again leads elsewhere.
     const roundabout = `${from(dirname(project.entry), project.root)}/${from(project.root, path)}`;
     const uris = [
+      ...itself,
       from(dirname(project.entry), path),
       roundabout,
       ...packageUri(path),
       ...realUri(path),
-      ...itself,
     ].map(literal);
     return `  _Worker(worker${index}.main, [${uris.join(", ")}], ${literal(from(project.root, path).slice(1))}),\n`;
   });
@@ -107,6 +113,8 @@ const _guarded = <String>[${precompiled || !loses ? "" : guarded.map(literal).jo
 /// What a relative URI counts from: the program, or this isolate's worker.
 Uri _root = Platform.script;
 
+Uri get script => _root;
+
 /// The same for a file that is not a worker. A release looks beside itself, as its sources may be anywhere.
 final Uri _fallback = ${realEntry ? `Uri.parse(${literal(realEntry)})` : "Platform.script"};
 
@@ -122,7 +130,12 @@ class _Worker {
   bool isAt(Uri uri) => uris.any((each) => Platform.script.resolve(each) == uri) || Uri.base.resolve('.$inPackage') == uri;
 }
 
-Uri? _ifWorker(Uri uri) => _workers.any((worker) => worker.isAt(uri)) ? uri : null;
+/// A worker may be named from another library of its package.
+Uri? _ifWorker(Uri uri) {
+  if (!uri.isScheme('package') || !uri.path.endsWith('.dart')) return null;
+  final start = 'package:\${uri.pathSegments.first}/';
+  return _workers.any((worker) => worker.uris.any((each) => each.startsWith(start))) ? uri : null;
+}
 
 Future<Uri?> resolvePackageUri(Uri uri) async => await Isolate.resolvePackageUri(uri) ?? _ifWorker(uri);
 

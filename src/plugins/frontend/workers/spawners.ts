@@ -9,6 +9,7 @@ import type { SourceLocation } from "../../../system/diagnostics/diagnostic.ts";
 import { isInside } from "../../../system/files/paths.ts";
 
 const SPAWN_URI = "dart:isolate#Isolate.spawnUri";
+const SPAWN_HYBRID = /^package:test_api\/.*#spawnHybrid(Uri|Code)$/;
 
 /** The launcher calls `Isolate.spawnUri` too. Its file is named by its content. */
 export const LAUNCHER_FILE = /\/dart_build\/workers_\w+\.dart$/;
@@ -19,6 +20,8 @@ export interface Spawn {
   readonly names: readonly string[];
   /** The call, or where the user's code hands a dependency the URI. Undefined if the user's code has no part in it. */
   readonly location?: SourceLocation | undefined;
+  /** The test runner makes the call for a suite, in an isolate that dart-build has not compiled. */
+  readonly isHybrid?: boolean;
 }
 
 /** The test runner's own calls are never for a worker. */
@@ -27,7 +30,7 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
   const { packages } = build;
   const script = basename(build.project.entry);
   const downloaded = packages.all.filter((each) => pinnedVersion(packages, each));
-  const runner = packages.all.filter(({ name }) => name === "test_core");
+  const runner = packages.all.filter(({ name }) => /^test(_core|_api)?$/.test(name));
   const isIn = (uri: string, some: typeof downloaded): boolean => {
     const path = sourcePath(uri, build);
     return path !== undefined && some.some(({ lib }) => isInside(lib, path));
@@ -39,12 +42,12 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
     inputs: { "the kernel": file, "the downloaded packages": downloaded.map(({ name }) => name), script },
     async run() {
       const kernel = readFileSync(file.path);
-      if (!kernel.includes("spawnUri")) return [];
+      if (!kernel.includes("spawnUri") && !kernel.includes("spawnHybrid")) return [];
       const { embeddedSources } = await import("../source-table.ts");
       const sources = embeddedSources(kernel).filter(({ uri }) => !LAUNCHER_FILE.test(uri));
       const filesWith = (word: string): string[] =>
         sources.filter(({ uri, bytes }) => bytes.includes(word) && !isIn(uri, runner)).map(({ uri }) => uri);
-      if (filesWith(".spawnUri").length === 0) return [];
+      if (filesWith(".spawnUri").length + filesWith("spawnHybrid").length === 0) return [];
       const { tryLookInto } = await import("../../../kernel/binary/look-into.ts");
       const { Tracer } = await import("./tracer.ts");
       const look = (program: Program): Spawn[] => {
@@ -69,6 +72,14 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
             StaticInvocation: ({ target, arguments: args }, _, { location }) =>
               target.is(SPAWN_URI) && note(args.positional[0], location),
             StaticTearOffConstant: ({ target }) => target.is(SPAWN_URI) && note(undefined, member.location),
+          });
+        }
+        for (const member of membersMentioning("spawnHybrid")) {
+          member.visit({
+            StaticInvocation({ target }, _, { location }) {
+              if (SPAWN_HYBRID.test(`${target.libraryUri}#${target.qualifiedName}`))
+                spawns.push({ names: ["*"], location, isHybrid: true });
+            },
           });
         }
         return spawns;
