@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { built, cliJson } from "../support/cli.ts";
+import { built, cli, cliJson } from "../support/cli.ts";
 import { helloProject } from "../support/programs.ts";
 
 test("a snapshot from elsewhere must have the obfuscation and split debug information that the build asks for", async () => {
@@ -16,6 +16,11 @@ test("a snapshot from elsewhere must have the obfuscation and split debug inform
   });
   const report = await built(app, [...release, ...hidden, "--from-snapshot", await made("hidden", hidden)]);
   expect(report.diagnostics).toEqual([]);
+});
+
+test("a define cannot reach a finished snapshot", async () => {
+  const { exitCode, stderr } = await cli(helloProject(), ["release", "--from-snapshot", "App", "-DAPI=live"]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("--define")]);
 });
 
 test("a release that keeps every name is refused if it was to be obfuscated", async () => {
