@@ -1,6 +1,11 @@
+import type { Line } from "./lines.ts";
+
 /** The line of a trace's header that has the build id. */
 export interface Header {
   readonly index: number;
+  readonly lineNumber: number;
+  /** The index of the last line above that reports an unhandled exception. */
+  readonly announcedAt: number;
   readonly buildId: string;
 }
 
@@ -19,13 +24,15 @@ export class Headers {
   #current: { readonly buildId: string; hasBases: boolean; hasFrames: boolean } | undefined;
   /** The ids of the headers since the last frame. */
   readonly #unused = new Set<string>();
+  #announcedAt = -1;
   #depth = Number.POSITIVE_INFINITY;
 
-  read(text: string, index: number): void {
+  read({ text, index, number }: Omit<Line, "separator">): void {
+    if (/Unhandled exception/i.test(text)) this.#announcedAt = index;
     if (text.includes(BANNER)) this.#current = undefined;
     const buildId = BUILD_ID.exec(text)?.[1]?.toLowerCase();
     if (buildId) {
-      this.all.push({ index, buildId });
+      this.all.push({ index, lineNumber: number, announcedAt: this.#announcedAt, buildId });
       this.#awaitingBases = buildId;
       this.#unused.add(buildId);
       this.#current = this.#unused.size === 1 ? { buildId, hasBases: false, hasFrames: false } : undefined;

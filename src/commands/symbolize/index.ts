@@ -11,17 +11,14 @@ import {
 } from "../../dart/symbols/names.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { isFile } from "../../system/files/paths.ts";
-import type { Header } from "./headers.ts";
 import { placeOfSymbols, readLog, type SymbolsOptions } from "./input.ts";
-import { editLines } from "./lines.ts";
+import { editLines, type Line } from "./lines.ts";
 import { type RawFrame, type Scan, scanLog } from "./log.ts";
+import { buildOfMessage } from "./messages.ts";
 import { ambiguous, noBuildId, noSymbols, noTrace, unreadFrames } from "./problems.ts";
 import { applyReadings, type Reading, readWith, type Trace } from "./reading.ts";
 
 export type { SymbolsOptions };
-
-/** In a log of several builds, a message belongs to the trace that follows within this many lines. */
-const MESSAGE_LINES = 10;
 
 export interface Symbolized {
   readonly ok: boolean;
@@ -56,6 +53,7 @@ export async function symbolize(file: string | undefined, options: SymbolsOption
   // Even then, they must be those of a build that the log mentions, if it mentions any.
   const fitting = all.filter(({ buildId }) => mentioned.length === 0 || mentioned.includes(buildId ?? ""));
   const isOneBuild = new Set([...builds.keys(), ...mentioned]).size === 1;
+  const buildOf = isOneBuild ? undefined : buildOfMessage(scan);
 
   const diagnostics: Diagnostic[] = [];
   const chosen: Reading[] = [];
@@ -64,8 +62,8 @@ export async function symbolize(file: string | undefined, options: SymbolsOption
     if (id === undefined && !isNamed) diagnostics.push(noBuildId(own[0] as RawFrame));
     else if (candidates.length === 0) diagnostics.push(noSymbols(id ?? mentioned[0], place, all));
     else {
-      const lines = isOneBuild ? undefined : messageLines(scan.headers, id);
-      const reading = await agreedReading(log, scan, candidates, (found) => readWith(found, own, lines));
+      const isMessage = (line: Line): boolean => !buildOf || (id !== undefined && buildOf(line) === id);
+      const reading = await agreedReading(log, scan, candidates, (found) => readWith(found, own, isMessage));
       if (reading) chosen.push(reading);
       else diagnostics.push(ambiguous(candidates));
     }
@@ -112,14 +110,4 @@ function namesOnly(log: string, names: NameMap): Symbolized {
     restoreNames(line.index === 0 ? restoreTitle(line.text, names) : line.text, names),
   );
   return { ok: true, text, traces: [], diagnostics: [] };
-}
-
-/** The indexes of the lines just above this build's headers. */
-function messageLines(headers: readonly Header[], id: string | undefined): Set<number> {
-  const lines = new Set<number>();
-  for (const [at, { index, buildId }] of headers.entries()) {
-    const first = Math.max(index - MESSAGE_LINES, headers[at - 1]?.index ?? 0);
-    if (buildId === id) for (let line = first; line < index; line++) lines.add(line);
-  }
-  return lines;
 }

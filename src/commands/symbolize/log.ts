@@ -65,14 +65,15 @@ const LIKE_A_FRAME = new RegExp(
     /\babs\s+[\da-f]+\s+(?:virt|unit)\b|#\d+\s+abs\b/,
     /\bpc\s+(?:0x)?[\da-f]+\s.{0,300}libapp\.so|libapp\.so\s*(?:\+\s*\d|\s0x)/,
     /\d\s+App\s+0x[\da-f]+(?:\s*$|\s+(?:0x|App\b|<(?:redacted|unknown)>|\(Missing))/,
-    /"imageOffset"/,
+    /"(?:imageOffset|instruction_addr)"|\b0x[\da-f]+\s+<unknown>/,
   ]
     .map(({ source }) => source)
     .join("|"),
 );
 
 /** Every line of interest has one of these, and this test is much faster than the others. */
-const MAY_MATTER = /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|\*\*\* /;
+const MAY_MATTER =
+  /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|instruction_addr|<unknown>|Unhandled|\*\*\* /;
 
 const hex = (digits = "0"): bigint => BigInt(`0x${digits}`);
 
@@ -88,7 +89,7 @@ export function scanLog(log: string): Scan {
     if (!MAY_MATTER.test(text)) return text;
     if (frames.length + nativeFrames.length + headers.all.length > MAX_FRAMES)
       throw tooManyFrames(MAX_FRAMES);
-    headers.read(text, index);
+    headers.read({ text, index, number });
     const match = VM_FRAME.exec(text) ?? ANDROID_FRAME.exec(text) ?? APPLE_FRAME.exec(text);
     if (match || text.includes(BANNER) || headers.all.length > 0) traceStart ??= index;
 
@@ -115,6 +116,8 @@ export function scanLog(log: string): Scan {
       if (name || library.includes("libapp.so")) frames.push(frame);
       else if (text.includes("libapp.so")) addUnread(unread, number);
       else if (id) nativeFrames.push(frame);
+      // A library that was loaded straight from the APK may be the app's.
+      else if (library.endsWith(".apk") && !/\+\d+\)/.test(text)) addUnread(unread, number);
     } else if (decimal !== undefined) {
       // Apple gives a caller's return address, which may belong to the line after the call.
       const frame = frameAt({ symbol, offset: BigInt(decimal) - (depth === "0" ? 0n : 1n) });

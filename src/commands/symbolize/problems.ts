@@ -7,7 +7,7 @@ export function noTrace(): UsageError {
     code: "crash-has-no-trace",
     message:
       "The text has no frame of Dart code with an address, as Dart, Crashlytics, Android or Apple write one.",
-    hint: "For short names without addresses, pass that build's obfuscation.json as --symbols. For an .ips file, pass the text that Console shows.",
+    hint: "For short names without addresses, pass that build's obfuscation.json as --symbols.",
   });
 }
 
@@ -62,6 +62,6 @@ export function unreadFrames({ count, firstLine }: Unread): Diagnostic {
       count === 1
         ? `The frame at ${first} could not be read.`
         : `${count} frames could not be read. The first is at ${first}.`,
-    hint: "Check that each frame is whole and on one line, and that the symbols are those of the release that crashed. For an .ips file, pass the text that Console shows.",
+    hint: "Check that each frame is whole and on one line, and that the symbols are those of the release that crashed.",
   };
 }

@@ -1,7 +1,7 @@
 import { lookUp, type SourceFrame } from "../../dart/symbols/dwarf.ts";
 import type { Found } from "../../dart/symbols/find.ts";
 import { type NameMap, nameMapOf, restoreNames, restoreTitle } from "../../dart/symbols/names.ts";
-import { editLines } from "./lines.ts";
+import { editLines, type Line } from "./lines.ts";
 import { addUnread, type Place, type RawFrame, type Scan, type Unread } from "./log.ts";
 
 export interface Trace {
@@ -19,14 +19,14 @@ export interface Reading {
   /** By address. A frame has several calls if some were inlined, and none if it is unknown. */
   readonly calls: ReadonlyMap<bigint | undefined, readonly SourceFrame[] | undefined>;
   readonly names: NameMap | undefined;
-  /** The lines that hold this build's messages. Undefined if all do. */
-  readonly messageLines: ReadonlySet<number> | undefined;
+  /** Whether the short names in this line are this build's. */
+  isMessage(line: Line): boolean;
 }
 
 export async function readWith(
   found: Found,
   frames: readonly RawFrame[],
-  messageLines: Reading["messageLines"],
+  isMessage: Reading["isMessage"],
 ): Promise<Reading> {
   const [byIndex, addresses] = [new Map<number, RawFrame>(), new Set<bigint | undefined>()];
   for (const frame of frames) {
@@ -40,7 +40,7 @@ export async function readWith(
     frames: byIndex,
     calls: new Map(distinct.map((address, at) => [address, answers[at]])),
     names: nameMapOf(found.path),
-    messageLines,
+    isMessage,
   };
 }
 
@@ -73,7 +73,8 @@ export function applyReadings(
     return trace;
   };
 
-  const text = editLines(log, ({ text: line, index, separator }) => {
+  const text = editLines(log, (logLine) => {
+    const { text: line, index, separator } = logLine;
     for (const reading of readings) {
       const raw = reading.frames.get(index);
       if (!raw) continue;
@@ -88,7 +89,7 @@ export function applyReadings(
       const joint = separator === "\n" ? `${after}\n${before}` : separator + (before.trim() ? "" : before);
       return before + calls.map((call, depth) => showFrame(first + depth, call)).join(joint) + after;
     }
-    const { names } = readings.find(({ messageLines }) => messageLines?.has(index) ?? true) ?? {};
+    const { names } = readings.find(({ isMessage }) => isMessage(logLine)) ?? {};
     // A frame with names is from a build without split debug information, or has been restored already.
     if (!names || /#\d+ {2}/.test(line)) return line;
     return restoreNames(scan.hasTitle && index === 0 ? restoreTitle(line, names) : line, names);

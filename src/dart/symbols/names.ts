@@ -13,6 +13,8 @@ const PLACES = new RegExp(
     /(?<=\b(?:Instance of|[Tt]ype|[Cc]lass|method|getter|setter|constructor|[Ff]ield|[Ll]ocal|Function|named) ')[^']+(?=')/,
     /(?<=\b(?:Tried calling|Found): )[\w$.]+/,
     /(?<=\b(?:Fatal|Non-fatal) Exception: )[\w$]+(?=\s*$|: )/,
+    // As Sentry titles an exception that has no message of its own.
+    /(?<![\w$])([\w$]+)(?=: Instance of '\1['<])/,
     /(?<=\bClosure: )[^']*?(?= from Function|$)/,
     // A frame of a build without split debug information, and its file.
     /(?<=#\d+ {2,8})(?:new )?[\w$.|]+(?=.* \(\S+\))|(?<=#\d+ .{1,500} \()\w+(?=(?::\d+)*\))/,
