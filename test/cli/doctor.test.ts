@@ -17,8 +17,14 @@ test.each([
   expect(unmetConstraints(pubspec, { dart: "3.12.1", flutter: "3.44.0" })).toHaveLength(count);
 });
 
-test("doctor names a pubspec that rules out the SDK", async () => {
-  const app = dartProject({ "pubspec.yaml": "name: app\nenvironment: {sdk: ^3.99.0}" });
+test.each([
+  { "pubspec.yaml": "name: app\nenvironment: {sdk: ^3.99.0}" },
+  {
+    "pubspec.yaml": "name: app\nenvironment: {sdk: ^3.6.0}\ndependencies: {dep: {path: dep}}",
+    "dep/pubspec.yaml": "name: dep\nenvironment: {sdk: ^3.99.0}",
+  },
+])("doctor names a pubspec that rules out the SDK (%#)", async (files) => {
+  const app = dartProject(files);
   const { ok, error, targets } = await cliJson(app, ["doctor"]);
   expect([ok, error.message, targets]).toEqual([
     false,

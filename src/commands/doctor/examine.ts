@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { ResolvedOptions } from "../../config/options.ts";
 import { findLinker, type LinkTarget } from "../../dart/linker/index.ts";
 import { findProject, isInFlutterProject } from "../../dart/project/project.ts";
-import { readPubspec } from "../../dart/project/pubspec.ts";
+import { pathDependencies, readPubspec } from "../../dart/project/pubspec.ts";
 import { type SdkVersions, unmetConstraints } from "../../dart/project/sdk-constraint.ts";
 import { membersOf } from "../../dart/project/workspace.ts";
 import { type DartSdk, dartSdkAt, findDartSdk, parseDartVersion } from "../../dart/sdk/dart-sdk.ts";
@@ -12,7 +12,7 @@ import { platformMismatch } from "../../kernel/binary/self-check.ts";
 import { splitComponents, supportedFormats } from "../../kernel/index.ts";
 import { isNewerFormat, newestFormat } from "../../kernel/schema/formats.ts";
 import { BuildError, type Diagnostic, type Problem } from "../../system/diagnostics/diagnostic.ts";
-import { findUp } from "../../system/files/paths.ts";
+import { findUp, isFile } from "../../system/files/paths.ts";
 import { hostCpu, hostOs } from "../../system/host.ts";
 import { runTool } from "../../system/processes/tool.ts";
 import { hostTargetName, targetsFor, withTools } from "../../targets/index.ts";
@@ -135,9 +135,15 @@ async function describeDart(sdk: DartSdk, foundThrough: string): Promise<NonNull
 /** Pub also reads the constraints of a workspace's other members. */
 function constraintProblems(root: string, versions: SdkVersions): Diagnostic[] {
   const { workspaceRoot } = findProject(root, join(root, "pubspec.yaml"));
-  return [...new Set([root, ...membersOf(workspaceRoot)])]
-    .flatMap((dir) => unmetConstraints(readPubspec(join(dir, "pubspec.yaml")), versions))
-    .map((problem) => ({ ...problem, severity: "error" }));
+  const dirs = new Set([root, ...membersOf(workspaceRoot)]);
+  const problems: Problem[] = [];
+  // The loop also visits the folders that it adds.
+  for (const dir of dirs) {
+    const pubspec = readPubspec(join(dir, "pubspec.yaml"));
+    problems.push(...unmetConstraints(pubspec, versions));
+    for (const path of pathDependencies(pubspec)) if (isFile(join(path, "pubspec.yaml"))) dirs.add(path);
+  }
+  return problems.map((problem) => ({ ...problem, severity: "error" }));
 }
 
 /** A plain Dart package can borrow one of Flutter's targets, but has a use for it only if its config names it. */

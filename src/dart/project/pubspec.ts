@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { isRecord } from "../../system/records.ts";
 import { readYamlFile } from "./yaml-file.ts";
@@ -25,4 +26,12 @@ export function readPubspec(file: string): Pubspec {
 export function dependsOnFlutter({ document }: Pubspec): boolean {
   const dependencies = isRecord(document.dependencies) ? Object.values(document.dependencies) : [];
   return dependencies.some((source) => isRecord(source) && source.sdk === "flutter");
+}
+
+/** The folders of the packages that its `dependencies` name by path. */
+export function pathDependencies({ file, document }: Pubspec): string[] {
+  const dependencies = isRecord(document.dependencies) ? Object.values(document.dependencies) : [];
+  return dependencies.flatMap((source) =>
+    isRecord(source) && typeof source.path === "string" ? resolve(file, "..", source.path) : [],
+  );
 }
