@@ -1,7 +1,8 @@
-import { constants, copyFileSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { constants, copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type HashedFile, hashFile } from "../system/digest.ts";
 import { temporaryName } from "../system/files/atomic.ts";
+import { renameWhenFree } from "../system/files/in-use.ts";
 import { removeScratch } from "../system/files/scratch.ts";
 import { status } from "../system/files/status.ts";
 
@@ -51,6 +52,6 @@ function copyInto(dir: string, path: string): HashedFile {
   copyFileSync(path, temporary, constants.COPYFILE_FICLONE);
   const copy = placed(hashFile(temporary));
   mkdirSync(dirname(copy.path), { recursive: true });
-  renameSync(temporary, copy.path);
+  renameWhenFree(temporary, copy.path);
   return copy;
 }
