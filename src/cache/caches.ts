@@ -15,6 +15,7 @@ export class Caches {
   readonly digests: FileDigests;
   readonly steps: StepCache | undefined;
   readonly records: Records;
+  readonly localRecords: Records;
   readonly #local: LocalStore | undefined;
 
   constructor(
@@ -32,6 +33,7 @@ export class Caches {
     const remote = enabled ? openRemote(options, signal, warn) : Promise.resolve(undefined);
     this.steps = enabled ? new StepCache(this.#local, this.state, remote) : undefined;
     this.records = new Records(remote.then((store) => [this.#local ?? [], store ?? []].flat()));
+    this.localRecords = new Records(Promise.resolve([this.#local ?? []].flat()));
   }
 
   close(): void {

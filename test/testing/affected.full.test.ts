@@ -16,7 +16,7 @@ describe("with no testData, --affected", () => {
     "app/bin/app.dart": "import 'package:app/two.dart';\nvoid main() => print(two());",
     "app/test/one_test.dart": suite("one()", "package:app/one.dart"),
     "app/test/two_test.dart": suite(
-      "two(); expect(Platform.environment['DB'], null)",
+      "two(); final env = Platform.environment; expect(env['DB'], null)",
       "package:app/two.dart",
       "dart:io",
     ),
@@ -57,6 +57,7 @@ describe("with no testData, --affected", () => {
       () => link("new"),
       () => chmodSync(join(app, "README.md"), 0o755),
       () => writeTree(app, { "test/fixtures/.vscode/settings.json": "{}" }),
+      () => writeTree(app, { "test/fixtures/.dart_tool/local.properties": "" }),
     ]) {
       change();
       expect(await one(), String(change)).toEqual(["one"]);
@@ -87,6 +88,28 @@ describe("with no testData, --affected", () => {
       ]);
     },
   );
+});
+
+test("a run that is killed revokes a pass, and a suite that opens a computed path depends on all sources", async () => {
+  const app = tempDir({
+    "pubspec.yaml": testedPubspec("app"),
+    "lib/one.dart": "",
+    "test/one_test.dart": suite("", "package:app/one.dart"),
+    "test/reads_test.dart": suite(
+      "File(Platform.localeName); print('is running'); await Future.delayed(Duration(seconds: 1))",
+      "dart:io",
+    ),
+  });
+  const ran = async () => (await tested(app, ["--offline", "--affected"])).passed;
+  await ran();
+  writeTree(app, { "lib/one.dart": "const one = 1;" });
+  expect(await ran()).toEqual(["one", "reads"]);
+
+  const { next, child } = liveCli(app, ["test", "--offline", "test/reads_test.dart"]);
+  await next(/is running/);
+  child.kill("SIGKILL");
+  await child;
+  expect([await ran(), await ran()]).toEqual([["reads"], []]);
 });
 
 test("a suite that writes into its package is never recorded, and does not keep a watch busy", async () => {
@@ -169,9 +192,20 @@ describe("a workspace", () => {
       "two/dart-build.config.json": JSON.stringify({ plugins: [["generate", generator]] }),
       "two/n": "1",
     });
-    expect(await tested(root, ["--offline"])).toMatchObject({ exitCode: 0 });
+    expect(await tested(root, ["--offline"])).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringMatching(/generate.* started/),
+    });
     writeTree(root, { "two/n": "2" });
     expect((await tested(root, ["--offline", "--affected", "-j1"])).failed).toEqual(["one"]);
+  });
+
+  test("runs a step that its members have in common once", async () => {
+    const config = `export default { plugins: [{ name: "slow", apply: ({ hooks }) => hooks.run.tapPromise("slow", (build) =>
+      build.step({ name: "common", inputs: {}, run: () => new Promise((done) => setTimeout(done, 1000, 1)) })) }] };`;
+    const root = tempDir({ ...files, "dart-build.config.mjs": config });
+    const { stderr } = await tested(root, ["--offline", "--jobs", "2"]);
+    expect(stderr.match(/common started/g)).toHaveLength(1);
   });
 
   test("fails if there is no coverage", async () => {

@@ -19,6 +19,7 @@ import { type StepOrigin, withProgress } from "./progress.ts";
 import { currentScope, type Effect, inScope } from "./scope.ts";
 import { SKIPPED_IN_DRY_RUN, type Step } from "./step.ts";
 import type { CacheClient, StepCache } from "./step-cache.ts";
+import { inTurn } from "./turns.ts";
 
 /** The build that a step belongs to. */
 export interface StepOwner extends KeyContext {
@@ -42,13 +43,15 @@ export interface RunnerSetting {
   emit(event: BuildEvent): void;
 }
 
+/** One reporter may follow the steps of several builders. */
+let nextId = 0;
+
 /** Runs each step at most once, and not at all if a cache has its result. */
 export class StepRunner {
   readonly #runs = new Map<string, Promise<Run>>();
   readonly #dirs = new Set<string>();
   readonly #tools = new Set<Promise<unknown>>();
   readonly #inherited: Environment;
-  #nextId = 0;
 
   constructor(private readonly setting: RunnerSetting) {
     this.#inherited = mergeVariables(process.env, setting.env);
@@ -63,7 +66,8 @@ export class StepRunner {
     const twin = shared ? this.#runs.get(key.digest) : undefined;
     let run = twin && (await this.#share(await twin, owner));
     if (!run) {
-      const started = this.#report(step, owner, key);
+      const obtain = (): Promise<Run> => this.#report(step, owner, key);
+      const started = shared ? inTurn(key.digest, obtain, () => this.flush()) : obtain();
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
@@ -102,7 +106,7 @@ export class StepRunner {
     const [{ name }, { target }] = [step, owner];
     const obtain = (onMiss: () => void): Promise<Run & StepOrigin> =>
       timeline.measure(target, "step", name, () => this.#obtain(step, owner, key, onMiss));
-    return step.quiet ? obtain(() => {}) : withProgress({ id: this.#nextId++, name, target }, emit, obtain);
+    return step.quiet ? obtain(() => {}) : withProgress({ id: nextId++, name, target }, emit, obtain);
   }
 
   #clientFor(step: Step<unknown>, owner: StepOwner): CacheClient {

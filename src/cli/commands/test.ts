@@ -4,10 +4,9 @@ import { addRunningFlags, type BuildFlags, splitAtDashes, toBuildOptions } from 
 import { interruptible } from "../interrupt.ts";
 import { printProblem } from "../render/diagnostic.ts";
 import { repeats } from "../render/repeats.ts";
-import { lineReporter } from "../render/reporter.ts";
 import { printStatus, showList } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
-import { printTestPlan, printTestSummary, showRerunFlags } from "../render/tests.ts";
+import { printTestPlan, printTestSummary, showRerunFlags, stepPrinter } from "../render/tests.ts";
 import { showPath } from "../render/text.ts";
 
 type TestFlags = BuildFlags & Partial<Record<"affected" | "watch" | "coverage", boolean>>;
@@ -26,7 +25,6 @@ export function register(program: Command): void {
     interruptible(async (signal) => {
       const writers = { stdout: reserveStdout(), stderr: process.stderr.write.bind(process.stderr) };
       const [paths, runnerArgs] = splitAtDashes(command);
-      const steps = flags.verbose || flags.explain ? lineReporter(flags) : undefined;
       const options = toBuildOptions("debug", undefined, flags);
       const rerunFlags = showRerunFlags(flags);
       const request: TestRequest = {
@@ -34,7 +32,7 @@ export function register(program: Command): void {
         options: {
           ...options,
           signal,
-          onEvent: (event) => event.type !== "diagnostic" && steps?.onEvent(event),
+          onEvent: stepPrinter(flags),
         },
         listener: {
           onPlan(plan) {
@@ -44,7 +42,7 @@ export function register(program: Command): void {
           onDiagnostic: printProblem,
           onOutput: (stream, chunk) => void writers[stream](chunk),
         },
-        onResults: (results) => printTestSummary(results, rerunFlags),
+        onResults: (results) => printTestSummary(results, rerunFlags, runnerArgs),
       };
       const onChange = (changed: readonly string[]): void =>
         printStatus(`Changed: ${showList(changed.map(showPath))}`);

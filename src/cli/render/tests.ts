@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import type { PackageResult, TestPlan } from "../../commands/test/index.ts";
+import type { BuildEvent } from "../../core/events.ts";
 import type { BuildFlags } from "../build-flags.ts";
+import { isQuiet, lineReporter } from "./reporter.ts";
 import { printStatus } from "./status.ts";
 import { showCommand, showPath } from "./text.ts";
 
@@ -8,6 +10,26 @@ import { showCommand, showPath } from "./text.ts";
 const MAX_NAMED_SUITES = 20;
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+/** These run for each suite, and take a moment each. */
+const STEPS_OF_A_SUITE = ["frontend", "transforms"];
+
+/** Each suite has a pass of its own, so only `--verbose` lists the cache hits, and only a log the suites' own steps. */
+export function stepPrinter(flags: BuildFlags): (event: BuildEvent) => void {
+  const reporter = lineReporter(flags);
+  const isLog = !process.stderr.isTTY || Boolean(process.env.CI);
+  const shown = new Set<number>();
+  const isNews = (event: BuildEvent): boolean => {
+    if (event.type === "step-end") return shown.delete(event.id);
+    if (event.type !== "step-start" || event.cached) return false;
+    if (isLog || !STEPS_OF_A_SUITE.includes(event.name)) shown.add(event.id);
+    return shown.has(event.id);
+  };
+  return (event) => {
+    if (event.type === "diagnostic" || isQuiet(flags)) return;
+    if (flags.verbose || flags.explain || isNews(event)) reporter.onEvent(event);
+  };
+}
 
 /** Each flag has a space after it. The value of a define is a secret, so it is left for the user to fill in. */
 export function showRerunFlags({ config, flavor, define = [], defineFromFile = [] }: BuildFlags): string {
@@ -27,7 +49,11 @@ export function printTestPlan({ root, suites, skipped }: TestPlan, affected: boo
 }
 
 /** Each runner has summed up its own package, so one package gets no more than the command that reruns its failures. */
-export function printTestSummary(results: readonly PackageResult[], rerunFlags: string): void {
+export function printTestSummary(
+  results: readonly PackageResult[],
+  rerunFlags: string,
+  runnerArgs: readonly string[],
+): void {
   const sum = (pick: (result: PackageResult) => number): number =>
     results.reduce((total, each) => total + pick(each), 0);
   const failed = results.flatMap(({ root, failed }) => failed.map((path) => showPath(join(root, path))));
@@ -46,6 +72,7 @@ export function printTestSummary(results: readonly PackageResult[], rerunFlags: 
     printStatus(`Of ${count(suites, "suite")} in ${results.length} packages, ${parts.join(", ")}.`);
   }
   if (failed.length === 0) return;
-  const args = failed.length > MAX_NAMED_SUITES ? ["--affected"] : failed;
+  const suites = failed.length > MAX_NAMED_SUITES ? ["--affected"] : failed;
+  const args = runnerArgs.length > 0 ? [...suites, "--", ...runnerArgs] : suites;
   printStatus(`To run the failed suites again: dart-build test ${rerunFlags}${showCommand(args)}`);
 }

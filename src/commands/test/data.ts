@@ -17,9 +17,11 @@ import { type Reach, runnerPackages } from "./reach.ts";
 import type { DataFiles } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
 
-/** Files that editors and tools keep for themselves. They differ from checkout to checkout, and no test reads them. */
+/** Files that editors keep for themselves. They differ from checkout to checkout, and no test reads them. */
+const EDITOR_FILE = /^(\.git|\.DS_Store|\.#.*|\..*\.sw.)$|~$/;
+/** The same for other tools. Among the tests, such a file is a fixture. */
 const TOOL_FILE =
-  /^(\.git|\.DS_Store|\.packages|\.flutter-plugins.*|local\.properties|Generated\.xcconfig|flutter_export_environment\.sh|\.#.*|\..*\.sw.)$|(\.iml|~)$/;
+  /^(\.packages|\.flutter-plugins.*|local\.properties|Generated\.xcconfig|flutter_export_environment\.sh)$|\.iml$/;
 
 /** Files by their paths, each with a name that is the same in every checkout. */
 type Named = ReadonlyMap<string, string>;
@@ -59,7 +61,9 @@ export class SuiteData {
       declared
         ? byGlobs({ dir: build.options.baseDir, globs: declared })
         : this.#set("default", () => this.#byDefault()),
-      ...(reach?.readsSources ? [this.#set("sources", () => filter(this.#ownFiles(), isDart))] : []),
+      ...(reach?.readsSources && !declared
+        ? [this.#set("sources", () => filter(this.#ownFiles(), isDart))]
+        : []),
       ...(reach?.startsPrograms ? [this.#set("programs", () => this.#runnable())] : []),
       ...outside.map((path) => this.#set(path, () => named(root, this.#filesAt(resolve(root, path))))),
     ];
@@ -99,9 +103,9 @@ export class SuiteData {
     return filter(this.#ownFiles(), (path) => !imported.has(path));
   }
 
-  /** The files of the package and of its path dependencies. */
+  /** The files in the package's folder, and those of its path dependencies without the members inside them. */
   #ownFiles(): Named {
-    const { packages, dependencies } = this.setting.build;
+    const { packages, dependencies, project } = this.setting.build;
     const ofRunner = runnerPackages(dependencies);
     const isEditable = (name: string): boolean => {
       const found = packages.get(name);
@@ -110,7 +114,9 @@ export class SuiteData {
     this.#own ??= new Map(
       dependencies
         .filter(({ name, ships }) => isEditable(name) && (ships || !ofRunner.has(name)))
-        .flatMap(({ name, root }) => [...named(root, this.#filesIn(root, membersOf(root)), `${name}:`)]),
+        .flatMap(({ name, root }) => [
+          ...named(root, this.#filesIn(root, root === project.root ? [] : membersOf(root)), `${name}:`),
+        ]),
     );
     return this.#own;
   }
@@ -143,7 +149,7 @@ export class SuiteData {
     return isFile(path) ? [path] : this.#filesIn(path, []);
   }
 
-  #filesIn(root: string, avoid: readonly string[]): string[] {
+  #filesIn(root: string, avoid: readonly string[], tests = join(root, "test")): string[] {
     const { build, settings, track } = this.setting;
     const { out, cacheDir } = build.options;
     const { folders, files, links, generated } = readTree(root, {
@@ -152,12 +158,14 @@ export class SuiteData {
     });
     for (const folder of folders) track(folder);
     const reports = Object.values(settings.reports);
-    // Among the tests, a folder such as `.vscode` is a fixture.
-    const fixtures = generated.filter(
-      (path) => isInside(join(root, "test"), path) && !/^(\.dart_tool|\.git|build)$/.test(basename(path)),
-    );
-    return [...files, ...links, ...fixtures.flatMap((folder) => this.#filesIn(folder, []))].filter(
-      (path) => !TOOL_FILE.test(basename(path)) && !reports.includes(path),
+    // Among the tests, a folder such as `.vscode` or `build` is a fixture.
+    const fixtures = generated.filter((path) => isInside(tests, path) && !EDITOR_FILE.test(basename(path)));
+    const isNoData = (path: string): boolean =>
+      EDITOR_FILE.test(basename(path)) ||
+      (TOOL_FILE.test(basename(path)) && !isInside(tests, path)) ||
+      reports.includes(path);
+    return [...files, ...links, ...fixtures.flatMap((folder) => this.#filesIn(folder, [], tests))].filter(
+      (path) => !isNoData(path),
     );
   }
 

@@ -111,11 +111,13 @@ export class PackageRun {
 
       const broken = due.filter(({ fingerprint }) => !fingerprint);
       await builder.addPlaceholders(new Map(broken.map((one) => [one.path, whyNotCompiled(root, one)])));
+      const end = await (this.#records as Records).passes.begin(due.map(({ path }) => path));
       const ran = await execute(due, this.#execution);
       // The tests that a filter asks for may all be in the skipped suites.
       const isFilteredOut = ran.exitCode === NO_TESTS_RAN && this.#skipped > 0;
       const executed = isFilteredOut ? { ...ran, exitCode: 0, passed: due.map(({ path }) => path) } : ran;
       await this.#record(due, executed, builder);
+      await end();
       return executed;
     } finally {
       await builder.close();

@@ -34,13 +34,25 @@ export class Passes {
     return nearest > failedAt || Math.max(...(await records.getAll(key, z.int()))) > failedAt;
   }
 
+  /**
+   * A run that is killed cannot say what failed. So here, each suite counts as failed from now on, until the function
+   * that this gives is called.
+   */
+  async begin(suites: readonly string[]): Promise<() => Promise<unknown>> {
+    const local = this.#caches.localRecords;
+    const keys = suites.map((suite) => this.#recordKey("unfinished", suite));
+    const before = await Promise.all(keys.map((key) => local.get(key, z.int())));
+    await Promise.all(keys.map((key) => local.put(key, Date.now())));
+    return () => Promise.all(keys.map((key, index) => local.put(key, before[index] ?? 0)));
+  }
+
   add(key: string): Promise<void> {
     return this.#caches.records.put(key, this.#startedAt);
   }
 
   /** @param key That of the failed run, if it is known. Another machine's clock may be ahead, so its pass is overwritten too. */
   async revoke(suite: string, key?: string): Promise<void> {
-    await this.#caches.records.put(this.#failureKey(suite), Date.now());
+    await this.#caches.records.put(this.#recordKey("failed", suite), Date.now());
     if (key) await this.#caches.records.put(key, 0);
   }
 
@@ -53,10 +65,12 @@ export class Passes {
   }
 
   async #lastFailure(suite: string): Promise<number> {
-    return Math.max(0, ...(await this.#caches.records.getAll(this.#failureKey(suite), z.int())));
+    const { records, localRecords } = this.#caches;
+    const unfinished = await localRecords.get(this.#recordKey("unfinished", suite), z.int());
+    return Math.max(unfinished ?? 0, ...(await records.getAll(this.#recordKey("failed", suite), z.int())));
   }
 
-  #failureKey(suite: string): string {
-    return digestData(["failed", this.#packageName, suite]);
+  #recordKey(kind: "failed" | "unfinished", suite: string): string {
+    return digestData([kind, this.#packageName, suite]);
   }
 }

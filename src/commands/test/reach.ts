@@ -11,7 +11,7 @@ import { isInside } from "../../system/files/paths.ts";
 export const ReachSchema = z.object({
   /** It may run any code of the workspace. */
   startsPrograms: z.boolean(),
-  /** It lists a folder or names a Dart file, so it may read the sources of other suites. */
+  /** It lists a folder, names a Dart file or opens a computed path, so it may read the sources of other suites. */
   readsSources: z.boolean(),
   /** Environment variables. */
   variables: z.array(z.string()),
@@ -24,9 +24,13 @@ const STARTS_PROGRAM =
   /\bProcess\s*\.(run|start)|\b(Test)?Process(Manager|\.start)|\bspawn(Uri|HybridUri|HybridCode)\b/;
 const NAMES_SOURCE = /\.dart['"]|['"](\.\/)?(lib|bin)['"/]/;
 const LISTS_FOLDER = /\.list(FileSystem)?(Sync)?\(/;
+/** Any file but one whose string ends in an extension that is not Dart's. */
+const OPENS_ANY_FILE = /\bFile(?:\.fromUri)?\((?![^;\n]{0,200}?\.(?!dart)\w+['"]\s*\))/;
 /** Such as `join('..', 'shared')`. */
 const JOINED_UPWARDS = /(?<=['"])\.\.(?:['"]\s*,\s*['"][^'"\n]+)+/g;
 const VARIABLE = /\benvironment\s*(?:\[|\.containsKey\()\s*['"](\w+)['"]/g;
+const WHOLE_ENVIRONMENT = /\bPlatform\s*\.environment\b(?!\s*\[\s*['"])/;
+const LIKE_A_VARIABLE = /['"]([A-Z][A-Z\d_]+)['"]/g;
 /** Up to the last slash, if the rest is computed. */
 const PATH_UPWARDS = /(?<=['"])\.\.\/(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
 
@@ -56,11 +60,17 @@ export function reachOf(
   const sorted = (names: readonly string[]): string[] => [...new Set(names)].sort();
   const asPaths = (text: string): string =>
     text.replace(JOINED_UPWARDS, (parts) => parts.replace(/['"]\s*,\s*['"]/g, "/"));
+  // Code that holds the whole map may look up any name that it has.
+  const namings = ownCode.some((text) => WHOLE_ENVIRONMENT.test(text))
+    ? [VARIABLE, LIKE_A_VARIABLE]
+    : [VARIABLE];
+  const named = ownCode.flatMap((text) => namings.flatMap((naming) => [...text.matchAll(naming)]));
   return {
     startsPrograms: texts.some(({ text }) => STARTS_PROGRAM.test(text)),
     readsSources:
-      testCode.some((text) => NAMES_SOURCE.test(text)) || ownCode.some((text) => LISTS_FOLDER.test(text)),
-    variables: sorted(ownCode.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name))),
+      testCode.some((text) => NAMES_SOURCE.test(text)) ||
+      ownCode.some((text) => LISTS_FOLDER.test(text) || OPENS_ANY_FILE.test(text)),
+    variables: sorted(named.map(([, name = ""]) => name)),
     paths: sorted(ownCode.flatMap((text) => asPaths(text).match(PATH_UPWARDS) ?? [])),
   };
 }
