@@ -27,12 +27,12 @@ const LISTS_FOLDER = /\.list(FileSystem)?(Sync)?\(/;
 /** Any file but one whose string ends in an extension that is not Dart's. */
 const OPENS_ANY_FILE = /\bFile(?:\.fromUri)?\((?![^;\n]{0,200}?\.(?!dart)\w+['"]\s*\))/;
 /** Such as `join('..', 'shared')`. */
-const JOINED_UPWARDS = /(?<=['"])\.\.(?:['"]\s*,\s*['"][^'"\n]+)+/g;
+const JOINED_UPWARDS = /\.\.(?<=['"]\.\.)(?:['"]\s*,\s*['"][^'"\n]+)+/g;
 const VARIABLE = /\benvironment\s*(?:\[|\.containsKey\()\s*['"](\w+)['"]/g;
 const WHOLE_ENVIRONMENT = /\bPlatform\s*\.environment\b(?!\s*\[\s*['"])/;
 const LIKE_A_VARIABLE = /['"]([A-Z][A-Z\d_]+)['"]/g;
 /** Up to the last slash, if the rest is computed. */
-const PATH_UPWARDS = /(?<=['"])\.\.\/(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
+const PATH_UPWARDS = /\.\.\/(?<=['"]\.\.\/)(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
 
 /** The runner and the packages that it needs. They can start programs and have files, but none of that is a suite's. */
 export function runnerPackages(dependencies: readonly Dependency[]): Set<string> {
