@@ -11,6 +11,7 @@ import { mirror } from "./mirror.ts";
 import { type FlutterSettings, optionsFrom } from "./settings.ts";
 import { starterPath } from "./starter.ts";
 import { changesTo, type SettingChanges } from "./step-settings.ts";
+import { keepSymbols } from "./symbols.ts";
 
 export interface GradleTask extends Pick<BuildOptions, "out" | "compress" | "compression" | "optimize"> {
   readonly mode: Mode;
@@ -50,6 +51,7 @@ export async function settingsForGradle(
   const build = { targets, entry: env.FLUTTER_TARGET, flavor: env.FLAVOR || undefined };
   const app = await loadAppConfig(process.cwd(), mode, build);
   refuseIgnored(app, app.ignored);
+  await keepSymbols(app, process.cwd(), env.SPLIT_DEBUG_INFO);
   const { stamp, compress, options } = app;
   const format = (problem: Problem | undefined): string | undefined =>
     problem && `${problem.message} ${problem.hint} [${problem.code}]`;

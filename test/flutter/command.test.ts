@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -138,6 +138,18 @@ describe("the config's other settings", () => {
       `--android-project-arg=extra-gen-snapshot-options=--obfuscate,${QUICK}`,
       "--profile",
     ]);
+  });
+
+  test("keep the symbols that Flutter is about to overwrite", async () => {
+    const dir = configured({ obfuscate: true });
+    for (const release of ["first", "second", "second"]) {
+      writeTree(dir, { "build/symbols/app.android-arm64.symbols": `\x7fELF ${release}` });
+      await passed(dir, "build apk");
+    }
+    const kept = join(dir, "build/symbols/by-build-id");
+    expect(
+      readdirSync(kept).map((id) => readFileSync(join(kept, id, "app.android-arm64.symbols"), "utf8")),
+    ).toEqual(["\x7fELF first", "\x7fELF second"]);
   });
 
   test("also as a built-in's options, and the command line beats them", async () => {

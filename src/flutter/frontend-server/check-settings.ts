@@ -5,9 +5,10 @@ import type { FrontendArguments } from "../../plugins/frontend/index.ts";
 import { loadAppConfig } from "../app-config.ts";
 import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts";
 import { isComputedStamp, STAMP } from "../starter.ts";
+import { keepSymbols } from "../symbols.ts";
 
 /**
- * Fails a build of Flutter's that would ignore a setting of the config. Whatever computed the stamp has seen to
+ * Fails a build of Flutter's that would ignore a setting of the config, and keeps the last symbols. Whatever computed the stamp has seen to
  * that already. Without one, as under CMake, the compiler is the only part of dart-build that runs.
  */
 export async function checkSettings(args: FrontendArguments, options: BuildOptions): Promise<void> {
@@ -22,4 +23,5 @@ export async function checkSettings(args: FrontendArguments, options: BuildOptio
     ...notPassed(app, process.env),
     ...((role?.compresses ?? "never") === "never" ? notCompressed(app) : []),
   ]);
+  await keepSymbols(app, project, process.env.SPLIT_DEBUG_INFO);
 }

@@ -15,6 +15,7 @@ import {
 } from "../app-config.ts";
 import { refuseIgnored } from "../ignored-settings.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
+import { keepSymbols } from "../symbols.ts";
 import { FlutterCommandLine } from "./command-line.ts";
 import { choiceFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
 import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
@@ -83,6 +84,8 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
     );
   else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
   const step = isReplaced && line.platform ? { flags: [], env: {} } : stepArguments(line, app);
+
+  if (!isReplaced && precompiles(line)) await keepSymbols(app, root, line.value("--split-debug-info"));
 
   const pubGet = pubGetArguments(line, app);
   const pubStatus = pubGet ? await run(pubGet) : 0;

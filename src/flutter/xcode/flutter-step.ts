@@ -16,6 +16,7 @@ import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts"
 import { type FlutterSettings, invalidSetting } from "../settings.ts";
 import { isOwnStarter, refuseOtherStarter, starterPath, withStamp } from "../starter.ts";
 import { changesTo } from "../step-settings.ts";
+import { keepSymbols } from "../symbols.ts";
 import { roleIn } from "../wiring/index.ts";
 import { projectFileIn, scriptsByTarget } from "./project.ts";
 import { flutterCalls, ownCalls, stepOf, withoutComments } from "./scripts.ts";
@@ -75,6 +76,7 @@ export async function wrapFlutterStep(
     ...app.ignored,
     ...(role?.compiles && role.compresses === "never" ? notCompressed(app) : []),
   ]);
+  await keepSymbols(app, xcode.projectRoot, env.SPLIT_DEBUG_INFO);
   return {
     env: {
       ...changesTo(env, app.step),
