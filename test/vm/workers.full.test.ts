@@ -106,22 +106,28 @@ test("a worker that the build cannot find never runs without the transforms", as
   expect(await run()).toMatchObject({ stdout: "listed fake  1 arg", stderr: "" });
 });
 
-test("a worker that a downloaded package starts gets the transforms", async () => {
+test("a worker that a downloaded package starts gets the config, be it the project's or its own", async () => {
   const cache = tempDir({
     "hosted/host/pool-1.0.0/pubspec.yaml": pubspec("pool"),
-    "hosted/host/pool-1.0.0/lib/pool.dart": `import 'dart:isolate'; ${ASK}`,
+    "hosted/host/pool-1.0.0/lib/pool.dart": `import 'dart:isolate'; ${ASK}
+      Future<void> own(SendPort exit) => Isolate.spawnUri(Uri.parse('package:pool/own.dart'), [], null, onExit: exit);`,
+    "hosted/host/pool-1.0.0/lib/own.dart": "void main() => print(const String.fromEnvironment('API'));",
   });
   const root = dartProject({
     ...SERVICE,
     "pubspec.yaml": pubspec("app", `dependencies: {pool: {path: ${join(cache, "hosted/host/pool-1.0.0")}}}`),
     "lib/named.dart": worker("named"),
-    "bin/app.dart": `import 'package:pool/pool.dart'; import 'package:app/service.dart';
+    "bin/app.dart": `import 'dart:isolate'; import 'package:pool/pool.dart'; import 'package:app/service.dart';
       void main(List<String> args) async {
         real();
+        final exit = ReceivePort();
+        await own(exit.sendPort);
+        await exit.first;
         for (final uri in ['package:app/named.dart']) print(await ask(Uri.parse(uri)));
       }`,
   });
-  expect(await cli(root, ["run", "--offline"])).toMatchObject({ stdout: "named fake  1 arg", stderr: "" });
+  const { stdout, stderr } = await cli(root, ["run", "--offline", "-DAPI=staging"]);
+  expect([stdout, stderr]).toEqual(["staging\nnamed fake staging 1 arg", ""]);
 });
 
 test("a list that grows and an override are followed, and a file that is no source is reported", async () => {
@@ -157,6 +163,18 @@ test.each([
     "bin/app.dart": `import 'package:test_api/api.dart'; ${program(call).replace(ASK, "")}`,
   });
   expect((await cliJson(root, ["debug", "--offline"])).error).toMatchObject({ code: "worker-unknown" });
+});
+
+test("a release in the checkout finds a worker by its resolved URI, from any folder", async () => {
+  const root = dartProject({
+    ...SERVICE,
+    "lib/worker.dart": worker("lib"),
+    "bin/app.dart": program(
+      "print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/worker.dart')))!));",
+    ),
+  });
+  const report = await built(root, ["release", "--offline"]);
+  expect((await runBuilt(report, [], { cwd: tempDir() })).stdout).toBe("lib fake  1 arg");
 });
 
 test("an executable can start itself", async () => {

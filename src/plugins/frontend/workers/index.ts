@@ -37,7 +37,8 @@ export async function compileWithWorkers(
     const { found, unknown } = await resolveNames(spawns, workers ?? [], build);
     const all = [...new Set([...(workers ?? []), ...found])].sort();
     // Without workers or transforms, a dependency's own call is best left as it is.
-    const needsLauncher = spawns.some(({ location }) => location || build.transforms.length > 0);
+    const needsLauncher =
+      found.length > 0 || spawns.some(({ location }) => location || build.transforms.length > 0);
     if (!needsLauncher || all.length === workers?.length) {
       state.workers = workers;
       for (const spawn of unknown) reportUnknownWorker(spawn, build);
@@ -48,13 +49,13 @@ export async function compileWithWorkers(
   }
 }
 
-function listedWorker(path: string, { options }: Build): string {
-  const file = resolve(options.baseDir, path);
+function listedWorker(path: string, { options, packages }: Build): string {
+  const file = (path.startsWith("package:") && packages.toPath(path)) || resolve(options.baseDir, path);
   if (isFile(file)) return file;
   throw new UsageError({
     code: "entry-not-found",
     message: `frontend: the worker ${file} is not a file.`,
-    hint: 'Correct the path in "workers". It counts from the config\'s folder.',
+    hint: 'Correct the path in "workers". It is a package: URI, or counts from the config\'s folder.',
   });
 }
 
@@ -68,13 +69,13 @@ async function resolveNames(
   const { entry, root } = build.project;
   const folders = [...new Set([root, ...[entry, ...known].map(dirname)])];
   for (const spawn of spawns) {
-    if (!spawn.location) continue;
     const { workersNamed } = await import("./names.ts");
     const each = spawn.names
-      .filter((name) => !COMPILED.test(name))
+      // A downloaded package knows no path of the project's.
+      .filter((name) => !COMPILED.test(name) && (spawn.location || name.startsWith("package:")))
       .map((name) => workersNamed(name, folders, build));
     found.push(...each.flat());
-    if (each.some(({ length }) => length === 0)) unknown.push(spawn);
+    if (spawn.location && each.some(({ length }) => length === 0)) unknown.push(spawn);
   }
   return { found, unknown };
 }

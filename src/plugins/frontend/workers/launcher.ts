@@ -127,7 +127,10 @@ class _Worker {
   /// Its path from the package's folder, which a release takes to be the working folder.
   final String inPackage;
 
-  bool isAt(Uri uri) => uris.any((each) => Platform.script.resolve(each) == uri) || Uri.base.resolve('.$inPackage') == uri;
+  /// Even a release resolves a package's URI to a file, if it finds a package config above itself.
+  bool isAt(Uri uri) =>
+      Uri.base.resolve('.$inPackage') == uri ||
+      uris.map(Platform.script.resolve).any((each) => each == uri || Isolate.resolvePackageUriSync(each) == uri);
 }
 
 /// A worker may be named from another library of its package.
