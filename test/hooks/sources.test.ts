@@ -23,6 +23,7 @@ test("a file counts if a source or the hook's script mentions it, wherever it is
   const mentioned = [
     "nat/build/config.h",
     "nat/exports.map",
+    "nat/VERSION",
     "nat/inc/table",
     "common/y.h",
     "shared/sub/z.h",
@@ -30,7 +31,8 @@ test("a file counts if a source or the hook's script mentions it, wherever it is
   ];
   const dir = tempDir({
     ...empty([...mentioned, "nat/pubspec.yaml", "nat/README.md", "nat/build/probe.c", "nat/lib/nat.dart"]),
-    "nat/hook/build.dart": "cc(['-I../shared', '--version-script=exports.map'], 'package:nat/nat.dart');",
+    "nat/hook/build.dart":
+      "cc(['-I../shared', '--version-script=exports.map'], 'package:nat/nat.dart', read('VERSION'));",
     "nat/src/a.c": '#include <config.h>\r\n #  include "table"\n#include "../../common/x.h"',
     "nat/Makefile": "CFLAGS = -I../include",
     "common/x.h": '#include "y.h"',

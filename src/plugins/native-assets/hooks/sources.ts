@@ -61,6 +61,8 @@ export interface Evidence {
 
 /** A file name with an extension, or a path that leads upwards. */
 const FILE_NAME = /(?<!\.\.\/)(?:\.\.\/)+[\w+@-][\w./+@-]*|(?<![\w.+@-])[\w+@-]+(?:\.[\w+-]+)+/g;
+/** The end of a string, which in a script may name a file such as `VERSION`. */
+const BARE_NAME = /(?<=['"/])[\w.+@-]+(?=['"])/g;
 const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
 /** A static library, which `-l` names without its file name. */
 const ARCHIVE = /\.(a|lib)$/;
@@ -115,7 +117,8 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
       const own = [named, generated].flatMap((files) => files.get(basename(name)) ?? []);
       follow(name, own.length > 0 || isFile(resolve(dirname(file), name)) ? own : elsewhere(name));
     }
-    for (const name of new Set(text.match(FILE_NAME))) {
+    const bare = scripts.includes(file) ? text.match(BARE_NAME) : undefined;
+    for (const name of new Set([...(text.match(FILE_NAME) ?? []), ...(bare ?? [])])) {
       if (name.startsWith("../")) follow(name, named.get(basename(name)));
       else for (const path of named.get(name) ?? []) found.add(path);
       if (file.endsWith(".dart") && isNativeSource(name))
