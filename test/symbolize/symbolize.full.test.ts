@@ -134,6 +134,17 @@ describe.runIf(has("clang", "ld.lld", "llvm-symbolizer"))("symbolize", () => {
       expect((await symbolize(`0  App  0x7076d ${place}`)).stderr).toContain("[crash-frames-unread]");
   });
 
+  test("without a build id, an address that the named symbols lack withholds every name", async () => {
+    const named = ["--symbols", `symbols/by-build-id/${idOf(crashes.first)}/app.linux-x64.symbols`];
+    const frames = crashes.first.match(/#\d+ abs.*/g).join("\n");
+    expect(await symbolize(frames, ...named)).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringContaining("symbols-unchecked"),
+    });
+    const stray = `${frames}\n#99 abs 0 _kDartIsolateSnapshotInstructions+0xffffff`;
+    expect(await symbolize(stray, ...named)).toMatchObject({ exitCode: 1, stdout: "" });
+  });
+
   test("JSON lines stay valid, whether a trace is in one or spread over many", async () => {
     const plain = (await symbolize(crashes.first)).stdout;
     const entry = (message: string) => JSON.stringify({ path: "C:\\x", message }).replaceAll("'", "\\u0027");

@@ -15,8 +15,8 @@ import { placeOfSymbols, readLog, type SymbolsOptions } from "./input.ts";
 import { editLines, type Line } from "./lines.ts";
 import { type RawFrame, type Scan, scanLog } from "./log.ts";
 import { buildOfMessage } from "./messages.ts";
-import { ambiguous, noBuildId, noSymbols, noTrace, unreadFrames } from "./problems.ts";
-import { applyReadings, type Reading, readWith, type Trace } from "./reading.ts";
+import { ambiguous, misfit, noBuildId, noSymbols, noTrace, unchecked, unreadFrames } from "./problems.ts";
+import { applyReadings, hasUnknownAddress, type Reading, readWith, type Trace } from "./reading.ts";
 
 export type { SymbolsOptions };
 
@@ -64,13 +64,18 @@ export async function symbolize(file: string | undefined, options: SymbolsOption
     else {
       const isMessage = (line: Line): boolean => !buildOf || (id !== undefined && buildOf(line) === id);
       const reading = await agreedReading(log, scan, candidates, (found) => readWith(found, own, isMessage));
-      if (reading) chosen.push(reading);
-      else diagnostics.push(ambiguous(candidates));
+      const isUnchecked = id === undefined && mentioned.length === 0;
+      if (!reading) diagnostics.push(ambiguous(candidates));
+      else if (isUnchecked && hasUnknownAddress(reading)) diagnostics.push(misfit(reading.found));
+      else {
+        chosen.push(reading);
+        if (isUnchecked) diagnostics.push(unchecked(reading.found));
+      }
     }
   }
   const { text, traces, unread } = applyReadings(log, scan, chosen);
   if (unread.count > 0) diagnostics.push(unreadFrames(unread));
-  const ok = diagnostics.length === 0;
+  const ok = diagnostics.every(({ severity }) => severity !== "error");
   return { ok, text: ok || traces.length > 0 ? text : "", traces, diagnostics };
 }
 

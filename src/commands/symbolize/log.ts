@@ -65,6 +65,7 @@ const LIKE_A_FRAME = new RegExp(
     /\babs\s+[\da-f]+\s+(?:virt|unit)\b|#\d+\s+abs\b/,
     /\bpc\s+(?:0x)?[\da-f]+\s.{0,300}libapp\.so|libapp\.so\s*(?:\+\s*\d|\s0x)/,
     /\d\s+App\s+0x[\da-f]+(?:\s*$|\s+(?:0x|App\b|<(?:redacted|unknown)>|\(Missing))/,
+    /\bpc 0x[\da-f]+ fp 0x[\da-f]+ Unknown symbol/,
     /"(?:imageOffset|instruction_addr)"|\b0x[\da-f]+\s+<unknown>/,
   ]
     .map(({ source }) => source)
@@ -73,7 +74,7 @@ const LIKE_A_FRAME = new RegExp(
 
 /** Every line of interest has one of these, and this test is much faster than the others. */
 const MAY_MATTER =
-  /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|instruction_addr|<unknown>|Unhandled|\*\*\* /;
+  /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|instruction_addr|<unknown>|Unknown symbol|Unhandled|\*\*\* /;
 
 const hex = (digits = "0"): bigint => BigInt(`0x${digits}`);
 

@@ -43,6 +43,23 @@ export function noSymbols(id: string | undefined, place: string, all: readonly F
   };
 }
 
+export function misfit({ path }: Found): Diagnostic {
+  return {
+    code: "symbols-mismatch",
+    severity: "error",
+    message: `The trace has an address at which ${path} has no code, so it is from another build.`,
+    hint: "Pass the symbols or the dSYM of the release that crashed.",
+  };
+}
+
+export function unchecked({ path }: Found): Diagnostic {
+  return {
+    code: "symbols-unchecked",
+    severity: "info",
+    message: `The log has no build id, so these names are right only if ${path} is from the release that crashed.`,
+  };
+}
+
 export function ambiguous(candidates: readonly Found[]): Diagnostic {
   return {
     code: "symbols-ambiguous",

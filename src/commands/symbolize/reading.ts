@@ -44,6 +44,10 @@ export async function readWith(
   };
 }
 
+export function hasUnknownAddress({ calls }: Reading): boolean {
+  return [...calls.values()].some((each) => !each?.length);
+}
+
 /** An offset from a symbol holds wherever a linker has put the code. One from the library's start does not. */
 function addressOf({ symbol, offset, virtual }: Place, { exports, isRelinked }: Found): bigint | undefined {
   if (symbol === undefined) return isRelinked ? undefined : offset;

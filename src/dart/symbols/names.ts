@@ -16,6 +16,8 @@ const PLACES = new RegExp(
     // As Sentry titles an exception that has no message of its own.
     /(?<![\w$])([\w$]+)(?=: Instance of '\1['<])/,
     /(?<=\bClosure: )[^']*?(?= from Function|$)/,
+    // A frame as `package:stack_trace` prints it.
+    /^\w+ \d+(?::\d+)? {2,}(?:new )?[\w$.<>]+$/,
     // A frame of a build without split debug information, and its file.
     /(?<=#\d+ {2,8})(?:new )?[\w$.|]+(?=.* \(\S+\))|(?<=#\d+ .{1,500} \()\w+(?=(?::\d+)*\))/,
   ]
@@ -25,7 +27,7 @@ const PLACES = new RegExp(
 );
 
 /** An exception's class, alone or before its message, as Sentry titles an issue. */
-const TITLE = /(?<=^\s{0,80})[A-Za-z_$][\w$]*(?=\s*$|: )/;
+const TITLE = /(?<=^\s{0,80})[A-Za-z_$][\w$]*(?:<[\w$<>, ?]{1,200}>)?(?=\s*$|: )/;
 
 /** The real name behind each short one. */
 export type NameMap = ReadonlyMap<string, string>;
@@ -47,12 +49,16 @@ export function nameMapOf(symbols: string): NameMap | undefined {
 }
 
 export function restoreNames(line: string, names: NameMap): string {
-  return line.replace(PLACES, (place) => place.replace(NAME, (name) => names.get(name) ?? name));
+  return line.replace(PLACES, (place) => restoreEach(place, names));
+}
+
+function restoreEach(text: string, names: NameMap): string {
+  return text.replace(NAME, (name) => names.get(name) ?? name);
 }
 
 /** Only for the first line of a text, since any log has other lines that start with a short word. */
 export function restoreTitle(line: string, names: NameMap): string {
-  return line.replace(TITLE, (name) => names.get(name) ?? name);
+  return line.replace(TITLE, (title) => restoreEach(title, names));
 }
 
 function parse(path: string): string[] {
