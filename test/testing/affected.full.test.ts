@@ -155,6 +155,7 @@ describe("a workspace", () => {
     expect(result.stdout, result.all).toMatch(/^(\w+) 1\n\1 2\npassed.*\n(\w+) 1\n\2 2\npassed/);
     expect(result.stderr).toMatch(/Of 2 suites in 2 packages, 2 passed\.$/);
     expect(result.stderr.match(/compile the test runner started/g)).toHaveLength(1);
+    expect(result.stderr.match(/tests of \w+ started/g)).toHaveLength(2);
     const lcov = readFileSync(join(root, "coverage/lcov.info"), "utf8");
     for (const name of ["one", "two"])
       expect(lcov).toContain(`SF:${join(root, name, "lib/code.dart")}\nDA:1,1\nDA:2,0\n`);

@@ -3,15 +3,19 @@ import type { BuildEvent, StepReport } from "../../core/events.ts";
 /** How a step got its result. */
 export type StepOrigin = Pick<StepReport, "from" | "reason">;
 
+/** One reporter may follow the steps of several builders. */
+let nextId = 0;
+
 /**
  * Emits a step's start and end around `obtain`. The start waits until `obtain` calls `onMiss`, so that it can say whether
  * the local cache had the result.
  */
 export async function withProgress<T extends StepOrigin>(
-  { id, name, target }: { readonly id: number; readonly name: string; readonly target: string },
+  { name, target }: { readonly name: string; readonly target: string },
   emit: (event: BuildEvent) => void,
   obtain: (onMiss: () => void) => Promise<T>,
 ): Promise<T> {
+  const id = nextId++;
   const startedAt = performance.now();
   let started = false;
   const start = (cached: boolean): void => {

@@ -43,9 +43,6 @@ export interface RunnerSetting {
   emit(event: BuildEvent): void;
 }
 
-/** One reporter may follow the steps of several builders. */
-let nextId = 0;
-
 /** Runs each step at most once, and not at all if a cache has its result. */
 export class StepRunner {
   readonly #runs = new Map<string, Promise<Run>>();
@@ -106,7 +103,7 @@ export class StepRunner {
     const [{ name }, { target }] = [step, owner];
     const obtain = (onMiss: () => void): Promise<Run & StepOrigin> =>
       timeline.measure(target, "step", name, () => this.#obtain(step, owner, key, onMiss));
-    return step.quiet ? obtain(() => {}) : withProgress({ id: nextId++, name, target }, emit, obtain);
+    return step.quiet ? obtain(() => {}) : withProgress({ name, target }, emit, obtain);
   }
 
   #clientFor(step: Step<unknown>, owner: StepOwner): CacheClient {

@@ -11,10 +11,10 @@ const MAX_NAMED_SUITES = 20;
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
-/** These run for each suite, and take a moment each. */
-const STEPS_OF_A_SUITE = ["frontend", "transforms"];
+/** On a terminal, the first two would flash by for each suite, and the runner shows its own progress. */
+const ONLY_IN_A_LOG = /^(frontend$|transforms$|tests of )/;
 
-/** Each suite has a pass of its own, so only `--verbose` lists the cache hits, and only a log the suites' own steps. */
+/** Each suite has a pass of its own, so only `--verbose` lists the cache hits. */
 export function stepPrinter(flags: BuildFlags): (event: BuildEvent) => void {
   const reporter = lineReporter(flags);
   const isLog = !process.stderr.isTTY || Boolean(process.env.CI);
@@ -22,7 +22,7 @@ export function stepPrinter(flags: BuildFlags): (event: BuildEvent) => void {
   const isNews = (event: BuildEvent): boolean => {
     if (event.type === "step-end") return shown.delete(event.id);
     if (event.type !== "step-start" || event.cached) return false;
-    if (isLog || !STEPS_OF_A_SUITE.includes(event.name)) shown.add(event.id);
+    if (isLog || !ONLY_IN_A_LOG.test(event.name)) shown.add(event.id);
     return shown.has(event.id);
   };
   return (event) => {

@@ -1,11 +1,14 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { BuildFailure, loadSettings } from "../../builds.ts";
+import { type StepOrigin, withProgress } from "../../cache/steps/progress.ts";
 import type { ResolvedOptions } from "../../config/options.ts";
 import type { Build } from "../../core/build.ts";
+import type { BuildEvent } from "../../core/events.ts";
 import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { digestData } from "../../system/digest.ts";
 import { posixRelative } from "../../system/files/paths.ts";
 import { digestVariable } from "../../system/processes/variable-reads.ts";
+import { hostTargetName } from "../../targets/index.ts";
 import { type DataSetting, findChange, SuiteData } from "./data.ts";
 import { type Executed, type Execution, execute, executeNamed, NO_TESTS_RAN } from "./execute.ts";
 import { type Fingerprint, librariesOf, runtimeOf } from "./fingerprint.ts";
@@ -82,7 +85,7 @@ export class PackageRun {
   async #runUncompiled(): Promise<Executed> {
     const { root, named, suites } = this.setting;
     this.listener.onPlan({ root, suites: suites.length, skipped: 0 });
-    const executed = await executeNamed(named, suites, this.#execution);
+    const executed = await this.#asStep(() => executeNamed(named, suites, this.#execution));
     if (executed.failed.length === 0) return executed;
     const passes = this.#openPasses((await loadSettings({ ...this.request.options, project: root })).options);
     await Promise.all(executed.failed.map((path) => passes.revoke(path))).finally(() => passes.close());
@@ -112,7 +115,7 @@ export class PackageRun {
       const broken = due.filter(({ fingerprint }) => !fingerprint);
       await builder.addPlaceholders(new Map(broken.map((one) => [one.path, whyNotCompiled(root, one)])));
       const end = await (this.#records as Records).passes.begin(due.map(({ path }) => path));
-      const ran = await execute(due, this.#execution);
+      const ran = await this.#asStep(() => execute(due, this.#execution));
       // The tests that a filter asks for may all be in the skipped suites.
       const isFilteredOut = ran.exitCode === NO_TESTS_RAN && this.#skipped > 0;
       const executed = isFilteredOut ? { ...ran, exitCode: 0, passed: due.map(({ path }) => path) } : ran;
@@ -123,6 +126,16 @@ export class PackageRun {
       await builder.close();
       this.#records?.passes.close();
     }
+  }
+
+  /** A runner may print nothing for minutes, and its output may have to wait for another member's. */
+  async #asStep(run: () => Promise<Executed>): Promise<Executed> {
+    const step = { name: `tests of ${basename(this.setting.root)}`, target: hostTargetName };
+    const emit = (event: BuildEvent): void => void this.request.options.onEvent?.(event);
+    return withProgress<Executed & StepOrigin>(step, emit, (onStart) => {
+      onStart();
+      return run();
+    });
   }
 
   async #keyOf(suite: Suite, code: Fingerprint | undefined, build: Build): Promise<string> {

@@ -31,8 +31,8 @@ const JOINED_UPWARDS = /\.\.(?<=['"]\.\.)(?:['"]\s*,\s*['"][^'"\n]+)+/g;
 const VARIABLE = /\benvironment\s*(?:\[|\.containsKey\()\s*['"](\w+)['"]/g;
 const WHOLE_ENVIRONMENT = /\bPlatform\s*\.environment\b(?!\s*\[\s*['"])/;
 const LIKE_A_VARIABLE = /['"]([A-Z][A-Z\d_]+)['"]/g;
-/** Up to the last slash, if the rest is computed. */
-const PATH_UPWARDS = /\.\.\/(?<=['"]\.\.\/)(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
+/** It may follow a computed folder. Up to the last slash, if the rest is computed. */
+const PATH_UPWARDS = /\.\.\/(?<=(?:['"]|\}\/)\.\.\/)(?:[^'"$\n]*(?=['"])|[^'"$\n]*\/)/g;
 
 /** The runner and the packages that it needs. They can start programs and have files, but none of that is a suite's. */
 export function runnerPackages(dependencies: readonly Dependency[]): Set<string> {
