@@ -62,37 +62,47 @@ export interface ConfigContext {
 
 export type ConfigExport = Config | ((context: ConfigContext) => Config | Promise<Config>);
 
-/** The options of `build()`. They beat the environment and the config file; their paths count from `cwd`. */
+/**
+ * The options of `build()`. They override the environment and the config file, and their relative paths start at
+ * `cwd`.
+ */
 export interface BuildOptions extends Config {
-  /** Default: `release`. */
+  /** `release`, which is the default, `profile` or `debug`. */
   mode?: Mode;
+  /** The folder to build in. The default is the current folder. */
   cwd?: string;
   /** The config file, or false to look for none. */
   config?: string | false;
+  /** The environment variables to use in place of the process's own. */
   env?: NodeJS.ProcessEnv;
-  /** Report each command, run none, and write nothing. */
+  /** Reports each command, runs none, and writes nothing. */
   dryRun?: boolean;
-  /** Give each step that ran a `reason`. */
+  /** Gives each step that ran a `reason` in the result. */
   explain?: boolean;
   /** A file for the build's timeline. */
   trace?: string;
-  /** Write the kernel as text before and after each transform. */
+  /** Writes the kernel as text before and after each transform. */
   dumpKernel?: boolean;
-  /** Build every executable and app of the package, and of the members of its workspace. */
+  /** Builds every program of the package, and of the members of its workspace. */
   all?: boolean;
-  /** With several programs, build the rest when one fails. */
+  /** With several programs, builds the others when one fails. */
   keepGoing?: boolean;
   /** A folder for this program alone, inside `out` and each other output folder. */
   subfolder?: string;
   /** The package's folder, for an entry point that lies outside it. */
   project?: string;
-  /** False takes the packages as they are, and never runs pub. */
+  /** With `false`, the build takes the packages as they are, and never runs pub. */
   pub?: boolean;
   /** A `package_config.json` in place of the project's. Pub is then not run. */
   packageConfig?: string;
-  /** Keeps the compiler running between a builder's passes, so that they can reload. For one target's debug kernel. */
+  /**
+   * Keeps the compiler running between a builder's passes, so that they can hot reload. It needs a debug build of
+   * one target's kernel.
+   */
   hot?: boolean;
+  /** Interrupts the build. */
   signal?: AbortSignal;
+  /** Is called as the build goes on, such as when a step starts or ends, and for each diagnostic. */
   onEvent?: (event: BuildEvent) => void;
 }
 

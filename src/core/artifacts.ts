@@ -7,9 +7,9 @@ export interface Kernel {
   /** The `dart:` libraries that it was compiled against. */
   readonly platform: HashedFile;
   /**
-   * - `unlinked`: the app's libraries alone.
-   * - `linked`: with the platform's, and still to be optimised by `dart compile`.
-   * - `optimized`: after the whole-program transformations, ready for `gen_snapshot`.
+   * How far the kernel has come. An `unlinked` kernel has only the app's libraries. A `linked` one also has the
+   * `dart:` libraries, and `dart compile` has yet to optimize it. An `optimized` one has been through type flow
+   * analysis, and is ready for `gen_snapshot`.
    */
   readonly state: "unlinked" | "linked" | "optimized";
   /** For a `linked` kernel, the arguments of the transformations that are still to run. */
@@ -18,13 +18,13 @@ export interface Kernel {
   readonly delta?: boolean;
 }
 
-/** What describes a snapshot's code, for stack traces and reports. It does not ship with the app. */
+/** The files that describe a snapshot's code, for stack traces and reports. They do not ship with the app. */
 export interface Symbols {
-  /** The ELF file of `--split-debug-info`. */
+  /** The ELF file that `--split-debug-info` writes. */
   readonly debugInfo?: HashedFile;
-  /** Mach-O: the DWARF file of the library's dSYM. */
+  /** For a Mach-O library, the DWARF file of its dSYM. */
   readonly dsym?: HashedFile;
-  /** The short names of `--obfuscate`, with the real ones. */
+  /** The map between the real names and the short names that `--obfuscate` gave them. */
   readonly obfuscationMap?: HashedFile;
   /** gen_snapshot's account of every byte, in V8's heap snapshot format. */
   readonly sizeProfile?: HashedFile;
@@ -61,7 +61,7 @@ export interface Bundle {
   readonly artifacts: Readonly<Record<string, string>>;
   /** The folder's files and links. Each has a `path`, and a `file` or a `symlink`. */
   readonly entries: readonly BundleEntry[];
-  /** The command that runs the main output, up to its path; empty for an executable. */
+  /** The command that runs the main output, without the output's own path. It is empty for an executable. */
   readonly launcher?: readonly string[];
 }
 

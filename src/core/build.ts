@@ -26,13 +26,16 @@ export interface KernelTransform {
   run(program: Program, build: Build): Promise<void>;
 }
 
-/** The state of one target in one pass, and all that a plugin can do to it. */
+/** The state of one target in one pass. A plugin does all of its work through this object. */
 export interface Build {
   /** The system and CPU that this build is for. */
   readonly target: Target;
   /** `debug`, `profile` or `release`. */
   readonly mode: Mode;
-  /** A plugin may choose another in `run`, if the user did not (`options.format`). */
+  /**
+   * The kind of output, such as `exe` or `aot`. A plugin may change it in `run`, unless the user chose one in
+   * `options.format`.
+   */
   format: Format;
   /** Whether the output holds machine code, so that `genSnapshot` and `assemble` have work to do. */
   readonly precompiled: boolean;
@@ -43,11 +46,14 @@ export interface Build {
   /** Where pub has put each package. */
   readonly packages: PackageConfig;
   /**
-   * The app and the packages that its pubspec leads to. Each has its parsed pubspec, and says whether it `ships`.
-   * The list is read anew each time, so use it in a step that tracks the pubspecs.
+   * The app, and every package that it depends on. The pubspecs are read again each time that you use this
+   * property, so use it in a step that tracks them.
    */
   readonly dependencies: readonly Dependency[];
-  /** Those of the `nativeAssets` option until `resolveNativeAssets` has run, and then all. */
+  /**
+   * The native libraries that the program can load. Until `resolveNativeAssets` has run, it has only those of the
+   * `nativeAssets` option.
+   */
   readonly nativeAssets: readonly NativeAsset[];
   /** The Dart SDK and, for a Flutter project, the Flutter SDK. */
   readonly sdks: Sdks;
@@ -55,7 +61,7 @@ export interface Build {
   readonly defines: Record<string, string>;
   /** Fires when the build is interrupted, or another target has failed. */
   readonly signal: AbortSignal;
-  /** Whether a running program can take a delta from this pass. */
+  /** Whether this pass is a hot reload, so that a running program can take just the libraries that changed. */
   readonly reloading: boolean;
 
   /** The result of `compileKernel`, once that hook has finished. */
@@ -67,28 +73,43 @@ export interface Build {
 
   /** Runs a piece of work, or restores its result from the cache. */
   step<T>(step: Step<T>): Promise<T>;
-  /** Keeps a value from pass to pass. `start` makes it, with a folder of its own, and again when `key`, which is plain data, changes. */
+  /**
+   * Keeps a value, such as a running tool, from one pass to the next. `start` makes the value, and is given a
+   * folder for it. `start` is called again when `key` changes, which must be plain data.
+   */
   keep<T extends Resident>(name: string, key: unknown, start: (dir: string) => T | Promise<T>): Promise<T>;
-  /** In a pass that is `reloading`: builds the whole program instead, and tells the user why. */
+  /** Turns a hot reload into a build of the whole program, and shows the user the reason. */
   requestRestart(reason: string): void;
-  /** Digests a file, for a step's inputs or an artifact, and tracks it. */
+  /**
+   * Tracks a file and takes its digest, so that it can be an input of a step or the result of a hook. A relative
+   * path starts at the config's folder.
+   */
   file(path: string): HashedFile;
   /**
-   * Call this before reading a file or listing a folder, whether or not it exists. It goes into the depfile
-   * and the watch list and, inside a step, into that step's key.
+   * Records that the build depends on a path. Call it before you read a file or list a folder, even one that may
+   * not exist. The path is watched and goes into the depfile. Inside a step, it also joins the step's key.
    */
   track(path: string): void;
-  /** Call this in `run` after writing or deleting a generated file, so that a watcher starts no pass for it. */
+  /**
+   * Tells `--watch` not to start a pass for this file. Call it in `run`, after you write or delete a generated
+   * file.
+   */
   wrote(path: string): void;
-  /** Compiles a library that the app does not import: a `package:` URI or a path. Call it in `run`. */
+  /** Adds a library to the program although the app does not import it. Give a `package:` URI or a path, in `run`. */
   addSource(source: string): void;
   /** The URI under which the compiler sees a file. */
   sourceUri(path: string): string;
-  /** Adds a file to the target's output folder or, given an absolute path, writes it there on success. */
+  /**
+   * Adds a file to the target's output folder. If the path is absolute, the file is written there once the build
+   * has succeeded. Inside a step, the path must be relative.
+   */
   emit(path: string, content: HashedFile | string | Uint8Array): void;
-  /** Tells the user something. An error fails the build once the current step or hook ends. */
+  /**
+   * Shows the user a message. A message with the severity `error` fails the build when the current step or hook
+   * ends.
+   */
   report(diagnostic: Diagnostic): void;
-  /** Adds a fact to the target's `details` in the result and in `--json`. */
+  /** Adds a value to the target's `details`, in the build's result and in the output of `--json`. */
   describe(key: string, value: Json): void;
 
   /** @internal Set it in `run` to have the snapshot come with a `sizeProfile`. */

@@ -19,7 +19,7 @@ export type { BuildRequest };
 
 /** A project's config, plugins and running tools, kept for any number of passes. */
 export interface Builder {
-  /** One pass through the graph. Passes take turns. Rejects with a `BuildFailure`. */
+  /** Makes one pass, after any pass that is still running. It rejects with a `BuildFailure` if the build fails. */
   build(request?: BuildRequest): Promise<BuildResult>;
   /** Whether a pass generated this file, and nobody has changed it since. */
   generated(path: string): boolean;

@@ -9,22 +9,23 @@ import type { Build } from "./build.ts";
 
 /** Orders the taps of one hook. A tap without a stage runs at `default`, after the built-ins; config order breaks ties. */
 export const Stage = Object.freeze({
-  /** Before the hook's artifact exists. */
+  /** Runs before the hook's result exists. */
   prepare: -400,
-  /** Makes the artifact: `frontend`, `aot`, `package`. */
+  /** Makes the result, as `frontend`, `aot` and `package` do. */
   produce: -300,
-  /** Changes what it means or holds: `transforms`, `assets`. */
+  /** Changes what the result means or holds, as `transforms` and `assets` do. */
   transform: -200,
-  /** Reads it after every transform, before it is optimized. */
+  /** Reads the result after every transform, and before it is optimized. */
   inspect: -110,
-  /** Makes it smaller or faster: `tfa`, `compress`. */
+  /** Makes the result smaller or faster, as `tfa` and `compress` do. */
   optimize: -100,
+  /** The stage of a tap that names none. */
   default: 0,
-  /** Seals it, as signing does. */
+  /** Seals the result, as signing does. */
   finish: 100,
-  /** Reads it as it ships: the size report. */
+  /** Reads the result as it will ship, as the size report does. */
   measure: 900,
-  /** Accepts or refuses what was measured: size budgets. */
+  /** Accepts or refuses what was measured, as size budgets do. */
   judge: 1000,
 });
 
@@ -73,35 +74,65 @@ export type Waterfall<Value, Rest extends unknown[]> = Hook<[Value, ...Rest], Va
 
 /** In the order in which they run. A waterfall's artifact is undefined until a tap has produced it. */
 export interface Hooks {
-  /** Once, after every plugin's `apply` and before `pub get`: the targets that can be named. Add yours. */
+  /**
+   * Gives the targets that the user can name, so that a plugin can add its own. It runs once, after every plugin's
+   * `apply` and before `pub get`.
+   */
   readonly targets: Waterfall<readonly Target[], [project: Project]>;
-  /** A target's build starts. The place to add sources and defines, and to refuse what cannot be built. */
+  /**
+   * Starts the build of one target. This is the place to generate sources, to change defines, and to refuse what
+   * cannot be built. It has run for every target before anything is compiled.
+   */
   readonly run: Hook<[build: Build]>;
-  /** Compiles the sources to a kernel file. */
+  /**
+   * Compiles the sources to a kernel file. The built-in plugins run the front end, then the transforms, then type
+   * flow analysis. `--from-snapshot` skips this hook.
+   */
   readonly compileKernel: Waterfall<Kernel | undefined, [build: Build]>;
-  /** Inside `compileKernel`, before TFA: edits the decoded program in place. */
+  /**
+   * Edits the decoded program in place. Each tap is one transform. It runs inside `compileKernel`, before type flow
+   * analysis.
+   */
   readonly transformKernel: Hook<[program: Program, build: Build]>;
-  /** Inside `compileKernel`, after TFA: the native libraries that `kernel` will find. It starts with the option's. */
+  /**
+   * Lists the native libraries that the program can load. The list starts with those of the `nativeAssets` option.
+   * It runs after type flow analysis, inside `compileKernel` or straight after it.
+   */
   readonly resolveNativeAssets: Waterfall<readonly NativeAsset[], [kernel: Kernel | undefined, build: Build]>;
-  /** Hands a delta to the running program. The pass ends here. */
+  /** Hands the recompiled libraries to the running program. It runs only in a hot reload, and the pass ends with it. */
   readonly reload: Hook<[delta: Kernel, build: Build]>;
-  /** Compiles the kernel to machine code. */
+  /**
+   * Compiles the kernel to machine code. The snapshot stays undefined in a build without machine code, such as a
+   * debug build.
+   */
   readonly genSnapshot: Waterfall<Snapshot | undefined, [build: Build]>;
-  /** Links the snapshot into a library. */
+  /**
+   * Links the snapshot into a library that a runtime can load. The library stays undefined in a build without
+   * machine code.
+   */
   readonly assemble: Waterfall<Library | undefined, [build: Build]>;
-  /** Plans the target's output folder. */
+  /** Plans the target's output folder, as a list of files. Nothing is written to that folder yet. */
   readonly package: Waterfall<Bundle | undefined, [build: Build]>;
-  /** Runs once, with every target's bundle. */
+  /**
+   * Merges the bundles of targets that share an output folder, such as the two CPUs of macOS. It runs once, with
+   * the bundles of all targets. `--until` skips this hook.
+   */
   readonly combine: Waterfall<readonly Bundle[], [builds: readonly Build[]]>;
-  /** Checks a target's files on disk, before they replace the previous output. */
+  /**
+   * Checks a target's files in a staging folder. If a tap fails, the previous output stays in place. A dry run
+   * skips this hook.
+   */
   readonly verify: Hook<[output: Output, build: Build]>;
-  /** Runs once, when the outputs are in place. */
+  /** Runs once, when the outputs of all targets are in place. A dry run skips this hook. */
   readonly done: Hook<[outputs: readonly Output[], builds: readonly Build[]]>;
   /** Runs once, in place of `done`, if the build fails. */
   readonly failed: Hook<[diagnostics: readonly Diagnostic[]]>;
-  /** The plugin will see no more passes. */
+  /** Runs when the plugin will see no more passes, so that it can release what it holds. */
   readonly close: Hook<[]>;
-  /** A tool is about to run, or its cached run is being checked. */
+  /**
+   * Changes the arguments of a tool. It runs before each tool starts, and also when dart-build checks whether a
+   * cached run of that tool is still valid.
+   */
   readonly toolArgs: Waterfall<readonly string[], [tool: string, build: Build]>;
 }
 

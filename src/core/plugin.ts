@@ -6,7 +6,7 @@ import { validate } from "../system/diagnostics/validate.ts";
 import type { Sdks, Target } from "../targets/target.ts";
 import type { Hooks } from "./hooks.ts";
 
-/** What `apply` gets. It runs before `pub get`, so a refusal made here costs the user no wait. */
+/** The argument of `apply`. Since `apply` runs before `pub get`, a plugin that throws there fails the build at once. */
 export interface PluginHost {
   /** The hooks to tap. */
   readonly hooks: Hooks;
@@ -18,32 +18,36 @@ export interface PluginHost {
   readonly sdks: Sdks;
   /** Whether the mode and format that were asked for need machine code. */
   readonly precompiled: boolean;
-  /** Whether a plugin other than a built-in taps this hook. The answer is final from the `targets` hook on. */
+  /** Whether a plugin that is not built in taps this hook. The answer is final once the `targets` hook has started. */
   isTapped(hook: keyof Hooks): boolean;
 }
 
 export interface Plugin {
-  /** A plugin with the name of a built-in takes its place. */
+  /** Names the plugin in messages. A plugin that has the name of a built-in plugin replaces it. */
   readonly name: string;
   /**
-   * Promises that the plugin's kernel transform depends only on the program, the plugin's key and this
-   * value, so that its result may be cached. Put the options here.
+   * Lets dart-build cache the plugin's transform. It promises that the result depends only on the program, the
+   * plugin's key and this value. Put the plugin's options here.
    */
   readonly cacheKey?: Json;
   /**
-   * Promises that the plugin can serve a hot reload: its `compileKernel` taps cope with a `delta`, and a change of
-   * a file that it tracks needs no restart. Without it, such a tap or such a change restarts the program.
+   * Promises that the plugin can take part in a hot reload: its `compileKernel` taps accept a kernel that is a
+   * `delta`, and the program need not restart when a file that the plugin tracks changes. Without this promise,
+   * such a tap or such a change restarts the program.
    */
   readonly incremental?: boolean;
   /**
-   * Promises, beside a `cacheKey`, that what the plugin's transform does to a library depends only on that library
-   * and on the declarations, not the bodies, that it refers to or that the transform names. `program.eachLibrary`
-   * then skips the libraries that have not changed.
+   * Lets `program.eachLibrary` skip the libraries that have not changed. It needs a `cacheKey`. It promises that
+   * the transform's edits to a library depend only on that library, and on the declarations, without their bodies,
+   * that the library refers to or the transform names.
    */
   readonly perLibrary?: boolean | undefined;
   /** Allows the names and patterns of the plugin's transform to match nothing. */
   readonly optional?: boolean | undefined;
-  /** What this use of the plugin was told to do, for its line in the report. */
+  /**
+   * Says in a few words what this use of the plugin was told to do. The build shows it beside the number of
+   * changes.
+   */
   readonly rule?: string | undefined;
   /** @internal The options of a built-in whose work Flutter's own step may do in its place. */
   readonly options?: object | undefined;

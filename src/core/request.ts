@@ -23,11 +23,11 @@ export type Frontend = (build: Build) => Promise<Kernel>;
  */
 export type TakeOver = (build: Build, compile: (frontend: Frontend) => Promise<Kernel>) => Promise<void>;
 
-/** What differs from pass to pass. Each option here overrides the builder's own. */
+/** The argument of `builder.build`. Each option here overrides the builder's own for one pass. */
 export interface BuildRequest extends Pick<BuildOptions, "entry" | "until" | "signal" | "onEvent"> {
-  /** Paths to take as changed. The builder also looks at every input by itself. */
+  /** Paths to treat as changed. The builder also checks every input by itself. */
   changed?: readonly string[];
-  /** With the option `hot`: a program is running the last pass's kernel, so a delta will do if one can be made. */
+  /** Asks for a hot reload, and needs the option `hot`. Set it if a program is running the kernel of the last pass. */
   reload?: boolean;
 }
 

@@ -3,9 +3,13 @@ export type Verdict = "accept" | "reject";
 
 /** What a plugin keeps from pass to pass with `build.keep()`, such as a running compiler. */
 export interface Resident {
-  /** Called after each pass. On `reject`, go back to the state of the last `accept`. */
+  /**
+   * Is called after each pass, and says whether the running program took its result. On `reject`, go back to the
+   * state of the last `accept`.
+   */
   settle?(verdict: Verdict): void | Promise<void>;
-  /** Resolves if it stops working by itself. A watch then ends with this error. */
+  /** Resolves if the resident stops working by itself. `--watch` then ends with this error. */
   readonly broken?: Promise<Error>;
+  /** Is called when the resident is no longer needed. */
   close?(): void | Promise<void>;
 }

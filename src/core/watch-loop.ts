@@ -22,7 +22,10 @@ export interface WatchTask<Result> {
 export interface Watcher {
   /** Starts a pass, whether or not anything has changed. With `restart`, it builds the whole program. */
   rebuild(options?: { restart?: boolean }): void;
-  /** Resolves after `close`, or `signal`. Rejects if no edit could mend a failure, or a plugin's resident breaks. */
+  /**
+   * Resolves after `close`, or when `signal` fires. It rejects after a failure that no edit could mend, or if a
+   * plugin's `Resident` breaks.
+   */
   readonly closed: Promise<void>;
   /** Interrupts a running pass, and ends every tool. */
   close(): Promise<void>;

@@ -7,11 +7,17 @@ import { type Watcher, type WatchTask, watchTask } from "./watch-loop.ts";
 export type { Watcher };
 
 export interface WatchOptions extends BuildOptions {
-  /** With `hot`, asked before each pass: whether a program is running that can take a delta. */
+  /** With `hot`, this is asked before each pass whether a program is running that can be hot reloaded. */
   canReload?(): boolean;
-  /** A pass is about to start. `changed` is empty for the first, and may be for one that was asked for. */
+  /**
+   * Is called before each pass. `changed` is empty for the first pass, and may be empty for one that `rebuild`
+   * started.
+   */
   onStart?(changed: readonly string[]): void | Promise<void>;
-  /** A pass has ended, well or not. If it is `superseded`, another follows at once, as when an input changed meanwhile. */
+  /**
+   * Is called after each pass, also one that failed. `superseded` says that another pass follows at once, as when
+   * an input changed during this one.
+   */
   onResult?(result: BuildResult, superseded: boolean): void | Promise<void>;
 }
 

@@ -5,9 +5,13 @@ import { BuildError } from "./diagnostics/diagnostic.ts";
 
 /** A file with the SHA-256 of its contents. Treat the file as read-only: it may be the cache's own copy. */
 export interface HashedFile {
+  /** Tells a file from plain data, in a step's inputs and result. */
   readonly kind: "file";
+  /** Where the file can be read. */
   readonly path: string;
+  /** The SHA-256 of its contents, in hex. */
   readonly digest: string;
+  /** Its size in bytes. */
   readonly size: number;
 }
 

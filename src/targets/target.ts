@@ -59,28 +59,36 @@ export interface BundleLayout {
   readonly nativeLibraries: string;
 }
 
-/** Everything that differs between targets. Plugins ask this record; they do not switch on its name. */
+/** Everything that differs between targets. Read these fields instead of testing the target's name. */
 export interface Target {
+  /** The name that `--target` takes. */
   readonly name: string;
+  /** The operating system that the output runs on. */
   readonly os: Os;
+  /** The CPU that the output runs on. */
   readonly cpu: Cpu;
-  /** The iOS simulator rather than a device. */
+  /** Whether the target is the iOS simulator, and not a device. */
   readonly simulator: boolean;
-  /** What loads the output. */
+  /** What loads the output: Dart's own runtime, or Flutter's engine. */
   readonly embedder: "dart" | "flutter";
   /** Whether the Dart SDK's own programs run the output, on this machine. */
   readonly runsHere: boolean;
-  /** The formats of each mode that the target has. The first is the default. */
+  /** The formats that the target has in each mode. The first of each list is the default. */
   readonly formats: Readonly<Partial<Record<Mode, readonly [Format, ...Format[]]>>>;
   /** The file format of its AOT library. A Mach-O one ships in a framework. */
   readonly container: "elf" | "macho";
-  /** Present if the embedder is Flutter. */
+  /** Where the library, the assets and the native libraries go in the output folder. Only a Flutter target has it. */
   readonly layout?: BundleLayout;
+  /** The platform file, defines and arguments with which the sources are compiled to kernel. */
   kernel(sdks: Sdks, mode: Mode): KernelSettings;
   /** Where `gen_snapshot` for this target is expected. It may be missing. */
   genSnapshot(sdks: Sdks, mode: Mode): SdkTool;
+  /** The flags and names with which the kernel is compiled to a library. */
   snapshot(sdks: Sdks): SnapshotSettings;
-  /** Who maps the AOT library. Only the system's loader runs its initializers; Dart's own does not. */
+  /**
+   * Which loader maps the library into memory. The system's loader runs a library's initializers, and Dart's own
+   * does not.
+   */
   loader(format: Format): "system" | "dart";
   /**
    * Where the VM that loads the AOT library is expected: `dartaotruntime`, or the engine's binary, which on Android

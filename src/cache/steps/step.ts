@@ -7,46 +7,61 @@ export type Json =
 
 /** A unit of work whose result is cached. The result is plain data, with files from `step.output()`. */
 export interface Step<T> {
-  /** What the progress and the report call it. It is part of the key. */
+  /** The name that the progress and the report show. It is part of the step's key. */
   readonly name: string;
   /**
-   * All that the result depends on: plain data, and files from artifacts or `build.file()`, which count by
-   * their contents. `--explain` uses the names. Targets whose inputs are equal share one run.
+   * Everything that the result depends on. A value is plain data, or a `HashedFile`, which counts by its contents.
+   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run.
    */
   readonly inputs?: Readonly<Record<string, unknown>>;
   /**
-   * The environment variables that its tools read. They join the key, as digests. Beyond these, the tools get only the
-   * variables that a machine needs to run programs, such as `PATH`. With `cache: false` and no list, they get all.
+   * The environment variables that the step's tools read. A digest of each joins the key. The tools get no others,
+   * except those that a machine needs to run programs, such as `PATH`. A step with `cache: false` and no `passEnv`
+   * passes on every variable.
    */
   readonly passEnv?: readonly string[] | undefined;
-  /** False runs it every time. So does `"previous"`, but the result is kept on this machine for `step.previous()`. */
+  /**
+   * With `false`, the step runs every time. With `"previous"` it also runs every time, but its result is kept on
+   * this machine for `step.previous()`.
+   */
   readonly cache?: boolean | "previous";
-  /** Leaves it out of the progress and the report. It suits a quick step, such as asking a tool for its version. */
+  /** Leaves the step out of the progress and the report. It suits quick work, such as asking a tool for its version. */
   readonly quiet?: boolean;
-  /** Whether `run` copes with a dry run, where tools print nothing and outputs are empty. If not, its tap is skipped. */
+  /**
+   * Says that `run` works in a dry run, where tools print nothing and output files are empty. Without it, a dry run
+   * skips the rest of the tap that started the step.
+   */
   readonly supportsDryRun?: boolean;
   /**
-   * Names of `inputs` that may differ for `step.previous()`. It then gives a result only if the files that that run
-   * tracked are unchanged, and they count as tracked by this run too.
+   * The names of the `inputs` that may have changed since the run that `step.previous()` gives. With this list,
+   * `previous()` gives a result only if the files that the earlier run tracked are unchanged. Those files then
+   * count as tracked by this run too.
    */
   readonly evolving?: readonly string[];
-  /** Names of inputs that tell this step from its siblings. Until it has a result of its own, `previous()` gives a sibling's. */
+  /**
+   * The names of the `inputs` that tell similar steps apart, such as the entry point. Until the step has a result
+   * of its own, `step.previous()` gives the result of a step that differs only in these inputs.
+   */
   readonly siblingsBy?: readonly string[];
-  /** Lets `previous()` fall back on the result that was last uploaded to the remote cache. */
+  /** Lets `step.previous()` give the result that was last uploaded to the remote cache, if this machine has none. */
   readonly seeds?: boolean;
   /**
-   * What a result must fit to pass through the remote cache. Without it, a result that names a path stays on the
-   * machine that made it.
+   * A Standard Schema that a result must fit to be uploaded to the remote cache, or downloaded from it. Without a
+   * schema, a result that names a path stays on the machine that made it.
    */
   readonly schema?: StandardSchema;
   /** Does the work, unless a cache has the result. */
   run(step: StepContext): T | Promise<T>;
 }
 
+/** The argument of a step's `run`, which is called `step` by custom. */
 export interface StepContext {
   /** An empty scratch folder. */
   readonly dir: string;
-  /** Whether tools are only printed. It is set only for a step with `supportsDryRun`. */
+  /**
+   * Whether this is a dry run, in which commands are printed and not run. It is true only in a step with
+   * `supportsDryRun`.
+   */
   readonly dryRun: boolean;
   /** Fires when the build is interrupted, or has failed elsewhere. */
   readonly signal: AbortSignal;
@@ -54,20 +69,26 @@ export interface StepContext {
   path(name: string): string;
   /** Runs a tool, by default in the scratch folder, after `toolArgs` has seen its arguments. */
   exec(call: ToolCall): Promise<ToolResult>;
-  /** A finished file of the scratch folder, to put in the result. */
+  /** Turns a finished file in the scratch folder into a value that the step's result can hold. */
   output(name: string): HashedFile;
   /** Copies a file into the scratch folder, where it may be changed, and gives the copy's path. */
   stage(file: HashedFile, name: string): string;
-  /** Adds files that a tool turned out to read to the key. If one changed while the step ran, nothing is stored. */
+  /**
+   * Adds files to the step's key after a tool has read them. If one of them changed while the step ran, the result
+   * is not stored.
+   */
   discovered(paths: Iterable<string>): void;
   /** @internal Keeps this run's result out of the cache. `reason` follows "because" in `--explain`. */
   doNotStore(reason: string): void;
   /**
-   * The latest result of this step with the same `inputs` and tool arguments in this checkout, if the cache still has it: a
-   * starting point for an incremental tool. It must not change the result.
+   * Gives an incremental tool its starting point: this step's latest result in this checkout with the same `inputs`
+   * and tool arguments, if the cache still has it. The new result must be the same with or without it.
    */
   previous<T>(): Promise<T | undefined>;
-  /** The paths that the run behind `previous()` tracked or discovered, by whether they have changed since. */
+  /**
+   * Lists the paths that the run behind `previous()` tracked or discovered, split by whether they have changed
+   * since.
+   */
   sincePrevious(): Promise<{ readonly changed: readonly string[]; readonly unchanged: readonly string[] }>;
 }
 

@@ -5,8 +5,11 @@ import { readYamlFile, type YamlFile } from "./yaml-file.ts";
 
 /** The app itself, or a package that it reaches through its pubspec. */
 export interface Dependency {
+  /** The package's name. */
   readonly name: string;
+  /** The package's folder. */
   readonly root: string;
+  /** The package's parsed pubspec. */
   readonly pubspec: YamlFile;
   /** How the app's pubspec leads to it. A package that is needed both to run and to develop is never `dev`. */
   readonly kind: "app" | "direct" | "transitive" | "dev";

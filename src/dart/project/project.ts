@@ -13,6 +13,7 @@ export interface Project {
   readonly name: string;
   /** The Dart file with `main`. */
   readonly entry: string;
+  /** The package's parsed pubspec. A lone Dart file has none. */
   readonly pubspec: Pubspec | undefined;
   /** Whether the package depends on the Flutter SDK. */
   readonly flutter: boolean;

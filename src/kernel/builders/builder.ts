@@ -15,7 +15,10 @@ export type Body = Statement | Expression | readonly (Statement | Expression)[];
 
 /** Makes nodes, and only in the forms that the VM and the AOT compiler accept. By custom it is called `b`. */
 export class Builder extends CallBuilder {
-  /** A builder whose nodes seem to be where `node` is. Given a member or class, it also knows what `this` is. */
+  /**
+   * A builder whose nodes get the source position of `node`. If `node` is a member or a class, the builder also
+   * knows the type of `this`.
+   */
   at(node: Node): Builder {
     const owner =
       node.kind === "Class" ? node : "enclosingClass" in node ? node.enclosingClass : this.enclosingClass;
@@ -43,6 +46,7 @@ export class Builder extends CallBuilder {
     walk(this, node, visitor as Visitor, false);
   }
 
+  /** An anonymous function. */
   closure<const Name extends string = never>(spec: FunctionSpec<Name>): Node<"FunctionExpression"> {
     const node = buildFunction(this, spec);
     // The VM reports coverage and sets breakpoints only between a function's first and last offsets.
@@ -50,32 +54,38 @@ export class Builder extends CallBuilder {
     return this.node("FunctionExpression", { function: node });
   }
 
-  /** Runs statements, then has a value. */
+  /** An expression that runs the statements of `body`, and then gives `value`. */
   blockExpression(body: Body, value: Value): Node<"BlockExpression"> {
     return this.node("BlockExpression", { statements: this.#statements(body), value: this.value(value) });
   }
 
+  /** Turns an expression into a statement. A statement is returned as it is. */
   statement(node: Statement | Expression): Statement {
     if (Object.hasOwn(categories.Statement, node?.kind)) return node as Statement;
     return this.node("ExpressionStatement", { expression: this.value(node as Expression) });
   }
 
+  /** Statements in braces. */
   block(body: Body): Node<"Block"> {
     return this.node("Block", { endOffset: this.offset, statements: this.#statements(body) });
   }
 
+  /** The statement that declares a variable from `b.variable`. */
   declare(variable: Variable): Node<"VariableDeclaration"> {
     return this.node("VariableDeclaration", { variable });
   }
 
+  /** `return value;` */
   return(value?: Value): Node<"ReturnStatement"> {
     return this.node("ReturnStatement", { value: value === undefined ? null : this.value(value) });
   }
 
+  /** `yield value;` */
   yield(value: Value): Node<"YieldStatement"> {
     return this.node("YieldStatement", { value: this.value(value) });
   }
 
+  /** `if (condition) whenTrue else whenFalse` */
   if(condition: Value, whenTrue: Body, whenFalse?: Body): Node<"IfStatement"> {
     return this.node("IfStatement", {
       condition: this.value(condition),
@@ -84,6 +94,7 @@ export class Builder extends CallBuilder {
     });
   }
 
+  /** `while (condition) body` */
   while(condition: Value, body: Body): Node<"WhileStatement"> {
     return this.node("WhileStatement", { condition: this.value(condition), body: this.block(body) });
   }
@@ -109,11 +120,12 @@ export class Builder extends CallBuilder {
     return label;
   }
 
+  /** Leaves a statement that `b.labeled` made. */
   break(target: Node<"LabeledStatement">): Node<"BreakStatement"> {
     return this.node("BreakStatement", { target });
   }
 
-  /** @param on The type of error to catch; any, if left out. */
+  /** `try body catch (error, stackTrace) handler`. With `on`, it catches only errors of that type. */
   tryCatch(
     body: Body,
     handler: (error: Variable, stackTrace: Variable) => Body,
@@ -130,6 +142,7 @@ export class Builder extends CallBuilder {
     return this.node("TryCatch", { body: this.block(body), catches: [clause] });
   }
 
+  /** `try body finally finalizer` */
   tryFinally(body: Body, finalizer: Body): Node<"TryFinally"> {
     return this.node("TryFinally", { body: this.block(body), finalizer: this.block(finalizer) });
   }

@@ -20,7 +20,9 @@ import { type Value, ValueBuilder } from "./values.ts";
 /** The positional arguments, or those of an existing call. */
 export type ArgumentsLike = readonly Value[] | Arguments;
 
+/** The last argument of the methods that make calls. */
 export interface CallOptions {
+  /** The named arguments, by name. */
   readonly named?: Readonly<Record<string, Value>>;
   /** Type arguments. Those that are left out take their defaults. */
   readonly types?: readonly DartType[];
@@ -31,6 +33,7 @@ const isFactory = (member: Member): member is Procedure =>
 
 /** The part of the builder that uses members. */
 export class CallBuilder extends ValueBuilder {
+  /** The arguments of a call, made of positional values or of another call's arguments. */
   arguments(given: ArgumentsLike = [], { named = {}, types }: CallOptions = {}): Arguments {
     const base = "kind" in given ? given : { types: [], positional: this.values(given), named: [] };
     const added = Object.entries(named).map(([name, value]) =>
@@ -159,6 +162,7 @@ export class CallBuilder extends ValueBuilder {
     });
   }
 
+  /** Assigns to a field or setter of an object. */
   setProperty(receiver: Value, name: string | Field | Procedure, value: Value): Expression {
     const member = this.#instanceMember(receiver, typeof name === "string" ? `${name}=` : name);
     if (!member)

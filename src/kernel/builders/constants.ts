@@ -52,22 +52,27 @@ export class ConstantBuilder {
     this.#program = program;
   }
 
+  /** The constant for a JavaScript primitive. A whole number becomes an `int`. */
   of(value: ConstantLike): Constant {
     return toConstant(value);
   }
 
+  /** A `double`, also for a whole number. */
   double(value: number): Constant {
     return { kind: "DoubleConstant", value };
   }
 
+  /** A constant list. */
   list(elementType: DartType, elements: readonly ConstantLike[]): Constant {
     return create("ListConstant", { elementType, elements: elements.map(toConstant) });
   }
 
+  /** A constant set. */
   set(elementType: DartType, elements: readonly ConstantLike[]): Constant {
     return create("SetConstant", { elementType, elements: elements.map(toConstant) });
   }
 
+  /** A constant map, with an entry for each pair of key and value. */
   map(
     keyType: DartType,
     valueType: DartType,
@@ -115,10 +120,12 @@ export class ConstantBuilder {
     });
   }
 
+  /** The symbol `#name`. */
   symbol(name: string): Constant {
     return create("SymbolConstant", { name });
   }
 
+  /** A type as a value, as in `const t = int`. */
   type(type: DartType): Constant {
     return create("TypeLiteralConstant", { type });
   }

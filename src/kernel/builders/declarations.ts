@@ -24,42 +24,59 @@ import {
 } from "./functions.ts";
 import type { Value } from "./values.ts";
 
+/** What every new class, field and procedure has. */
 interface DeclarationSpec {
+  /** The declaration's name. */
   readonly name: string;
+  /** Its annotations, as constants. */
   readonly annotations?: readonly ConstantLike[];
 }
 
+/** What every new field and procedure has. */
 interface MemberSpec extends DeclarationSpec {
-  /** A library's own members always are. */
+  /** Whether the member is static. A member of a library always is. */
   readonly isStatic?: boolean;
   /** The library that a name starting with `_` is private to. The default is the one that declares it. */
   readonly privateTo?: Library;
 }
 
+/** The argument of `addField`, on a library or a class. */
 export interface FieldSpec extends MemberSpec {
+  /** The field's type. */
   readonly type: DartType;
+  /** Its initial value. */
   readonly initializer?: Value;
+  /** Whether it is `final`. */
   readonly isFinal?: boolean;
+  /** Whether it is `late`. */
   readonly isLate?: boolean;
 }
 
+/** The argument of `addProcedure`, on a library or a class. */
 export interface ProcedureSpec<Name extends string> extends MemberSpec, FunctionSpec<Name> {
-  /** The default is `method`, which a top-level function is too. */
+  /** The kind of procedure. The default is `method`, which is also the kind of a top-level function. */
   readonly procedureKind?: "method" | "getter" | "setter" | "operator";
 }
 
+/** The argument of `addConstructor`, on a class. */
 export interface ConstructorSpec<Name extends string> extends ParameterSpecs<Name> {
+  /** The name after the dot. Leave it out for the unnamed constructor. */
   readonly name?: string;
-  /** The values of fields, by name. */
+  /** Gives the initial values of fields, by name. */
   readonly fields?: Scoped<Name, Readonly<Record<string, Value>>>;
-  /** The arguments for the unnamed constructor of the superclass. */
+  /** Gives the arguments for the unnamed constructor of the superclass. */
   readonly super?: Scoped<Name, ArgumentsLike>;
+  /** Gives the statements that run after the initializers. */
   readonly body?: Scoped<Name, Body>;
 }
 
+/** The argument of `addClass`, on a library. */
 export interface ClassSpec extends DeclarationSpec {
+  /** The superclass. The default is `Object`. */
   readonly extends?: InterfaceType;
+  /** The interfaces that the class implements. */
   readonly implements?: readonly InterfaceType[];
+  /** Whether the class is abstract. */
   readonly isAbstract?: boolean;
 }
 

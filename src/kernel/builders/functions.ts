@@ -11,20 +11,27 @@ import type { Value } from "./values.ts";
 export type OptionalParameter =
   DartType | { readonly type: DartType; readonly default?: ConstantLike; readonly required?: boolean };
 
+/** The parameters of a new function or constructor. */
 export interface ParameterSpecs<Name extends string> {
-  /** The required positional parameters, in order. */
+  /** The types of the required positional parameters, by name and in order. */
   readonly parameters?: { readonly [Key in Name]?: DartType };
+  /**
+   * The named parameters, by name. Each is a type, which gives it the default `null`, or `{ type, default?,
+   * required? }`.
+   */
   readonly named?: { readonly [Key in Name]?: OptionalParameter };
 }
 
 /** Given the parameters by name. */
 export type Scoped<Name extends string, Result> = (parameters: Record<Name, Variable>, b: Builder) => Result;
 
+/** The argument of `b.closure`. */
 export interface FunctionSpec<Name extends string> extends ParameterSpecs<Name> {
-  /** The default is `void`, or `dynamic` if the body is one expression. */
+  /** The return type. The default is `void`, or `dynamic` if the body is one value or `async` is set. */
   readonly returns?: DartType;
+  /** Makes the function asynchronous, or a generator. */
   readonly async?: "async" | "async*" | "sync*";
-  /** Statements, or one value to return. */
+  /** Gives the function's statements, or one value for it to return. */
   readonly body: Scoped<Name, Body | Value>;
 }
 

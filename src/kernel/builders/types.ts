@@ -23,50 +23,62 @@ export class TypeBuilder {
     this.#program = program;
   }
 
+  /** `dynamic` */
   get dynamic(): DartType {
     return DYNAMIC;
   }
 
+  /** `void` */
   get void(): DartType {
     return VOID;
   }
 
+  /** `Null` */
   get null(): DartType {
     return NULL;
   }
 
+  /** `Never` */
   get never(): DartType {
     return NEVER;
   }
 
+  /** `Object` */
   get object(): InterfaceType {
     return this.platform("dart:core", "Object");
   }
 
+  /** `bool` */
   get bool(): InterfaceType {
     return this.platform("dart:core", "bool");
   }
 
+  /** `int` */
   get int(): InterfaceType {
     return this.platform("dart:core", "int");
   }
 
+  /** `double` */
   get double(): InterfaceType {
     return this.platform("dart:core", "double");
   }
 
+  /** `String` */
   get string(): InterfaceType {
     return this.platform("dart:core", "String");
   }
 
+  /** `List<element>` */
   list(element: DartType): InterfaceType {
     return this.platform("dart:core", "List", element);
   }
 
+  /** `Map<key, value>` */
   map(key: DartType, value: DartType): InterfaceType {
     return this.platform("dart:core", "Map", key, value);
   }
 
+  /** `Future<value>` */
   future(value: DartType): InterfaceType {
     return this.platform("dart:async", "Future", value);
   }
@@ -78,10 +90,12 @@ export class TypeBuilder {
     return create("InterfaceType", { nullability: "nonNullable", class: reference, types: filled });
   }
 
+  /** `type?` */
   nullable(type: DartType): DartType {
     return nullable(type);
   }
 
+  /** The type of a function whose parameters are all positional and required. */
   function(positional: readonly DartType[], returnType: DartType): FunctionType {
     return create("FunctionType", {
       nullability: "nonNullable",
@@ -91,6 +105,7 @@ export class TypeBuilder {
     });
   }
 
+  /** The type that a type parameter stands for, such as `T`. */
   parameter(parameter: TypeParameter): DartType {
     const bound = upperBound(parameter.bound);
     const excludesNull = "nullability" in bound && bound.nullability === "nonNullable";

@@ -24,15 +24,20 @@ export class ValueBuilder {
     readonly enclosingClass: Class | undefined = undefined,
   ) {}
 
+  /** Makes types. */
   get types(): TypeBuilder {
     return new TypeBuilder(this.program);
   }
 
+  /** Makes constants. */
   get constants(): ConstantBuilder {
     return new ConstantBuilder(this.program);
   }
 
-  /** A node of any kind, for what no other method makes. Flags, lists and optional parts may be left out. */
+  /**
+   * Makes a node of any kind from its fields, for what no other method makes. Flags, lists and optional fields may
+   * be left out.
+   */
   node<K extends Exclude<Kind, "Library">>(kind: K, properties: Init<K>): Node<K> {
     return create(kind, { offset: this.offset, ...properties });
   }
@@ -58,22 +63,27 @@ export class ValueBuilder {
     return staticType(this.value(value), this.types, this.enclosingClass);
   }
 
+  /** The literal `null`. */
   null(): Node<"NullLiteral"> {
     return this.node("NullLiteral", {});
   }
 
+  /** The literal `true` or `false`. */
   bool(value: boolean): Node<"BoolLiteral"> {
     return this.node("BoolLiteral", { value });
   }
 
+  /** An integer literal. */
   int(value: number | bigint): Node<"IntLiteral"> {
     return this.node("IntLiteral", { value: BigInt(value) });
   }
 
+  /** A floating-point literal, also for a whole number. */
   double(value: number): Node<"DoubleLiteral"> {
     return this.node("DoubleLiteral", { value });
   }
 
+  /** A string literal. */
   string(value: string): Node<"StringLiteral"> {
     return this.node("StringLiteral", { value });
   }
@@ -83,10 +93,12 @@ export class ValueBuilder {
     return this.node("StringConcatenation", { parts: this.values(parts) });
   }
 
+  /** A list literal: `<elementType>[...elements]`. */
   list(elementType: DartType, elements: readonly Value[]): Node<"ListLiteral"> {
     return this.node("ListLiteral", { elementType, elements: this.values(elements) });
   }
 
+  /** A map literal, with an entry for each pair of key and value. */
   map(keyType: DartType, valueType: DartType, pairs: Iterable<readonly [Value, Value]>): Node<"MapLiteral"> {
     const entries = [...pairs].map(([key, value]) =>
       create("MapEntry", { key: this.value(key), value: this.value(value) }),
@@ -94,6 +106,7 @@ export class ValueBuilder {
     return this.node("MapLiteral", { keyType, valueType, entries });
   }
 
+  /** A constant, as an expression. */
   constant(value: ConstantLike): Node<"ConstantExpression"> {
     const constant = toConstant(value);
     return this.node("ConstantExpression", { constant, type: constantType(constant, this.types) });
@@ -104,10 +117,12 @@ export class ValueBuilder {
     return this.constant(this.constants.tearOff(target));
   }
 
+  /** The symbol `#name`. */
   symbol(name: string): Node<"ConstantExpression"> {
     return this.constant(this.constants.symbol(name));
   }
 
+  /** The expression `this`. */
   this(): Node<"ThisExpression"> {
     return this.node("ThisExpression", {});
   }
@@ -128,10 +143,12 @@ export class ValueBuilder {
     return this.node("Let", { variable, body: this.value(body(variable)) });
   }
 
+  /** `!operand` */
   not(operand: Value): Node<"Not"> {
     return this.node("Not", { operand: this.value(operand) });
   }
 
+  /** `left && right` */
   and(left: Value, right: Value): Node<"LogicalExpression"> {
     return this.node("LogicalExpression", {
       left: this.value(left),
@@ -140,6 +157,7 @@ export class ValueBuilder {
     });
   }
 
+  /** `left || right` */
   or(left: Value, right: Value): Node<"LogicalExpression"> {
     return this.node("LogicalExpression", {
       left: this.value(left),
@@ -174,10 +192,12 @@ export class ValueBuilder {
     });
   }
 
+  /** `operand is type` */
   is(operand: Value, type: DartType): Node<"IsExpression"> {
     return this.node("IsExpression", { operand: this.value(operand), type });
   }
 
+  /** `operand as type` */
   as(operand: Value, type: DartType): Node<"AsExpression"> {
     return this.node("AsExpression", { operand: this.value(operand), type });
   }
@@ -187,14 +207,17 @@ export class ValueBuilder {
     return this.node("NullCheck", { operand: this.value(operand) });
   }
 
+  /** `throw operand` */
   throw(operand: Value): Node<"Throw"> {
     return this.node("Throw", { operand: this.value(operand) });
   }
 
+  /** `rethrow`, for use inside a catch clause. */
   rethrow(): Node<"Rethrow"> {
     return this.node("Rethrow", {});
   }
 
+  /** `await operand` */
   await(operand: Value): Node<"AwaitExpression"> {
     return this.node("AwaitExpression", { operand: this.value(operand) });
   }

@@ -15,19 +15,29 @@ import type {
 } from "../schema/nodes.ts";
 import type { Category, Kind } from "../schema/schema.ts";
 
-/** Where the visited node is. It is one object that moves with the walk: read it, do not keep it. */
+/**
+ * A handler's third argument, which says where the visited node is. The object changes as the walk goes on, so do
+ * not keep it.
+ */
 export interface Context {
+  /** The library that the node is in. */
   readonly library: Library | undefined;
+  /** The class that the node is in. */
   readonly class: Class | undefined;
+  /** The field, constructor or procedure that the node is in. */
   readonly member: Member | undefined;
-  /** The innermost function: a closure, or else the member's. */
+  /** The innermost function around the node: a closure, or else the member's own function. */
   readonly function: FunctionNode | undefined;
+  /** The node that holds this one. */
   readonly parent: Node | undefined;
-  /** From the node that the walk began at down to the parent. */
+  /** The nodes around this one, from the node where the walk began down to the parent. */
   readonly ancestors: readonly Node[];
   /** The URI of the file that the node's offset is in. */
   readonly fileUri: string | undefined;
-  /** Where the node is in the source, or a statement starts; for one that has no place, where the nearest around it is. */
+  /**
+   * The node's place in the source. For a statement, that is its start. A node without a place gets that of the
+   * nearest node around it.
+   */
   readonly location: Location | undefined;
 }
 

@@ -9,20 +9,27 @@ export interface SourceLocation {
   readonly frame?: string;
 }
 
-/** Everything that dart-build or a plugin tells the user has this one shape. */
+/** A message to the user, from dart-build or from a plugin. */
 export interface Diagnostic {
-  /** Stable and in kebab case, so that scripts can match on it. */
+  /** Names the kind of message, in kebab case. It stays the same across releases, so that scripts can match on it. */
   readonly code: string;
+  /** `error`, `warning` or `info`. */
   readonly severity: Severity;
+  /** What has happened. */
   readonly message: string;
-  /** What to do about it. */
+  /** What the user can do about it. */
   readonly hint?: string;
+  /** The `file` that the message is about, with its `line` and `column` if they are known. */
   readonly location?: SourceLocation;
+  /** The name of the target that the message is about. */
   readonly target?: string;
-  /** In a build of several programs, the entry point of the one that it is about. */
+  /** In a build of several programs, the entry point of the program that the message is about. */
   readonly program?: string;
+  /** The plugin that reported the message. */
   readonly plugin?: string;
+  /** The hook that was running. */
   readonly hook?: string;
+  /** The exception behind the message. */
   readonly cause?: unknown;
 }
 

@@ -7,7 +7,7 @@ import { tethered } from "./tether.ts";
 
 /** A program, ready to be given its arguments. */
 export interface Tool {
-  /** What `toolArgs` taps and messages call it, such as `gen_snapshot`. */
+  /** The name that messages and `toolArgs` taps know the tool by, such as `gen_snapshot`. */
   readonly tool: string;
   /** The program's path, or a name to look for on `PATH`. No shell is involved. */
   readonly command: string;
@@ -15,33 +15,34 @@ export interface Tool {
   readonly launchArgs?: readonly string[];
   /** If `command` is a Dart VM, the path of the program for it to run. */
   readonly script?: string;
-  /** Set for a program that starts others, so that cancelling it ends them too. */
+  /** Set this for a program that starts other programs, so that cancelling it ends them too. */
   readonly spawnsChildren?: boolean;
 }
 
+/** The argument of `step.exec`. */
 export interface ToolCall extends Tool {
   /** The arguments, which `toolArgs` taps may change. */
   readonly args: readonly string[];
-  /** The folder that it runs in. */
+  /** The folder that the tool runs in. */
   readonly cwd?: string;
-  /** Variables to set. Their values are masked in logs. */
+  /** Environment variables to set. Their values are masked in logs. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Text for standard input. */
   readonly input?: string;
-  /** Return a failure's exit code instead of throwing. */
+  /** Makes `exec` return the result of a tool that failed, instead of throwing. */
   readonly allowFailure?: boolean;
   /** Ends the tool after this long. With `allowFailure`, the result then has `timedOut`. */
   readonly timeoutMs?: number;
 }
 
 export interface ToolResult {
-  /** All that it wrote to standard output. */
+  /** Everything that the tool wrote to standard output. */
   readonly stdout: string;
-  /** All that it wrote to standard error. */
+  /** Everything that the tool wrote to standard error. */
   readonly stderr: string;
-  /** It is not 0 only with `allowFailure`. */
+  /** The tool's exit status. It is always 0 unless the call had `allowFailure`. */
   readonly exitCode: number;
-  /** Whether `timeoutMs` ended it. */
+  /** Whether the tool was ended because of `timeoutMs`. */
   readonly timedOut?: boolean;
 }
 
