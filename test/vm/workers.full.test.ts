@@ -61,11 +61,12 @@ test("a worker gets the defines and transforms in every mode, however the progra
       print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/in_lib.dart')))!));
       print(await ask(Uri.file('jobs/by_script.dart')));
       print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/names.dart')))!.resolve('in_lib.dart')));
+      print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/')))!.resolve('in_lib.dart')));
       final exit = ReceivePort();
       await Isolate.spawnUri(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
       await exit.first;`),
   });
-  const answers = ["lib", "near", "near", "inner", "job", "inner", "near", "lib", "inner", "lib"].map(
+  const answers = ["lib", "near", "near", "inner", "job", "inner", "near", "lib", "inner", "lib", "lib"].map(
     (name) => `${name} fake staging 1 arg`,
   );
   for (const mode of ["debug", "release"]) {

@@ -133,9 +133,9 @@ class _Worker {
       uris.map(Platform.script.resolve).any((each) => each == uri || Isolate.resolvePackageUriSync(each) == uri);
 }
 
-/// A worker may be named from another library of its package.
+/// A worker may be named from its package's folder, or from another library there.
 Uri? _ifWorker(Uri uri) {
-  if (!uri.isScheme('package') || !uri.path.endsWith('.dart')) return null;
+  if (!uri.isScheme('package') || !(uri.path.endsWith('.dart') || uri.path.endsWith('/'))) return null;
   final start = 'package:\${uri.pathSegments.first}/';
   return _workers.any((worker) => worker.uris.any((each) => each.startsWith(start))) ? uri : null;
 }

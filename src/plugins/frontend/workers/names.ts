@@ -11,6 +11,7 @@ export function workersNamed(name: string, folders: readonly string[], build: Bu
   const [, owner, path = ""] = /^(?:package:(\w+)\/|\*\/)?(.*)$/s.exec(name) ?? [];
   // A name that is wholly computed would take in every program of its folder.
   if (!path.endsWith(".dart") || /(^|\/)\*+\.dart$/.test(path)) return [];
+  if (owner && path.includes("../")) return [];
   const bases = owner ? [build.packages.get(owner)?.lib ?? []].flat() : folders;
   const glob = path.split(/\*+/).map(literal).join("*");
   const track = (each: string): void => build.track(each);

@@ -19,9 +19,8 @@ const MAX_TEXTS = 200;
 
 /** These give the same place as their first argument or their receiver, or one of its items. */
 const SAME_PLACE =
-  /^(Uri\.(parse|tryParse|file)|_Uri\.file|File\.(new|fromUri)|Directory\.(new|fromUri)|toUri|fromUri|normalize|absolute|canonicalize)$/;
-const SAME_AS_RECEIVER =
-  /^(absolute|uri|path|toFilePath|toString|normalizePath|iterator|current|first|last|\[\])$/;
+  /^(Uri\.(parse|tryParse|file)|_Uri\.file|File\.new|Directory\.new|toUri|normalize|absolute|canonicalize)$/;
+const SAME_AS_RECEIVER = /^(absolute|uri|toString|normalizePath|iterator|current|first|last|\[\])$/;
 
 const ADDS_TO_LIST = /^(add|addAll|insert|insertAll|\[\]=)$/;
 
@@ -105,9 +104,10 @@ export class Tracer {
     if (name === "join") return this.#joined(args, "/");
     const first = args[0] ? this.#textsOf(args[0]) : UNKNOWN;
     if (name === "dirname") return first.map(folderOf);
-    // Machine code cannot resolve a package's folder, so what follows from that is not known to work.
+    // In machine code, only these resolve, and only to themselves.
     if (name.startsWith("Isolate.resolve"))
-      return first.map((text) => (text.endsWith(".dart") ? text : "?:"));
+      return first.map((text) => (/(\.dart|\/)$/.test(text) ? text : "?:"));
+    if (name.endsWith("fromUri")) return first.map(asFilePath);
     return SAME_PLACE.test(name) ? first : UNKNOWN;
   }
 
@@ -120,6 +120,7 @@ export class Tracer {
     if (name === "+") return this.#joined([receiver, ...args], "");
     const items = name === "join" ? itemsOf(receiver) : undefined;
     if (items) return this.#joined(items, "/");
+    if (name === "path" || name === "toFilePath") return this.#textsOf(receiver).map(asFilePath);
     if (name === "parent") return this.#textsOf(receiver).map(folderOf);
     if (!name.startsWith("resolve") || !args[0])
       return SAME_AS_RECEIVER.test(name) ? this.#textsOf(receiver) : UNKNOWN;
@@ -248,6 +249,11 @@ function combine(first: Texts, second: Texts, join: (a: string, b: string) => st
   return first.length * second.length > MAX_TEXTS
     ? UNKNOWN
     : first.flatMap((a) => second.map((b) => join(a, b)));
+}
+
+/** A package's folder has no path in machine code, so what follows from that is not known to work. */
+function asFilePath(text: string): string {
+  return /^package:.*\/$/.test(text) ? "?:" : text;
 }
 
 function folderOf(text: string): string {
