@@ -83,14 +83,35 @@ test("a declared source brings its neighbours, a declared folder all its files, 
   ]);
 });
 
-test("a source beside the package brings its whole branch of the checkout, and the package its static libraries", () => {
-  const counted = ["app/vendor/libfoo.a", "native/core/a.c", "native/util/b.c"];
+test("a source beside the package brings its whole branch of the checkout, and the package its built libraries", () => {
+  const counted = ["app/vendor/libfoo.a", "app/prebuilt/libv.so.1", "native/core/a.c", "native/util/b.c"];
   const checkout = tempDir(empty([...counted, "other/c.c"]));
   const declared = [join(checkout, "native/core/a.c")];
   const found = likelyInputs({ root: join(checkout, "app"), scripts: [], declared, checkout });
   expect(found.map((path) => relative(checkout, path)).sort()).toEqual(
     [...counted, "native", "native/core", "native/util"].sort(),
   );
+});
+
+test("a header counts in a folder beside the package that the script names, and beside a namesake", () => {
+  const counted = ["include/api.h", "common/config.h", "nat/zip/config.h"];
+  const dir = tempDir({
+    ...empty([...counted, "src/other.h", "nat/src/README"]),
+    "nat/hook/build.dart": "cc(['-I$parent/include', 'src/a.c']);",
+    "nat/src/a.c": '#include "config.h"',
+  });
+  const found = likelyInputs({
+    root: join(dir, "nat"),
+    scripts: [join(dir, "nat/hook/build.dart")],
+    declared: [],
+    otherFiles: () => [join(dir, "common/config.h")],
+  });
+  expect(
+    found
+      .filter((path) => path.endsWith(".h"))
+      .map((path) => relative(dir, path))
+      .sort(),
+  ).toEqual(counted.sort());
 });
 
 test("a library in the checkout must ship, wherever the checkout is", () => {

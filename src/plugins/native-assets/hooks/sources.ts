@@ -61,12 +61,14 @@ export interface Evidence {
 
 /** A file name with an extension, or a path that leads upwards. */
 const FILE_NAME = /(?<!\.\.\/)(?:\.\.\/)+[\w+@-][\w./+@-]*|(?<![\w.+@-])[\w+@-]+(?:\.[\w+-]+)+/g;
-/** The end of a string, which in a script may name a file such as `VERSION`. */
-const BARE_NAME = /(?<=['"/])[\w.+@-]+(?=['"])/g;
+/** A part of a path in a script's string, such as `VERSION` or `include`. */
+const BARE_NAME = /(?<=['"/])[\w.+@-]+(?=['"/])/g;
 const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
-/** A static library, which `-l` names without its file name. */
-const ARCHIVE = /\.(a|lib)$/;
+/** Built code, which `-l` and a computed path name without its file name. */
+const PREBUILT = /\.(a|lib|o|obj|dll|dylib|so(\.\d+)*)$/;
 const MAX_SCANNED_BYTES = 64 * 2 ** 20;
+
+const isNative = (path: string): boolean => isNativeSource(path) || PREBUILT.test(path);
 
 /**
  * The files and folders that a hook is likely to have read: native sources in its package and around those that it
@@ -84,7 +86,7 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
     for (const path of tree.files.filter(wanted)) found.add(path);
   };
 
-  for (const path of trees[0]?.files ?? []) if (isNativeSource(path) || ARCHIVE.test(path)) found.add(path);
+  for (const path of trees[0]?.files ?? []) if (isNative(path)) found.add(path);
   for (const path of declared) {
     if (isFile(path)) found.add(path);
     else addFolder(path, (file) => !file.endsWith(".dart"));
@@ -92,7 +94,7 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
   const beside = [...new Set(declared.filter(isNativeSource).map(dirname))].filter((path) => !isOwn(path));
   for (const folder of beside) {
     const top = root && checkout && isInside(checkout, folder) ? branchApart(folder, root) : undefined;
-    if (top) addFolder(top, isNativeSource);
+    if (top) addFolder(top, isNative);
     for (const { name } of entriesOf(folder)) if (isNativeSource(name)) found.add(join(folder, name));
   }
 
@@ -110,14 +112,15 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
       for (const path of candidates) found.add(path);
       for (const path of [dirname(file), root ?? []].flat().map((base) => resolve(base, name))) {
         if (isFile(path) && !path.endsWith(".dart")) found.add(path);
-        else if (root && !isInside(path, root) && !isInside(root, path)) addFolder(path, isNativeSource);
+        else if (root && !isInside(path, root) && !isInside(root, path)) addFolder(path, isNative);
       }
     };
     for (const [, name = ""] of text.matchAll(INCLUDE)) {
       const own = [named, generated].flatMap((files) => files.get(basename(name)) ?? []);
-      follow(name, own.length > 0 || isFile(resolve(dirname(file), name)) ? own : elsewhere(name));
+      follow(name, isFile(resolve(dirname(file), name)) ? own : [...own, ...elsewhere(name)]);
     }
     const bare = scripts.includes(file) ? text.match(BARE_NAME) : undefined;
+    for (const name of bare ?? []) if (root && isNeighbour(name, root)) follow(`../${name}`);
     for (const name of new Set([...(text.match(FILE_NAME) ?? []), ...(bare ?? [])])) {
       if (name.startsWith("../")) follow(name, named.get(basename(name)));
       else for (const path of named.get(name) ?? []) found.add(path);
@@ -126,6 +129,13 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
     }
   }
   return [...new Set([...found, ...folders, ...beside])];
+}
+
+/** Whether `name` is a folder beside the package that is no package, nor also in this one. At the top of the disk, those are the system's. */
+function isNeighbour(name: string, root: string): boolean {
+  const parent = dirname(root);
+  if (parent === dirname(parent) || !status(join(parent, name))?.isDirectory()) return false;
+  return !existsSync(join(root, name)) && !existsSync(join(parent, name, "pubspec.yaml"));
 }
 
 /** The highest folder around `folder` that does not hold the package: `native`, for `native/core` beside `app`. */
