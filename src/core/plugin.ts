@@ -27,7 +27,7 @@ export interface Plugin {
   readonly name: string;
   /**
    * Lets dart-build cache the plugin's transform. It promises that the result depends only on the program, the
-   * plugin's key and this value. Put the plugin's options here.
+   * plugin's key and this value. That key holds the plugin's code and the options in the config, so `""` is often enough.
    */
   readonly cacheKey?: Json;
   /**
