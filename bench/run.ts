@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { root } from "../scripts/constants.ts";
+import { constants, root } from "../scripts/constants.ts";
 import setUp from "../test/support/set-up.ts";
 import { Bench } from "./harness.ts";
 import { projectCopier } from "./project.ts";
@@ -19,6 +19,9 @@ const { values, positionals } = parseArgs({
 delete process.env.NODE_EXTRA_CA_CERTS;
 // npm runs scripts in the package's folder, and says where the user was.
 const fromUser = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
+// Some suites import source files, which expect the bundler to have filled in these names.
+for (const [name, json] of Object.entries(constants()))
+  Object.assign(globalThis, { [name]: JSON.parse(json) });
 setUp();
 const [project] = positionals;
 const bench = new Bench(Number(values.rounds), project ? projectCopier(fromUser(project)) : undefined);
