@@ -6,7 +6,7 @@ import { cli, dartProject } from "../support/cli.ts";
 import { writeTree } from "../support/files.ts";
 import { printed, printing } from "../support/programs.ts";
 import { sdk } from "../support/sdks.ts";
-import { liveCli } from "../vm/live.ts";
+import { liveCli, withoutServiceError } from "../vm/live.ts";
 
 const runKernel = async (path: string) => (await execa(sdk.dart, [path])).stdout;
 const shimArgs = ["frontend-server", "--sdk-root", sdk.root, `--platform=${sdk.platform}`, "--incremental"];
@@ -19,7 +19,8 @@ const MODES = {
     return runKernel(join(app, "build/debug/linux-x64/app.dill"));
   },
   run: async (app: string) => (await cli(app, ["run", "--offline"])).stdout,
-  "run --watch": async (app: string) => (await cli(app, ["run", "--watch", "--offline"])).stdout,
+  "run --watch": async (app: string) =>
+    withoutServiceError((await cli(app, ["run", "--watch", "--offline"])).stdout),
   async "the shim, in batch mode"(app: string) {
     await cli(app, [...shimArgs, "--output-dill", "batch.dill", "bin/app.dart"]);
     return runKernel(join(app, "batch.dill"));

@@ -2,15 +2,19 @@ import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
 import { cliPath, testEnv } from "../support/cli.ts";
 
+/** The VM itself may print this if a program ends while its service is still starting. */
+export const withoutServiceError = (text: string) =>
+  text.replace(/\n?Error in vm-service shutdown: HttpException.*(\n(#\d|<asynchronous).*)*\n{0,2}/g, "");
+
 /** Starts a command that keeps running, and lets a test wait for what it prints. It is ended with the test. */
 export function live(cwd: string, argv: string[], env = {}) {
   const child = execa(argv[0], argv.slice(1), { cwd, env: { ...testEnv, ...env }, reject: false, all: true });
   const seen = { stdout: "", all: "" };
   child.stdout.on("data", (text) => {
-    seen.stdout += text;
+    seen.stdout = withoutServiceError(seen.stdout + text);
   });
   child.all.on("data", (text) => {
-    seen.all += text;
+    seen.all = withoutServiceError(seen.all + text);
   });
   onTestFinished(async () => {
     child.kill();
