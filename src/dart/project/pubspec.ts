@@ -24,14 +24,16 @@ export function readPubspec(file: string): Pubspec {
 }
 
 export function dependsOnFlutter({ document }: Pubspec): boolean {
-  const dependencies = isRecord(document.dependencies) ? Object.values(document.dependencies) : [];
-  return dependencies.some((source) => isRecord(source) && source.sdk === "flutter");
+  return sourcesOfDependencies(document).some((source) => isRecord(source) && source.sdk === "flutter");
 }
 
 /** The folders of the packages that its `dependencies` name by path. */
 export function pathDependencies({ file, document }: Pubspec): string[] {
-  const dependencies = isRecord(document.dependencies) ? Object.values(document.dependencies) : [];
-  return dependencies.flatMap((source) =>
+  return sourcesOfDependencies(document).flatMap((source) =>
     isRecord(source) && typeof source.path === "string" ? resolve(file, "..", source.path) : [],
   );
+}
+
+function sourcesOfDependencies({ dependencies }: Pubspec["document"]): unknown[] {
+  return isRecord(dependencies) ? Object.values(dependencies) : [];
 }
