@@ -70,8 +70,11 @@ export class PortablePaths {
   }
 }
 
-/** A path does not start in the middle of a name, but it may follow a flag such as `-I` directly. */
-const BEFORE_PATH = String.raw`(?:(?<![\w.-])|(?<=(?:^|[\s,])-[A-Za-z]+))`;
+/**
+ * A path does not start in the middle of a name, but it may follow a flag such as `-I` directly. The flag's length is
+ * bounded, or each letter of a long word would look back over all that come before it.
+ */
+const BEFORE_PATH = String.raw`(?:(?<![\w.-])|(?<=(?:^|[\s,])-[A-Za-z]{1,30}))`;
 /** A folder ends at a separator, at the end of a list item, or before the next flag. */
 const AFTER_FOLDER = String.raw`(?=$|[/\\:;,"']|\s+-)`;
 
