@@ -71,12 +71,7 @@ export function addBuildFlags(command: Command): Command {
     .option("--obfuscate", "replace names with short ones")
     .option("--split-debug-info <dir>", "move debug information to this folder")
     .addOption(new Option("--until <stage>", "stop early").choices(["kernel", "snapshot"]))
-    .addOption(
-      new Option("--from-snapshot <file>", "package a snapshot that was made elsewhere").conflicts([
-        "define",
-        "defineFromFile",
-      ]),
-    )
+    .option("--from-snapshot <file>", "package a snapshot that was made elsewhere")
     .option("--gen-snapshot <file>", "a gen_snapshot in place of the SDK's")
     .option("--sign <identity>", "sign Apple frameworks with this identity (default: ad hoc)")
     .option("--no-sign", "leave them unsigned")

@@ -307,7 +307,7 @@ describe.runIf(has("clang", "ld.lld", "dsymutil", "llvm-strip", "llvm-objdump", 
       test("what a Mac made with --until snapshot becomes the same framework and dSYM on Linux", async () => {
         const whole = await build(...IOS, "--no-sign", "--out", "whole");
         const half = await build(...IOS, "--until", "snapshot", "--out", "half");
-        expect(shipped(half.targets[0].directory)).toEqual(["App", DSYM]);
+        expect(shipped(half.targets[0].directory)).toEqual(["App", DSYM, "defines.json"]);
         const report = await built(
           app,
           [...IOS, "--from-snapshot", half.artifact, "--out", "rest"],

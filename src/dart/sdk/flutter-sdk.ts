@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
+import { readJsonObject } from "../../system/files/json.ts";
 import { type Cpu, EXE, hostOs } from "../../system/host.ts";
 import { dartSdkAt } from "./dart-sdk.ts";
-import { type FlutterSearch, locateFlutter, readJsonObject } from "./flutter-search.ts";
+import { type FlutterSearch, locateFlutter } from "./flutter-search.ts";
 
 /** What `flutter --version --machine` reports, and what apps read through `FlutterVersion`. */
 export interface FlutterRelease {

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
-import { readText } from "../../system/files/text.ts";
+import { type JsonObject, readJsonObject } from "../../system/files/json.ts";
 import { findOnPath } from "../../system/processes/environment.ts";
 
 export interface FlutterSearch {
@@ -17,8 +17,6 @@ export interface FlutterLocation {
   readonly root: string;
   readonly foundThrough: string;
 }
-
-type JsonObject = Readonly<Record<string, unknown>>;
 
 /** What the user named comes first, then what the project pins, then what the machine has. */
 export function locateFlutter({ explicit, projectRoot, env }: FlutterSearch): FlutterLocation {
@@ -46,16 +44,6 @@ export function locateFlutter({ explicit, projectRoot, env }: FlutterSearch): Fl
       : "This project needs a Flutter SDK, and none was found.",
     hint: "Install Flutter and put its bin folder on PATH, or name it with --flutter-sdk or FLUTTER_ROOT.",
   });
-}
-
-/** The object in a JSON file that another tool keeps, if the file is there and holds one. */
-export function readJsonObject(path: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(readText(path));
-    return typeof value === "object" && value !== null ? (value as JsonObject) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function named(path: string): FlutterLocation {

@@ -6,11 +6,13 @@ import type { Build } from "../../core/build.ts";
 import { binaryPath, isBinary, readBinaries, readSnapshotFile } from "../../snapshot/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { checkDefines } from "./snapshot-defines.ts";
 import { DSYM_FILE } from "./symbols.ts";
 
 /** A snapshot that was made elsewhere: assembly, a library or a framework. Of a universal one, the target's slice. */
 export async function importSnapshot(path: string, build: Build): Promise<Snapshot> {
   const file = build.file(await binaryPath(path));
+  checkDefines(file, build);
   const candidates = build.target.container === "macho" ? dsymsNear(path) : [];
   for (const candidate of candidates) build.track(candidate);
   const dsyms = candidates.filter(existsSync).map((candidate) => build.file(candidate));

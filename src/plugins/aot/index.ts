@@ -8,6 +8,7 @@ import { compileExecutable, generateSnapshot } from "./generate.ts";
 import { checkOptimize, optimizeFlags } from "./optimize.ts";
 import { type AotOptions, type AotSettings, parseAotOptions, resolveAotOptions } from "./options.ts";
 import { checkOptions, lacksGenSnapshot, requireGenSnapshot, requireSystemLoader } from "./refusals.ts";
+import { recordDefines } from "./snapshot-defines.ts";
 import { emitSymbols } from "./symbols.ts";
 import { symbolToolsFor } from "./tools.ts";
 
@@ -62,7 +63,9 @@ export function aot(options?: AotOptions): Plugin {
 
       // The symbols that match are those of the last artifact, after every other plugin has had its turn.
       hooks.genSnapshot.tap(at(Stage.finish), (snapshot, build) => {
-        if (snapshot && build.options.until) emitSymbols(snapshot, settings(build), build);
+        if (!snapshot || !build.options.until) return;
+        emitSymbols(snapshot, settings(build), build);
+        recordDefines(snapshot, build);
       });
       hooks.assemble.tap(
         at(Stage.finish),
