@@ -8,7 +8,6 @@ import type { Transaction } from "../system/files/transaction.ts";
 import { formerFolders, removeFormerBuild } from "./former-build.ts";
 import {
   MANIFEST,
-  type Manifest,
   type ManifestFile,
   manifestFiles,
   movedManifest,
@@ -16,7 +15,7 @@ import {
   parseManifest,
   readManifest,
 } from "./manifest.ts";
-import { bundleOf, isSameProgram, occupantsOf } from "./neighbours.ts";
+import { bundleOf, type Incoming, isSameProgram, occupantsOf } from "./neighbours.ts";
 import { holds, removeEmptied } from "./owned.ts";
 import { fullName, STAGING } from "./place.ts";
 import type { Publisher } from "./publisher.ts";
@@ -27,7 +26,7 @@ import { stageFile } from "./staging.ts";
 export class OutputFolder {
   readonly dir: string;
   readonly #files: readonly ManifestFile[];
-  readonly #manifest: Manifest;
+  readonly #manifest: Incoming;
   readonly #removed: string[] = [];
   #staging: string | undefined;
 
@@ -37,9 +36,10 @@ export class OutputFolder {
     private readonly folder: string,
     readonly bundle: Bundle,
     manifest: string,
+    packageRoot?: string,
   ) {
     this.dir = join(root, folder);
-    this.#manifest = parseManifest(manifest);
+    this.#manifest = { ...parseManifest(manifest), packageRoot };
     this.#files = manifestFiles(bundle);
   }
 
@@ -124,7 +124,7 @@ export class OutputFolder {
       this.pass.builds[0]?.report({
         code: "program-moved",
         severity: "info",
-        message: `This program now goes to ${this.dir}, so its earlier build in ${dir} is removed.`,
+        message: `The outdated build in ${dir} is removed, since its program now goes to another folder or is gone.`,
       });
     }
   }
@@ -141,6 +141,7 @@ export class OutputFolder {
   #isCurrent(): boolean {
     if (readManifest(this.dir)?.text !== this.#manifest.text || linkStatus(join(this.dir, OWNED)))
       return false;
+    if (occupantsOf(this.dir, this.#manifest).own.length > 1) return false;
     return this.#files.every((file) => this.#holds(file));
   }
 

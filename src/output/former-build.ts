@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { linkStatus } from "../system/files/status.ts";
 import type { Transaction } from "../system/files/transaction.ts";
 import { MANIFEST, type Manifest } from "./manifest.ts";
-import { occupantsOf } from "./neighbours.ts";
+import { type Incoming, occupantsOf } from "./neighbours.ts";
 import { candidateFolders, sortFiles } from "./owned.ts";
 import { isUsualFolder, wasWrittenIn } from "./place.ts";
 
@@ -11,20 +11,22 @@ import { isUsualFolder, wasWrittenIn } from "./place.ts";
  * A program goes to a subfolder when it is built with others, and leaves it when it is built alone. These are the
  * folders under `root` that still hold a different build of it, which a script could take for the new one.
  */
-export function formerFolders(root: string, manifest: Manifest, folder: string): string[] {
+export function formerFolders(root: string, manifest: Incoming, folder: string): string[] {
   if (!isUsualFolder(manifest, folder)) return [];
   const isOutdated = (own: Manifest, other: string): boolean =>
-    own.program !== undefined && wasWrittenIn(own, other) && !isDeepStrictEqual(own.files, manifest.files);
+    own.program !== undefined &&
+    isUsualFolder(own, other) &&
+    wasWrittenIn(own, other) &&
+    !isDeepStrictEqual(own.files, manifest.files);
   return candidateFolders(root)
     .filter((other) => other !== folder && posix.basename(other) === posix.basename(folder))
-    .filter((other) => isUsualFolder(manifest, other))
     .filter((other) => occupantsOf(join(root, other), manifest).own.some((own) => isOutdated(own, other)));
 }
 
 /** Removes a program from `dir`, but for the files that were edited, are shared or are `needed`. Gives the removed paths. */
 export function removeFormerBuild(
   dir: string,
-  manifest: Manifest,
+  manifest: Incoming,
   needed: (path: string) => boolean,
   transaction: Transaction,
 ): string[] {

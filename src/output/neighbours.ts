@@ -12,9 +12,15 @@ export interface Listed extends Manifest {
   readonly name: string;
 }
 
+/** The manifest of a program that is about to be put in a folder. */
+export interface Incoming extends Manifest {
+  /** Its package's folder, if it has just been built. */
+  readonly packageRoot?: string | undefined;
+}
+
 /** The programs that an output folder holds, as seen from one that is about to be put there. */
 export interface Occupants {
-  /** That program's own earlier builds. */
+  /** That program's own earlier builds, and those of its package whose entry point was renamed or deleted. */
   readonly own: readonly Listed[];
   /** Other programs, whose files can stay where they are. */
   readonly staying: readonly Listed[];
@@ -39,12 +45,14 @@ export function manifestsIn(dir: string): Listed[] {
     });
 }
 
-export function occupantsOf(dir: string, incoming: Manifest): Occupants {
+export function occupantsOf(dir: string, incoming: Incoming): Occupants {
   const listed = manifestsIn(dir);
   const wanted = new Map(incoming.files.map((file) => [file.path, contentOf(file)]));
   const clashes = ({ files }: Manifest): boolean =>
     files.some((file) => wanted.has(file.path) && wanted.get(file.path) !== contentOf(file));
-  const others = listed.filter((manifest) => !isSameProgram(manifest, incoming));
+  const others = listed.filter(
+    (manifest) => !isSameProgram(manifest, incoming) && !isGone(manifest, incoming),
+  );
   return {
     own: listed.filter((manifest) => !others.includes(manifest)),
     staying: others.filter((manifest) => !clashes(manifest)),
@@ -57,6 +65,11 @@ export function isSameProgram(manifest: Manifest, incoming: Manifest): boolean {
   if (manifest.program) return JSON.stringify(manifest.program) === JSON.stringify(incoming.program);
   const [[before], [now]] = [manifest.targets, incoming.targets];
   return before?.format !== now?.format || before?.artifact === now?.artifact;
+}
+
+function isGone({ program }: Manifest, { program: built, packageRoot }: Incoming): boolean {
+  if (!program || !packageRoot || program.package !== built?.package) return false;
+  return !status(join(packageRoot, program.entry));
 }
 
 function contentOf(file: ManifestFile): string {

@@ -57,6 +57,7 @@ export async function publish(
 
 /** Puts the files of these programs in place, in one transaction. */
 export async function commitAll(publications: readonly Publication[]): Promise<void> {
+  SideFiles.checkApart(publications.map(({ sideFiles }) => sideFiles));
   const changed = publications.filter(
     ({ folders, sideFiles }) => sideFiles.changed || folders.some((it) => it.changed || it.hasFormerBuild),
   );
@@ -112,7 +113,8 @@ function planFolder(pass: Publisher, root: string, planned: Bundle, tools: ToolV
   const emitted = builds.flatMap((build) => build.emitted).filter(({ path }) => !isAbsolute(path));
   const bundle = completeBundle(planned, emitted);
   const folder = posix.join(pass.options.subfolder ?? "", bundle.directory);
-  return new OutputFolder(pass, root, folder, bundle, renderManifest(bundle, folder, builds, tools));
+  const manifest = renderManifest(bundle, folder, builds, tools);
+  return new OutputFolder(pass, root, folder, bundle, manifest, builds[0]?.project.root);
 }
 
 function outputsOf(pass: Publisher, bundle: Bundle, directory: string): Output[] {

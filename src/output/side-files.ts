@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Output } from "../core/artifacts.ts";
 import { draftMark, SYMBOL_FILES, stemOf, suffixOf, symbolFiles } from "../dart/symbols/files.ts";
+import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import { digestOf } from "../system/digest.ts";
 import { temporaryName } from "../system/files/atomic.ts";
 import { DEPFILE, patternWarning, renderPortableDepfile } from "../system/files/depfile.ts";
@@ -38,6 +39,21 @@ export class SideFiles {
     for (const file of this.#outdated()) this.#destination(file);
     const symbols = this.#files.filter(({ path, kind }) => kind && kind !== DEPFILE && suffixOf(path));
     this.#stems = [...new Set(symbols.map(({ path }) => stemOf(path)))];
+  }
+
+  /** Refuses programs that would each write a different file to one path, so that only the last one's is left. */
+  static checkApart(programs: readonly SideFiles[]): void {
+    const digests = new Map<string, string>();
+    for (const { path, digest } of programs.flatMap((program) => program.#files)) {
+      if ((digests.get(path) ?? digest) !== digest) {
+        throw new BuildError({
+          code: "output-conflict",
+          message: `Two programs of this build would each write their own ${path}.`,
+          hint: 'Choose the path in a config function, from its "entry", or build each program with a command of its own.',
+        });
+      }
+      digests.set(path, digest);
+    }
   }
 
   get changed(): boolean {

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -175,7 +175,13 @@ test("a program leaves no old build where it went before, and a copy of one is n
   expect(await all()).toEqual(["migrate/linux-x64/migrate.dill", "server/linux-x64/server.dill"]);
   rmSync(join(app, "bin/migrate.dart"));
   writeTree(app, { "bin/server.dart": printing("111") });
-  expect(await all()).toEqual(["linux-x64/server.dill", "migrate/linux-x64/migrate.dill"]);
+  expect(await all()).toEqual(["linux-x64/server.dill"]);
+  renameSync(join(app, "bin/server.dart"), join(app, "bin/api.dart"));
+  expect(await all()).toEqual(["linux-x64/api.dill"]);
+  writeTree(app, { "bin/server.dart": printing("111") });
+  await built(app, ["debug", "bin/server.dart"]);
+  rmSync(join(app, "bin/api.dart"));
+  expect(await all()).toEqual(["linux-x64/server.dill"]);
 
   for (const name of ["server", "v1.0"])
     cpSync(join(out, "linux-x64"), join(out, name, "linux-x64"), { recursive: true });
@@ -188,6 +194,16 @@ test("a program leaves no old build where it went before, and a copy of one is n
       `${name}/linux-x64/server.dill`,
     ]),
   );
+});
+
+test("programs may not each write their own file to one path", async () => {
+  const app = tools(
+    configWith(
+      `hooks.run.tap("mine", (build) => build.emit(build.project.root + "/note", build.project.entry));`,
+    ),
+  );
+  expect((await cliJson(app, ["debug", "--all"])).error.code).toBe("output-conflict");
+  expect(existsSync(join(app, "note"))).toBe(false);
 });
 
 test("a plain Dart program is told its flavor, also under run", async () => {
