@@ -96,6 +96,7 @@ export {
 export { type ReplaceCallsOptions, replaceCalls } from "./plugins/transforms/replace-calls/index.ts";
 export { type TrackCreationOptions, trackCreation } from "./plugins/transforms/track-creation/index.ts";
 export { type TrialRun, type VmOptions, vm } from "./plugins/vm/index.ts";
+export { type WebOptions, web } from "./plugins/web/index.ts";
 export {
   BuildError,
   type Diagnostic,

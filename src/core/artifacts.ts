@@ -16,6 +16,11 @@ export interface Kernel {
   readonly pendingArgs?: readonly string[];
   /** Set if the file holds only the libraries that a running program must reload. See `Plugin.incremental`. */
   readonly delta?: boolean;
+  /**
+   * @internal Set if the front end deletes the branches whose conditions it can work out. Compiles the program again
+   * without that, to compare with: the result cannot be finished.
+   */
+  readonly withAllBranches?: () => Promise<HashedFile>;
 }
 
 /** The files that describe a snapshot's code, for stack traces and reports. They do not ship with the app. */
@@ -50,7 +55,13 @@ export interface Library extends Symbols {
 
 /** One file of an output folder. `path` is relative to that folder, with forward slashes. */
 export type BundleEntry =
-  | { readonly path: string; readonly file: HashedFile; readonly executable?: boolean }
+  | {
+      readonly path: string;
+      readonly file: HashedFile;
+      readonly executable?: boolean;
+      /** For code that a browser loads, its source map. It ships only if it is an entry too. */
+      readonly sourceMap?: HashedFile | undefined;
+    }
   | { readonly path: string; readonly symlink: string };
 
 /** What `package` makes: the plan of one output folder. */

@@ -80,7 +80,8 @@ async function runGraph(pass: Pass): Promise<PassResult> {
 async function compile(pass: Pass, build: TargetBuild): Promise<Kernel> {
   if (build.kernel) return build.kernel;
   const kernel = await pass.call("compileKernel", undefined, build);
-  if (!kernel) throw missingStage("compileKernel", "kernel", "frontend");
+  if (!kernel)
+    throw missingStage("compileKernel", "kernel", build.target.embedder === "browser" ? "web" : "frontend");
   build.kernel = kernel;
   if (kernel.delta) {
     await build.resolveNativeAssets(kernel);

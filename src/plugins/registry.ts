@@ -9,6 +9,7 @@ const plugins: Registry["plugins"] = {
   flutter: { enabled: inFlutterApps, load: async () => (await import("./flutter/index.ts")).flutter },
   generate: { repeatable: true, load: async () => (await import("./generate/index.ts")).generate },
   "build-runner": { repeatable: true, load: async () => (await import("./generate/index.ts")).buildRunner },
+  web: { enabled: always, load: async () => (await import("./web/index.ts")).web },
   frontend: { enabled: always, load: async () => (await import("./frontend/index.ts")).frontend },
   transforms: { enabled: always, load: async () => (await import("./transforms/index.ts")).transforms },
   "track-creation": {

@@ -1,5 +1,5 @@
-export type Os = "linux" | "macos" | "windows" | "ios" | "android";
-export type Cpu = "x64" | "arm64" | "arm" | "riscv64";
+export type Os = "linux" | "macos" | "windows" | "ios" | "android" | "web";
+export type Cpu = "x64" | "arm64" | "arm" | "riscv64" | "js" | "wasm";
 
 export const hostOs: Os =
   process.platform === "darwin" ? "macos" : process.platform === "win32" ? "windows" : "linux";

@@ -4,18 +4,19 @@ import { type Cpu, hostCpu } from "../system/host.ts";
 import { dartTargets, hostTarget } from "./dart.ts";
 import { flutterTargets } from "./flutter.ts";
 import { type Format, genSnapshotAt, type Mode, type Target } from "./target.ts";
+import { webTargets } from "./web.ts";
 
 export const hostTargetName: string = hostTarget(hostCpu);
 
 /** The targets of a Flutter project or of a plain Dart package. The Dart SDK's CPU decides which one runs here. */
 export function targetsFor(flutter: boolean, sdkCpu: Cpu = hostCpu): readonly Target[] {
-  if (flutter) return flutterTargets(sdkCpu);
+  if (flutter) return [...flutterTargets(sdkCpu), ...webTargets];
   const own = dartTargets(sdkCpu);
   // Without Flutter's platform libraries, only the release pipeline can be followed.
   const borrowed = flutterTargets(sdkCpu)
     .filter(({ name }) => !own.some((target) => target.name === name))
     .map((target): Target => ({ ...target, formats: { release: target.formats.release } }));
-  return [...own, ...borrowed];
+  return [...own, ...webTargets, ...borrowed];
 }
 
 /** A path for every target, or one for each by name. */

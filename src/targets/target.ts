@@ -1,3 +1,4 @@
+import type { LinkTarget } from "../dart/linker/index.ts";
 import type { DartSdk, SdkTool } from "../dart/sdk/dart-sdk.ts";
 import type { FlutterSdk } from "../dart/sdk/flutter-sdk.ts";
 import type { Cpu, Os } from "../system/host.ts";
@@ -6,7 +7,7 @@ export const MODES = ["release", "profile", "debug"] as const;
 export type Mode = (typeof MODES)[number];
 
 /** `bundle` is what a Flutter app embeds: a framework, or a library with assets. */
-export const FORMATS = ["exe", "aot", "kernel", "jit", "bytecode", "bundle"] as const;
+export const FORMATS = ["exe", "aot", "kernel", "jit", "bytecode", "bundle", "js", "wasm"] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface Sdks {
@@ -20,11 +21,12 @@ export interface KernelSettings {
   /** The kernel file of the `dart:` libraries. */
   readonly platform: string;
   /** The compilers' `--target`. */
-  readonly compilerTarget: "vm" | "flutter";
+  readonly compilerTarget: "vm" | "flutter" | "dart2js" | "dart2wasm";
   /** Defines that the user's own replace. */
   readonly defaultDefines: Readonly<Record<string, string>>;
   /** Defines that replace the user's own. */
   readonly fixedDefines: Readonly<Record<string, string>>;
+  /** More flags for the front end. A compiler for the web gets them in both of its steps. */
   readonly frontendArgs: readonly string[];
   /** Packages, such as `package:flutter`, whose `toString` methods are deleted. */
   readonly deleteToString: readonly string[];
@@ -69,8 +71,8 @@ export interface Target {
   readonly cpu: Cpu;
   /** Whether the target is the iOS simulator, and not a device. */
   readonly simulator: boolean;
-  /** What loads the output: Dart's own runtime, or Flutter's engine. */
-  readonly embedder: "dart" | "flutter";
+  /** What loads the output: Dart's own runtime, Flutter's engine, or a browser. */
+  readonly embedder: "dart" | "flutter" | "browser";
   /** Whether the Dart SDK's own programs run the output, on this machine. */
   readonly runsHere: boolean;
   /** The formats that the target has in each mode. The first of each list is the default. */
@@ -100,6 +102,11 @@ export interface Target {
 /** Whether a format holds machine code, so that the build goes through `genSnapshot` and `assemble`. */
 export function isPrecompiled(mode: Mode, format: Format): boolean {
   return format === "exe" || format === "aot" || (format === "bundle" && mode !== "debug");
+}
+
+/** The system and CPU of a target that is built to machine code, as a linker takes them. */
+export function linkTargetOf({ os, cpu }: Target): Pick<LinkTarget, "os" | "cpu"> {
+  return { os, cpu } as LinkTarget;
 }
 
 export function genSnapshotAt(path: string): SdkTool {

@@ -6,13 +6,15 @@ import { isFile, isInside } from "../system/files/paths.ts";
 import { hostOs, type Os } from "../system/host.ts";
 import { runTool } from "../system/processes/tool.ts";
 import { findTarget } from "./index.ts";
-import type { Mode, Sdks, Target } from "./target.ts";
+import { linkTargetOf, type Mode, type Sdks, type Target } from "./target.ts";
+import type { WebCompiler } from "./web.ts";
 
 const OS_NAMES: Record<Os, string> = {
   android: "Android",
   ios: "iOS",
   linux: "Linux",
   macos: "macOS",
+  web: "the web",
   windows: "Windows",
 };
 
@@ -72,8 +74,31 @@ function dartFix({ runsHere, cpu }: Target): string {
     : `Run "dart compile exe --target-os linux --target-arch ${cpu}" on any program, once, to download it.`;
 }
 
+/** Why this Dart SDK, of this version, cannot compile for a web target. */
+export function webCompilerProblem(target: Target, sdks: Sdks, version: string): Problem | undefined {
+  const { compilerTarget, platform } = target.kernel(sdks, "release");
+  const { files } = sdks.dart[compilerTarget as WebCompiler];
+  const missing = [platform, ...files].find((path) => !isFile(path));
+  // Until then, dart2wasm could not stop after its front end.
+  const isOld = /^3\.(\d|10)\./.test(version);
+  if (!isOld && missing === undefined) return undefined;
+  return {
+    code: "web-compiler-missing",
+    message: isOld
+      ? `A build for ${target.name} needs Dart 3.11 or later, and this is Dart ${version}.`
+      : `A build for ${target.name} needs ${missing}, which does not exist.`,
+    hint: isOld ? "Use a newer SDK." : "Install the SDK again.",
+  };
+}
+
 /** For `doctor`: what keeps this machine from building the target in its best mode. Empty if nothing does. */
-export async function targetProblems(target: Target, sdks: Sdks, env: NodeJS.ProcessEnv): Promise<Problem[]> {
+export async function targetProblems(
+  target: Target,
+  sdks: Sdks,
+  version: string,
+  env: NodeJS.ProcessEnv,
+): Promise<Problem[]> {
+  if (target.embedder === "browser") return [webCompilerProblem(target, sdks, version) ?? []].flat();
   const problems = target.simulator
     ? []
     : [genSnapshotProblem(target, sdks, "release") ?? runtimeProblem(target, sdks)];
@@ -87,7 +112,7 @@ export async function targetProblems(target: Target, sdks: Sdks, env: NodeJS.Pro
   if (target.container === "macho") {
     const run: Parameters<typeof findLinker>[1] = (call) => runTool({ ...call, env });
     try {
-      await findLinker(target, run, env);
+      await findLinker({ ...target, ...linkTargetOf(target) }, run, env);
       if (!target.simulator) await findSymbolTools(run, env);
     } catch (error) {
       if (!(error instanceof MissingToolError)) throw error;

@@ -36,5 +36,8 @@ test.each([
 test("doctor shows a server only the targets of plain Dart", async () => {
   const { targets } = await cliJson(dartProject({}), ["doctor"]);
   const names = targets.map(({ name }) => name);
-  expect([names[0], names.filter((name) => !name.startsWith("linux-") && name !== host)]).toEqual([host, []]);
+  expect([names[0], names.filter((name) => !name.startsWith("linux-") && name !== host)]).toEqual([
+    host,
+    ["web-js", "web-wasm"],
+  ]);
 });

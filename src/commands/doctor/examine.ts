@@ -77,7 +77,8 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
       : [];
   const isPlainDart = project !== undefined && !forFlutter;
   const targets = targetsFor(forFlutter, sdks?.dart.cpu).filter(
-    (target) => !isPlainDart || isOwn(target, options),
+    // Flutter's own tool builds an app for the web.
+    (target) => (forFlutter ? target.embedder !== "browser" : !isPlainDart || isOwn(target, options)),
   );
   const transforms = dart && examineTransforms(dart);
   const compression = await examineCompression(targets, env);
@@ -106,7 +107,8 @@ export async function examine(options: ResolvedOptions): Promise<Examination> {
       version: flutter.value.version,
       foundThrough: flutter.value.foundThrough,
     },
-    targets: sdks && unmet.length === 0 ? await examineTargets(targets, sdks, options) : [],
+    targets:
+      dart && sdks && unmet.length === 0 ? await examineTargets(targets, sdks, dart.version, options) : [],
     features: [...(transforms ? [transforms] : []), ...compression],
     platforms: platforms.value ?? [],
     diagnostics: [found.problem ?? [], unmet, platforms.problem ?? []].flat(),
@@ -148,17 +150,18 @@ function constraintProblems(root: string, versions: SdkVersions): Diagnostic[] {
 
 /** A plain Dart package can borrow one of Flutter's targets, but has a use for it only if its config names it. */
 function isOwn({ embedder, name }: Target, { targets }: ResolvedOptions): boolean {
-  return embedder === "dart" || (name !== hostTargetName && targets.includes(name));
+  return embedder !== "flutter" || (name !== hostTargetName && targets.includes(name));
 }
 
 function examineTargets(
   targets: readonly Target[],
   sdks: Sdks,
+  version: string,
   options: ResolvedOptions,
 ): Promise<Finding[]> {
   return Promise.all(
     targets.map(async (target) =>
-      finding(target.name, await targetProblems(withTools(target, options), sdks, options.env)),
+      finding(target.name, await targetProblems(withTools(target, options), sdks, version, options.env)),
     ),
   );
 }
@@ -182,7 +185,7 @@ function examineCompression(targets: readonly Target[], env: NodeJS.ProcessEnv):
     [ANDROID, { os: "android", cpu: "arm64" }, ({ os }) => os === "android"],
     [
       "compression for Linux",
-      { os: "linux", cpu: hostOs === "linux" ? hostCpu : "x64" },
+      { os: "linux", cpu: hostOs === "linux" ? (hostCpu as LinkTarget["cpu"]) : "x64" },
       ({ os }) => os === "linux",
     ],
   ];

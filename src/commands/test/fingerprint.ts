@@ -24,7 +24,7 @@ export function fingerprintOf({ file }: Kernel, build: Build): Promise<Fingerpri
     inputs: { kernel: file, roots },
     async run() {
       const { digestWith } = await import("../../kernel/binary/digest.ts");
-      const { embeddedSources } = await import("../../plugins/frontend/source-table.ts");
+      const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
       const [kernel, paths] = [readFileSync(file.path), new PortablePaths(roots)];
       return {
         digest: digestWith(kernel, (text) => paths.encode(text)),

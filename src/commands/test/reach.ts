@@ -1,10 +1,10 @@
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Build } from "../../core/build.ts";
+import type { EmbeddedSource } from "../../dart/compiler/source-table.ts";
 import type { Dependency } from "../../dart/project/dependencies.ts";
 import { DIRECTIVE } from "../../dart/project/directives.ts";
 import { pinnedVersion } from "../../dart/pub/graph.ts";
-import type { EmbeddedSource } from "../../plugins/frontend/source-table.ts";
 import { isInside } from "../../system/files/paths.ts";
 
 /** What a suite's source text shows that it uses, besides its own code and the files of its packages. */

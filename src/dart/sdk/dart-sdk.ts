@@ -26,6 +26,10 @@ export interface DartSdk {
   readonly frontendServer: SdkTool;
   readonly genKernel: SdkTool;
   readonly genSnapshot: SdkTool;
+  readonly dart2js: SdkTool;
+  readonly dart2wasm: SdkTool;
+  /** The front end that Bazel and build_runner use. */
+  readonly kernelWorker: SdkTool;
   /** The platform libraries' kernel file, in its product or its development build. */
   platform(product: boolean): string;
 }
@@ -49,8 +53,8 @@ const SHORT_LIVED_HEAP = [
 export function dartSdkAt(root: string): DartSdk {
   const runtime = join(root, "bin", `dartaotruntime${EXE}`);
   const native = (tool: string, command: string): SdkTool => ({ tool, command, files: [command] });
-  const compiler = (tool: string): SdkTool => {
-    const snapshot = join(root, "bin", "snapshots", `${tool}_aot.dart.snapshot`);
+  const compiler = (tool: string, name = `${tool}_aot.dart.snapshot`): SdkTool => {
+    const snapshot = join(root, "bin", "snapshots", name);
     return {
       tool,
       command: runtime,
@@ -59,6 +63,7 @@ export function dartSdkAt(root: string): DartSdk {
       files: [runtime, snapshot],
     };
   };
+  const dart = join(root, "bin", `dart${EXE}`);
   let cpu: Cpu | undefined;
   return {
     root,
@@ -68,7 +73,7 @@ export function dartSdkAt(root: string): DartSdk {
     },
     runtime,
     dart: {
-      ...native("dart", join(root, "bin", `dart${EXE}`)),
+      ...native("dart", dart),
       launchArgs: ["--suppress-analytics"],
       spawnsChildren: true,
     },
@@ -78,6 +83,16 @@ export function dartSdkAt(root: string): DartSdk {
       ...native("gen_snapshot", join(root, "bin", "utils", `gen_snapshot${EXE}`)),
       launchArgs: SHORT_LIVED_HEAP,
     },
+    // Its snapshot asks to be started through `dart compile js`.
+    dart2js: {
+      tool: "dart2js",
+      command: dart,
+      launchArgs: [...SHORT_LIVED_HEAP, "--suppress-analytics", "compile", "js"],
+      spawnsChildren: true,
+      files: [dart, ...compiler("dart2js").files],
+    },
+    dart2wasm: { ...compiler("dart2wasm", "dart2wasm_product.snapshot"), spawnsChildren: true },
+    kernelWorker: compiler("kernel_worker"),
     platform(product) {
       const names = product
         ? ["vm_platform_product", "vm_platform_strong_product"]

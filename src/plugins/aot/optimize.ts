@@ -36,7 +36,7 @@ export async function checkOptimize(build: Build): Promise<void> {
   const { options, target, sdks, mode, precompiled } = build;
   const { optimize = "default" } = options;
   // One config serves every mode, so a debug build passes over the choice in silence.
-  if (optimize === "default" || mode === "debug") return;
+  if (optimize === "default" || mode === "debug" || target.embedder === "browser") return;
   if (!precompiled || options.fromSnapshot) {
     build.report({
       code: "optimize-unused",

@@ -41,7 +41,7 @@ export function checkOptions(settings: AotSettings, build: Build): void {
   }
   // One config serves every mode, so a debug build passes over these.
   const hiding = settings.obfuscate ? "obfuscate" : settings.splitDebugInfo && "splitDebugInfo";
-  if (hiding && mode !== "debug" && !build.precompiled && !build.takenOver)
+  if (hiding && mode !== "debug" && !build.precompiled && !build.takenOver && target.embedder !== "browser")
     throw conflict(
       `The format "${format}" has no machine code and keeps every name, so "${hiding}" cannot be applied.`,
       `Use --format exe or aot, or leave "${hiding}" out of this build.`,

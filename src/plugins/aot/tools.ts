@@ -3,6 +3,7 @@ import type { Build } from "../../core/build.ts";
 import { findLinker, findSymbolTools, type Linker, type SymbolTools } from "../../dart/linker/index.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { linkTargetOf } from "../../targets/target.ts";
 import { DSYM, DSYM_FILE } from "./symbols.ts";
 
 const symbolTools = new WeakMap<Build, Promise<SymbolTools | undefined>>();
@@ -18,7 +19,7 @@ export function symbolToolsFor(build: Build): Promise<SymbolTools | undefined> {
 }
 
 export function linkerFor(build: Build, minOS: string | undefined): Promise<Linker | undefined> {
-  const { os, cpu } = build.target;
+  const { os, cpu } = linkTargetOf(build.target);
   return find(build, (run) => findLinker({ os, cpu, minOS }, run, build.options.env));
 }
 

@@ -19,6 +19,7 @@ const STAGES: Record<Os, readonly string[]> = {
   android: PORTABLE,
   linux: PORTABLE,
   windows: PORTABLE,
+  web: [SKIA],
 };
 
 /** Compiles `input`, which is the shader's source or what its transformers made of that. */

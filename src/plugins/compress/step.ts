@@ -3,10 +3,11 @@ import type { Build } from "../../core/build.ts";
 import { findLinker, type Linker } from "../../dart/linker/index.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { resourcePath } from "../../system/installation.ts";
+import { linkTargetOf } from "../../targets/target.ts";
 import { LOADERS } from "./loaders.ts";
 
 export function linkerFor(build: Build): Promise<Linker> {
-  const { os, cpu } = build.target;
+  const { os, cpu } = linkTargetOf(build.target);
   return build.step({
     name: "find a linker",
     inputs: { target: { os, cpu } },

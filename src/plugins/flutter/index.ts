@@ -18,7 +18,8 @@ export function flutter(): Plugin {
         if (!sdk) return;
         const section: Record<string, unknown> = Object(build.project.pubspec?.document.flutter);
         addFlutterDefines(build, sdk, section);
-        if (build.options.fromSnapshot) return;
+        // On the web, the entry point that Flutter generates registers the plugins.
+        if (build.options.fromSnapshot || build.target.embedder === "browser") return;
         await addRegistrant(build);
       });
     },

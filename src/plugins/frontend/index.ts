@@ -25,6 +25,9 @@ const Options = z.strictObject({
   workers: z.optional(z.array(z.string())),
 });
 
+/** The tools that must be told of language experiments. */
+const COMPILERS = ["frontend_server", "dart2bytecode", "dart2js", "dart2wasm", "kernel_worker"];
+
 /** Compiles the sources to kernel with the SDK's front end, starting from the previous compile. */
 export function frontend(options?: FrontendOptions): Plugin {
   const { experiments, workers } = parseOptions("frontend", Options, options);
@@ -38,10 +41,10 @@ export function frontend(options?: FrontendOptions): Plugin {
         if (options.flavor !== undefined && !project.flutter) defines.FLUTTER_APP_FLAVOR ??= options.flavor;
       });
       hooks.toolArgs.tap({ name: "frontend", stage: Stage.produce }, (args, tool) =>
-        tool === "frontend_server" || tool === "dart2bytecode" ? [...extraArgs, ...args] : args,
+        COMPILERS.includes(tool) ? [...extraArgs, ...args] : args,
       );
       hooks.compileKernel.tapPromise({ name: "frontend", stage: Stage.produce }, async (kernel, build) => {
-        if (kernel) return kernel;
+        if (kernel || build.target.embedder === "browser") return kernel;
         // Flutter's engine and a bytecode module have no `Isolate.spawnUri`.
         const canSpawn = !build.project.flutter && build.format !== "bytecode";
         return canSpawn ? compileWithWorkers(build, workers, compile) : compile(build);

@@ -73,7 +73,7 @@ export class SeriesPolicy implements CompilerPolicy {
       this.#fingerprints.set(path, (stats?.ctimeMs ?? 0) < this.#startedAt ? fingerprint(stats) : undefined);
     }
     if (!kernel) return new Set(this.#fingerprints.keys());
-    const { embeddedSources } = await import("./source-table.ts");
+    const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
     const embedded = embeddedSources(readFileSync(kernel.path)).flatMap(({ uri }) =>
       uri.startsWith("file:") ? (view.toPath(uri) ?? []) : [],
     );

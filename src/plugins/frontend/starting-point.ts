@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { StepContext } from "../../cache/steps/step.ts";
+import type { EmbeddedSource } from "../../dart/compiler/source-table.ts";
 import type { HashedFile } from "../../system/digest.ts";
-import type { EmbeddedSource } from "./source-table.ts";
 
 type ToPath = (uri: string) => string | undefined;
 
@@ -76,7 +76,7 @@ export async function startFromPrevious(
 }
 
 async function textsByPath(kernel: Buffer, toPath: ToPath): Promise<Map<string, EmbeddedSource[]>> {
-  const { embeddedSources } = await import("./source-table.ts");
+  const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
   const texts = new Map<string, EmbeddedSource[]>();
   for (const source of embeddedSources(kernel)) {
     const path = toPath(source.uri);

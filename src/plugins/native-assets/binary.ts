@@ -3,7 +3,13 @@ import { type Binary, readBinaries } from "../../snapshot/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { Target } from "../../targets/target.ts";
 
-const FORMATS = { linux: "elf", android: "elf", ios: "macho", macos: "macho", windows: "pe" };
+const FORMATS: Record<string, string> = {
+  linux: "elf",
+  android: "elf",
+  ios: "macho",
+  macos: "macho",
+  windows: "pe",
+};
 
 /** The code for `target` in the library at `path`: the file itself, or its slice of a universal one. */
 export function readLibrary(

@@ -35,6 +35,8 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
 
       // Last in `run`, since a generator may write what a hook reads. The hooks go on beside the front end.
       hooks.run.tapPromise(at(Stage.finish), async (build) => {
+        // A browser loads no native library.
+        if (build.target.embedder === "browser") return;
         for (const asset of build.nativeAssets) if (asset.link === "bundled") build.track(asset.path);
         // Flutter's kernel and snapshot do not depend on the hooks.
         if (build.sdks.flutter && build.options.until) return;
@@ -55,7 +57,7 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
 
       // After TFA, so that a change of the mapping does not cost another.
       hooks.compileKernel.tapPromise(at(Stage.default), async (kernel, build) => {
-        if (!kernel) return kernel;
+        if (!kernel || build.target.embedder === "browser") return kernel;
         const assets = await build.resolveNativeAssets(kernel);
         if (kernel.delta) return kernel;
         const hooked = running.get(build)?.packages ?? [];
@@ -65,7 +67,7 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
       });
 
       hooks.package.tapPromise(at(Stage.transform), async (_, build) => {
-        if (build.target.layout) return;
+        if (build.target.embedder === "browser" || build.target.layout) return;
         for (const { path, file } of await librariesBeside(build)) build.emit(path, file);
       });
 

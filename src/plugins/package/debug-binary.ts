@@ -3,6 +3,7 @@ import type { Build } from "../../core/build.ts";
 import { findLinker, type Linker, type LinkTarget } from "../../dart/linker/index.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import { linkTargetOf } from "../../targets/target.ts";
 import { universal } from "./universal.ts";
 
 interface Slice {
@@ -15,7 +16,8 @@ const found = new WeakMap<Build, Promise<Slice[]>>();
 
 /** A linker for each CPU. One build for the simulator serves both kinds of Mac. */
 export function debugLinkers(build: Build): Promise<Slice[]> {
-  const { os, cpu, simulator } = build.target;
+  const { simulator } = build.target;
+  const { os, cpu } = linkTargetOf(build.target);
   const { minOS } = build.target.snapshot(build.sdks);
   const cpus = simulator ? (["x64", "arm64"] as const) : [cpu];
   const slices =

@@ -15,10 +15,16 @@ const HEAD_START_MS = 1000;
 
 const started = new WeakMap<Build, { readonly digest: string; readonly verdict: Promise<Verdict> }>();
 
+/** The known facts are about the VM's libraries, so the SDK's file of those stands in for a platform of the web. */
+function standIn({ target, sdks }: Build): string | undefined {
+  return target.embedder === "browser" ? sdks.dart.platform(true) : undefined;
+}
+
 /** The check takes about a second, so it is made while this process waits for a long compile. */
 export function checkPlatformWhileWaiting(build: Build): void {
   const check = async (): Promise<unknown> =>
-    started.has(build) || verdictOn(hashFile(build.target.kernel(build.sdks, build.mode).platform), build);
+    started.has(build) ||
+    verdictOn(hashFile(standIn(build) ?? build.target.kernel(build.sdks, build.mode).platform), build);
   // The kernel may turn out to have another platform, so this file is not tracked. `checkPlatform` reports what matters.
   const timer = setTimeout(() => check().catch(() => undefined), HEAD_START_MS);
   build.defer(() => clearTimeout(timer));
@@ -38,7 +44,9 @@ function verdictOn(platform: HashedFile, build: Build): Promise<Verdict> {
 }
 
 /** Refuses an SDK whose own platform file dart-build does not understand. The answer is cached. */
-export async function checkPlatform(platform: HashedFile, build: Build): Promise<void> {
+export async function checkPlatform(own: HashedFile, build: Build): Promise<void> {
+  const other = standIn(build);
+  const platform = other ? build.file(other) : own;
   const { mismatch, trial } = await verdictOn(platform, build);
   if (mismatch === null && trial === null) return;
   const dart = `Dart ${await build.dartVersion()}`;

@@ -8,10 +8,11 @@ import type { HashedFile } from "../../system/digest.ts";
 
 /** Holds a target's output against the runtime that will load it. Both steps are quiet, and cached by content. */
 export async function verifyOutput(output: Output, build: Build): Promise<void> {
+  const { embedder } = build.target;
   const file = shippedCode(output, build);
-  if (!file) return;
+  if (!file || embedder === "browser") return;
   const runtimes = await readRuntime(build);
-  const assumed = assumedRuntime(build);
+  const assumed = assumedRuntime(build, embedder);
   const checks = await build.step({
     name: "load checks",
     quiet: true,
@@ -51,8 +52,11 @@ function shippedCode({ bundle, target }: Output, build: Build): HashedFile | und
 }
 
 /** What the target's record says holds even if its runtime is not on this machine. */
-function assumedRuntime({ target, mode, precompiled, format }: Build): Runtime {
-  const { os, cpu, embedder } = target;
+function assumedRuntime(
+  { target, mode, precompiled, format }: Build,
+  embedder: Runtime["embedder"],
+): Runtime {
+  const { os, cpu } = target;
   const name = `the runtime of ${target.name}`;
   if (format === "bytecode") return { name };
   if (!precompiled) return { name, compiler: "jit" };

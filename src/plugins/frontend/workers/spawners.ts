@@ -43,7 +43,7 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
     async run() {
       const kernel = readFileSync(file.path);
       if (!kernel.includes("spawnUri") && !kernel.includes("spawnHybrid")) return [];
-      const { embeddedSources } = await import("../source-table.ts");
+      const { embeddedSources } = await import("../../../dart/compiler/source-table.ts");
       const sources = embeddedSources(kernel).filter(({ uri }) => !LAUNCHER_FILE.test(uri));
       const filesWith = (word: string): string[] =>
         sources.filter(({ uri, bytes }) => bytes.includes(word) && !isIn(uri, runner)).map(({ uri }) => uri);

@@ -7,6 +7,8 @@ import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 export interface EmbeddedSource {
   readonly uri: string;
   readonly bytes: Buffer;
+  /** The URI that it is imported by, such as a `package:` one. */
+  readonly importUri: string;
 }
 
 /**
@@ -18,7 +20,13 @@ export function embeddedSources(kernel: Uint8Array): EmbeddedSource[] {
     try {
       const [start, end] = readIndex(component).sections;
       const sources = readSources(new ByteReader(component.bytes, start, end));
-      return sources.map(({ fileUri, bytes }) => ({ uri: fileUri, bytes: bytes as Buffer }));
+      return sources.map((source) => ({
+        uri: source.fileUri,
+        bytes: source.bytes as Buffer,
+        get importUri() {
+          return source.importUri;
+        },
+      }));
     } catch (error) {
       if (error instanceof BuildError) return [];
       throw error;

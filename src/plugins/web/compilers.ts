@@ -1,0 +1,140 @@
+/** The command lines of the compilers. Their files are named from the step's folder, where they run. */
+import { dirname, join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Build } from "../../core/build.ts";
+import { defineArgs, effectiveDefines } from "../../dart/compiler/frontend-args.ts";
+import type { SdkTool } from "../../dart/sdk/dart-sdk.ts";
+import type { HashedFile } from "../../system/digest.ts";
+import { EXE } from "../../system/host.ts";
+import type { ToolCall } from "../../system/processes/tool.ts";
+import type { WebCompiler } from "../../targets/web.ts";
+import type { WebOptions } from "./options.ts";
+import { ENTRY_ARGS } from "./sources.ts";
+
+/** What every step of one build gives its compiler. */
+export interface Compilation {
+  readonly compiler: WebCompiler;
+  readonly platform: HashedFile;
+  readonly flags: readonly string[];
+  readonly defines: Readonly<Record<string, string>>;
+}
+
+export type Command = ToolCall & SdkTool;
+
+/** The file that a front end writes, and a back end reads. */
+export const KERNEL = "app.dill";
+
+const isLevel = (flag: string): boolean => /^(-O|--optimization-level=)\d$/.test(flag);
+
+export function compilationOf(settings: WebOptions, build: Build): Compilation {
+  const { target, sdks, mode, options } = build;
+  const kernel = target.kernel(sdks, mode);
+  const compiler = kernel.compilerTarget as WebCompiler;
+  // One config serves every mode, so a debug build passes over these two.
+  const isQuick = mode !== "debug" && options.optimize === "quick";
+  const obfuscates = mode !== "debug" && options.obfuscate;
+  const all = [
+    ...kernel.frontendArgs.filter((flag) => !obfuscates || !/^--no-(minify|strip-wasm)$/.test(flag)),
+    ...(isQuick ? ["-O1"] : []),
+    ...(obfuscates ? ["--minify"] : []),
+    ...(settings[compiler] ?? []),
+  ];
+  const level = all.findLastIndex(isLevel);
+  return {
+    compiler,
+    platform: build.file(kernel.platform),
+    flags: all.filter((flag, index) => !isLevel(flag) || index === level),
+    defines: effectiveDefines(kernel, build.defines),
+  };
+}
+
+/** The part of a step's key that is the same for all of them. */
+export function inputsOf(compilation: Compilation, tool: SdkTool, build: Build): Record<string, unknown> {
+  return {
+    [tool.tool]: tool.files.map((path) => build.file(path)),
+    "the platform libraries": compilation.platform,
+    "the compiler's settings": [compilation.compiler, compilation.flags],
+    defines: compilation.defines,
+  };
+}
+
+function stockCommand({ compiler, platform, flags, defines }: Compilation, { sdks }: Build): Command {
+  const args = [
+    compiler === "dart2js"
+      ? `--platform-binaries=${dirname(platform.path)}${sep}`
+      : `--platform=${platform.path}`,
+    ...flags,
+    ...Object.entries(defines).flatMap(([key, value]) => defineArgs(key, value)),
+  ];
+  return { ...sdks.dart[compiler], args };
+}
+
+/** The compiler's own first step, from the sources to kernel. */
+export function frontEndCommand(compilation: Compilation, entry: string, build: Build): Command {
+  const { args, ...tool } = stockCommand(compilation, build);
+  const files =
+    compilation.compiler === "dart2js"
+      ? ["--cfe-only", `--out=${KERNEL}`, entry]
+      : ["--phases=cfe", entry, KERNEL];
+  return { ...tool, args: [...args, ...ENTRY_ARGS.roots, `--packages=${ENTRY_ARGS.packages}`, ...files] };
+}
+
+/** The compiler's other steps, from kernel to `output` and the files beside it. */
+export function backEndCommand(compilation: Compilation, output: string, build: Build): Command {
+  const { args, files, ...tool } = stockCommand(compilation, build);
+  if (compilation.compiler === "dart2js")
+    return { ...tool, files, args: [...args, `--out=${output}`, KERNEL] };
+  const optimizer = join(build.sdks.dart.root, "bin", "utils", `wasm-opt${EXE}`);
+  const phases = `--phases=tfa,codegen${levelOf(compilation) > 0 ? ",opt" : ""}`;
+  return {
+    ...tool,
+    files: [...files, optimizer],
+    args: [...args, phases, `--wasm-opt=${optimizer}`, KERNEL, output],
+  };
+}
+
+/**
+ * The same front end, without the pass in which both compilers delete branches. For dart2wasm, it leaves that pass out
+ * only if it has no `defines`, and the constants that need one then stay unevaluated.
+ */
+export function kernelWorkerCommand(
+  { compiler, platform, flags }: Compilation,
+  defines: Readonly<Record<string, string>> | undefined,
+  entry: string,
+  { sdks }: Build,
+): Command {
+  const args = [
+    `--target=${compiler}`,
+    "--no-summary-only",
+    `--dart-sdk-summary=${pathToFileURL(platform.path)}`,
+    ...flags.filter((flag) => flag.startsWith("--enable-experiment=")),
+    ...(defines
+      ? Object.entries(defines).flatMap(([key, value]) => defineArgs(key, value))
+      : ["--null-environment"]),
+    ...ENTRY_ARGS.roots,
+    `--packages-file=${ENTRY_ARGS.packages}`,
+    `--source=${entry}`,
+    `--output=${KERNEL}`,
+  ];
+  return { ...sdks.dart.kernelWorker, args };
+}
+
+/** The user's defines, with those in which dart2js tells a program about its flags. */
+export function dart2jsDefines(compilation: Compilation): Record<string, string> {
+  const has = (flag: string): boolean => compilation.flags.includes(flag);
+  const level = levelOf(compilation);
+  const facts = {
+    "dart.tool.dart2js": true,
+    "dart.tool.dart2js.minify": !has("--no-minify") && (level >= 2 || has("--minify") || has("-m")),
+    "dart.tool.dart2js.disable_rti_optimization": level === 0 || has("--disable-rti-optimization"),
+    "dart.tool.dart2js.types:trust": level >= 3 || has("--omit-implicit-checks"),
+    "dart.tool.dart2js.primitives:trust": level >= 4 || has("--trust-primitives"),
+    "dart.web.assertions_enabled": has("--enable-asserts"),
+  };
+  const texts = Object.entries(facts).map(([key, value]) => [key, String(value)]);
+  return { ...compilation.defines, ...Object.fromEntries(texts) };
+}
+
+function levelOf({ flags }: Compilation): number {
+  return Number(flags.find(isLevel)?.at(-1) ?? 1);
+}
