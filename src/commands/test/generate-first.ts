@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path";
 import { findConfigFile } from "../../config/load.ts";
 import { ProjectBuilder } from "../../core/builder.ts";
-import { BuildFailure } from "../../core/result.ts";
 import { findProject } from "../../dart/project/project.ts";
-import { readPubspec } from "../../dart/project/pubspec.ts";
+import { type Pubspec, readPubspec } from "../../dart/project/pubspec.ts";
 import { membersOf } from "../../dart/project/workspace.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { WatchState } from "./package-run.ts";
+import { testPass } from "./pass.ts";
 import type { TestRequest } from "./request.ts";
 import { fields } from "./runner-settings.ts";
 
@@ -23,22 +23,18 @@ export async function generateFirst(
     if (dirname(findConfigFile(root) ?? "") !== root) continue;
     const entry = join(root, "pubspec.yaml");
     const builder = new ProjectBuilder({ ...options, project: root, mode: "debug", targets: [] }, registry);
-    const ended = await builder
-      .build({ entry, isTest: true, takeOver: async () => undefined })
-      .catch((error) => (error instanceof BuildFailure ? error : Promise.reject(error)))
-      .finally(() => builder.close());
-    const { inputs, diagnostics } = ended instanceof BuildFailure ? ended.result : ended;
-    for (const path of inputs) watch?.track(path, builder.generated(path) ? "generated" : "source");
+    const pass = testPass(builder, entry, async () => undefined, watch?.track);
+    const { diagnostics, failure } = await pass.finally(() => builder.close());
     options.signal?.throwIfAborted();
     for (const diagnostic of diagnostics) listener.onDiagnostic(diagnostic);
-    if (ended instanceof BuildFailure) return ended.exitCode;
+    if (failure) return failure.exitCode;
   }
   return 0;
 }
 
 /** The members that these packages depend on, each after its own dependencies. */
 function membersNeededBy(tested: readonly string[]): Set<string> {
-  const pubspecOf = (root: string): ReturnType<typeof readPubspec> => readPubspec(join(root, "pubspec.yaml"));
+  const pubspecOf = (root: string): Pubspec => readPubspec(join(root, "pubspec.yaml"));
   const tops = new Set(tested.map((root) => findProject(root, join(root, "pubspec.yaml")).workspaceRoot));
   const members = new Map([...tops].flatMap(membersOf).map((root) => [pubspecOf(root).name, root]));
   const [seen, needed] = [new Set<string>(), new Set<string>()];

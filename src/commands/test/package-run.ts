@@ -23,7 +23,7 @@ export interface WatchState {
   /** The key with which each suite, by its absolute path, last passed. */
   readonly passed: Map<string, string>;
   /** `data` is what a test may read, and a `generated` file is a source that a plugin wrote. */
-  track(path: string, role: "source" | "generated" | "data"): void;
+  readonly track: (path: string, role: "source" | "generated" | "data") => void;
 }
 
 export interface TestedPackage {
@@ -96,7 +96,7 @@ export class PackageRun {
     const { root, suites, runner, watch } = this.setting;
     const builder = new SuiteBuilder({
       ...{ root, runner, options: this.request.options },
-      track: (path, isGenerated) => watch?.track(path, isGenerated ? "generated" : "source"),
+      track: watch?.track,
       keyOf: (suite, code, build) => this.#keyOf(suite, code, build),
       canSkip: (suite, key) => this.#canSkip(suite, key),
     });

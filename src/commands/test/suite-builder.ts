@@ -6,11 +6,11 @@ import { ProjectBuilder } from "../../core/builder.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin } from "../../core/plugin.ts";
 import type { TakeOver } from "../../core/request.ts";
-import { BuildFailure, type BuildResult } from "../../core/result.ts";
 import { compileProgram } from "../../plugins/frontend/index.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { type Fingerprint, fingerprintOf, recallFingerprint } from "./fingerprint.ts";
+import { type EndedPass, type Track, testPass } from "./pass.ts";
 import type { Runner } from "./runner.ts";
 import { hasTestOn, type Suite } from "./suites.ts";
 
@@ -27,8 +27,7 @@ export interface SuiteSetting {
   readonly root: string;
   readonly options: BuildOptions;
   readonly runner: Runner;
-  /** Is told of every file and folder that a pass read, and whether a plugin has generated it. */
-  track(path: string, generated: boolean): void;
+  readonly track: Track | undefined;
   /** `code` is undefined for a suite that does not compile. */
   keyOf(suite: Suite, code: Fingerprint | undefined, build: Build): Promise<string>;
   canSkip(suite: Suite, key: string): Promise<boolean>;
@@ -66,9 +65,8 @@ export class SuiteBuilder {
       if (!judged.skipped) await runner.take?.(suite.path, (await compile()).file, build);
       built = judged;
     };
-    const result = await this.#pass(runner.entryOf(suite.path), takeOver);
-    if (result instanceof BuildFailure && (!built || result.exitCode !== 1)) throw result;
-    const { diagnostics } = result instanceof BuildFailure ? result.result : result;
+    const { diagnostics, failure } = await this.#pass(runner.entryOf(suite.path), takeOver);
+    if (failure && (!built || failure.exitCode !== 1)) throw failure;
     return { ...(built as BuiltSuite), diagnostics };
   }
 
@@ -83,34 +81,28 @@ export class SuiteBuilder {
       return kernel;
     };
     // The placeholder needs no transforms, and one of them may be what failed. So the first kernel is taken.
-    const result = await this.#pass(placeholder.entry(), async (build, compile) => {
+    const { failure } = await this.#pass(placeholder.entry(), async (build, compile) => {
       take(await compile(async () => take(await compileProgram(build, { isTypical: false }))));
     });
-    if (result instanceof BuildFailure && result.exitCode === 130) throw result;
+    if (failure?.exitCode === 130) throw failure;
   }
 
   /** Has the runner get ready, in a pass of its own for that suite. */
   async prepareRunner({ path }: Suite): Promise<void> {
     const { runner } = this.setting;
-    const result =
-      runner.prepare && (await this.#pass(runner.entryOf(path), async (build) => runner.prepare?.(build)));
-    if (result instanceof BuildFailure) throw result;
+    if (!runner.prepare) return;
+    const { failure } = await this.#pass(runner.entryOf(path), async (build) => runner.prepare?.(build));
+    if (failure) throw failure;
   }
 
   close(): Promise<void> {
     return this.#builder.close();
   }
 
-  async #pass(entry: string, takeOver: TakeOver): Promise<BuildResult | BuildFailure> {
-    // The entry point may have been written this very moment.
-    const request = { entry, changed: [entry], takeOver, isTest: true };
-    const ended = await this.#builder
-      .build(request)
-      .catch((error) => (error instanceof BuildFailure ? error : Promise.reject(error)));
-    const { inputs, diagnostics } = ended instanceof BuildFailure ? ended.result : ended;
-    for (const input of inputs) this.setting.track(input, this.#builder.generated(input));
+  async #pass(entry: string, takeOver: TakeOver): Promise<EndedPass> {
+    const ended = await testPass(this.#builder, entry, takeOver, this.setting.track);
     // Each later pass would wait for that server again.
-    if (diagnostics.some(({ code }) => code === "remote-cache-failed")) {
+    if (ended.diagnostics.some(({ code }) => code === "remote-cache-failed")) {
       this.#remoteHasFailed = true;
       await this.#builder.close();
       this.#builder = this.#open();
