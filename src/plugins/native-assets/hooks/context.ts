@@ -1,8 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { LimitFunction } from "p-limit";
 import { PortablePaths } from "../../../cache/steps/portable.ts";
 import type { Build } from "../../../core/build.ts";
+import { writeAtomically } from "../../../system/files/atomic.ts";
 import { withLock } from "../../../system/files/lock.ts";
+import { isFile } from "../../../system/files/paths.ts";
 import type { Settings } from "../index.ts";
 import { findToolchain, type Toolchain } from "./c-toolchain.ts";
 import { linkingEnabled, type PackageHook } from "./find.ts";
@@ -42,6 +45,13 @@ export class HookContext {
 
   folderOf(hook: PackageHook): string {
     return join(this.root, hook.package.name, hook.kind);
+  }
+
+  /** The path of a file whose text no other checkout has, and which goes when `.dart_tool` does. Call it with the lock held. */
+  checkoutId(): string {
+    const path = join(this.root, "checkout.id");
+    if (!isFile(path)) writeAtomically(path, randomUUID());
+    return path;
   }
 
   toolchain(): Promise<Toolchain> {

@@ -17,7 +17,7 @@ import type { Execution } from "./execute.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 import { userDefinesFor } from "./input.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset } from "./output.ts";
-import { dependOn, likelyInputs, wasWritten } from "./sources.ts";
+import { dependOn, type Evidence, likelyInputs, looksOutside, wasWritten } from "./sources.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
 export interface PassedAsset extends Partial<LibraryFiles> {
@@ -117,8 +117,9 @@ function undeclaredInputs(
   hook: PackageHook,
   { scripts, startedAt }: Execution,
   declared: readonly string[],
-  { build }: HookContext,
+  context: HookContext,
 ): string[] {
+  const { build } = context;
   const { root } = hook.package;
   const released = build.packages.all.filter((each) => releaseOf(each) !== undefined);
   const canChange = (path: string): boolean => !released.some((each) => isInside(each.root, path));
@@ -126,12 +127,18 @@ function undeclaredInputs(
   const defined = stringsIn(Object(userDefinesFor(hook, build)).workspace_pubspec?.defines)
     .map((text) => resolve(build.project.workspaceRoot, text))
     .filter(isFile);
-  return likelyInputs({
+  const repository = findCheckout(root);
+  const evidence: Evidence = {
     root: canChange(root) ? root : undefined,
     scripts: scripts.filter((path) => isInside(root, path) && canChange(path)),
     declared: [...declared, ...defined].filter((path) => canChange(path) && status(path)),
     out: build.options.out,
-    checkout: findCheckout(root) ?? dirname(build.project.workspaceRoot),
+    checkout: repository ?? dirname(build.project.workspaceRoot),
     otherFiles: () => (canChange(root) ? editableFiles(build) : []),
-  }).filter((path) => !wasWritten(path, startedAt, root));
+  };
+  const isOutgoing = looksOutside(evidence);
+  // There is no telling all that such a hook reads. So its result lasts only as long as `.dart_tool`, as under `dart`.
+  if (isOutgoing) build.track(context.checkoutId());
+  const around = isOutgoing && repository !== root ? repository : undefined;
+  return likelyInputs({ ...evidence, around }).filter((path) => !wasWritten(path, startedAt, root));
 }

@@ -55,6 +55,8 @@ export interface Evidence {
   readonly out?: string | undefined;
   /** The folder that holds all of the user's code. */
   readonly checkout?: string;
+  /** A larger project whose native code the hook may build, so that it counts as the package's own. */
+  readonly around?: string | undefined;
   /** Where a header that the package lacks may be, since no hook says which folders its compiler searched. */
   otherFiles?(): readonly string[];
 }
@@ -68,16 +70,35 @@ const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<](
 const PREBUILT = /\.(a|lib|o|obj|dll|dylib|so(\.\d+)*)$/;
 const MAX_SCANNED_BYTES = 64 * 2 ** 20;
 
+/** A string with `..` in it, on a line that is no directive. */
+const UPWARDS = /^(?!\s*(?:import|export|part|\/\/)).*?['"/]\.\.['"/]/m;
+
+/** Whether a hook seems to build code from around its package, as one in `bindings/dart` does. */
+export function looksOutside({ root, scripts, declared, checkout }: Evidence): boolean {
+  if (root === undefined) return false;
+  const isAround = (path: string): boolean =>
+    !isInside(root, path) && isInside(checkout ?? root, path) && (isNative(path) || !isFile(path));
+  return declared.some(isAround) || scripts.some((script) => UPWARDS.test(textOf(script)));
+}
+
 const isNative = (path: string): boolean => isNativeSource(path) || PREBUILT.test(path);
 
 /**
  * The files and folders that a hook is likely to have read: native sources in its package and around those that it
  * declared, all that is in a declared folder, and each file that any of these or the hook's script mentions.
  */
-export function likelyInputs({ root, scripts, declared, out, checkout, otherFiles }: Evidence): string[] {
+export function likelyInputs({
+  root,
+  scripts,
+  declared,
+  out,
+  checkout,
+  around,
+  otherFiles,
+}: Evidence): string[] {
   const found = new Set(scripts);
   const folders = new Set<string>();
-  const trees = root === undefined ? [] : [readTree(root, { avoid: [out] })];
+  const trees = [root ?? [], around ?? []].flat().map((folder) => readTree(folder, { avoid: [out] }));
   const isOwn = (path: string): boolean => trees[0]?.folders.includes(path) === true && root !== undefined;
   const addFolder = (folder: string, wanted: (path: string) => boolean): void => {
     if (folders.has(folder)) return;
@@ -86,7 +107,7 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
     for (const path of tree.files.filter(wanted)) found.add(path);
   };
 
-  for (const path of trees[0]?.files ?? []) if (isNative(path)) found.add(path);
+  for (const path of trees.flatMap(({ files }) => files).filter(isNative)) found.add(path);
   for (const path of declared) {
     if (isFile(path)) found.add(path);
     else addFolder(path, (file) => !file.endsWith(".dart"));
@@ -121,6 +142,9 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
     }
     const bare = scripts.includes(file) ? text.match(BARE_NAME) : undefined;
     for (const name of bare ?? []) if (root && isNeighbour(name, root)) follow(`../${name}`);
+    for (const name of (bare ?? []).map((word) => word.replace(/^-l/, "")))
+      for (const path of [`lib${name}.a`, `${name}.lib`].flatMap((each) => generated.get(each) ?? []))
+        found.add(path);
     for (const name of new Set([...(text.match(FILE_NAME) ?? []), ...(bare ?? [])])) {
       if (name.startsWith("../")) follow(name, named.get(basename(name)));
       else for (const path of named.get(name) ?? []) found.add(path);
@@ -128,7 +152,11 @@ export function likelyInputs({ root, scripts, declared, out, checkout, otherFile
         for (const path of generated.get(name) ?? []) found.add(path);
     }
   }
-  return [...new Set([...found, ...folders, ...beside])];
+  // A new source shows in the listing of a folder that holds others, or of one above that.
+  const listed = (trees[1]?.files ?? [])
+    .filter((path) => isNativeSource(path) && !isInside(root as string, path))
+    .flatMap((path) => [...ancestors(dirname(path))].filter((folder) => isInside(around as string, folder)));
+  return [...new Set([...found, ...folders, ...beside, ...listed])];
 }
 
 /** Whether `name` is a folder beside the package that is no package, nor also in this one. At the top of the disk, those are the system's. */
