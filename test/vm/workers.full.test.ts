@@ -1,5 +1,6 @@
+import { copyFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { execaSync } from "execa";
+import { execa, execaSync } from "execa";
 import { expect, test } from "vitest";
 import { built, cli, cliJson, dartProject, pubspec, runBuilt } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
@@ -166,16 +167,20 @@ test.each([
   expect((await cliJson(root, ["debug", "--offline"])).error).toMatchObject({ code: "worker-unknown" });
 });
 
-test("a release in the checkout finds a worker by its resolved URI, from any folder", async () => {
+test("a release finds a worker by its resolved URI from any folder, and resolves other URIs as it would without one", async () => {
   const root = dartProject({
     ...SERVICE,
     "lib/worker.dart": worker("lib"),
     "bin/app.dart": program(
-      "print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/worker.dart')))!));",
+      `print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/worker.dart')))!));
+      print((await Isolate.resolvePackageUri(Uri.parse('package:app/')))?.scheme);`,
     ),
   });
   const report = await built(root, ["release", "--offline"]);
-  expect((await runBuilt(report, [], { cwd: tempDir() })).stdout).toBe("lib fake  1 arg");
+  expect((await runBuilt(report, [], { cwd: tempDir() })).stdout).toBe("lib fake  1 arg\nfile");
+  const shipped = join(tempDir(), "app");
+  copyFileSync(report.artifact, shipped);
+  expect((await execa(shipped)).stdout).toBe("lib fake  1 arg\nnull");
 });
 
 test("an executable can start itself", async () => {

@@ -30,10 +30,15 @@ export async function compileWithWorkers(
     ? await build.keep("workers", [build.project.entry, listed], start)
     : start();
   let workers: Workers = state.workers?.filter(isFile);
+  const launch = async (workers: Workers, resolves?: readonly number[]): Promise<void> => {
+    if (workers)
+      await (await import("./launcher.ts")).addLauncher(build, workers, listed !== undefined, resolves);
+  };
   for (;;) {
-    if (workers) await (await import("./launcher.ts")).addLauncher(build, workers, listed !== undefined);
+    await launch(workers);
     const kernel = await compile(build);
-    const spawns = listed ? [] : await findSpawns(kernel, build);
+    const traced = await findSpawns(kernel, build);
+    const spawns = listed ? [] : traced;
     const { found, unknown } = await resolveNames(spawns, workers ?? [], build);
     const all = [...new Set([...(workers ?? []), ...found])].sort();
     // Without workers or transforms, a dependency's own call is best left as it is.
@@ -41,6 +46,12 @@ export async function compileWithWorkers(
       found.length > 0 || spawns.some(({ location }) => location || build.transforms.length > 0);
     if (!needsLauncher || all.length === workers?.length) {
       state.workers = workers;
+      // A hot program runs beside its packages, so it resolves them by itself.
+      if (!build.options.hot)
+        await launch(
+          workers,
+          traced.flatMap(({ resolves = [] }) => resolves),
+        );
       for (const spawn of unknown) reportUnknownWorker(spawn, build);
       return kernel;
     }

@@ -8,11 +8,15 @@ import { updateFiles } from "../../../system/files/generated-files.ts";
 import { posixRelative } from "../../../system/files/paths.ts";
 import { LAUNCHER_FILE } from "./spawners.ts";
 
-/** Adds a library that imports the workers, and a transform that sends each `Isolate.spawnUri` there. */
+/**
+ * Adds a library that imports the workers, and a transform that sends each `Isolate.spawnUri` there. `resolves` are the
+ * file offsets of the calls of `Isolate.resolvePackageUri` that lead to a worker.
+ */
 export async function addLauncher(
   build: Build,
   workers: readonly string[],
   areListed: boolean,
+  resolves: readonly number[] = [],
 ): Promise<void> {
   build.lateSource = undefined;
   const folder = join(build.project.root, ".dart_tool", "dart_build");
@@ -26,14 +30,14 @@ export async function addLauncher(
     transform: {
       plugin: "frontend",
       rule: `Isolate.spawnUri starts ${workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program`,
-      cacheKey: name,
+      cacheKey: [name, ...resolves].join(),
       perLibrary: true,
-      run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`),
+      run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`, resolves),
     },
   };
 }
 
-/** The launcher has a member of the same name for each. Machine code resolves no `package:` URI by itself. */
+/** The launcher has a member of the same name for each. */
 const REDIRECTED = {
   spawnUri: "dart:isolate#Isolate",
   resolvePackageUri: "dart:isolate#Isolate",
@@ -41,15 +45,17 @@ const REDIRECTED = {
   script: "dart:io#Platform",
 };
 
-function redirectCalls(program: Program, launcher: string): void {
+function redirectCalls(program: Program, launcher: string, resolves: readonly number[]): void {
   const targets = Object.entries(REDIRECTED).map(([name, owner]) => ({
     name,
     from: `${owner}.${name}`,
     to: program.procedure(`${launcher}#${name}`).reference,
   }));
-  const redirect = <T extends { target: Reference }>(node: T): T | undefined => {
-    const target = targets.find(({ from }) => node.target.is(from))?.to;
-    return target && { ...node, target };
+  const redirect = <T extends { target: Reference; offset?: number }>(node: T): T | undefined => {
+    const found = targets.find(({ from }) => node.target.is(from));
+    // Any other caller must still get null in a release, which tells it that the package's files are not there.
+    if (found?.name.startsWith("resolve") && !resolves.includes(node.offset ?? -1)) return undefined;
+    return found && { ...node, target: found.to };
   };
   program.eachMember("**", (member) => {
     const source = program.source(member.fileUri)?.bytes as Buffer | undefined;
@@ -133,7 +139,7 @@ class _Worker {
       uris.map(Platform.script.resolve).any((each) => each == uri || Isolate.resolvePackageUriSync(each) == uri);
 }
 
-/// A worker may be named from its package's folder, or from another library there.
+/// Machine code resolves no package's URI. A worker may be named from its package's folder, or from another library there.
 Uri? _ifWorker(Uri uri) {
   if (!uri.isScheme('package') || !(uri.path.endsWith('.dart') || uri.path.endsWith('/'))) return null;
   final start = 'package:\${uri.pathSegments.first}/';

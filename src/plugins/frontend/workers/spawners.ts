@@ -20,6 +20,8 @@ export interface Spawn {
   readonly names: readonly string[];
   /** The call, or where the user's code hands a dependency the URI. Undefined if the user's code has no part in it. */
   readonly location?: SourceLocation | undefined;
+  /** The file offsets of the calls of `Isolate.resolvePackageUri` that its URI comes from. */
+  readonly resolves?: readonly number[];
   /** The test runner makes the call for a suite, in an isolate that dart-build has not compiled. */
   readonly isHybrid?: boolean;
 }
@@ -63,10 +65,11 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
             const onMember = (other: Member): void => {
               if (!isIn(other.fileUri, downloaded)) location ??= other.location;
             };
-            const names = uri
-              ? new Tracer({ kernel: program, script, membersMentioning, onMember }).trace(uri, member)
-              : ["*"];
-            spawns.push({ names, location });
+            const resolves: number[] = [];
+            const onResolve = (offset: number): void => void resolves.push(offset);
+            const tracer = new Tracer({ kernel: program, script, membersMentioning, onMember, onResolve });
+            const names = uri ? tracer.trace(uri, member) : ["*"];
+            spawns.push({ names, location, resolves });
           };
           member.visit({
             StaticInvocation: ({ target, arguments: args }, _, { location }) =>

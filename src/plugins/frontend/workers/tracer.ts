@@ -32,6 +32,8 @@ export interface TracedProgram {
   membersMentioning(word: string): readonly Member[];
   /** Is told of each member that the value passes through. */
   onMember(member: Member): void;
+  /** Is told the file offset of each `Isolate.resolvePackageUri` that the value passes through. */
+  onResolve(offset: number): void;
 }
 
 /** Follows a URI or path back through variables, parameters, fields and calls, to the strings that it is made of. */
@@ -77,6 +79,7 @@ export class Tracer {
       case "StaticGet":
       case "StaticInvocation":
       case "ConstructorInvocation":
+        if (node.target.qualifiedName.startsWith("Isolate.resolve")) this.program.onResolve(node.offset);
         return this.#textsOfStatic(node.target, "arguments" in node ? node.arguments.positional : []);
       case "InstanceGet":
       case "InstanceInvocation":
