@@ -1,6 +1,7 @@
 import { linkSync, mkdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { letClockTick } from "../../src/system/files/generated-files.ts";
 import { FileWatcher } from "../../src/system/watch/watcher.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
@@ -51,6 +52,16 @@ test("reports a file that was written before it was listed, but after it began t
   const readAt = Date.now() - 1000;
   const file = join(tempDir({ "a.dart": "1" }), "a.dart");
   expect(await watching([file], readAt)(() => undefined)).toEqual([file]);
+});
+
+test("reports a file whose link was retargeted before it was listed", async () => {
+  const dir = tempDir({ "prod/env.dart": "1" });
+  await letClockTick();
+  const readAt = Date.now();
+  await letClockTick();
+  symlinkSync(join(dir, "prod"), join(dir, "current"), "junction");
+  const [linked, plain] = [join(dir, "current/env.dart"), join(dir, "prod/env.dart")];
+  expect(await watching([linked, plain], readAt)(() => undefined)).toEqual([linked]);
 });
 
 test("sees an edit that keeps the file's size and time, and one through another hard link", async () => {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, type Stats } from "node:fs";
-import { basename, sep } from "node:path";
-import { fingerprint, status } from "../files/status.ts";
+import { basename, dirname, sep } from "node:path";
+import { fingerprint, linkStatus, status } from "../files/status.ts";
 
 /** A larger file is judged by its status alone. */
 const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
@@ -48,11 +48,20 @@ export class FileStates {
     return this.#states.has(path);
   }
 
-  /** Says whether the list differs. A file that is new to it, and was written after `readAt`, counts as changed. */
+  /** Says whether the list differs. A file that is new to it, and was written or linked to after `readAt`, counts as changed. */
   replace(paths: Iterable<string>, readAt: number): boolean {
+    const relinked = new Map<string, boolean>();
+    const wasRelinked = (path: string): boolean => {
+      if (!relinked.has(path)) {
+        const link = linkStatus(path);
+        const isNew = link?.isSymbolicLink() === true && link.ctimeMs >= readAt;
+        relinked.set(path, isNew || (dirname(path) !== path && wasRelinked(dirname(path))));
+      }
+      return relinked.get(path) as boolean;
+    };
     const first = (path: string): State => {
       const stats = status(path);
-      if (stats && stats.ctimeMs >= readAt) return { fingerprint: "unknown" };
+      if (stats && (stats.ctimeMs >= readAt || wasRelinked(path))) return { fingerprint: "unknown" };
       return {
         fingerprint: fingerprint(stats),
         contents: stats?.isDirectory() ? contentsOf(path, stats) : undefined,
