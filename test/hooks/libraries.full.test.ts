@@ -99,6 +99,19 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     });
   });
 
+  test("fails a debug build in which a second file of bindings lacks the library's id", async () => {
+    const more = "import 'dart:ffi';\n@Native<Int32 Function()>()\nexternal int two();";
+    writeTree(nat, { ...sources, "lib/more.dart": more });
+    define({ script: link("v", "one.c two.c v.c") });
+    writeTree(app, {
+      "bin/both.dart":
+        "import 'package:nat/more.dart';\nimport 'package:nat/nat.dart';\nvoid main() => print(v() + two());",
+    });
+    expect((await cliJson(app, [...DEBUG, "bin/both.dart"])).error).toMatchObject({
+      code: "native-assets-missing",
+    });
+  });
+
   test("fails a release in which the app's own @Native lacks the library's id", async () => {
     writeTree(nat, sources);
     define({ script: link("v", "one.c two.c v.c") });
@@ -113,6 +126,40 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     });
   });
 });
+
+test.runIf(has("cc") && process.platform === "linux")(
+  "a hook that builds the repository around it follows that code",
+  async () => {
+    const app = chain({
+      ".git/HEAD": "",
+      "include/a.h": "#define A 1",
+      "out/CMakeCache.txt": "",
+      "out/b.h": "#define B 10",
+      "src/v.c":
+        '#include "a.h"\n#include "b.h"\n__attribute__((weak)) int more() { return 0; }\nint v() { return A + B + C + more(); }',
+      undeclared: "0",
+      "tools/make.sh": 'cc -shared -fPIC -Iinclude -Iout -DC=$(cat undeclared) -o "$1" src/*.c',
+      "app/bin/app.dart": "import 'package:nat/nat.dart';\nvoid main() => print(v());",
+      "app/pubspec.yaml": pubspecWith("app", ["nat"]),
+      "nat/pubspec.yaml": pubspecWith("nat", ["kit"]),
+      "nat/lib/nat.dart": "import 'dart:ffi';\n@Native<Int32 Function()>()\nexternal int v();",
+      "nat/hook/build.dart": hookWith(`
+      Process.runSync('sh', ['tools/make.sh', hook.library('v')], workingDirectory: '..');
+      hook.finish({'assets': [bundled('package:nat/nat.dart', hook.library('v'))]});`),
+    });
+    const after = async (files) => {
+      writeTree(join(app, ".."), files);
+      const report = await built(app, DEBUG);
+      return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];
+    };
+    expect(await after({})).toEqual([1, "11"]);
+    expect(await after({ "app/lib/new.dart": "" })).toEqual([0, "11"]);
+    expect(await after({ "out/b.h": "#define B 20" })).toEqual([1, "21"]);
+    expect(await after({ "src/more.c": "int more() { return 100; }" })).toEqual([1, "121"]);
+    rmSync(join(app, ".dart_tool"), { recursive: true });
+    expect(await after({ undeclared: "1000" })).toEqual([1, "1121"]);
+  },
+);
 
 test("a link hook gets the uses of its own package that survive tree shaking", async () => {
   const main = (more: string) => `import 'package:words/words.dart';

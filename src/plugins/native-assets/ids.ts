@@ -65,8 +65,9 @@ export async function compareIds(kernel: Kernel, hooked: readonly string[], buil
               "Check that the package supports this target.",
             );
         } else {
-          // Without tree shaking, the function may belong to another system's bindings, beside those that use the library.
-          const fails = exported && (kernel.state === "optimized" || unused.includes(other));
+          // Without tree shaking, this may be another system's binding for a function that the library's own bindings have too.
+          const hasTwin = natives.some((native) => native.id === other && native.symbol === symbol);
+          const fails = exported && (kernel.state === "optimized" || !hasTwin);
           const [more, hint] = hooked.includes(packageOf(other))
             ? [
                 `A hook made ${other}.`,
