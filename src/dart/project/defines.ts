@@ -57,8 +57,10 @@ export function readDefineFile(file: string): Defines {
   if (!stats?.isFile()) {
     throw new UsageError({
       code: "define-file-not-found",
-      message: `The define file ${file} does not exist.`,
-      hint: "A path on the command line counts from the current folder, one in the config from the config's.",
+      message: `The define file ${file} ${stats ? "is a folder or a pipe" : "does not exist"}.`,
+      hint: stats
+        ? "A build may read it more than once, so save the defines in a file."
+        : "A path on the command line counts from the current folder, one in the config from the config's.",
     });
   }
   if (stats.size > MAX_FILE_BYTES) {

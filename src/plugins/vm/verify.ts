@@ -4,6 +4,7 @@ import type { Output } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { type Check, problemsOf, unchecked } from "../../dart/load-checks/check.ts";
 import type { Runtime } from "../../dart/load-checks/runtime.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 
 /** Holds a target's output against the runtime that will load it. Both steps are quiet, and cached by content. */
@@ -30,7 +31,11 @@ export async function verifyOutput(output: Output, build: Build): Promise<void> 
   });
 
   build.describe("loadChecks", checks);
-  for (const problem of problemsOf(checks)) build.report({ ...problem, severity: "error" });
+  const problems = problemsOf(checks);
+  const problem = problems.pop();
+  for (const other of problems) build.report({ ...other, severity: "error" });
+  // Unlike a reported error, a thrown one lets the build be tried again without the remote cache.
+  if (problem) throw new BuildError(problem);
   const open = checks.filter(({ status }) => status === "unchecked");
   if (open.length === 0) return;
   build.report({
