@@ -142,6 +142,8 @@ export interface Build {
   readonly takenOver: boolean;
   /** @internal That caller's front end. */
   readonly frontend: Frontend | undefined;
+  /** @internal The file that the caller has generated around the entry point, and that is compiled in its place. */
+  callersEntry?: string;
   /** @internal Lists the files that the caller will ship as they are, by their names in its bundle. */
   callersAssets?: () => Promise<readonly { readonly key: string; readonly source: string }[]>;
 }

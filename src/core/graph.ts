@@ -48,7 +48,7 @@ async function runGraph(pass: Pass): Promise<PassResult> {
 
   const { takeOver } = pass.setting.request;
   if (takeOver) {
-    const compileWith = (frontend: Frontend): Promise<Kernel> => {
+    const compileWith = (frontend?: Frontend): Promise<Kernel> => {
       first.frontend = frontend;
       return compile(pass, first);
     };

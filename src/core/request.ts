@@ -21,7 +21,7 @@ export type Frontend = (build: Build) => Promise<Kernel>;
  * Takes a pass over after the `run` hook. The pass goes only as far as this function takes it, and writes no output.
  * `compile` calls the `compileKernel` hook and, for a delta, `reload`. The built-in front end then calls `frontend`.
  */
-export type TakeOver = (build: Build, compile: (frontend: Frontend) => Promise<Kernel>) => Promise<void>;
+export type TakeOver = (build: Build, compile: (frontend?: Frontend) => Promise<Kernel>) => Promise<void>;
 
 /** The argument of `builder.build`. Each option here overrides the builder's own for one pass. */
 export interface BuildRequest extends Pick<BuildOptions, "entry" | "until" | "signal" | "onEvent"> {

@@ -86,7 +86,7 @@ function compileStep(
     inputs: {
       ...inputsOf(compilation, command(sources.entry), build),
       "the package config": sources.key,
-      "the entry point": build.sourceUri(build.project.entry),
+      "the entry point": build.sourceUri(sources.main),
       "the added sources": build.sources,
     },
     run: (step) => attempt(step, sources, step.dir),

@@ -10,6 +10,7 @@ export function web(options?: WebOptions): Plugin {
   const at = (stage: number): { name: string; stage: number } => ({ name: "web", stage });
   return definePlugin({
     name: "web",
+    options,
     incremental: true,
     apply({ hooks }) {
       hooks.run.tapPromise(at(Stage.finish), async (build) => {

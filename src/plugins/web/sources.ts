@@ -14,15 +14,16 @@ export const ENTRY_ARGS = {
   packages: "app:///package_config.json",
 } as const;
 
-/** The user's files as a front end sees them: by their real paths in a debug build, and else in a virtual root. */
+/** The user's files as a front end sees them: by their real paths in a debug build or for another tool, and else in a virtual root. */
 export class Sources {
   readonly #build: Build;
   readonly #root: VirtualRoot | undefined;
 
   constructor(build: Build, root?: VirtualRoot) {
-    const { mode, project, packages } = build;
+    const { mode, takenOver, project, packages } = build;
     this.#build = build;
-    this.#root = root ?? (mode === "debug" ? undefined : new VirtualRoot(project.root, packages));
+    this.#root =
+      root ?? (mode === "debug" || takenOver ? undefined : new VirtualRoot(project.root, packages));
   }
 
   /** All about the view that shapes the kernel. */
@@ -30,15 +31,19 @@ export class Sources {
     return this.#root?.packageConfig ?? this.#build.packages.all;
   }
 
+  /** The file whose `main` starts the program. */
+  get main(): string {
+    return this.#build.callersEntry ?? this.#build.project.entry;
+  }
+
   /** The URI to compile. No compiler for the web takes a second one, so a wrapper imports the added sources. */
   get entry(): string {
-    const { sources, project } = this.#build;
-    return sources.length > 0 ? `app:///${WRAPPER}` : withoutCommas(this.#toUri(project.entry));
+    return this.#build.sources.length > 0 ? `app:///${WRAPPER}` : withoutCommas(this.#toUri(this.main));
   }
 
   /** Lays the sources out for a tool that runs in `cwd`. */
   mount(cwd: string): void {
-    const { sources, project, packages } = this.#build;
+    const { sources, packages } = this.#build;
     const dir = join(cwd, FOLDER);
     mkdirSync(dir, { recursive: true });
     if (this.#root) this.#root.mount(dir);
@@ -48,7 +53,7 @@ export class Sources {
     const added = sources.map((uri) => this.#toUri(usual.toPath(uri, cwd) ?? uri));
     const lines = [
       ...added.map((uri) => `import ${quoted(uri)};\n`),
-      `export ${quoted(this.#toUri(project.entry))} show main;\n`,
+      `export ${quoted(this.#toUri(this.main))} show main;\n`,
     ];
     writeFileSync(join(dir, WRAPPER), lines.join(""));
   }

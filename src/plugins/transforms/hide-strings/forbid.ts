@@ -47,7 +47,7 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
   const assets = (await build.callersAssets?.()) ?? [];
   const files = assets.map(({ key, source }) => ({ path: `the asset ${key}`, file: build.file(source) }));
   await checkFiles(texts, files, true, build);
-  const isShaken = kernel.state === "optimized";
+  const isWhole = kernel.state !== "unlinked";
   const findings = await build.step({
     name: "find forbidden strings",
     quiet: true,
@@ -55,7 +55,7 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
     run: () => findInKernel(texts, kernel),
   });
   for (const [index, finding] of findings.entries()) {
-    if (finding === "text") refuse(texts, index, "the compiled program", isShaken, build);
+    if (finding === "text") refuse(texts, index, "the compiled program", isWhole, build);
     if (finding !== "name") continue;
     build.report({
       code: "string-forbid-unchecked",
@@ -93,9 +93,9 @@ async function findInKernel(
 ): Promise<("text" | "name" | null)[]> {
   const bytes = readFileSync(file.path);
   const inFile = texts.map((text) => (bytes.includes(text) ? "text" : null));
-  if (state !== "optimized" || !inFile.includes("text")) return inFile;
+  if (state === "unlinked" || !inFile.includes("text")) return inFile;
 
-  // The source text in a tree-shaken kernel does not reach the machine code. Its literals do, and its names may.
+  // The source text in a whole kernel does not reach the compiled code. Its literals do, and its names may.
   const { readProgram, sharesNewerFormat } = await import("../../../kernel/internal.ts");
   const tryNewerFormat = sharesNewerFormat(bytes, () => readFileSync(platform.path));
   const program = readProgram(bytes, { tryNewerFormat });
@@ -107,7 +107,14 @@ async function findInKernel(
   if (texts.some((text) => holds(table, text)))
     for (const library of program.allLibraries())
       library.visit({ StringLiteral: note, StringConstant: note });
-  return texts.map((text) => (holds(literals, text) ? "text" : holds(table, text) ? "name" : null));
+  // Unless tree shaking has written the kernel anew, the table still holds the strings that were hidden.
+  const names =
+    state === "optimized"
+      ? table
+      : program.contents.parts.flatMap(({ component }) =>
+          component.names.inLibraries(() => true).map(({ name }) => name),
+        );
+  return texts.map((text) => (holds(literals, text) ? "text" : holds(names, text) ? "name" : null));
 }
 
 function describe(texts: readonly string[], index: number, build: Build): string {
