@@ -10,6 +10,7 @@ interface CommandModule {
 
 const builds = (): Promise<CommandModule> => import("./commands/build.ts");
 const gradle = (): Promise<CommandModule> => import("./commands/gradle.ts");
+const web = (): Promise<CommandModule> => import("./commands/web.ts");
 
 /** In the order of the help. Only the command that is named gets loaded. */
 export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
@@ -28,6 +29,8 @@ export const commands: Readonly<Record<string, () => Promise<CommandModule>>> = 
   xcode: () => import("./commands/xcode.ts"),
   gradle,
   "gradle-settings": gradle,
+  "web-compiler": web,
+  "web-guard": web,
   init: () => import("./commands/init.ts"),
   doctor: () => import("./commands/doctor.ts"),
   sdk: () => import("./commands/sdk.ts"),

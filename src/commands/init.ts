@@ -5,7 +5,7 @@ import { findWorkspaceRoot, isInFlutterProject } from "../dart/project/project.t
 import { readPubspec } from "../dart/project/pubspec.ts";
 import { membersOf } from "../dart/project/workspace.ts";
 import { loadAppConfig } from "../flutter/app-config.ts";
-import { applyEdits, type Edit, nativePlatforms, planWiring, refuseModule } from "../flutter/wiring/index.ts";
+import { applyEdits, type Edit, planWiring, platformsOf, refuseModule } from "../flutter/wiring/index.ts";
 import { type Diagnostic, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../system/files/paths.ts";
 import { isRecord } from "../system/records.ts";
@@ -48,12 +48,12 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
     return { ok: true, file, plugins: [] };
   }
   const isFlutter = isInFlutterProject(root);
-  const isApp = isFlutter && nativePlatforms(root).length > 0;
+  const isApp = isFlutter && platformsOf(root).length > 0;
   if (!isApp && (wire || undo)) {
     if (isFlutter) refuseModule(root);
     throw new UsageError({
       code: "option-invalid",
-      message: `${root} is not a Flutter app with a folder such as android or ios.`,
+      message: `${root} is not a Flutter app with a folder such as android, ios or web.`,
       hint: "Run this in the app's folder. A plain Dart package needs no wiring.",
     });
   }
@@ -65,8 +65,7 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
     if (file && (isApp || dirname(file) === root)) throw configExists(file, compress);
     file = join(root, "dart-build.config.ts");
     plugins = [...(usesBuildRunner(root) ? ["build-runner"] : []), ...(compress ? ["compress"] : [])];
-    const desktops =
-      compress && isApp ? nativePlatforms(root).filter((name) => /linux|windows/.test(name)) : [];
+    const desktops = compress && isApp ? platformsOf(root).filter((name) => /linux|windows/.test(name)) : [];
     if (!dryRun) {
       writeFileSync(file, template(plugins, isFlutter, desktops), { flag: "wx" });
       writeEditorTypes(root);
@@ -118,7 +117,7 @@ function usesBuildRunner(root: string): boolean {
 }
 
 const DEFINES = 'defines: { API_URL: "https://api.example.com" }';
-const FLUTTER_KEYS = [DEFINES, 'allowUntransformed: ["web"]'];
+const FLUTTER_KEYS = [DEFINES, "obfuscate: true"];
 const DART_KEYS = [
   'entry: "bin/main.dart"',
   'targets: ["ios-arm64", "android-arm64"]',

@@ -8,7 +8,8 @@ import { digestData, hashFile } from "../system/digest.ts";
 import { isFile } from "../system/files/paths.ts";
 import { codeDigest, manualPage } from "../system/installation.ts";
 import type { Mode } from "../targets/target.ts";
-import { type Ignored, ignoredByStep } from "./ignored-settings.ts";
+import { type Ignored, ignoredByStep, ignoredOnWeb } from "./ignored-settings.ts";
+import { isDigest } from "./starter.ts";
 import { type StepSettings, stepSettingsOf } from "./step-settings.ts";
 
 /** What a Flutter app's config asks of a build that Flutter drives. */
@@ -30,7 +31,7 @@ export interface AppConfig {
 /** A config may be a function of the entry point, the flavor and the targets, so they are those of the build. */
 export type AppConfigOptions = Pick<
   BuildOptions,
-  "config" | "env" | "flutterSdk" | "entry" | "flavor" | "targets"
+  "config" | "env" | "flutterSdk" | "entry" | "flavor" | "targets" | "format"
 >;
 
 const DEFAULT_ENTRY = "lib/main.dart";
@@ -43,9 +44,28 @@ const TARGETS: Readonly<Record<string, string>> = {
   windows: "windows-x64",
 };
 
-/** A target of one of Flutter's platforms. A platform without targets, such as the web, gets Android's. */
-export function targetsOf(platform = "android"): string[] {
+/** A target of one of Flutter's native platforms. An unknown platform gets Android's. */
+function targetsOf(platform = "android"): string[] {
   return [TARGETS[platform] ?? "android-arm64"];
+}
+
+/** The config for one of Flutter's platforms. The web has two compilers, and gets what the config asks of either. */
+export async function loadPlatformConfig(
+  root: string,
+  mode: Mode,
+  platform: string | undefined,
+  given: AppConfigOptions = {},
+): Promise<AppConfig> {
+  if (platform !== "web") return loadAppConfig(root, mode, { ...given, targets: targetsOf(platform) });
+  const js = await loadAppConfig(root, mode, { ...given, targets: ["web-js"], format: "js" });
+  const wasm = await loadAppConfig(root, mode, { ...given, targets: ["web-wasm"], format: "wasm" });
+  const always = [js, wasm].some(({ stamp }) => !isDigest(stamp)) ? "-always" : "";
+  return {
+    ...js,
+    ignored: [...new Map([...js.ignored, ...wasm.ignored].map((each) => [each.name, each])).values()],
+    transforms: [...new Set([...js.transforms, ...wasm.transforms])],
+    stamp: js.stamp && digestData([js.stamp, wasm.stamp]).slice(0, 32) + always,
+  };
 }
 
 export async function loadAppConfig(
@@ -61,7 +81,7 @@ export async function loadAppConfig(
     entry: given.entry || DEFAULT_ENTRY,
     mode,
     targets: given.targets ?? targetsOf(),
-    format: "bundle",
+    format: given.format ?? "bundle",
     // Flutter fetches a platform's tools only as it builds, so none may be asked for.
     until: "kernel",
     config,
@@ -88,7 +108,10 @@ export async function loadAppConfig(
     config: planned.config,
     platform,
     step: stepSettingsOf(planned, root),
-    ignored: ignoredByStep(planned, platform, { flavor: given.flavor, hasDefaultEntry }),
+    ignored:
+      platform === "web"
+        ? ignoredOnWeb(planned)
+        : ignoredByStep(planned, platform, { flavor: given.flavor, hasDefaultEntry }),
     transforms: names,
     compress: tapping("genSnapshot").some(({ name, builtIn }) => builtIn && name === "compress"),
     stamp: options.configFile && (isRepeatable ? digest : `${digest}-always`),
@@ -104,7 +127,17 @@ export interface Gap {
   readonly remedy?: string;
 }
 
-export const WEB: Gap = { name: "web", reason: "Flutter's compilers for the web take no transforms" };
+export const PLAIN_WEB: Gap = {
+  name: "web",
+  reason: 'A plain "flutter build web" compiles without dart-build',
+  remedy: 'Build with "dart-build flutter build web".',
+};
+
+export const DEBUG_WEB: Gap = {
+  name: "web",
+  reason: "In a browser, debug runs and tests use Flutter's development compiler, which takes no transforms",
+  remedy: "Run the app with --profile, --release or --wasm, and tests without a browser.",
+};
 
 /** Reloads come from Flutter's own resident compiler, which no native project can configure. */
 const RELOAD: Gap = {

@@ -4,6 +4,7 @@ import type { Outline } from "../core/outline.ts";
 import type { AotOptions } from "../plugins/aot/index.ts";
 import type { NativeAssetsOptions } from "../plugins/native-assets/index.ts";
 import type { SizeOptions } from "../plugins/size/index.ts";
+import type { WebOptions } from "../plugins/web/index.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { manualPage } from "../system/installation.ts";
 import type { AppConfig } from "./app-config.ts";
@@ -19,10 +20,14 @@ export interface Ignored {
 }
 
 const REPLACE_STEP = `Have dart-build replace Flutter's step, as ${manualPage("integration.md")} shows.`;
+const FLUTTER_BUNDLES = "Flutter puts the site together by itself.";
 const WIRE = 'Run "dart-build init --wire".';
 
 /** Flutter's step does the work that follows the kernel, so these hooks are never called. */
 const LATE_HOOKS: readonly HookName[] = ["genSnapshot", "assemble", "package", "combine", "verify", "done"];
+
+/** Those of them that a build for the web would call. */
+const WEB_HOOKS: readonly HookName[] = ["package", "combine", "verify", "done"];
 
 /** The built-ins whose work Flutter's step does even if the config switches them off. */
 const ALWAYS_DONE = ["flutter", "assets", "native-assets"];
@@ -61,6 +66,46 @@ export function ignoredByStep(
   return ignored;
 }
 
+/** What no flag can make Flutter's build for the web do. It has no machine code, so the settings for that do not count. */
+export function ignoredOnWeb(outline: Outline): Ignored[] {
+  const { options, config, tapping } = outline;
+  const ships = options.mode !== "debug";
+  const size = builtInOptions<SizeOptions>(outline, "size");
+  const web = builtInOptions<WebOptions>(outline, "web");
+  const budgets = size?.budgets?.filter(({ target }) => !target || options.targets.includes(target));
+  const late = WEB_HOOKS.flatMap((hook) =>
+    tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name)),
+  );
+  const remedies: [string | false | undefined, string][] = [
+    [config.flavor && "flavor", "Flutter has no flavors on the web."],
+    [ships && options.splitDebugInfo && "splitDebugInfo", "For symbols, give Flutter --source-maps."],
+    [
+      Boolean(web?.dart2js?.length || web?.dart2wasm?.length || web?.shipSourceMaps) && "web",
+      "Use Flutter's own flags for the compilers.",
+    ],
+    [Boolean(budgets?.length || size?.save || size?.html) && "size", FLUTTER_BUNDLES],
+    ...["flutter", "assets"].map((name): [string | false, string] => [
+      !builtInOptions(outline, name) && name,
+      FLUTTER_BUNDLES,
+    ]),
+    ...[...new Set(ships ? late : [])].map((name): [string, string] => [name, FLUTTER_BUNDLES]),
+  ];
+  return remedies.flatMap(([name, remedy]) => (name ? { name, remedy } : []));
+}
+
+/** A plain `flutter build web` applies nothing of the config, and its guard cannot see Flutter's flags. */
+export function notInPlainWebBuild({ options, config, step, ignored }: AppConfig): Ignored[] {
+  const names = [
+    Object.keys(options.defines).length > 0 && "defines",
+    config.entry && resolve(options.baseDir, config.entry) !== options.entry && "entry",
+    options.buildName && "buildName",
+    options.buildNumber && "buildNumber",
+    step.keepIcons && "treeShakeIcons",
+  ];
+  const remedy = 'Build with "dart-build flutter build web".';
+  return [...names.flatMap((name) => (name ? { name, remedy } : [])), ...ignored];
+}
+
 /** For a step that dart-build did not start, and whose build settings it therefore cannot change. */
 export function notPassed({ step }: AppConfig, given: FlutterSettings): Ignored[] {
   return (Object.keys(changesTo(given, step)) as (keyof SettingChanges)[]).map((setting) => ({
@@ -89,7 +134,9 @@ export function refuseIgnored(app: AppConfig, ignored: readonly Ignored[]): void
   const refused = ignored.filter(({ name }) => !mayIgnore(app, name));
   if (refused.length === 0) return;
   const names = refused.map(({ name }) => name);
-  const allowed = names.map((name) => (name === "compress" ? `"${name}:${app.platform}"` : `"${name}"`));
+  const allowed = names.map((name) =>
+    name === "compress" || app.platform === "web" ? `"${name}:${app.platform}"` : `"${name}"`,
+  );
   const remedies = [...new Set(refused.map(({ remedy }) => remedy))];
   throw new UsageError({
     code: "setting-not-applied",

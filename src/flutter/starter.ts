@@ -28,9 +28,12 @@ export function refuseOtherStarter(path: string | undefined): void {
  */
 export const STAMP = "dart-build.stamp";
 
+/** Starts the name of a define that gives the web engine's define of the rest of that name a default. */
+export const ENGINE_DEFAULT = "dart-build.default.";
+
 /** Defines that are meant for Flutter's caches or the starter. The program never sees them. */
 export function isOwnDefine(key: string): boolean {
-  return key === STAMP || key === "dart-build.node";
+  return key === STAMP || key === "dart-build.node" || key.startsWith(ENGINE_DEFAULT);
 }
 
 /**

@@ -45,6 +45,19 @@ describe("the starter and the stamp reach the compiler", () => {
   });
 });
 
+test.each([
+  ["run -d chrome --release", true],
+  ["run -d chrome --wasm", true],
+  ["drive -d web-server --profile", true],
+  ["run --release", true],
+  ["run -d emulator --release", false],
+  ["run", false],
+])("%s gets dart-build's compilers for the web: %s", async (line, expected) => {
+  const { exitCode, all } = await run(app, line);
+  expect(exitCode, all).toBe(0);
+  expect(flutter.calls("flutter").at(-1).args.join(" ").includes("--local-web-sdk=")).toBe(expected);
+});
+
 test("the stamp follows the config, its modules, its environment and the choice of config", async () => {
   const dir = flutterApp({
     "dart-build.config.ts": 'import "./part.ts"; export default { defines: { A: process.env.A ?? "" } };',
@@ -67,10 +80,12 @@ test("the stamp follows the config, its modules, its environment and the choice 
 
 describe("where transforms cannot apply", () => {
   test.each([
-    ["build web", "web"],
+    ["build web --local-web-sdk=mine", "web"],
     ["run -dchrome", "web"],
     ["-d web-server drive", "web"],
+    ["run -d edge --debug", "web"],
     ["test --platform chrome", "web"],
+    ["test --platform chrome --wasm", "web"],
     ["attach", "attach"],
     ["drive -d flutter-tester", "drive"],
     ["build bundle", "bundle"],
@@ -88,7 +103,7 @@ describe("where transforms cannot apply", () => {
       config('allowUntransformed: ["web"], defines: { A: "b,c" }'),
       { "dart-build.config.yaml": "defines: { A: 'b,c' }" },
     ])
-      expect((await run(flutterApp(files), "build web")).reached).toEqual({ defines: ["A=b,c"] });
+      expect((await run(flutterApp(files), "run -d chrome")).reached).toEqual({ defines: ["A=b,c"] });
   });
 
   test("a config function is asked about that build's flavor and entry point", async () => {
@@ -114,7 +129,7 @@ describe("the config's other settings", () => {
     const { exitCode, all } = await run(dir, line);
     expect(exitCode, all).toBe(0);
     const { args } = flutter.calls("flutter").at(-1);
-    return args.filter((arg) => arg.startsWith("--") && !/starter|dart-define/.test(arg));
+    return args.filter((arg) => arg.startsWith("--") && !/starter|dart-define|local-web-sdk/.test(arg));
   }
   const QUICK = "--inlining_depth_threshold=1";
 
@@ -129,7 +144,6 @@ describe("the config's other settings", () => {
     for (const name of ["apk", "aar", "ipa", "linux", "ios-framework"])
       expect(await passed(dir, `build ${name}`)).toEqual(all);
     expect(await passed(dir, "build apk --debug")).toEqual(["--debug"]);
-    expect(await passed(dir, "build web")).toEqual(["--no-tree-shake-icons", "--build-name=2.0"]);
     expect(await passed(dir, "run --release")).toEqual([
       `--extra-gen-snapshot-options=--obfuscate,${QUICK}`,
       "--release",
@@ -192,7 +206,7 @@ describe("the config's other settings", () => {
     ["build apk", { plugins: [["assets", false]] }, "assets"],
     ["build apk", { plugins: ["./upload.mjs"] }, "upload"],
     ["run", { nativeAssets: { "package:app/zip.dart": null } }, "nativeAssets"],
-    ["build web", { flavor: "paid" }, "flavor"],
+    ["run -d chrome", { flavor: "paid" }, "flavor:web"],
   ])("stop %s where %j cannot be applied, unless the config allows that", async (line, keys, name) => {
     const files = {
       "upload.mjs":
@@ -202,6 +216,17 @@ describe("the config's other settings", () => {
     expect([exitCode, codes, reached]).toEqual([2, ["setting-not-applied"], undefined]);
     expect(stderr).toContain(`allowIgnored: ["${name}"]`);
     expect((await run(configured({ ...keys, allowIgnored: [name] }, files), line)).exitCode).toBe(0);
+  });
+
+  test.each([
+    [{ flavor: "paid" }, "flavor"],
+    [{ splitDebugInfo: "symbols" }, "splitDebugInfo"],
+    [{ plugins: [["size", { budgets: [{ max: "9 MB" }] }]] }, "size"],
+    [{ plugins: [["web", { dart2js: ["--csp"] }]] }, "web"],
+    [{ plugins: [["assets", false]] }, "assets"],
+  ])("stop build web where %j cannot be applied", async (keys, name) => {
+    const { codes, stderr } = await run(configured(keys), "build web");
+    expect([codes, stderr]).toEqual([["setting-not-applied"], expect.stringContaining(`["${name}:web"]`)]);
   });
 
   test("stop no build that a wired project, or one whose step is replaced, can do", async () => {

@@ -11,8 +11,11 @@ import { join, relative } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import which from "which";
+import { parse, stringify } from "yaml";
 import { root } from "../../scripts/constants.ts";
+import { readYamlFile } from "../../src/dart/project/yaml-file.ts";
 import { applyEdits, planWiring, roleIn } from "../../src/flutter/wiring/index.ts";
+import { isWebGuarded } from "../../src/flutter/wiring/web.ts";
 import { scriptsByTarget } from "../../src/flutter/xcode/project.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { type Tree, tempDir, writeTree } from "../support/files.ts";
@@ -76,6 +79,7 @@ describe("init in a Flutter app", () => {
         ...["android/dart-build.gradle", KOTLIN],
         ...["ios", "macos"].flatMap((name) => [`${name}/dart-build.sh`, IOS.replace("ios", name)]),
         ...["linux", "windows"].flatMap((name) => [`${name}/dart-build.cmake`, `${name}/CMakeLists.txt`]),
+        ...["tool/web_guard/pubspec.yaml", "tool/web_guard/bin/guard.dart", "pubspec.yaml"],
       ].map((name) => join(app, name)),
     });
     const wired = contents(app);
@@ -141,6 +145,72 @@ describe("the edits", () => {
     }
     wire(app, "undo");
     expect(contents(app)).toEqual(original);
+  });
+
+  const PUBSPECS = {
+    "no assets": "name: app\n",
+    "empty keys": "name: app\ndev_dependencies:\n\nflutter:\n  # assets:\n  #   - a.png\n",
+    "other entries":
+      "name: app\ndev_dependencies:\n    a: any # b\nflutter: # c\n    assets:\n    - a.png\n    b: c\n",
+    "an empty list": "name: app\nflutter:\n  assets: []\n",
+    brackets: "name: app\ndev_dependencies: { a: any }\nflutter:\n  assets: [\n    a.png,\n  ]\n",
+    JSON: '{\n  "name": "app",\n  "flutter": { "generate": true }\n}\n',
+  };
+  test.each(Object.entries(PUBSPECS))(
+    "guard the web in a pubspec with %s, however it is saved",
+    (_, text) => {
+      const forms = [
+        text,
+        text.replaceAll("\n", "\r\n"),
+        text.replaceAll("\n", "\r"),
+        `\uFEFF${text.trimEnd()}`,
+      ];
+      for (const form of forms) {
+        const app = tempDir({ "pubspec.yaml": form, "web/index.html": "" });
+        const [original, read] = [contents(app), () => readYamlFile(join(app, "pubspec.yaml")).value];
+        const { dev_dependencies, flutter, ...rest } = read();
+        expect([wire(app), isWebGuarded(app), planWiring(app, "wire").edits]).toEqual([[], true, []]);
+        const guard = {
+          path: "tool/web_guard/bin/",
+          platforms: ["web"],
+          transformers: [{ package: "app_web_guard:guard" }],
+        };
+        expect(read()).toEqual({
+          ...rest,
+          dev_dependencies: { ...dev_dependencies, app_web_guard: { path: "tool/web_guard" } },
+          flutter: { ...flutter, assets: [guard, ...(flutter?.assets ?? [])] },
+        });
+        expect([wire(app, "undo"), contents(app), readdirSync(app)]).toEqual([
+          [],
+          original,
+          ["pubspec.yaml", "web"],
+        ]);
+      }
+    },
+  );
+
+  test("take the web's guard out of a pubspec that has been edited since", () => {
+    const app = tempDir({ "pubspec.yaml": "name: app\nflutter:\n", "web/index.html": "" });
+    wire(app);
+    const edited = parse(contents(app)["pubspec.yaml"]);
+    edited.name = "renamed";
+    edited.flutter.assets.push("a.png");
+    edited.dev_dependencies.mine = "any";
+    writeTree(app, { "pubspec.yaml": stringify(edited) });
+    rmSync(join(app, "web"), { recursive: true });
+    expect([wire(app, "undo"), contents(app)]).toEqual([
+      [],
+      { "pubspec.yaml": "name: renamed\nflutter:\n  assets:\n    - a.png\ndev_dependencies:\n  mine: any\n" },
+    ]);
+  });
+
+  test("leave a pubspec alone whose assets are an alias", () => {
+    const app = tempDir({
+      "pubspec.yaml": "name: app\nall: &all [a.png]\nflutter:\n  assets: *all\n",
+      "web/index.html": "",
+    });
+    const original = contents(app);
+    expect([wire(app), contents(app)]).toEqual([["wiring-failed"], original]);
   });
 
   test("use each Gradle file's own language", () => {
@@ -315,6 +385,7 @@ describe("doctor", () => {
       / {2}ios\n {4}✖ transforms: .*replace-calls.*\n +fix: Run "dart-build init --wire"/,
     );
     wire(app);
+    expect((await states()).at(-1)).toBe("web guarded off");
     writeTree(app, config('compress: true, allowUntransformed: ["web"], allowIgnored: ["compress"]'));
     // Compression also needs a linker. See doctor.full.test.ts.
     expect(await states()).toEqual(table("on missing", "on off", "off off"));

@@ -23,6 +23,14 @@ describe("an app that the release wired in", () => {
     );
   });
 
+  test("is told that the web is unguarded, until it is wired again", async () => {
+    const app = copyOf("wired", flutterApp({ ...config(), "web/index.html": "" }));
+    const web = async () => (await cliJson(app, ["doctor"], on(flutter))).platforms.at(-1).transforms;
+    expect(await web()).toMatchObject({ state: "missing", reason: expect.stringContaining("unguarded") });
+    await init(app, "--wire");
+    expect((await web()).state).toBe("guarded");
+  });
+
   test("gets its original files back from --undo", async () => {
     expect(await init(appWith("wired"), "--undo")).toEqual(digestsUnder(appWith("unwired")));
   });

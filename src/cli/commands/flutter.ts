@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { runFlutter } from "../../flutter/tool/launch.ts";
+import { printDiagnostic } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
 
 export function register(program: Command): void {
@@ -13,6 +14,6 @@ export function register(program: Command): void {
     .action(async (args: string[]) => {
       // Flutter's output may be meant for a program, so what plugins print as they load goes to standard error.
       reserveStdout();
-      process.exitCode = await runFlutter(args);
+      process.exitCode = await runFlutter(args, { onDiagnostic: printDiagnostic });
     });
 }

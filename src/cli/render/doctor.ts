@@ -24,7 +24,12 @@ export function renderExamination(report: Examination, colors: Colors, verbose =
     const note = `  Not available here: ${absent.join(", ")}. --verbose says why.`;
     return [...findings.filter(({ ok }) => ok).flatMap(lines), colors.dim(note)];
   };
-  const marks = { on: colors.green("✔"), off: colors.dim("–"), missing: colors.red("✖") };
+  const marks = {
+    on: colors.green("✔"),
+    guarded: colors.green("✔"),
+    off: colors.dim("–"),
+    missing: colors.red("✖"),
+  };
   const status = (feature: string, { state, reason, fix }: Status): string[] => [
     `    ${marks[state]} ${feature}: ${reason}`,
     ...(fix ? [`        ${colors.cyan("fix:")} ${fix}`] : []),

@@ -15,8 +15,8 @@ export function initDialogue({ json, dryRun, undo }: InitOptions & { json?: bool
     },
     showEdits(edits) {
       const heading = undo
-        ? "These changes take dart-build out of the native projects:"
-        : "With these changes, plain Flutter, Xcode and Android Studio build through dart-build:";
+        ? "These changes take dart-build out of the app's projects:"
+        : "With these changes, plain Flutter, Xcode and Android Studio build through dart-build, or fail:";
       say(heading, "", ...edits.flatMap(renderEdit), "");
     },
     confirm,
@@ -25,6 +25,8 @@ export function initDialogue({ json, dryRun, undo }: InitOptions & { json?: bool
 
 export function printOutcome({ wiring, diagnostics = [] }: InitReport, { undo }: InitOptions): void {
   if (!wiring) return;
+  if (wiring.applied && wiring.files.some((file) => file.endsWith("pubspec.yaml")))
+    say('The dev dependencies have changed. Run "flutter pub get" to update the lock file.');
   if (wiring.applied && undo) say("Done. The config is left as it is.");
   else if (wiring.applied)
     say('Done. "dart-build doctor" shows what is in force, and "dart-build init --undo" takes it back.');
@@ -47,7 +49,7 @@ function renderEdit({ file, before, after }: Edit): string[] {
   const colors = colorsFor(process.stdout);
   const name = colors.bold(showPath(file));
   if (after === undefined) return [`${name} (removed)`];
-  if (before === undefined) return [`${name} (new: finds dart-build in node_modules or on PATH)`];
+  if (before === undefined) return [`${name} (new)`];
   return [
     name,
     ...linesOnlyIn(before, after).map((line) => colors.red(`  - ${line}`)),

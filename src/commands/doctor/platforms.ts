@@ -1,23 +1,24 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import {
   type AppConfig,
   type AppConfigOptions,
   accepts,
-  loadAppConfig,
-  targetsOf,
+  loadPlatformConfig,
+  PLAIN_WEB,
   untransformed,
   unwired,
-  WEB,
 } from "../../flutter/app-config.ts";
 import { mayIgnore } from "../../flutter/ignored-settings.ts";
-import { nativePlatforms, roleIn } from "../../flutter/wiring/index.ts";
+import { platformsOf, roleIn } from "../../flutter/wiring/index.ts";
 import { NO_ROLE, type Role } from "../../flutter/wiring/platform.ts";
+import { isWebGuarded } from "../../flutter/wiring/web.ts";
 import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
 
-/** Whether a plain release build gets a feature. It is `missing` if the config asks for it in vain. */
+/**
+ * Whether a plain release build gets a feature. It is `missing` if the config asks for it in vain, and `guarded` if
+ * such a build fails instead.
+ */
 export interface Status {
-  readonly state: "on" | "off" | "missing";
+  readonly state: "on" | "off" | "missing" | "guarded";
   readonly reason: string;
   readonly fix?: string;
 }
@@ -35,6 +36,8 @@ export interface Obstacles {
   readonly compression: Readonly<Record<string, Problem | undefined>>;
 }
 
+const NO_TRANSFORMS: Status = { state: "off", reason: "The config has none." };
+
 /** For each platform of a Flutter app, what `flutter build` and the IDEs get when they are started without dart-build. */
 export async function examinePlatforms(
   root: string,
@@ -42,8 +45,8 @@ export async function examinePlatforms(
   obstacles: Obstacles,
 ): Promise<PlatformFinding[]> {
   const findings: PlatformFinding[] = [];
-  for (const name of [...nativePlatforms(root), ...(existsSync(join(root, "web")) ? [WEB.name] : [])]) {
-    const app = await loadAppConfig(root, "release", { ...given, targets: targetsOf(name) });
+  for (const name of platformsOf(root)) {
+    const app = await loadPlatformConfig(root, "release", name, given);
     findings.push(examinePlatform(root, name, app, obstacles));
   }
   return findings;
@@ -54,7 +57,8 @@ function examinePlatform(root: string, name: string, app: AppConfig, obstacles: 
     const role = roleIn(root, name) ?? NO_ROLE;
     return {
       name,
-      transforms: transformsIn(name, role, app, obstacles),
+      transforms:
+        name === "web" ? transformsOnWeb(root, app, obstacles) : transformsIn(name, role, app, obstacles),
       compression: compressionIn(name, role, app, obstacles),
     };
   } catch (error) {
@@ -64,16 +68,30 @@ function examinePlatform(root: string, name: string, app: AppConfig, obstacles: 
 }
 
 function transformsIn(name: string, role: Role, app: AppConfig, { transforms }: Obstacles): Status {
-  if (app.transforms.length === 0) return { state: "off", reason: "The config has none." };
+  if (app.transforms.length === 0) return NO_TRANSFORMS;
   if (role.compiles)
     return transforms ? missing(transforms) : { state: "on", reason: app.transforms.join(", ") };
-  const gap = name === WEB.name ? WEB : unwired(name);
+  const gap = unwired(name);
   if (accepts(app, gap)) return { state: "off", reason: `${gap.reason}, and the config accepts that.` };
   return missing(untransformed(app, gap) as Problem);
 }
 
+function transformsOnWeb(root: string, app: AppConfig, { transforms }: Obstacles): Status {
+  if (app.transforms.length === 0) return NO_TRANSFORMS;
+  if (transforms) return missing(transforms);
+  const only = `Only "dart-build flutter build web" has: ${app.transforms.join(", ")}.`;
+  if (accepts(app, PLAIN_WEB))
+    return { state: "off", reason: `${only} The config lets a plain build go without them.` };
+  if (isWebGuarded(root)) return { state: "guarded", reason: `${only} A plain build fails.` };
+  return {
+    state: "missing",
+    reason: `${only} The web is unguarded, so a plain build ships without them.`,
+    fix: 'Run "dart-build init --wire".',
+  };
+}
+
 function compressionIn(name: string, role: Role, app: AppConfig, { compression }: Obstacles): Status {
-  if (name === WEB.name) return { state: "off", reason: "Flutter cannot load a compressed app on the web." };
+  if (name === "web") return { state: "off", reason: "Flutter cannot load a compressed app on the web." };
   const isRequired = app.compress && !mayIgnore(app, "compress");
   if (!Object.hasOwn(compression, name)) {
     const reason = `Flutter cannot load a compressed app on ${name}.`;

@@ -80,7 +80,7 @@ export function callersOptions(given: FrontendArguments): Plugin {
 }
 
 /** The config's version beats the pubspec's, which Flutter passes by default, but not one from Flutter's flags. */
-function addAppVersion({ options, project, defines }: Build): void {
+export function addAppVersion({ options, project, defines }: Build): void {
   if (!project.flutter) return;
   const [name, number] = String(project.pubspec?.document.version ?? "").split("+");
   for (const [key, configured, usual] of [

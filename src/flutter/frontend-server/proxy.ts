@@ -116,7 +116,7 @@ export class CompilerProxy {
 }
 
 /** The assets that Flutter's tool copies into the app unchanged. */
-async function copiedAssets(build: Build): Promise<AssetFile[]> {
+export async function copiedAssets(build: Build): Promise<AssetFile[]> {
   const sdk = build.sdks.flutter;
   if (!sdk || !build.project.flutter) return [];
   const { takeInventory } = await import("../../plugins/assets/inventory.ts");

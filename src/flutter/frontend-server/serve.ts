@@ -8,7 +8,7 @@ import { DEPFILE } from "../../system/files/depfile.ts";
 import { checkDestination, type OutputKind } from "../../system/files/destination.ts";
 import { RunningProgram } from "../../system/processes/running-program.ts";
 import { commandLine } from "../../system/processes/tool.ts";
-import { accepts, WEB } from "../app-config.ts";
+import { accepts, DEBUG_WEB } from "../app-config.ts";
 import type { Caller } from "./caller.ts";
 import { checkSettings } from "./check-settings.ts";
 import { builderOptions } from "./options.ts";
@@ -87,12 +87,12 @@ async function handOver(
   });
   const { transforms, sdks, defines, options: resolved } = prepared;
   const isWeb = args.value("target") === "dartdevc";
-  if (bypass && transforms.length > 0 && !(isWeb && accepts({ options: resolved }, WEB))) {
+  if (bypass && transforms.length > 0 && !(isWeb && accepts({ options: resolved }, DEBUG_WEB))) {
     throw new UsageError({
       code: "frontend-server-unsupported",
       message: `With --${bypass}, the output would lack the work of: ${transforms.map(({ plugin }) => plugin).join(", ")}.`,
       hint: isWeb
-        ? 'Transforms do not apply to the web. To go on without them, put allowUntransformed: ["web"] in the config.'
+        ? `${DEBUG_WEB.remedy} To go on without them, put allowUntransformed: ["web"] in the config.`
         : "Transforms need one kernel file of the whole program. Leave that option out.",
     });
   }

@@ -22,8 +22,9 @@ const PLATFORMS: Readonly<Record<string, string>> = {
   "build macos": "macos",
   "build linux": "linux",
   "build windows": "windows",
+  "build web": "web",
 };
-const BROWSERS = ["chrome", "edge", "web-server"];
+const BROWSERS = ["chrome", "edge", "web-server", "web server"];
 
 /** The arguments of `flutter`, read only as far as dart-build needs. Flutter judges the rest. */
 export class FlutterCommandLine {
@@ -67,14 +68,26 @@ export class FlutterCommandLine {
     return /^build (.+-framework|swift-package)$/.test(this.command);
   }
 
-  /** The platform that a `build` command builds for. */
+  /** The platform that a `build` command builds for, or the web if a browser is named. */
   get platform(): string | undefined {
+    if (this.#namesBrowser) return "web";
     return Object.hasOwn(PLATFORMS, this.command) ? PLATFORMS[this.command] : undefined;
   }
 
-  /** Whether it names a browser. Flutter takes any beginning of a device's name; `e` and `w` begin others too. */
   get isForWeb(): boolean {
+    return this.platform === "web";
+  }
+
+  /** Whether a browser would get the whole program from dart2js or dart2wasm, and not from the development compiler. */
+  get compilesWholeForWeb(): boolean {
+    if (this.command === "build web") return true;
+    return ["run", "drive"].includes(this.command) && (this.mode !== "debug" || this.has("--wasm"));
+  }
+
+  /** Flutter takes any beginning of a device's name; `e` and `w` begin others too. */
+  get #namesBrowser(): boolean {
     const { device } = this;
+    if (this.command.startsWith("build")) return false;
     if (device !== undefined && !/^[ew]$/.test(device) && BROWSERS.some((name) => name.startsWith(device)))
       return true;
     return this.has("--wasm") || this.value("--platform") === "chrome";
@@ -93,6 +106,12 @@ export class FlutterCommandLine {
   /** The arguments, with more options right after the command, where the user's own beat them. */
   with(...options: string[]): string[] {
     return this.args.toSpliced(this.#afterCommand, 0, ...options);
+  }
+
+  /** The last word on a flag that has a `--no-` form. */
+  isOn(name: string, byDefault: boolean): boolean {
+    const last = this.#options.findLast((word) => word === `--${name}` || word === `--no-${name}`);
+    return last === undefined ? byDefault : last === `--${name}`;
   }
 
   has(...flags: string[]): boolean {

@@ -38,7 +38,9 @@ export function stepArguments(
       buildName && `--build-name=${buildName}`,
       buildNumber && `--build-number=${buildNumber}`,
     ];
-    return { flags: only(icons, ...version), env: {} };
+    const minify = step.obfuscate ? ["--minify-js", "--minify-wasm"] : [];
+    const level = line.mode !== "debug" && options.optimize === "quick" && "--optimization-level=1";
+    return { flags: only(icons, ...version, ...minify, level), env: {} };
   }
   const extraFlag = (flags: readonly string[]): string | false =>
     flags.length > 0 && `--extra-gen-snapshot-options=${flags.join(",")}`;
@@ -69,4 +71,8 @@ export function pubGetArguments(line: FlutterCommandLine, { options }: AppConfig
   ];
   const runsPub = !line.has("--no-pub") && !["attach", "assemble"].includes(line.command);
   return runsPub && flags.length > 0 ? ["pub", "get", ...flags] : undefined;
+}
+
+export function defineFlags(defines: Readonly<Record<string, string>>): string[] {
+  return Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]);
 }

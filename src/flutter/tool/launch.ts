@@ -1,28 +1,34 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { loadSettings } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
+import { findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { locateFlutter } from "../../dart/sdk/flutter-search.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { findUp } from "../../system/files/paths.ts";
+import { distPath } from "../../system/installation.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import type { OutputListener } from "../../system/processes/running-program.ts";
 import {
   type AppConfig,
+  DEBUG_WEB,
   type Gap,
-  loadAppConfig,
+  loadPlatformConfig,
   refuseUntransformed,
-  targetsOf,
-  WEB,
 } from "../app-config.ts";
 import { refuseIgnored } from "../ignored-settings.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
 import { keepSymbols } from "../symbols.ts";
+import { runForWeb } from "../web/launch.ts";
 import { FlutterCommandLine } from "./command-line.ts";
-import { choiceFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
+import { choiceFlags, defineFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
 import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
 
 export interface LaunchOptions {
   /** Takes the output, which otherwise goes to the terminal. */
   readonly onOutput?: OutputListener | undefined;
+  /** Takes the warnings and errors of a compile for the web, once Flutter has ended. */
+  readonly onDiagnostic?: (diagnostic: Diagnostic) => void;
   /** Where Flutter will be started. Default: the current folder. */
   readonly cwd?: string;
   /** The config file. Default: `DART_BUILD_CONFIG`, or the project's. */
@@ -39,6 +45,14 @@ const GRADLE_PROPERTY = [`--android-project-arg=${STARTER_OPTION}=${starterPath}
 const VARIABLES = {
   FLUTTER_XCODE_FRONTEND_SERVER_STARTER_PATH: starterPath,
   FRONTEND_SERVER_STARTER_PATH: starterPath,
+};
+
+/** Tells the web's compiler where dart-build is, and the web's guard that dart-build has checked this build. */
+const LAUNCHED = { DART_BUILD_CLI: distPath("cli.js") };
+
+const LOCAL_ENGINE: Gap = {
+  name: "web",
+  reason: "With an engine of your own, dart-build has no way into Flutter's compilers for the web",
 };
 
 /** The options by which each command takes the starter, besides `VARIABLES`. Only two have a flag for it. */
@@ -65,7 +79,8 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   const configured =
     compiles(typed) && root && isInFlutterProject(root) ? await configure(typed, root, options) : undefined;
   const { flutterSdk, env } = (configured?.app ?? (await loadSettings(options))).options;
-  const sdk = locateFlutter({ explicit: flutterSdk, projectRoot: root ?? process.cwd(), env });
+  const search = { explicit: flutterSdk, projectRoot: root ?? process.cwd(), env };
+  const sdk = locateFlutter(search);
   const flutter = join(sdk.root, "bin", process.platform === "win32" ? "flutter.bat" : "flutter");
   const run = (words: readonly string[], variables = {}): Promise<number> =>
     runAttached([flutter, ...words], { ...variables, ...given.env }, given.cwd, given.onOutput);
@@ -77,10 +92,11 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   else refuseOtherStarter(line.value(`--${STARTER_OPTION}`));
   // In place of Flutter's step, dart-build applies the whole config itself.
   const isReplaced = !gap && isStepReplaced(line, root, app);
-  if (gap === WEB)
+  // What runs in a browser does not ship, so it needs no setting but those that change what the app does.
+  if (line.isForWeb)
     refuseIgnored(
       app,
-      app.ignored.filter(({ name }) => name === "flavor"),
+      app.ignored.filter(({ name }) => line.command === "build web" || name === "flavor"),
     );
   else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
   const step = isReplaced && line.platform ? { flags: [], env: {} } : stepArguments(line, app);
@@ -93,6 +109,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   if (gap)
     return run(
       line.with(...step.flags, ...defineFlags(line.command === "assemble" ? {} : app.options.defines)),
+      LAUNCHED,
     );
 
   const own = {
@@ -100,8 +117,20 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
     ...(options.config && { DART_BUILD_CONFIG: options.config }),
   };
   const stamp = defineFlags({ [STAMP]: configured.app.stamp });
-  const words = line.with(...(WAYS_IN[line.command] ?? []), ...stamp, ...step.flags);
-  const status = await run(words, { ...VARIABLES, ...step.env, ...own });
+  const start = (flags: readonly string[], variables = {}): Promise<number> =>
+    run(line.with(...(WAYS_IN[line.command] ?? []), ...flags, ...stamp, ...step.flags), {
+      ...VARIABLES,
+      ...LAUNCHED,
+      ...step.env,
+      ...own,
+      ...variables,
+    });
+  if (mayCompileForWeb(line, root))
+    return runForWeb(
+      { line, root, app, sdk: findFlutterSdk(search), onDiagnostic: given.onDiagnostic },
+      start,
+    );
+  const status = await start([]);
   // Also after a failure: people then open Xcode to mend the signing, and archive there.
   keepForArchive(line, root, { FRONTEND_SERVER_STARTER_PATH: starterPath, ...own });
   return status;
@@ -114,7 +143,7 @@ async function configure(
   options: Pick<LaunchOptions, "config" | "flutterSdk">,
 ): Promise<{ line: FlutterCommandLine; app: AppConfig }> {
   const load = ({ mode, entry, flavor, platform }: FlutterCommandLine): Promise<AppConfig> =>
-    loadAppConfig(root, mode, { ...options, entry, flavor, targets: targetsOf(platform) });
+    loadPlatformConfig(root, mode, platform, { ...options, entry, flavor });
   const app = await load(typed);
   const chosen = choiceFlags(typed, app);
   if (chosen.length === 0) return { line: typed, app };
@@ -126,9 +155,23 @@ function compiles({ command }: FlutterCommandLine): boolean {
   return /^(run|test|drive|attach|assemble|build .+)$/.test(command);
 }
 
+/** Without a device, Flutter may choose a browser, or ask the user. */
+function mayCompileForWeb(line: FlutterCommandLine, root: string): boolean {
+  const isOpen = (line.device ?? "all") === "all" && existsSync(join(root, "web")) && !hasOwnEngine(line);
+  return line.compilesWholeForWeb && (line.isForWeb || isOpen);
+}
+
+function hasOwnEngine(line: FlutterCommandLine): boolean {
+  return Boolean(line.value("--local-web-sdk") ?? line.value("--local-engine"));
+}
+
 /** A `build` command that is not known here counts as one that takes no starter. */
-function gapOf({ command, isForWeb, device }: FlutterCommandLine): Gap | undefined {
-  if (isForWeb || command === "build web") return WEB;
+function gapOf(line: FlutterCommandLine): Gap | undefined {
+  const { command, device } = line;
+  if (line.isForWeb) {
+    if (!line.compilesWholeForWeb) return DEBUG_WEB;
+    return hasOwnEngine(line) ? LOCAL_ENGINE : undefined;
+  }
   // "drive" gets the starter through a native build, and this device has none.
   const isHeadless = command === "drive" && device === "flutter-tester";
   if (Object.hasOwn(WAYS_IN, command) && !isHeadless) return undefined;
@@ -137,8 +180,4 @@ function gapOf({ command, isForWeb, device }: FlutterCommandLine): Gap | undefin
     reason: `dart-build has no way into the compiler of "flutter ${command}"`,
     remedy: command === "attach" ? 'Start the app with "dart-build flutter run".' : undefined,
   };
-}
-
-function defineFlags(defines: Readonly<Record<string, string>>): string[] {
-  return Object.entries(defines).flatMap(([key, value]) => ["--dart-define", `${key}=${value}`]);
 }

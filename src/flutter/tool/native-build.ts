@@ -4,7 +4,7 @@ import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
 import { type AppConfig, refuseUntransformed } from "../app-config.ts";
 import { notCompressed, refuseIgnored } from "../ignored-settings.ts";
-import { nativePlatforms, roleIn } from "../wiring/index.ts";
+import { platformsOf, roleIn } from "../wiring/index.ts";
 import type { FlutterCommandLine } from "./command-line.ts";
 import { precompiles } from "./config-flags.ts";
 
@@ -12,7 +12,7 @@ import { precompiles } from "./config-flags.ts";
 export function isStepReplaced(line: FlutterCommandLine, root: string, app: AppConfig): boolean {
   // Reading every native project is worth it only if the answer matters.
   if (line.isFramework || (!line.platform && app.ignored.length === 0)) return false;
-  const platforms = line.platform ? [line.platform] : nativePlatforms(root);
+  const platforms = line.platform ? [line.platform] : platformsOf(root);
   return platforms.some((platform) => roleIn(root, platform)?.replacesStep);
 }
 

@@ -8,6 +8,7 @@ import {
   NO_ROLE,
   type Platform,
   removeMatches,
+  templateOf,
 } from "./platform.ts";
 
 /** A comment or a string, in Groovy and Kotlin alike. Strings are matched so that a glob in one starts no comment. */
@@ -24,7 +25,7 @@ const USES_FLUTTER = /dev\.flutter\.flutter-gradle-plugin|\/flutter\.gradle|^\s*
 
 export const android: Platform = {
   name: "android",
-  helper: "android/dart-build.gradle",
+  helpers: () => ({ "android/dart-build.gradle": templateOf("dart-build.gradle") }),
 
   // Gradle prefers the Groovy file too.
   findProjectFiles: (root) =>

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readText } from "../../system/files/text.ts";
 import { editScripts, projectFileIn, scriptsByTarget } from "../xcode/project.ts";
 import { type FlutterCall, flutterCalls, ownCalls } from "../xcode/scripts.ts";
-import { cannotWire, type Platform, type Role } from "./platform.ts";
+import { cannotWire, type Platform, type Role, templateOf } from "./platform.ts";
 
 const WRAPPER = '/bin/sh "$SRCROOT/dart-build.sh" dart-build xcode -- ';
 /** The wrapper of version 0.1, which had no helper. */
@@ -12,7 +12,7 @@ const OLD_WRAPPER = /env PATH="[^"]*" dart-build xcode -- /g;
 export function applePlatform(name: "ios" | "macos"): Platform {
   return {
     name,
-    helper: `${name}/dart-build.sh`,
+    helpers: () => ({ [`${name}/dart-build.sh`]: templateOf("dart-build.sh") }),
 
     findProjectFiles(root) {
       const folder = join(root, name);

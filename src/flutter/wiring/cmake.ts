@@ -7,6 +7,7 @@ import {
   NO_ROLE,
   type Platform,
   removeMatches,
+  templateOf,
 } from "./platform.ts";
 
 /** A bracket comment, a line comment or a string. */
@@ -18,7 +19,7 @@ export function cmakePlatform(name: "linux" | "windows"): Platform {
   const unwire = (text: string): string => removeMatches(text, blankComments(text, TOKEN), OWN_LINE);
   return {
     name,
-    helper: `${name}/dart-build.cmake`,
+    helpers: () => ({ [`${name}/dart-build.cmake`]: templateOf("dart-build.cmake") }),
     findProjectFiles: (root) => [join(root, name, "CMakeLists.txt")].filter(isFile),
     role: (text) => ({ ...NO_ROLE, compiles: isWired(text) }),
     wire(text) {

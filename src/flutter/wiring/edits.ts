@@ -1,6 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { accessSync, constants, mkdtempSync, readdirSync, readFileSync, rmdirSync } from "node:fs";
-import { join } from "node:path";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { hashFile } from "../../system/digest.ts";
 import { isFile } from "../../system/files/paths.ts";
@@ -48,8 +56,15 @@ export function applyEdits(root: string, edits: readonly Edit[]): void {
         else transaction.write(file, Buffer.from(after, encoding), restorable);
       }
     });
+    for (const { file, after } of edits) if (after === undefined) removeEmptyFolders(dirname(file));
   } finally {
     // If even the roll-back failed, the originals are in there.
     if (readdirSync(backupDir).length === 0) rmdirSync(backupDir);
   }
+}
+
+function removeEmptyFolders(dir: string): void {
+  if (!existsSync(dir) || readdirSync(dir).length > 0) return;
+  rmdirSync(dir);
+  removeEmptyFolders(dirname(dir));
 }

@@ -1,14 +1,13 @@
-import { readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { readYamlFile } from "../../dart/project/yaml-file.ts";
 import { BuildError, type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { resourcePath } from "../../system/installation.ts";
 import { starterPath } from "../starter.ts";
 import { android } from "./android.ts";
 import { applePlatform } from "./apple.ts";
 import { cmakePlatform } from "./cmake.ts";
 import { type Edit, openFile } from "./edits.ts";
 import type { Platform, Role } from "./platform.ts";
+import { web } from "./web.ts";
 
 export { applyEdits, type Edit } from "./edits.ts";
 
@@ -18,15 +17,16 @@ const PLATFORMS: readonly Platform[] = [
   applePlatform("macos"),
   cmakePlatform("linux"),
   cmakePlatform("windows"),
+  web,
 ];
 
 export interface Plan {
   readonly edits: readonly Edit[];
-  /** One for each native project that has to stay as it is. */
+  /** One for each project that has to stay as it is. */
   readonly problems: readonly Diagnostic[];
 }
 
-export function nativePlatforms(root: string): string[] {
+export function platformsOf(root: string): string[] {
   return PLATFORMS.filter((platform) => platform.findProjectFiles(root).length > 0).map(({ name }) => name);
 }
 
@@ -61,9 +61,19 @@ export function planWiring(root: string, direction: "wire" | "undo"): Plan {
           after: platform[direction === "wire" ? "wire" : "unwire"](project.before ?? "", path),
         };
       });
-      if (projects.length === 0) continue;
-      file = join(root, platform.helper);
-      edits.push(...(direction === "wire" ? withHelper : withoutHelper)(platform, projects, openFile(file)));
+      const [first] = projects;
+      if (!first) continue;
+      const editHelpers = (edit: typeof writeHelper): Edit[] =>
+        Object.entries(platform.helpers(first.before ?? "")).map(([path, template]) => {
+          file = join(root, path);
+          return edit(platform, { path, template, edit: openFile(file) });
+        });
+      // A project that was wired by hand uses no helper.
+      const usesHelpers = ({ after, file }: (typeof projects)[0]): boolean =>
+        platform.unwire(after, file) !== after;
+      // In this order, no project uses a file that is not there.
+      if (direction === "undo") edits.push(...projects, ...editHelpers(removeHelper));
+      else edits.push(...(projects.some(usesHelpers) ? editHelpers(writeHelper) : []), ...projects);
     } catch (error) {
       if (!(error instanceof BuildError)) throw error;
       problems.push({ location: file ? { file } : undefined, ...error.diagnostic });
@@ -85,36 +95,35 @@ export function refuseModule(root: string): void {
   });
 }
 
-function withHelper(platform: Platform, projects: readonly Edit[], helper: Edit): readonly Edit[] {
-  // A project that was wired by hand uses no helper.
-  if (projects.every(({ after = "", file }) => platform.unwire(after, file) === after)) return projects;
-  const template = templateOf(platform);
-  // The helper comes first, so that no project uses a file that is not there.
-  if (helper.before === undefined) return [{ ...helper, after: template }, ...projects];
+/** One of a platform's helpers, as it is now. */
+interface Helper {
+  readonly path: string;
+  readonly template: string;
+  readonly edit: Edit;
+}
+
+function writeHelper({ name }: Platform, { path, template, edit }: Helper): Edit {
+  if (edit.before === undefined) return { ...edit, after: template };
   // The user may add lines to it, and Git may change its line endings.
-  const lines = linesOf(helper.before);
-  if (linesOf(template).every((line) => lines.includes(line))) return projects;
+  const lines = linesOf(edit.before);
+  if (linesOf(template).every((line) => lines.includes(line))) return edit;
   throw new UsageError({
     code: "wiring-failed",
-    message: `The ${platform.name} project was not wired in: ${platform.helper} is your own file, or you have changed its lines.`,
+    message: `The ${name} project was not wired in: ${path} is your own file, or you have changed its lines.`,
     hint: "Rename that file, and run the command again.",
   });
 }
 
-function withoutHelper(platform: Platform, projects: readonly Edit[], helper: Edit): readonly Edit[] {
-  const [template, lines] = [linesOf(templateOf(platform)), linesOf(helper.before ?? "")];
+function removeHelper({ name }: Platform, { path, template, edit }: Helper): Edit {
+  const [written, lines] = [linesOf(template), linesOf(edit.before ?? "")];
   // A helper's first line says who wrote it, in every release.
-  if (!lines.includes(template[0] as string)) return projects;
-  if (lines.every((line) => template.includes(line))) return [...projects, { ...helper, after: undefined }];
+  if (!lines.includes(written[0] as string)) return edit;
+  if (lines.every((line) => written.includes(line))) return { ...edit, after: undefined };
   throw new UsageError({
     code: "wiring-failed",
-    message: `The ${platform.name} project is still wired in: ${platform.helper} has lines of your own, which would be lost.`,
+    message: `The ${name} project is still wired in: ${path} has lines of your own, which would be lost.`,
     hint: "Move them to another file, and run the command again.",
   });
-}
-
-function templateOf({ helper }: Platform): string {
-  return readFileSync(resourcePath(`wiring/${basename(helper)}`), "utf8").replaceAll("\r\n", "\n");
 }
 
 function linesOf(text: string): string[] {

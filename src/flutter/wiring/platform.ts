@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { manualPage } from "../../system/installation.ts";
+import { manualPage, resourcePath } from "../../system/installation.ts";
 
 /** How far dart-build is part of a native project's build. */
 export interface Role {
@@ -18,12 +19,16 @@ export interface Platform {
   readonly name: string;
   /** The files that call Flutter's step. */
   findProjectFiles(root: string): string[];
-  /** A file that a wired project file uses, copied from `resources/wiring`. Its path counts from the app's folder. */
-  readonly helper: string;
+  /** The texts of the files that a wired project file uses, by their paths from the app's folder. */
+  helpers(text: string): Readonly<Record<string, string>>;
   role(text: string, file: string): Role;
   /** The text with dart-build wired in, which it may be already. Throws unless the whole project can be wired. */
   wire(text: string, file: string): string;
   unwire(text: string, file: string): string;
+}
+
+export function templateOf(name: string): string {
+  return readFileSync(resourcePath(`wiring/${name}`), "utf8").replaceAll("\r\n", "\n");
 }
 
 export function cannotWire(

@@ -92,7 +92,8 @@ function enabledFeatures(section: Section, env: Environment): string[] {
   ).map(({ id }) => id);
 }
 
-function machineSettings(env: Environment): Section | undefined {
+/** What `flutter config` has stored. */
+export function machineSettings(env: Environment): Section | undefined {
   const home = (process.platform === "win32" ? env.APPDATA : env.HOME) ?? homedir();
   const folder = env.XDG_CONFIG_HOME ?? join(home, ".config", "flutter");
   const file = [join(home, ".flutter_settings"), join(folder, "settings")].find((path) => existsSync(path));

@@ -12,6 +12,7 @@ const value = (name: string, short?: string): Options => ({
 const GLOBAL = {
   ...flags("suppress-analytics", "no-version-check", "no-color", "verbose", "quiet", "help"),
   ...value("device-id", "d"),
+  ...value("local-web-sdk"),
 };
 const DEFINES = value("dart-define", "D");
 const APP = { ...DEFINES, ...value("target", "t"), ...flags("debug", "profile", "release") };
@@ -56,7 +57,15 @@ const COMMANDS: Record<string, Options> = {
   "build macos": { ...AOT, ...FLAVOR, ...CONFIG_ONLY },
   "build linux": { ...AOT, ...CONFIG_ONLY },
   "build windows": { ...AOT, ...CONFIG_ONLY },
-  "build web": { ...APP, ...ICONS, ...value("build-name"), ...value("build-number") },
+  "build web": {
+    ...APP,
+    ...ICONS,
+    ...value("build-name"),
+    ...value("build-number"),
+    ...value("output", "o"),
+    ...value("optimization-level", "O"),
+    ...flags("wasm", "no-wasm-dry-run", "no-web-resources-cdn", "minify-js", "minify-wasm"),
+  },
   "build bundle": APP,
   "build ios-framework": { ...DEFINES, ...SYMBOLS, ...FLAVOR },
 };

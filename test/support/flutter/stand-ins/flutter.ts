@@ -4,11 +4,12 @@ import { parse } from "yaml";
 import { assemble } from "./flutter-compile.ts";
 import { type FlutterCommand, parseFlutter } from "./flutter-options.ts";
 import { flutterTest } from "./flutter-test.ts";
+import { buildWeb } from "./flutter-web.ts";
 import { type Call, fail, record, runReal } from "./stand-in.ts";
 
 /**
- * `pub get` is the real pub, kept offline, and `gen-l10n` knows plain messages. `assemble` and `test` run the real
- * compiler. The commands that need a device or a native build only print what would reach their compiler.
+ * `pub get` is the real pub, kept offline, and `gen-l10n` knows plain messages. `assemble`, `test` and `build web`
+ * run the real compilers. The commands that need a device or a native build only print what would reach their compiler.
  */
 export function main(call: Call) {
   record(call);
@@ -19,6 +20,7 @@ export function main(call: Call) {
   else if (command.name === "pub get") pubGet(call.root, command);
   else if (command.name === "gen-l10n") generateLocalizations();
   else if (command.name === "assemble") assemble(call.root, command);
+  else if (command.name === "build web") buildWeb(call.root, command);
   else if (command.name === "test") void flutterTest(call.root, command);
   else console.log(JSON.stringify({ starter: starterOf(command), defines: command.all("dart-define") }));
 }

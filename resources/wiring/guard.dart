@@ -1,0 +1,35 @@
+// Written by "dart-build init", and removed by "dart-build init --undo". Commit it.
+// Fails a plain "flutter build web" that would go without a part of dart-build's config.
+// The app's pubspec names this program as the transformer of one asset, which it leaves empty.
+
+// dart format off
+// ignore_for_file: type=lint
+import 'dart:io';
+
+void main(List<String> args) {
+  final mode = Platform.environment['FLUTTER_BUILD_MODE'] ?? 'debug';
+  // "flutter test" runs every transformer too, and looks just like a debug build.
+  if (mode != 'debug' && Platform.environment['DART_BUILD_CLI'] == null) check(mode);
+  const output = '--output=';
+  File(args.firstWhere((arg) => arg.startsWith(output)).substring(output.length)).createSync();
+}
+
+void check(String mode) {
+  try {
+    final result = Process.runSync(findDartBuild(), ['web-guard', mode]);
+    if (result.exitCode == 0) return;
+    stderr.write(result.stderr);
+  } on ProcessException {
+    stderr.writeln('This app is built with dart-build, which is neither in node_modules nor on PATH.');
+  }
+  exit(1);
+}
+
+String findDartBuild() {
+  final name = Platform.isWindows ? 'dart-build.cmd' : 'dart-build';
+  for (var folder = Directory.current; ; folder = folder.parent) {
+    final file = File.fromUri(folder.uri.resolve('node_modules/.bin/$name'));
+    if (file.existsSync()) return file.path;
+    if (folder.path == folder.parent.path) return name;
+  }
+}
