@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { built, dartProject, runBuilt } from "../support/cli.ts";
-import { tempDir } from "../support/files.ts";
+import { built, cli, dartProject, runBuilt } from "../support/cli.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 import { configure } from "./support/projects.ts";
 
 const warningsOf = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity === "warning");
@@ -75,4 +75,32 @@ void main() => print([${boxes.replaceAll("Box", "const Box")}]);`,
     12,
   ]);
   expect(others).toEqual([]);
+});
+
+test("a const collection is built in one place, however many read it, also after an edit", async () => {
+  const entries = Array.from({ length: 200 }, (_, index) => `${index}: 'text ${index}'`);
+  const reader = (name: string, uses: number) =>
+    `import 'table.dart';\nList<Object?> ${name}() => [${"table[1], ".repeat(uses)}table];`;
+  const dir = dartProject({
+    "lib/table.dart": `const table = {${entries}};`,
+    "lib/a.dart": reader("a", 0),
+    "lib/b.dart": reader("b", 0),
+    "bin/app.dart": `import 'package:app/a.dart'; import 'package:app/b.dart';
+void main() => print([a().last == b().last, (b().last as Map)[7]]);`,
+  });
+  configure(dir, ["hide-strings"]);
+  const step = async (edit = {}) => {
+    const report = await built(writeTree(dir, edit), ["debug"]);
+    return { size: statSync(report.artifact).size, printed: (await runBuilt(report)).stdout };
+  };
+  const [once, often] = [await step(), await step({ "lib/a.dart": reader("a", 50) })];
+  expect([once.printed, often.printed]).toEqual(["[true, text 7]", "[true, text 7]"]);
+  expect(often.size).toBeLessThan(once.size * 1.5);
+  expect((await step({ "lib/a.dart": "List<Object?> a() => [0];" })).printed).toBe("[false, text 7]");
+});
+
+test("a compile error does not show a forbidden text", async () => {
+  const dir = dartProject({ "bin/app.dart": "void main() => prin('sk_live_0123');" });
+  const { all } = await cli(configure(dir, [["hide-strings", { forbid: ["sk_live_0123"] }]]), ["release"]);
+  expect([all.includes("prin('***')"), all.includes("sk_live")]).toEqual([true, false]);
 });

@@ -7,7 +7,7 @@ import type {
   Node,
   Reference,
 } from "../../../kernel/index.ts";
-import { constantKey, constantParts } from "../../../kernel/index.ts";
+import { constantParts } from "../../../kernel/index.ts";
 import { parameterOf } from "../track-creation/marker.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -74,14 +74,15 @@ export class Rebuilder {
 
   build(constant: Constant, runtime: Runtime, b: Builder): Expression {
     if (!this.rebuilds(constant)) return b.constant(constant);
+    if (constant.kind === "StringConstant") return runtime.string(constant.value, b);
+    return b.get(runtime.fieldFor(constant, (inField) => this.#make(constant, runtime, inField)));
+  }
+
+  #make(constant: Constant, runtime: Runtime, b: Builder): Expression {
     const part = (inner: Constant): Expression => this.build(inner, runtime, b);
-    const frozen = (name: string, types: readonly DartType[], source: Expression): Expression => {
-      const made = b.call(`dart:core#${name}.unmodifiable`, [source], { types });
-      return runtime.once(constantKey(constant), b.typeOf(constant), made, b);
-    };
+    const frozen = (name: string, types: readonly DartType[], source: Expression): Expression =>
+      b.call(`dart:core#${name}.unmodifiable`, [source], { types });
     switch (constant.kind) {
-      case "StringConstant":
-        return runtime.string(constant.value, b);
       case "ListConstant":
       case "SetConstant": {
         const { kind, elementType, elements } = constant;

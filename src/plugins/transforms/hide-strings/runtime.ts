@@ -1,13 +1,15 @@
 /** The scrambling, and the Dart code that undoes it. */
-import type {
-  Builder,
-  DartType,
-  Expression,
-  Library,
-  Procedure,
-  Program,
-  Statement,
-  Variable,
+import {
+  type Builder,
+  type Constant,
+  constantKey,
+  type Expression,
+  type Field,
+  type Library,
+  type Procedure,
+  type Program,
+  type Statement,
+  type Variable,
 } from "../../../kernel/index.ts";
 
 const RUNTIME = "dart-build:hide-strings";
@@ -32,45 +34,50 @@ export function scramble(text: string): string {
   return scrambled;
 }
 
-/** Equal literals are one object in Dart, so each value is made once and kept, by a key that it has everywhere. */
+/** Equal constants are one object in Dart, so each value is made once, for the whole program. */
 export class Runtime {
-  readonly #reveal: Procedure;
-  readonly #once: Procedure;
+  readonly #program: Program;
+  readonly #library: Library;
+  readonly #fields: Map<string, Field>;
 
   constructor(program: Program) {
-    const library = program.libraries().findLast(({ uri }) => uri === RUNTIME) ?? addRuntime(program);
-    [this.#reveal, this.#once] = library.procedures as [Procedure, Procedure];
+    this.#program = program;
+    this.#library = program.libraries().findLast(({ uri }) => uri === RUNTIME) ?? addRuntime(program);
+    this.#fields = new Map(this.#library.fields.map((field) => [field.name, field]));
   }
 
   string(text: string, b: Builder): Expression {
-    return b.call(this.#reveal, [scramble(text)]);
+    return b.call(this.#library.procedures[0] as Procedure, [scramble(text)]);
   }
 
-  /** The value that `make` had when it first ran under `key`. */
-  once(key: string, type: DartType, make: Expression, b: Builder): Expression {
-    return b.as(b.call(this.#once, [key, b.closure({ returns: b.types.object, body: () => make })]), type);
+  /** The variable that stands for a collection or record, wherever that is read. */
+  fieldFor(constant: Constant, make: (b: Builder) => Expression): Field {
+    const { builder: b, journal } = this.#program;
+    // The runtime is made anew in each build, so a library that needs a variable in it can never be skipped.
+    journal.willEdit(this.#library);
+    const name = `const${constantKey(constant).replaceAll("-", "$")}`;
+    const field =
+      this.#fields.get(name) ??
+      this.#library.addField({ name, type: b.typeOf(constant), isFinal: true, initializer: make(b) });
+    this.#fields.set(name, field);
+    return field;
   }
 }
 
 function addRuntime(program: Program): Library {
   const library = program.addLibrary(RUNTIME);
   const b = program.builder;
-  const { int, string, object } = b.types;
+  const { int, string } = b.types;
 
-  /** Declares a map, and gives the body of a function that fills it in as it is asked. */
-  const remembering = (
-    name: string,
-    type: DartType,
-    key: Variable,
-    make: (result: Variable) => Statement,
-  ): Statement => {
-    const table = library.addField({
-      name,
-      type: b.types.map(string, type),
-      isFinal: true,
-      initializer: b.map(string, type, []),
-    });
-    const known = b.variable("known", b.types.nullable(type), b.invoke(b.get(table), "[]", [key]));
+  const table = library.addField({
+    name: "strings",
+    type: b.types.map(string, string),
+    isFinal: true,
+    initializer: b.map(string, string, []),
+  });
+  /** The body of a function that fills in the table as it is asked. */
+  const remembering = (key: Variable, make: (result: Variable) => Statement): Statement => {
+    const known = b.variable("known", b.types.nullable(string), b.invoke(b.get(table), "[]", [key]));
     return b.block([
       b.declare(known),
       b.if(b.equals(known, null), [make(known), b.invoke(b.get(table), "[]=", [key, b.notNull(known)])]),
@@ -88,7 +95,7 @@ function addRuntime(program: Program): Library {
     parameters: { scrambled: string },
     returns: string,
     body: ({ scrambled }) =>
-      remembering("strings", string, scrambled, (result) => {
+      remembering(scrambled, (result) => {
         const units = b.variable("units", b.types.list(int), b.list(int, []));
         const state = b.variable("state", int, b.invoke(scrambled, "codeUnitAt", [0]));
         const index = b.variable("index", int, 1);
@@ -103,13 +110,6 @@ function addRuntime(program: Program): Library {
           b.set(result, b.call("dart:core#String.fromCharCodes", [units])),
         ]);
       }),
-  });
-  library.addProcedure({
-    name: "once",
-    parameters: { key: string, make: b.types.function([], object) },
-    returns: object,
-    body: ({ key, make }) =>
-      remembering("values", object, key, (result) => b.block(b.set(result, b.callValue(make)))),
   });
   return library;
 }
