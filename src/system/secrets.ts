@@ -14,6 +14,10 @@ const PREFIX_LENGTH = 3;
 const TOOLCHAIN_DEFINE =
   /^((dart|flutter)\.|FLUTTER_(APP_FLAVOR|BUILD_NAME|BUILD_NUMBER|CHANNEL|(DART_)?VERSION|(ENGINE|FRAMEWORK)_REVISION|ENABLED_FEATURE_FLAGS)$)/;
 
+export function isToolchainDefine(name: string): boolean {
+  return TOOLCHAIN_DEFINE.test(name);
+}
+
 const MASK = "***";
 
 /** The values of defines and passed variables, in each spelling that a tool is likely to print. */
@@ -33,7 +37,7 @@ export class Secrets {
 
   addDefines(defines: Readonly<Record<string, string>>): this {
     for (const [name, value] of Object.entries(defines))
-      if (!TOOLCHAIN_DEFINE.test(name)) this.#add(name, String(value));
+      if (!isToolchainDefine(name)) this.#add(name, String(value));
     return this;
   }
 
@@ -42,6 +46,12 @@ export class Secrets {
     const machine = machineVariables(env);
     for (const [name, value = ""] of Object.entries(env))
       if (!(name in machine) && !(isAbsolute(value) && existsSync(value))) this.#add(name, value);
+    return this;
+  }
+
+  /** Secrets that have no name. */
+  addTexts(texts: readonly string[]): this {
+    for (const text of texts) if (text.length >= MIN_BARE_LENGTH) this.#index(text, MASK);
     return this;
   }
 

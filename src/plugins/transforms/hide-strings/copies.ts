@@ -1,5 +1,6 @@
 /** The compiler copies the value of a define or a const variable to each use, also into strings that interpolate it. */
 import type { Build } from "../../../core/build.ts";
+import { isToolchainDefine } from "../../../system/secrets.ts";
 
 /** A shorter text turns up inside others by chance. */
 export const MIN_SUBSTRING = 6;
@@ -23,7 +24,7 @@ export function copyTest(texts: Iterable<string>): (text: string) => boolean {
 /** The user's defines that may be secrets: not switches, and not those that the SDKs set. */
 export function textDefines({ defines }: Build): [name: string, value: string][] {
   return Object.entries(defines).filter(
-    ([name, value]) => !/^(dart\.|flutter\.|FLUTTER_)/.test(name) && !["", "true", "false"].includes(value),
+    ([name, value]) => !isToolchainDefine(name) && !["", "true", "false"].includes(value),
   );
 }
 

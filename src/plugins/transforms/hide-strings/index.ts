@@ -3,6 +3,7 @@ import type { Build } from "../../../core/build.ts";
 import { Stage } from "../../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../../core/plugin.ts";
 import type { HashedFile } from "../../../system/digest.ts";
+import { knownSecrets } from "../../../system/secrets.ts";
 import { GlobList } from "../options.ts";
 
 export type HideStringsOptions = {
@@ -38,6 +39,8 @@ export function hideStrings(options?: HideStringsOptions): Plugin {
         },
       );
       if (forbid.length === 0) return;
+      // A compile error quotes its line of the source.
+      knownSecrets.addTexts(forbid);
       // Under Flutter's tool the pass ends with the kernel, so there is no output to verify.
       hooks.compileKernel.tapPromise({ name: "hide-strings", stage: Stage.judge }, async (kernel, build) => {
         if (kernel && build.takenOver && build.mode !== "debug")
