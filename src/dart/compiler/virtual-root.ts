@@ -13,8 +13,8 @@ const PACKAGES = ".packages";
 const SOURCES = ["**/*.dart", ".dart_tool/**/*.dart"];
 
 /**
- * Shows the compiler the project at `app:///project/` and each other package at `app:///.packages/<name>/`,
- * so that its output is the same from any folder.
+ * Shows the compiler the project, with its own packages, at `app:///project/`, and each other package at
+ * `app:///.packages/<name>/`, so that its output is the same from any folder.
  */
 export class VirtualRoot {
   /** The real folder behind each virtual one. */
@@ -26,7 +26,10 @@ export class VirtualRoot {
     private readonly packages: PackageConfig,
     private readonly top: string = projectRoot,
   ) {
-    const others = packages.all.filter(({ root }) => root !== projectRoot);
+    const others = [
+      ...packages.all.filter(({ root }) => !isInside(projectRoot, root)),
+      ...packages.foreignIn(projectRoot),
+    ];
     this.#mounts = new Map([
       [PROJECT, top],
       ...others.map(({ name, root }): [string, string] => [`${PACKAGES}/${name}`, root]),
@@ -71,8 +74,9 @@ export class VirtualRoot {
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .map(({ name, root, lib, languageVersion }) => ({
         name,
-        rootUri:
-          root === this.projectRoot ? `${this.projectUri}/` : `${ROOT}${PACKAGES}/${encodeUriPath(name)}/`,
+        rootUri: this.#mounts.has(`${PACKAGES}/${name}`)
+          ? `${ROOT}${PACKAGES}/${encodeUriPath(name)}/`
+          : `${this.#inProject(root)}/`,
         packageUri: `${encodeUriPath(posixRelative(root, lib)) || "."}/`,
         languageVersion,
       }));

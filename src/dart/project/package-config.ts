@@ -72,6 +72,19 @@ export class PackageConfig {
     return owner && join(owner.lib, decodeURIComponent(rest));
   }
 
+  /**
+   * The packages that lie in a project's folder without being its code: those in the pub cache, in Flutter's SDK, or
+   * below a hidden folder, where tools keep what they fetch. @internal
+   */
+  foreignIn(folder: string): Package[] {
+    const stores = [this.origin.pubCache, this.origin.flutterRoot].filter(
+      (store): store is string => store !== undefined && isInside(folder, store),
+    );
+    const isFetched = (root: string): boolean =>
+      stores.some((store) => isInside(store, root)) || /(^|\/)\./.test(posixRelative(folder, root));
+    return this.all.filter(({ root }) => root !== folder && isInside(folder, root) && isFetched(root));
+  }
+
   /** The text of a package config that means the same in any folder. @internal */
   withAbsolutePaths(): string {
     const folder = (path: string): string => pathToFileURL(join(path, "/")).href;
