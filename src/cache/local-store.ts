@@ -80,8 +80,9 @@ export class LocalStore implements Store {
       makePrivateFolder(this.#root);
       const checksums: Stored["checksums"] = {};
       await this.#copies.map(files, async (file) => {
-        await copyAtomically(file.path, this.#path("blobs", file.digest));
         checksums[file.digest] = checksumOf(file);
+        if (this.#has(file, checksums[file.digest])) return;
+        await copyAtomically(file.path, this.#path("blobs", file.digest));
         this.bytesWritten += file.size;
       });
       const text = seal(key, { entry, checksums } satisfies Stored);
@@ -91,6 +92,17 @@ export class LocalStore implements Store {
       if (!this.writable) return;
       this.writable = false;
       this.warn(cacheWriteFailed(error));
+    }
+  }
+
+  /** After an edit, most of a generator's files are those of its last result. */
+  #has(file: HashedFile, checksum: number | undefined): boolean {
+    const blob = this.#path("blobs", file.digest);
+    try {
+      markUsed(blob);
+      return isIntact({ ...file, path: blob }, checksum);
+    } catch {
+      return false;
     }
   }
 
