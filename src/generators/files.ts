@@ -1,9 +1,9 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Build } from "../core/build.ts";
 import type { HashedFile } from "../system/digest.ts";
 import { isTemporaryName } from "../system/files/atomic.ts";
 import { Globs, type Search, wayFrom } from "../system/files/globs.ts";
-import { isInside } from "../system/files/paths.ts";
+import { ancestors, isInside } from "../system/files/paths.ts";
 import { linkStatus, status } from "../system/files/status.ts";
 import type { Generator } from "./generator.ts";
 import type { Account, Entry } from "./ledger.ts";
@@ -56,11 +56,19 @@ export class GeneratorFiles {
 
   /** What is tracked inside a step is in its key, and a folder's listing changes with the outputs. So track only outside one. */
   findInputs(outputs: Pick<Files, "has">, track?: (path: string) => void): string[] {
-    // A glob that starts above the folder can lead back into it.
+    const { cwd } = this.generator;
+    // A glob that starts above the folder can lead back towards it.
+    const detours = [...ancestors(cwd)].map((dir, up) => `${"../".repeat(up + 1)}${basename(dir)}/`);
     const shortest = (path: string): string =>
-      path.startsWith("../") ? wayFrom(this.generator.cwd, path) : path;
+      detours.some((detour) => path.startsWith(detour)) ? wayFrom(cwd, path) : path;
     const isOutput = (path: string): boolean => outputs.has(path) || this.outputGlobs.has(path);
     return this.inputGlobs.find({ ...this.#search, track }).filter((path) => !isOutput(shortest(path)));
+  }
+
+  /** The files that a run might rewrite: its outputs and, for a known tool, the inputs in its own folder. */
+  findWritable(account: Account): string[] {
+    const sources = this.generator.tool ? this.inputGlobs.find({ ...this.#search, inRootOnly: true }) : [];
+    return [...new Set([...this.findOutputs(account), ...sources])];
   }
 
   findOutputs({ entries }: Account, track?: (path: string) => void): string[] {

@@ -79,7 +79,7 @@ export class Run {
     account.circumstances = UNKNOWN_CIRCUMSTANCES;
     ledger.save();
     changeFiles(this.job, owned, { remove: [...this.#removed.keys()] });
-    for (const path of this.#candidates()) this.#fingerprints.set(path, this.#fingerprintOf(path));
+    for (const path of files.findWritable(account)) this.#fingerprints.set(path, this.#fingerprintOf(path));
   }
 
   async #execute(): Promise<void> {
@@ -107,7 +107,9 @@ export class Run {
     const reported = new Set(report?.outputs);
     const outputs = new Set(files.findOutputs(account));
     const entries: Entry[] = [];
-    const paths = [...new Set([...this.#candidates(), ...reported])].filter((path) => files.isRegular(path));
+    const paths = [...new Set([...files.findWritable(account), ...reported])].filter((path) =>
+      files.isRegular(path),
+    );
     const written = paths.filter((path) => this.#wasWritten(path));
     const marked = new Set(written.filter((path) => saysGenerated(files.pathOf(path))).map(extname));
     for (const path of paths) {
@@ -213,14 +215,6 @@ export class Run {
       (path) => !files.inputGlobs.has(path) && !files.outputGlobs.has(path),
     );
     return { files: generated, others: digestsOf(others), reads: reads ?? [] };
-  }
-
-  #candidates(): string[] {
-    const { generator, files, account } = this.job;
-    const amongInputs = generator.tool
-      ? files.findInputs(new Set()).filter((path) => files.mayWrite(path))
-      : [];
-    return [...files.findOutputs(account), ...amongInputs];
   }
 
   #wasWritten(path: string): boolean {

@@ -77,6 +77,8 @@ class Update {
   #isSettled = true;
   /** Files that match both lists of globs, are not the generator's, and changed during its run. */
   #rewrittenInputs: string[] = [];
+  /** The inputs that were saved or added during the run. Only a run that succeeded lists them. */
+  #editedInputs: string[] | undefined;
 
   constructor(
     private readonly job: Job,
@@ -213,7 +215,9 @@ class Update {
       })
       .finally(() => {
         if (!this.#ran) return;
-        const now = files.readInputs(files.readOutputs(this.job.account));
+        const now = this.#editedInputs
+          ? files.read(this.#editedInputs)
+          : files.readInputs(files.readOutputs(this.job.account));
         const changed = [...changedIn(this.#inputs, now), ...this.#rewrittenInputs];
         const { restless } = this.memory;
         this.memory.restless = new Map(changed.map((path) => [path, (restless.get(path) ?? 0) + 1]));
@@ -242,11 +246,12 @@ class Update {
     for (const path of run.unrestorable) step.doNotStore(`it changed ${path}, which cannot be restored`);
 
     // An input that was edited and then put back has its old digest, though the generator may have read the edit.
-    const mayHaveRead = [...this.#inputs.keys(), ...present, ...added].filter((path) => !outputs.has(path));
     const wasEdited = (path: string): boolean =>
-      (status(files.pathOf(path))?.ctimeMs ?? Infinity) >= startedAt;
+      !outputs.has(path) && (status(files.pathOf(path))?.ctimeMs ?? Infinity) >= startedAt;
+    this.#editedInputs = [...this.#inputs.keys(), ...added].filter(wasEdited);
     this.#rewrittenInputs = run.unrestorable.filter((path) => files.inputGlobs.has(path));
-    this.#isSettled = !mayHaveRead.some(wasEdited) && this.#rewrittenInputs.length === 0;
+    this.#isSettled =
+      this.#editedInputs.length + this.#rewrittenInputs.length === 0 && !present.some(wasEdited);
     this.#isStored &&= run.unrestorable.length === 0;
     return generated;
   }

@@ -81,6 +81,7 @@ test.each([
       [ids[0], "A"],
       [ids[1], undefined],
     ]),
+    missing: new Set([ids[1]]),
     outputs: new Map([[ids[2], "G"]]),
     failed: false,
   });

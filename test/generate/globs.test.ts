@@ -50,6 +50,10 @@ test.each([
   expect(find(globs).found).toEqual(expected.toSorted());
 });
 
+test("a search can leave out the globs that start above the root", () => {
+  expect(new Globs(root, ["../*.x", "..", "test"]).find({ inRootOnly: true })).toEqual(["test/t.x"]);
+});
+
 test("each folder in which a match could appear is tracked, and no other", () => {
   expect(find(["{lib,web}/*.x", "new/**"]).tracked).toEqual(["", "lib", "new"]);
 });

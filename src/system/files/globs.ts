@@ -17,15 +17,20 @@ export interface Search {
   track?(path: string): void;
   /** Folders that no wildcard leads into. */
   readonly avoid?: readonly string[];
+  /** Passes over the globs that start outside the root. */
+  readonly inRootOnly?: boolean;
 }
+
+/** Patterns by their `base`. */
+type Patterns = ReadonlyMap<string, readonly Pattern[]>;
 
 /**
  * A list of globs that count from one folder. `!` excludes, a folder stands for all that is in it, and a
  * wildcard skips names that start with a dot, unless `dot` is set. Paths are relative to that folder, with forward slashes.
  */
 export class Globs {
-  readonly #included: readonly Pattern[];
-  readonly #excluded: readonly Pattern[];
+  readonly #included: Patterns;
+  readonly #excluded: Patterns;
 
   constructor(
     private readonly root: string,
@@ -33,23 +38,23 @@ export class Globs {
     { dot = false }: { dot?: boolean } = {},
   ) {
     const excludes = (glob: string): boolean => glob.startsWith("!");
-    this.#included = globs.filter((glob) => !excludes(glob)).map((glob) => compile(root, glob, dot));
-    this.#excluded = globs.filter(excludes).map((glob) => compile(root, glob.slice(1), dot));
+    const compileAll = (some: readonly string[]): Patterns => {
+      const patterns = new Map<string, Pattern[]>();
+      for (const pattern of some.map((glob) => compile(root, glob, dot)))
+        patterns.set(pattern.base, [...(patterns.get(pattern.base) ?? []), pattern]);
+      return patterns;
+    };
+    this.#included = compileAll(globs.filter((glob) => !excludes(glob)));
+    this.#excluded = compileAll(globs.filter(excludes).map((glob) => glob.slice(1)));
   }
 
   has(path: string): boolean {
-    const covers = ({ base, matches }: Pattern): boolean => {
-      if (base === "") return matches(path);
-      return path === base
-        ? matches("")
-        : path.startsWith(`${base}/`) && matches(path.slice(base.length + 1));
-    };
-    const isPlain = !isAbsolute(path) && normalize(path) === path.replaceAll("/", sep);
-    return isPlain && this.#included.some(covers) && !this.#excluded.some(covers);
+    if (!covers(this.#included, path) || covers(this.#excluded, path)) return false;
+    return !isAbsolute(path) && normalize(path) === path.replaceAll("/", sep);
   }
 
   /** The files that match, in an order that no file system decides. Links are followed. */
-  find({ track, avoid = [] }: Search = {}): string[] {
+  find({ track, avoid = [], inRootOnly }: Search = {}): string[] {
     const found = new Set<string>();
     const visit = (base: string, below: string, patterns: readonly Pattern[], above: string[]): void => {
       const folder = join(this.root, base, below);
@@ -65,8 +70,8 @@ export class Globs {
         if (deeper.length > 0) visit(base, path, deeper, [...above, real]);
       }
     };
-    for (const base of new Set(this.#included.map(({ base }) => base))) {
-      const patterns = this.#included.filter((pattern) => pattern.base === base);
+    for (const [base, patterns] of this.#included) {
+      if (inRootOnly && `${base}/`.startsWith("../")) continue;
       if (status(join(this.root, base))?.isFile()) found.add(base);
       else visit(base, "", patterns, []);
     }
@@ -83,6 +88,25 @@ export function wayFrom(root: string, path: string): string {
   return relative(root, resolve(root, path)).replaceAll(sep, "/");
 }
 
+/** Asks only the patterns that start on the way to `path`, since there may be some for each of hundreds of packages. */
+function covers(patterns: Patterns, path: string): boolean {
+  const matchesBelow = (base: string, rest: string): boolean =>
+    patterns.get(base)?.some(({ matches }) => matches(rest)) === true;
+  for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1))
+    if (matchesBelow(path.slice(0, end), path.slice(end + 1))) return true;
+  return matchesBelow("", path) || matchesBelow(path, "");
+}
+
+/** Most globs end alike, and a watch compiles them in every pass. */
+const matchers = new Map<string, picomatch.Matcher>();
+
+function matcherOf(glob: string, dot: boolean): picomatch.Matcher {
+  const key = `${dot} ${glob}`;
+  const matcher = matchers.get(key) ?? picomatch(glob, { dot });
+  matchers.set(key, matcher);
+  return matcher;
+}
+
 function compile(root: string, text: string, dot: boolean): Pattern {
   const segments = text.split(/\/(?![^{]*\})/);
   const isWild = (segment: string): boolean => /[*?[{(]/.test(segment.replace(/\\./g, ""));
@@ -90,11 +114,11 @@ function compile(root: string, text: string, dot: boolean): Pattern {
   const fixed = segments.slice(0, start).join("/");
   const wild = segments.slice(start).map((segment) => segment || "**");
   const parts = wild.length > 0 ? wild : ["**"];
-  const matches = picomatch(parts.join("/"), { dot });
+  const matches = matcherOf(parts.join("/"), dot);
 
   // From `**` on, or from a choice between paths, there is no telling how deep a match lies.
   const open = parts.findIndex((part) => /\*\*|\//.test(part));
-  const folders = parts.slice(0, open < 0 ? -1 : open).map((part) => picomatch(part, { dot }));
+  const folders = parts.slice(0, open < 0 ? -1 : open).map((part) => matcherOf(part, dot));
   const namesHidden = dot || parts.slice(open, -1).some((part) => /(^|[{,/])\./.test(part));
   return {
     base: wayFrom(root, fixed.replace(/\\(.)/g, "$1")),

@@ -9,6 +9,8 @@ import { status } from "../../../system/files/status.ts";
 export interface AssetGraph {
   /** Every source that it found or looked for, with a digest if it read the file. */
   readonly sources: ReadonlyMap<string, string | undefined>;
+  /** Those of them that it did not find. */
+  readonly missing: ReadonlySet<string>;
   /** The files that it wrote among the sources, with their digests. */
   readonly outputs: ReadonlyMap<string, string | undefined>;
   readonly failed: boolean;
@@ -58,13 +60,16 @@ const [WAS_OUTPUT, IS_FAILURE, IS_HIDDEN] = [7, 8, 13];
 
 function fromNodeLists({ packages, assetPaths, nodes }: z.infer<typeof NodeLists>): AssetGraph {
   const [sources, outputs] = [new Map<string, string | undefined>(), new Map<string, string | undefined>()];
+  const missing = new Set<string>();
   for (const node of nodes) {
     const [type, index, , , digest] = node;
     const id = `${packages[Number(assetPaths[2 * index + 1])]}|${assetPaths[2 * index]}`;
     if (type === SOURCE || type === MISSING_SOURCE) sources.set(id, digest ?? undefined);
+    if (type === MISSING_SOURCE) missing.add(id);
     if (type === GENERATED && node[WAS_OUTPUT] && !node[IS_HIDDEN]) outputs.set(id, digest ?? undefined);
   }
-  return { sources, outputs, failed: nodes.some((node) => node[0] === GENERATED && node[IS_FAILURE] === 1) };
+  const failed = nodes.some((node) => node[0] === GENERATED && node[IS_FAILURE] === 1);
+  return { sources, missing, outputs, failed };
 }
 
 /** From version 30 on, a map or an object is a list that alternates keys and values, and a file is an index into `ids`. */
@@ -75,16 +80,18 @@ const Nodes = z.object({ ids: z.array(z.string()), nodes: z.array(list) });
 
 function fromNodes({ ids, nodes }: z.infer<typeof Nodes>): AssetGraph {
   const [sources, outputs] = [new Map<string, string | undefined>(), new Map<string, string | undefined>()];
+  const missing = new Set<string>();
   let failed = false;
   for (const node of nodes.map(fieldsOf)) {
     const id = z.string().parse(ids[Number(node.id)]);
     const digest = z.optional(z.string()).parse(node.digest);
     if (node.type === "source" || node.type === "missingSource") sources.set(id, digest);
+    if (node.type === "missingSource") missing.add(id);
     if (node.type !== "generated") continue;
     if (digest && !fieldsOf(node.generatedNodeConfiguration).isHidden) outputs.set(id, digest);
     failed ||= fieldsOf(node.generatedNodeState).result === false;
   }
-  return { sources, outputs, failed };
+  return { sources, missing, outputs, failed };
 }
 
 /** Version 44, of build_runner 2.15.1 and 2.16. */
@@ -111,6 +118,7 @@ function fromSteps({ ids, buildState: state }: z.infer<typeof Steps>): AssetGrap
   );
   return {
     sources: new Map([...unread, ...digests(state.sourceContents)]),
+    missing: new Set(state.missingSources.map(idOf)),
     outputs: new Map(
       results.flatMap((result) => (result.isHidden || result.hidden ? [] : digests(result.outputs))),
     ),

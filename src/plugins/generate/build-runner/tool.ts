@@ -103,9 +103,10 @@ export class BuildRunner implements KnownTool {
     const graph = readAssetGraph(findAssetGraph(this.cwd));
     if (!graph) return undefined;
     const outputs = new Map(this.#files(graph.outputs).map((file) => [file.path, file]));
+    const used = [...graph.sources].filter(([id, digest]) => digest || graph.missing.has(id));
     return {
       // The versions in the key stand for the lock file, which also holds those of other members.
-      inputs: this.#files(graph.sources)
+      inputs: this.#files(new Map(used))
         .filter(
           ({ path, digest }) =>
             (digest || !status(join(this.cwd, path))) && !/(^|\/)(pubspec\.lock$|\.dart_tool\/)/.test(path),
