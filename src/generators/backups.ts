@@ -14,7 +14,7 @@ const KEPT_DAYS = 30;
  * running, so even one that seems generated may be a person's.
  */
 export class Backups {
-  constructor(private readonly dir: string) {}
+  constructor(readonly dir: string) {}
 
   /** Keeps a copy for a month. The copy's digest is that of the bytes that were copied. */
   keep(path: string): HashedFile {

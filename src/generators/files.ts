@@ -29,7 +29,7 @@ export class GeneratorFiles {
   /** @param code Globs for the generator's own code. */
   constructor(
     private readonly build: Build,
-    private readonly generator: Generator,
+    private readonly generator: Pick<Generator, "cwd" | "inputs" | "outputs" | "tool">,
     code: readonly string[],
   ) {
     const { cwd, inputs, outputs, tool } = generator;

@@ -30,7 +30,10 @@ export interface GeneratedFile {
 }
 
 /** Backs up a file of the generator's that is about to go. `notice` is for when nothing takes its place. */
-export function backUp(job: Job, { path, confirmed }: Entry): { copy: HashedFile; notice?: Diagnostic } {
+export function backUp(
+  job: Pick<Job, "files" | "backups"> & { generator: Pick<Generator, "name" | "marker"> },
+  { path, confirmed }: Entry,
+): { copy: HashedFile; notice?: Diagnostic } {
   const file = job.files.pathOf(path);
   if (confirmed || forbidsEdits(file, job.generator.marker)) return { copy: job.backups.keep(file) };
   const copy = job.backups.keepForever(file);
@@ -39,7 +42,7 @@ export function backUp(job: Job, { path, confirmed }: Entry): { copy: HashedFile
     notice: {
       code: "generated-file-removed",
       severity: "info",
-      message: `${path} appeared while "${job.generator.name}" ran, and is no longer generated, so it was removed.`,
+      message: `${path} was written while "${job.generator.name}" ran, and is no longer generated, so it was removed.`,
       hint: `If you wrote it, copy it back from ${copy.path}`,
     },
   };
@@ -47,7 +50,7 @@ export function backUp(job: Job, { path, confirmed }: Entry): { copy: HashedFile
 
 /** Deletes and writes files in the project, all or none. Only files that are `replaceable`, by path and digest, may be lost. */
 export function changeFiles(
-  { files, stateDir, build }: Job,
+  { files, stateDir, build }: Pick<Job, "files" | "stateDir" | "build">,
   replaceable: ReadonlyMap<string, { readonly digest: string }>,
   { remove = [], write = [] }: { remove?: readonly string[]; write?: readonly GeneratedFile[] },
 ): void {

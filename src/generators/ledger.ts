@@ -3,15 +3,18 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { digestOf } from "../system/digest.ts";
 import { writeAtomically } from "../system/files/atomic.ts";
-import { type Globs, wayFrom } from "../system/files/globs.ts";
+import { Globs, wayFrom } from "../system/files/globs.ts";
 import { status } from "../system/files/status.ts";
 import { type Generator, signatureOf } from "./generator.ts";
+import { stateFolder } from "./state-folder.ts";
 
 const Entry = z.object({
   path: z.string(),
   digest: z.string(),
-  /** More than one run has made a file here, so it is not a person's that happened to be saved during a run. */
+  /** More than one run has left these contents here, so they are not a person's that happened to be saved during a run. */
   confirmed: z.boolean(),
+  /** The digest that the file had before the last run, if that run changed it. */
+  former: z.optional(z.string()),
 });
 export type Entry = z.infer<typeof Entry>;
 
@@ -21,6 +24,8 @@ const Account = z.object({
   /** These two folders count from the ledger's workspace. */
   config: z.string(),
   cwd: z.string(),
+  /** The config file and the package of the build that last listed it. */
+  listedBy: z.optional(z.string()),
   plugin: z.string(),
   name: z.string(),
   signature: z.string(),
@@ -46,13 +51,17 @@ const Version1 = z.object({
   files: z.array(z.tuple([z.string(), z.object({ digest: z.string(), restored: z.boolean() })])),
 });
 
-export function stateFolder(root: string): string {
-  return join(root, ".dart_tool", "dart_build", "generate");
+/** The files of a generator that its config no longer lists, and that no other generator takes over. */
+export interface Abandoned {
+  readonly account: Account;
+  readonly cwd: string;
+  readonly entries: readonly Entry[];
 }
 
 /** The generators of one config, and where it is. */
 export interface Listing {
   readonly configDir: string;
+  readonly configFile: string | undefined;
   readonly projectRoot: string;
   readonly generators: readonly Generator[];
 }
@@ -79,28 +88,43 @@ export class Ledger {
     const { plugin, name } = generator;
     const config = wayFrom(this.root, listing.configDir);
     const cwd = wayFrom(this.root, generator.cwd);
-    const isFor = (account: Account, other: Generator): boolean =>
-      account.cwd === wayFrom(this.root, other.cwd) && account.signature === signatureOf(other);
 
-    let account = this.#accounts.find((each) => isFor(each, generator));
+    let account = this.#accounts.find((each) => this.#isFor(each, generator));
     if (!account) {
       account = { config, cwd, plugin, name, signature: signatureOf(generator), entries: [], lastRun: {} };
       this.#accounts.push(account);
       this.#migrate(account, generator, outputs, listing);
     }
-    for (const old of this.#accounts) {
-      if (old.config !== config || old.plugin !== plugin) continue;
-      if (listing.generators.some((listed) => isFor(old, listed))) continue;
-      const rebase = (path: string): string => wayFrom(generator.cwd, join(this.root, old.cwd, path));
-      const isSuccessor = old.name === name && old.cwd === cwd;
-      const passes = ({ path }: Entry): boolean => isSuccessor || outputs.has(rebase(path));
+    account.listedBy = this.#listerOf(listing);
+    for (const old of this.#unlisted(listing)) {
+      if (old.config !== config && !this.#wasListedBy(old, listing)) continue;
+      const passes = this.#passesTo(generator, outputs, old);
       account.entries.push(
-        ...old.entries.filter(passes).map((each) => ({ ...each, path: rebase(each.path) })),
+        ...old.entries.filter(passes).map((each) => ({ ...each, path: this.#rebase(old, each, generator) })),
       );
       old.entries = old.entries.filter((entry) => !passes(entry));
       if (old.entries.length === 0) this.#accounts = this.#accounts.filter((each) => each !== old);
     }
     return account;
+  }
+
+  /** Only those of `generate` count. People run build_runner and Flutter's tool by themselves too, on the same files. */
+  abandoned(listing: Listing): Abandoned[] {
+    return this.#unlisted(listing)
+      .filter((account) => account.plugin === "generate" && this.#wasListedBy(account, listing))
+      .flatMap((account) => {
+        const heirs = listing.generators.map((each) =>
+          this.#passesTo(each, new Globs(each.cwd, each.outputs), account),
+        );
+        const entries = account.entries.filter((entry) => !heirs.some((passes) => passes(entry)));
+        const hasWork = entries.length > 0 || account.running;
+        return hasWork ? { account, cwd: join(this.root, account.cwd), entries } : [];
+      });
+  }
+
+  close({ account, entries }: Abandoned): void {
+    account.entries = account.entries.filter((entry) => !entries.includes(entry));
+    if (account.entries.length === 0) this.#accounts = this.#accounts.filter((each) => each !== account);
   }
 
   /** The accounts of runs that were killed, with the folder that each ran in. */
@@ -113,6 +137,33 @@ export class Ledger {
     if (text !== this.#saved) writeAtomically(this.#file, `{"version":2,"generators":${text}}`);
     this.#saved = text;
     for (const file of this.#migrated.splice(0)) rmSync(file, { force: true });
+  }
+
+  #isFor(account: Account, generator: Generator): boolean {
+    return account.cwd === wayFrom(this.root, generator.cwd) && account.signature === signatureOf(generator);
+  }
+
+  #unlisted({ generators }: Listing): Account[] {
+    return this.#accounts.filter((account) => !generators.some((each) => this.#isFor(account, each)));
+  }
+
+  #listerOf({ configFile, projectRoot }: Listing): string | undefined {
+    return configFile && JSON.stringify([configFile, projectRoot].map((path) => wayFrom(this.root, path)));
+  }
+
+  #wasListedBy({ listedBy }: Account, listing: Listing): boolean {
+    return listedBy !== undefined && listedBy === this.#listerOf(listing);
+  }
+
+  /** Tells which of the files in an `old` account this generator takes over. */
+  #passesTo(generator: Generator, outputs: Globs, old: Account): (entry: Entry) => boolean {
+    const isSuccessor = old.name === generator.name && old.cwd === wayFrom(this.root, generator.cwd);
+    return (entry) =>
+      old.plugin === generator.plugin && (isSuccessor || outputs.has(this.#rebase(old, entry, generator)));
+  }
+
+  #rebase(account: Account, { path }: Entry, { cwd }: Generator): string {
+    return wayFrom(cwd, join(this.root, account.cwd, path));
   }
 
   /** Version 1 has a file for each generator, in the app's folder, named by a digest of its settings. */

@@ -51,7 +51,7 @@ export async function restore(job: Job, generated: Generated, { owned }: Outputs
   );
   const entries = generated.files.map(({ path, file: { digest } }): Entry => {
     const earlier = owned.get(path);
-    return earlier?.digest === digest ? earlier : { path, digest, confirmed: earlier !== undefined };
+    return earlier?.digest === digest ? earlier : { path, digest, confirmed: false };
   });
 
   if (remove.length + write.length > 0) {

@@ -26,6 +26,7 @@ export class Run {
   readonly #fingerprints = new Map<string, string>();
   readonly #removed = new Map<string, ReturnType<typeof backUp> & { mode: number }>();
   #copiesOfOthers: Files = new Map();
+  #startsAfresh = false;
 
   constructor(
     private readonly job: Job,
@@ -39,11 +40,11 @@ export class Run {
   async perform(): Promise<Generated> {
     const { job } = this;
     await prepareToRun(job.build, job.command, this.step);
-    const startsAfresh = job.account.circumstances !== circumstancesOf(job, this.inputs);
-    if (startsAfresh) await job.generator.forget?.();
+    this.#startsAfresh = job.account.circumstances !== circumstancesOf(job, this.inputs);
+    if (this.#startsAfresh) await job.generator.forget?.();
     const unmark = markIfKilled(job.stateDir);
     try {
-      this.#clearTheWay(job.generator.incremental && !startsAfresh);
+      this.#clearTheWay(job.generator.incremental && !this.#startsAfresh);
       try {
         await this.#execute();
       } catch (error) {
@@ -53,8 +54,7 @@ export class Run {
       }
       const report = job.generator.tool?.report();
       const after = this.#account(report);
-      for (const [path, { notice }] of this.#removed)
-        if (notice && !after.all.has(path)) job.notices.push(notice);
+      this.#noteRemoved(after);
       await letClockTick();
       return this.#result(after, report);
     } finally {
@@ -72,7 +72,7 @@ export class Run {
     const { owned, others } = this.#before;
     this.#copiesOfOthers = files.read(others.keys(), (path) => backups.keep(path));
     for (const [path, entry] of owned) {
-      if (isIncremental && account.lastRun[path] === entry.digest) backups.keep(files.pathOf(path));
+      if (isIncremental && account.lastRun[path] === entry.digest) backUp(this.job, entry);
       else this.#removed.set(path, { ...backUp(this.job, entry), mode: this.#modeOf(path) });
     }
     account.running = { outputs: [...generator.outputs], others: [...others.keys()] };
@@ -117,10 +117,7 @@ export class Run {
         ? report?.isAsWritten(path)
         : this.#seemsGenerated(path, marked, report);
       if (!isOwn) continue;
-      const earlier = this.#before.owned.get(path);
-      const confirmed =
-        reported.has(path) || (earlier !== undefined && (earlier.confirmed || this.#wasWritten(path)));
-      entries.push({ path, digest: hashFile(files.pathOf(path)).digest, confirmed });
+      entries.push(this.#entryFor(path, reported.has(path)));
       outputs.add(path);
     }
     const all = files.read([...outputs].sort(), hashFile);
@@ -142,19 +139,51 @@ export class Run {
     return files.classify(all, account);
   }
 
+  #entryFor(path: string, isReported: boolean): Entry {
+    const { digest } = hashFile(this.job.files.pathOf(path));
+    const earlier = this.#before.owned.get(path);
+    if (isReported) return { path, digest, confirmed: true };
+    if (earlier?.digest === digest)
+      return { path, digest, confirmed: earlier.confirmed || this.#wasWritten(path) };
+    // Other variables explain a change.
+    return { path, digest, confirmed: false, former: this.#startsAfresh ? undefined : earlier?.digest };
+  }
+
   /** @param marked The extensions of the files that this run wrote with a comment that says "generated". */
   #seemsGenerated(path: string, marked: ReadonlySet<string>, report: ToolReport | undefined): boolean {
     const { generator, files } = this.job;
     const file = files.pathOf(path);
-    if (this.#before.owned.has(path)) return generator.incremental || files.mayWrite(path);
+    // A file without the comment that its siblings have is a stub, or was saved meanwhile.
+    const lacksComment = (): boolean => marked.has(extname(path)) && !saysGenerated(file);
+    if (this.#before.owned.has(path))
+      return (generator.incremental || files.mayWrite(path)) && !(this.#wasWritten(path) && lacksComment());
     if (!this.#wasWritten(path)) return false;
     // A file that was there already may only have been formatted, or saved by a person, unless it says otherwise.
     if (this.#fingerprints.has(path))
       return forbidsEdits(file, generator.marker) && !generator.inputs.includes(path);
     if (saysGenerated(file)) return true;
     if (generator.tool) return !report && files.outputGlobs.has(path);
-    // A new file without the comment that its siblings have is a stub, or was saved meanwhile.
-    return !marked.has(extname(path));
+    return !lacksComment();
+  }
+
+  /**
+   * Names the copy of each removed file that a person may have saved during the last run: one that has not come back, and
+   * one that has come back as it was before that run, as a stub does.
+   */
+  #noteRemoved({ all }: Outputs): void {
+    const { generator, notices } = this.job;
+    for (const [path, { copy, notice }] of this.#removed) {
+      if (!notice) continue;
+      if (!all.has(path)) notices.push(notice);
+      else if (all.get(path)?.digest === this.#before.owned.get(path)?.former) {
+        notices.push({
+          code: "generator-replaced-file",
+          severity: "info",
+          message: `${path} changed during the last run of "${generator.name}", and this run has undone that change.`,
+          hint: `If you made it, copy it back from ${copy.path}`,
+        });
+      }
+    }
   }
 
   #noteReplaced(path: string, copy: HashedFile, exists: boolean): void {

@@ -7,7 +7,8 @@ import { SharedLock } from "../system/files/shared-lock.ts";
 import { Backups } from "./backups.ts";
 import { type Generator, reachOf } from "./generator.ts";
 import { recoverKilledRuns } from "./interruption.ts";
-import { Ledger, type Listing, stateFolder } from "./ledger.ts";
+import { Ledger, type Listing } from "./ledger.ts";
+import { stateFolder } from "./state-folder.ts";
 
 /** What the generators of one pub workspace, or of one package outside any, have in common. */
 export interface Workspace {
@@ -46,7 +47,12 @@ export class Session {
 
   get listing(): Listing {
     const { options, project } = this.build;
-    return { configDir: options.baseDir, projectRoot: project.root, generators: this.#generators };
+    return {
+      configDir: options.baseDir,
+      configFile: options.configFile,
+      projectRoot: project.root,
+      generators: this.#generators,
+    };
   }
 
   /** For a generator, in case it starts another build. */
@@ -55,17 +61,27 @@ export class Session {
     return held.length > 0 ? { [HELD]: held.join(" ") } : {};
   }
 
+  /** Whether a generator started this build. */
+  get isInsideGenerator(): boolean {
+    return heldByCallers().length > 0;
+  }
+
   /** Every generator is added before the first one runs. */
   add(generators: readonly Generator[]): void {
     this.#generators.push(...generators);
   }
 
-  async workspaceOf(generator: Generator): Promise<Workspace> {
+  workspaceOf(generator: Generator): Promise<Workspace> {
+    return this.workspaceAt(this.#rootOf(generator));
+  }
+
+  /** Only the first call may name a workspace that has none of the generators. */
+  async workspaceAt(wanted: string): Promise<Workspace> {
     // All at once and in order, so that two builds cannot each hold what the other needs.
     if (this.#workspaces.size === 0)
-      for (const root of new Set(this.#generators.map((each) => this.#rootOf(each)).sort()))
+      for (const root of new Set([wanted, ...this.#generators.map((each) => this.#rootOf(each))].sort()))
         this.#workspaces.set(root, await this.#lock(root));
-    return this.#workspaces.get(this.#rootOf(generator)) as Workspace;
+    return this.#workspaces.get(wanted) as Workspace;
   }
 
   finishGenerating(): void {

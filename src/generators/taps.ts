@@ -22,7 +22,7 @@ export function tapGeneration(
   let session: Session | undefined;
   const close = (): void => session?.close();
 
-  hooks.run.tapPromise({ name, stage: Stage.prepare - 1 }, async (build) => {
+  hooks.run.tapPromise({ name, stage: Stage.prepare - 2 }, async (build) => {
     session = Session.of(build);
     if (session.isDone) return;
     listed = await list(build);

@@ -1,4 +1,6 @@
 import type { BuiltIn, Registry } from "../core/load-plugins.ts";
+import { stateFolder } from "../generators/state-folder.ts";
+import { status } from "../system/files/status.ts";
 import * as keysByOwner from "./config-keys.ts";
 
 const always = (): boolean => true;
@@ -10,6 +12,10 @@ const plugins: Registry["plugins"] = {
   generate: { repeatable: true, load: async () => (await import("./generate/index.ts")).generate },
   "build-runner": { repeatable: true, load: async () => (await import("./generate/index.ts")).buildRunner },
   web: { enabled: always, load: async () => (await import("./web/index.ts")).web },
+  "stale-outputs": {
+    enabled: (_, project) => status(stateFolder(project.workspaceRoot)) !== undefined,
+    load: async () => (await import("./generate/stale-outputs.ts")).staleOutputs,
+  },
   frontend: { enabled: always, load: async () => (await import("./frontend/index.ts")).frontend },
   transforms: { enabled: always, load: async () => (await import("./transforms/index.ts")).transforms },
   "track-creation": {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { root as repository } from "../../scripts/constants.ts";
 import { tempDir } from "../support/files.ts";
@@ -83,6 +84,65 @@ test("what is saved over an output during a run that fails is kept and named", a
   expect(diagnostics.filter(({ code }) => code === "generator-replaced-file").map(copyNamedIn)).toEqual([
     "mine",
   ]);
+});
+
+const STUB = "[ -e lib/api/stub.dart ] || echo TODO > lib/api/stub.dart";
+
+async function fillStubDuringRun(app) {
+  app.write({ spec: "2", hold: "" });
+  const { ended } = app.start();
+  await app.reaches("hold", ended);
+  app.write({ "lib/api/stub.dart": "mine" });
+  app.remove("hold");
+  await ended;
+  app.write({ spec: "3" });
+}
+
+test("a stub that is filled in during a run stays, if the run's other files have a comment", async () => {
+  const app = project(`[ $(cat spec) = 1 ] || echo // Generated > lib/api/made.dart; ${STUB}; ${HOLD}`);
+  await app.build();
+  await fillStubDuringRun(app);
+  expect((await app.build()).lib["lib/api/stub.dart"]).toBe("mine");
+});
+
+test("with no comment to tell by, a stub that is filled in during a run is kept for good and named", async () => {
+  const app = project(`cat spec > lib/api/made.dart; ${STUB}; ${HOLD}`);
+  await app.build();
+  await fillStubDuringRun(app);
+  const { diagnostics } = await app.build();
+  expect(diagnostics).toMatchObject([{ hint: expect.stringContaining("backup/edited") }]);
+  expect(copyNamedIn(diagnostics[0])).toBe("mine");
+});
+
+test("a generator that leaves the config takes its files along, but for those edited or committed", async () => {
+  const app = project("for name in made edited committed; do cat spec > lib/api/$name; done");
+  const listed = app.read("generators.json");
+  await app.build();
+  app.write({ "lib/api/edited": "mine", "other.config.mjs": app.read("dart-build.config.mjs") });
+  for (const args of [["init"], ["add", "lib/api/committed"]]) await execa("git", args, { cwd: app.root });
+  app.configure();
+  // The generator was never this config's.
+  expect((await app.build({ flags: ["--config", "other.config.mjs"] })).lib["lib/api/made"]).toBe("1");
+
+  const { lib, stdout } = await app.build();
+  expect(lib).toEqual({ "lib/api/committed": "1", "lib/api/edited": "mine" });
+  expect(stdout).toContain("generator-removed");
+  expect((await app.build()).stdout).not.toContain("generator-removed");
+  app.write({ "generators.json": listed });
+  expect((await app.build()).lib["lib/api/made"]).toBe("1");
+});
+
+test("a removed generator's files are gone before another generator looks at its inputs", async () => {
+  const app = project("cat spec > lib/api/made");
+  const index = {
+    command: ["sh", "-c", "ls lib/api > lib/index"],
+    inputs: ["lib/api"],
+    outputs: ["lib/index"],
+  };
+  app.configure(...JSON.parse(app.read("generators.json")), index);
+  expect((await app.build()).lib["lib/index"]).toBe("made\n");
+  app.configure(index);
+  expect((await app.build()).lib).toEqual({ "lib/index": "" });
 });
 
 test("an incremental generator keeps its files until one of its variables changes", async () => {

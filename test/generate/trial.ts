@@ -28,6 +28,7 @@ const KINDS = [
     "kill during a run",
     "kill at any time",
     "build twice at once",
+    "build without the generator",
   ],
 ] as const;
 
@@ -78,6 +79,10 @@ export async function tryGenerating(dir: string, seed: number, length: number): 
     const backups = missing.length > 0 ? app.backups().join() : "";
     for (const [path, text] of missing) assert.ok(backups.includes(text), `${text} of ${path} is nowhere`);
   };
+  const generatedIn = (lib: Seen["lib"]): Seen["lib"] =>
+    Object.fromEntries(
+      Object.entries(lib).filter(([path, text]) => !text.includes("<saved:") && !/README|stub/.test(path)),
+    );
   const check = ({ exitCode, lib, stdout }: Seen, flavor: string): void => {
     builds++;
     assert.equal(exitCode, 0, stdout);
@@ -85,10 +90,7 @@ export async function tryGenerating(dir: string, seed: number, length: number): 
       `${command.folder}/${name}.dart`,
       `${header}\n${value} ${flavor} ${command.word}`,
     ]);
-    const generated = Object.entries(lib).filter(
-      ([path, text]) => !text.includes("<saved:") && !/README|stub/.test(path),
-    );
-    assert.deepEqual(Object.fromEntries(generated), Object.fromEntries(clean));
+    assert.deepEqual(generatedIn(lib), Object.fromEntries(clean));
     assert.ok("lib/api/stub.dart" in lib, "There is no stub.");
     checkNothingLost();
   };
@@ -145,6 +147,11 @@ export async function tryGenerating(dir: string, seed: number, length: number): 
       const seen = await Promise.all([dev.ended, prod.ended]);
       check(seen[0], "dev");
       check(seen[1], "prod");
+    } else if (kind === "build without the generator") {
+      app.configure();
+      assert.deepEqual(generatedIn((await app.build({ flavor })).lib), {});
+      checkNothingLost();
+      configure();
     }
     if (kind.startsWith("change")) configure();
   }
