@@ -27,16 +27,34 @@ data=${XDG_DATA_HOME:-$HOME/.local/share}
 add /opt/homebrew/bin
 add /usr/local/bin
 add "${VOLTA_HOME:-$HOME/.volta}/bin"
-add_versions "${NVM_DIR:-$HOME/.nvm}/versions/node" bin
+for nvm in "${NVM_DIR:-$HOME/.nvm}" "${XDG_CONFIG_HOME:-$HOME/.config}/nvm"; do
+  add_versions "$nvm/versions/node" bin
+done
 for fnm in "${FNM_DIR:-$data/fnm}" "$HOME/.fnm" "$HOME/Library/Application Support/fnm"; do
   add_versions "$fnm/node-versions" installation/bin
 done
 add_versions "${ASDF_DATA_DIR:-$HOME/.asdf}/installs/nodejs" bin
 add_versions "${MISE_DATA_DIR:-$data/mise}/installs/node" bin
 
-if ! command -v node >/dev/null; then
-  echo "error: This app is built with dart-build, which needs Node.js. Set the build setting DART_BUILD_NODE to its path." >&2
-  exit 1
+# Prints the first folder on PATH whose Node.js is new enough.
+node_folder() (
+  set -f
+  IFS=:
+  for folder in $PATH; do
+    case $("$folder/node" --version 2>/dev/null) in
+      v20.19.* | v20.[2-9][0-9].* | v2[1-9].* | v[3-9][0-9].*) echo "$folder" && break ;;
+    esac
+  done
+)
+
+if [ ! -x "${DART_BUILD_NODE:-}" ]; then
+  folder=$(node_folder)
+  if [ -z "$folder" ]; then
+    echo "error: This app is built with dart-build, which needs Node.js 20.19 or later. Set the build setting DART_BUILD_NODE to its path." >&2
+    exit 1
+  fi
+  # PATH keeps its order if it can, so that Flutter's step still gets the system's own tools.
+  [ "$(command -v node)" = "$folder/node" ] || PATH=$first$folder:$PATH
 fi
 if ! command -v "$1" >/dev/null; then
   echo "error: This app is built with dart-build, which is neither in node_modules nor on PATH." >&2

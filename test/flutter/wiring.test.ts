@@ -243,6 +243,9 @@ describe("the edits", () => {
   test.each([
     ["android", KOTLIN, `${NATIVE[KOTLIN]}/*\napply(from = "../dart-build.gradle")\n*/\n`],
     ["android", KOTLIN, `val glob = "a/*"\n${NATIVE[KOTLIN]}// apply(from = "../dart-build.gradle") */\n`],
+    ["android", KOTLIN, `${NATIVE[KOTLIN]}/* a /* b */\napply(from = "../dart-build.gradle")\n*/\n`],
+    ["android", KOTLIN, `${NATIVE[KOTLIN]}val a = """\napply(from = "../dart-build.gradle")\n"""\n`],
+    ["android", "android/app/build.gradle", `/* a /* b */\n${NATIVE[KOTLIN]}`],
     ["linux", CMAKE, `#[=[\ninclude(dart-build.cmake)\nadd_subdirectory(flutter)\n]=]\n${NATIVE[CMAKE]}`],
     ["ios", IOS, pbxproj(`${IOS_BUILD} # it's slower than dart-build xcode`, IOS_EMBED)],
     ["ios", IOS, pbxproj(`echo "try dart-build xcode"\n${IOS_BUILD}`, IOS_EMBED)],
@@ -251,6 +254,23 @@ describe("the edits", () => {
     const compiles = () => roleIn(app, platform).compiles;
     expect([compiles(), wire(app), compiles(), wire(app, "undo")]).toEqual([false, [], true, []]);
     expect(readFileSync(join(app, file), "utf8")).toBe(text);
+  });
+
+  test("count a target that calls Flutter from script files as wired only once those calls are wrapped", () => {
+    const steps = ["build", "embed_and_thin"].map((step) => `sh "\${SRCROOT}/my scripts/run.sh" ${step}`);
+    const inner = IOS_BUILD.replace(/build$/, '"$1"');
+    const app = tempDir({
+      [IOS]: pbxproj(IOS_BUILD, IOS_EMBED),
+      [XCPROJ.replace("Runner", "Nightly")]: xcproj(steps),
+      "ios/my scripts/run.sh": '. "$(dirname "$0")/run.sh"\n"$(dirname "$0")/flutter" "$1"',
+      "ios/my scripts/flutter": `#!/bin/sh\n${inner}`,
+    });
+    expect([wire(app), roleIn(app, "ios").compiles]).toEqual([["wiring-failed"], false]);
+    writeTree(app, { "ios/my scripts/flutter": `#!/bin/sh\ndart-build xcode -- ${inner}` });
+    expect([wire(app), roleIn(app, "ios")]).toEqual([
+      [],
+      { compiles: true, replacesStep: false, compresses: "as configured" },
+    ]);
   });
 
   test("move an include that comes too late to have an effect", () => {
@@ -297,6 +317,10 @@ describe("the edits", () => {
       { [XCPROJ]: xcproj([IOS_BUILD, IOS_EMBED], ["./build.sh", IOS_EMBED]) },
     ],
     [
+      "a second target that calls Flutter through another program",
+      { [XCPROJ]: xcproj([IOS_BUILD, IOS_EMBED], ["make build", "make embed_and_thin"]) },
+    ],
+    [
       "a second call through a variable",
       { [IOS]: pbxproj(IOS_BUILD, 'S="$F/xcode_backend.sh"; sh "$S" build') },
     ],
@@ -326,7 +350,10 @@ describe("the helper for Xcode", () => {
   async function found(programs: string[], env = (_home: string) => ({})) {
     const home = tempDir({ [`work/app/${IOS}`]: NATIVE[IOS] });
     for (const path of programs) {
-      writeTree(home, { [path]: `#!/bin/sh\necho "${path}"\n${path.endsWith("node") ? "" : "node"}\n` });
+      const version = `[ "$1" = --version ] && echo v${/\d+\.\d+\.\d+/.exec(path) ?? "22.0.0"} && exit`;
+      writeTree(home, {
+        [path]: `#!/bin/sh\n${version}\necho "${path}"\n${path.endsWith("node") ? "" : "node"}\n`,
+      });
       chmodSync(join(home, path), 0o755);
     }
     wire(join(home, "work/app"));
@@ -347,6 +374,7 @@ describe("the helper for Xcode", () => {
     ".volta/bin",
     ".nvm/versions/node/v22.10.0/bin",
     "Library/Application Support/fnm/node-versions/v22.10.0/installation/bin",
+    ".config/nvm/versions/node/v20.19.0/bin",
     ".asdf/installs/nodejs/22.10.0/bin",
     ".local/share/mise/installs/node/22.10.0/bin",
   ])("finds Node.js and a global dart-build in %s", async (bin) => {
@@ -362,7 +390,11 @@ describe("the helper for Xcode", () => {
       LOCAL,
       nvm("8.0.0"),
     ]);
-    expect(await found([LOCAL])).toEqual([expect.stringMatching(/^error: .*DART_BUILD_NODE/)]);
+    expect(await found([LOCAL, nvm("20.18.3")])).toEqual([
+      expect.stringMatching(/^error: .*DART_BUILD_NODE/),
+    ]);
+    const fnm = ".fnm/node-versions/v22.1.0/installation/bin/node";
+    expect(await found([LOCAL, nvm("18.20.0"), fnm])).toEqual([LOCAL, fnm]);
   });
 });
 

@@ -1,18 +1,10 @@
 import { join } from "node:path";
 import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
-import {
-  blankComments,
-  cannotWire,
-  lineEndingOf,
-  NO_ROLE,
-  type Platform,
-  removeMatches,
-  templateOf,
-} from "./platform.ts";
+import { cannotWire, lineEndingOf, NO_ROLE, type Platform, removeMatches, templateOf } from "./platform.ts";
 
-/** A comment or a string, in Groovy and Kotlin alike. Strings are matched so that a glob in one starts no comment. */
-const TOKEN = /(\/\/[^\r\n]*|\/\*.*?\*\/)|""".*?"""|'''.*?'''|"(?:[^"\\\r\n]|\\.)*"|'(?:[^'\\\r\n]|\\.)*'/gs;
+/** A comment's start or a string, in Groovy and Kotlin alike. Strings are matched so that a glob in one starts no comment. */
+const TOKEN = /\/\/[^\r\n]*|\/\*|""".*?"""|'''.*?'''|"(?:[^"\\\r\n]|\\.)*"|'(?:[^'\\\r\n]|\\.)*'/gs;
 
 const APPLY = String.raw`[ \t]*apply[ \t(]+from[ \t]*[:=][ \t]*["']\.\./dart-build\.gradle["'][ \t);]*`;
 const WIRED = new RegExp(`^${APPLY}$`, "m");
@@ -35,7 +27,7 @@ export const android: Platform = {
       .slice(0, 1),
 
   role(text, file) {
-    const code = blankComments(text, TOKEN);
+    const code = codeOf(text, file);
     const wired = WIRED.test(code);
     if (!wired && !BY_HAND.test(code)) return NO_ROLE;
     const compressOnly = isSet(file, "compressOnly");
@@ -49,15 +41,38 @@ export const android: Platform = {
 
   wire(text, file) {
     if (this.role(text, file).compiles) return text;
-    if (!USES_FLUTTER.test(blankComments(text, TOKEN))) throw cannotWire("android");
+    if (!USES_FLUTTER.test(codeOf(text, file))) throw cannotWire("android");
     const line = file.endsWith(".kts")
       ? 'apply(from = "../dart-build.gradle")'
       : 'apply from: "../dart-build.gradle"';
     return /[\r\n]$/.test(text) ? text + line + lineEndingOf(text) : text + lineEndingOf(text) + line;
   },
 
-  unwire: (text) => removeMatches(text, blankComments(text, TOKEN), OWN_LINE),
+  unwire: (text, file) => removeMatches(text, codeOf(text, file), OWN_LINE),
 };
+
+/** Turns comments, and strings of several lines, into spaces, so that positions stay as they are. */
+function codeOf(text: string, file: string): string {
+  const tokens = new RegExp(TOKEN);
+  let code = "";
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token[0] === "/*") tokens.lastIndex = commentEnd(text, tokens.lastIndex, file.endsWith(".kts"));
+    else if (!/^\/\/|[\r\n]/.test(token[0])) continue;
+    code +=
+      text.slice(code.length, token.index) + text.slice(token.index, tokens.lastIndex).replace(/./g, " ");
+  }
+  return code + text.slice(code.length);
+}
+
+/** Kotlin's comments nest, and Groovy's do not. */
+function commentEnd(text: string, start: number, nests: boolean): number {
+  let depth = 1;
+  for (const { 0: mark, index } of text.slice(start).matchAll(nests ? /\/\*|\*\//g : /\*\//g)) {
+    depth += mark === "/*" ? 1 : -1;
+    if (depth === 0) return start + index + 2;
+  }
+  return text.length;
+}
 
 function isSet(buildFile: string, setting: string, value = "true"): boolean {
   const file = join(buildFile, "../../gradle.properties");

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { readText } from "../../system/files/text.ts";
 import { editScripts, projectFileIn, scriptsByTarget } from "../xcode/project.ts";
-import { type FlutterCall, flutterCalls, ownCalls } from "../xcode/scripts.ts";
+import { type Calls, callsOfPhase } from "../xcode/script-files.ts";
+import { flutterCalls } from "../xcode/scripts.ts";
 import { cannotWire, type Platform, type Role, templateOf } from "./platform.ts";
 
 const WRAPPER = '/bin/sh "$SRCROOT/dart-build.sh" dart-build xcode -- ';
@@ -19,7 +21,7 @@ export function applePlatform(name: "ios" | "macos"): Platform {
       const files = (existsSync(folder) ? readdirSync(folder).sort() : [])
         .filter((each) => each.endsWith(".xcodeproj"))
         .flatMap((project) => projectFileIn(join(folder, project)) ?? []);
-      const building = files.filter((file) => /xcode_backend|macos_assemble|dart-build/.test(readText(file)));
+      const building = files.length > 1 ? files.filter(buildsFlutter) : files;
       return building.length > 0 ? building : files.slice(0, 1);
     },
 
@@ -28,7 +30,7 @@ export function applePlatform(name: "ios" | "macos"): Platform {
     wire(text, file) {
       if (roleOf(text, file).replacesStep) return text;
       const wired = editScripts(text, file, (script) => wrapCalls(script.replace(OLD_WRAPPER, "")));
-      const calls = scriptsByTarget(wired, file).flat().flatMap(flutterCalls);
+      const calls = callsByTarget(wired, file).flatMap(({ flutter }) => flutter);
       if (calls.length === 0) throw cannotWire(name);
       if (roleOf(wired, file).compiles && calls.every(({ isWrapped }) => isWrapped)) return wired;
       throw cannotWire(name, "one of its targets does not call Flutter's steps in the usual way");
@@ -39,6 +41,25 @@ export function applePlatform(name: "ios" | "macos"): Platform {
   };
 }
 
+function callsByTarget(text: string, file: string): Calls[] {
+  return scriptsByTarget(text, file).map((scripts) => {
+    const phases = scripts.map((script) => callsOfPhase(script, join(file, "../..")));
+    return { flutter: phases.flatMap(({ flutter }) => flutter), own: phases.flatMap(({ own }) => own) };
+  });
+}
+
+function buildsFlutter(file: string): boolean {
+  const text = readText(file);
+  if (/xcode_backend|macos_assemble|dart-build/.test(text)) return true;
+  try {
+    return callsByTarget(text, file).some(({ flutter, own }) => flutter.length + own.length > 0);
+  } catch (error) {
+    // A project that Xcode cannot open builds nothing.
+    if (error instanceof BuildError) return false;
+    throw error;
+  }
+}
+
 function wrapCalls(script: string): string {
   return flutterCalls(script)
     .filter(({ step, isWrapped, canWrap }) => step && !isWrapped && canWrap)
@@ -46,18 +67,17 @@ function wrapCalls(script: string): string {
 }
 
 function roleOf(text: string, file: string): Role {
-  const targets = scriptsByTarget(text, file).map((scripts) => {
-    const calls = scripts.flatMap(flutterCalls);
-    const own = scripts.flatMap(ownCalls);
+  const targets = callsByTarget(text, file).map(({ flutter: calls, own }) => {
     return {
       // A call whose step is not known may be the one that builds.
       builds: calls.filter(({ step }) => step !== "embed"),
-      embeds: calls.filter(({ step }) => step === "embed"),
+      // A wrapper finds out the step as it runs.
+      embeds: calls.filter(({ step, isWrapped }) => step === "embed" || (!step && isWrapped)),
       isReplaced: own.some(({ flags, wraps }) => !wraps && !flags.includes("--compress-only")),
       alwaysCompresses: own.some(({ flags }) => flags.includes("--compress")),
     };
   });
-  const areWrapped = (calls: readonly FlutterCall[]): boolean => calls.every(({ isWrapped }) => isWrapped);
+  const areWrapped = (calls: Calls["flutter"]): boolean => calls.every(({ isWrapped }) => isWrapped);
   const building = targets.filter(({ builds, isReplaced }) => builds.length > 0 || isReplaced);
   const embedding = targets.filter(({ embeds }) => embeds.length > 0);
   // On macOS, one target builds for the others. Without such a target, one that only embeds builds in a script of its own.

@@ -20,6 +20,8 @@ const FLUTTERS_SCRIPT = /\/(xcode_backend|macos_assemble)\.sh/;
 const SHELL = /(?<=^|[\s;&|(])(?:(?:\/usr)?\/bin\/)?(?:ba|z)?sh[ \t]+$/;
 const COMMAND_START = /(^|[\n;&|({]|\b(then|else|do|exec)\s)\s*(\w+=\S*\s+)*$/;
 const WRAPPER = /dart-build"? +xcode\b.* -- +$/;
+/** How far before a command its wrapper may start. */
+const REACH = 1000;
 const STEPS: Readonly<Record<string, Step>> = { build: "build", embed: "embed", embed_and_thin: "embed" };
 /** Actions that neither compile nor embed the app. */
 const OTHER_ACTION = /^(prepare|thin|test_\w+)$/;
@@ -47,6 +49,20 @@ export function flutterCalls(script: string): FlutterCall[] {
       canWrap: COMMAND_START.test(before.replaceAll("\\\n", " ")),
     };
   });
+}
+
+/** Each word of a script without its quotes, and whether it is the command that `dart-build xcode --` runs. */
+export function wordsOf(script: string): { readonly word: string; readonly isWrapped: boolean }[] {
+  const code = withoutComments(script);
+  return [...code.matchAll(TOKEN)].map(({ 0: word, index }) => ({
+    word: word.replace(/\\(.)|["']/g, "$1"),
+    isWrapped: WRAPPER.test(
+      code
+        .slice(Math.max(0, index - REACH), index)
+        .replace(SHELL, "")
+        .replaceAll("\\\n", " "),
+    ),
+  }));
 }
 
 /** On macOS, the step that builds takes no argument. */
