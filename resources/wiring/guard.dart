@@ -9,7 +9,7 @@ import 'dart:io';
 void main(List<String> args) {
   final mode = Platform.environment['FLUTTER_BUILD_MODE'] ?? 'debug';
   // "flutter test" runs every transformer too, and looks just like a debug build.
-  if (mode != 'debug' && Platform.environment['DART_BUILD_CLI'] == null) check(mode);
+  if (mode != 'debug' && Platform.environment['DART_BUILD_WEB_CHECKED'] != 'true') check(mode);
   const output = '--output=';
   File(args.firstWhere((arg) => arg.startsWith(output)).substring(output.length)).createSync();
 }

@@ -135,7 +135,7 @@ export const PLAIN_WEB: Gap = {
 
 export const DEBUG_WEB: Gap = {
   name: "web",
-  reason: "In a browser, debug runs and tests use Flutter's development compiler, which takes no transforms",
+  reason: "For a browser, Flutter compiles debug runs and tests in a way that takes no transforms",
   remedy: "Run the app with --profile, --release or --wasm, and tests without a browser.",
 };
 

@@ -20,7 +20,6 @@ export interface Ignored {
 }
 
 const REPLACE_STEP = `Have dart-build replace Flutter's step, as ${manualPage("integration.md")} shows.`;
-const FLUTTER_BUNDLES = "Flutter puts the site together by itself.";
 const WIRE = 'Run "dart-build init --wire".';
 
 /** Flutter's step does the work that follows the kernel, so these hooks are never called. */
@@ -73,37 +72,38 @@ export function ignoredOnWeb(outline: Outline): Ignored[] {
   const size = builtInOptions<SizeOptions>(outline, "size");
   const web = builtInOptions<WebOptions>(outline, "web");
   const budgets = size?.budgets?.filter(({ target }) => !target || options.targets.includes(target));
-  const late = WEB_HOOKS.flatMap((hook) =>
-    tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name)),
-  );
-  const remedies: [string | false | undefined, string][] = [
-    [config.flavor && "flavor", "Flutter has no flavors on the web."],
-    [ships && options.splitDebugInfo && "splitDebugInfo", "For symbols, give Flutter --source-maps."],
-    [
-      Boolean(web?.dart2js?.length || web?.dart2wasm?.length || web?.shipSourceMaps) && "web",
-      "Use Flutter's own flags for the compilers.",
-    ],
-    [Boolean(budgets?.length || size?.save || size?.html) && "size", FLUTTER_BUNDLES],
-    ...["flutter", "assets"].map((name): [string | false, string] => [
-      !builtInOptions(outline, name) && name,
-      FLUTTER_BUNDLES,
-    ]),
-    ...[...new Set(ships ? late : [])].map((name): [string, string] => [name, FLUTTER_BUNDLES]),
+  const hasFlags = web?.dart2js?.length || web?.dart2wasm?.length || web?.shipSourceMaps;
+  return [
+    ...named("Flutter has no flavors on the web.", config.flavor && "flavor"),
+    ...named("For symbols, give Flutter --source-maps.", ships && options.splitDebugInfo && "splitDebugInfo"),
+    ...named("Use Flutter's own flags for the compilers.", hasFlags && "web"),
+    ...named(
+      "Flutter puts the site together by itself.",
+      (budgets?.length || size?.save || size?.html) && "size",
+      ...["flutter", "assets"].filter((name) => !builtInOptions(outline, name)),
+      ...(ships ? WEB_HOOKS : []).flatMap((hook) =>
+        tapping(hook).map(({ name, builtIn }) => !builtIn && name),
+      ),
+    ),
   ];
-  return remedies.flatMap(([name, remedy]) => (name ? { name, remedy } : []));
 }
 
 /** A plain `flutter build web` applies nothing of the config, and its guard cannot see Flutter's flags. */
 export function notInPlainWebBuild({ options, config, step, ignored }: AppConfig): Ignored[] {
-  const names = [
+  const needLauncher = named(
+    'Build with "dart-build flutter build web".',
     Object.keys(options.defines).length > 0 && "defines",
     config.entry && resolve(options.baseDir, config.entry) !== options.entry && "entry",
     options.buildName && "buildName",
     options.buildNumber && "buildNumber",
     step.keepIcons && "treeShakeIcons",
-  ];
-  const remedy = 'Build with "dart-build flutter build web".';
-  return [...names.flatMap((name) => (name ? { name, remedy } : [])), ...ignored];
+  );
+  return [...needLauncher, ...ignored];
+}
+
+/** The settings that share a remedy. Each is its name if the config has it, and else a falsy value. */
+function named(remedy: string, ...names: (string | 0 | false | undefined)[]): Ignored[] {
+  return [...new Set(names)].flatMap((name) => (name ? { name, remedy } : []));
 }
 
 /** For a step that dart-build did not start, and whose build settings it therefore cannot change. */

@@ -106,6 +106,16 @@ describe("where transforms cannot apply", () => {
       expect((await run(flutterApp(files), "run -d chrome")).reached).toEqual({ defines: ["A=b,c"] });
   });
 
+  test("a Flutter before 3.41 builds the web by itself, and its guard stops no other platform", async () => {
+    const old = flutterSdk();
+    const file = join(old.root, "bin/cache/flutter.version.json");
+    writeFileSync(file, readFileSync(file, "utf8").replace(old.dart.version, "3.10.9"));
+    const dir = flutterApp({ "dart-build.config.yaml": "defines: { A: b }" });
+    expect((await run(dir, "run -d chrome --release", on(old).env)).reached).toEqual({ defines: ["A=b"] });
+    const guard = async (sdk) => (await cli(dir, ["web-guard", "release"], on(sdk))).exitCode;
+    expect([await guard(old), await guard(flutter)]).toEqual([0, 2]);
+  });
+
   test("a config function is asked about that build's flavor and entry point", async () => {
     const dir = flutterApp({
       "dart-build.config.ts": `export default ({ flavor, entry }) =>

@@ -1,25 +1,17 @@
-import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { loadSettings } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
-import { findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
+import { type FlutterSdk, findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { locateFlutter } from "../../dart/sdk/flutter-search.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { findUp } from "../../system/files/paths.ts";
-import { distPath } from "../../system/installation.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import type { OutputListener } from "../../system/processes/running-program.ts";
-import {
-  type AppConfig,
-  DEBUG_WEB,
-  type Gap,
-  loadPlatformConfig,
-  refuseUntransformed,
-} from "../app-config.ts";
+import { type AppConfig, type Gap, loadPlatformConfig, refuseUntransformed } from "../app-config.ts";
 import { refuseIgnored } from "../ignored-settings.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
 import { keepSymbols } from "../symbols.ts";
-import { runForWeb } from "../web/launch.ts";
+import { mayCompileForWeb, PASS_GUARD, runForWeb, webGap } from "../web/launch.ts";
 import { FlutterCommandLine } from "./command-line.ts";
 import { choiceFlags, defineFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
 import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
@@ -47,14 +39,6 @@ const VARIABLES = {
   FRONTEND_SERVER_STARTER_PATH: starterPath,
 };
 
-/** Tells the web's compiler where dart-build is, and the web's guard that dart-build has checked this build. */
-const LAUNCHED = { DART_BUILD_CLI: distPath("cli.js") };
-
-const LOCAL_ENGINE: Gap = {
-  name: "web",
-  reason: "With an engine of your own, dart-build has no way into Flutter's compilers for the web",
-};
-
 /** The options by which each command takes the starter, besides `VARIABLES`. Only two have a flag for it. */
 const WAYS_IN: Readonly<Record<string, readonly string[]>> = {
   run: FLAG,
@@ -80,14 +64,18 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
     compiles(typed) && root && isInFlutterProject(root) ? await configure(typed, root, options) : undefined;
   const { flutterSdk, env } = (configured?.app ?? (await loadSettings(options))).options;
   const search = { explicit: flutterSdk, projectRoot: root ?? process.cwd(), env };
-  const sdk = locateFlutter(search);
-  const flutter = join(sdk.root, "bin", process.platform === "win32" ? "flutter.bat" : "flutter");
+  const flutter = join(
+    locateFlutter(search).root,
+    "bin",
+    process.platform === "win32" ? "flutter.bat" : "flutter",
+  );
   const run = (words: readonly string[], variables = {}): Promise<number> =>
     runAttached([flutter, ...words], { ...variables, ...given.env }, given.cwd, given.onOutput);
   if (!root || !configured?.app.stamp) return run(args);
 
   const { line, app } = configured;
-  const gap = gapOf(line);
+  const sdk = findFlutterSdk(search);
+  const gap = gapOf(line, sdk);
   if (gap) refuseUntransformed(app, gap);
   else refuseOtherStarter(line.value(`--${STARTER_OPTION}`));
   // In place of Flutter's step, dart-build applies the whole config itself.
@@ -109,7 +97,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   if (gap)
     return run(
       line.with(...step.flags, ...defineFlags(line.command === "assemble" ? {} : app.options.defines)),
-      LAUNCHED,
+      line.isForWeb ? PASS_GUARD : {},
     );
 
   const own = {
@@ -120,16 +108,12 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   const start = (flags: readonly string[], variables = {}): Promise<number> =>
     run(line.with(...(WAYS_IN[line.command] ?? []), ...flags, ...stamp, ...step.flags), {
       ...VARIABLES,
-      ...LAUNCHED,
       ...step.env,
       ...own,
       ...variables,
     });
-  if (mayCompileForWeb(line, root))
-    return runForWeb(
-      { line, root, app, sdk: findFlutterSdk(search), onDiagnostic: given.onDiagnostic },
-      start,
-    );
+  if (mayCompileForWeb(line, root, sdk))
+    return runForWeb({ line, root, app, sdk, onDiagnostic: given.onDiagnostic }, start);
   const status = await start([]);
   // Also after a failure: people then open Xcode to mend the signing, and archive there.
   keepForArchive(line, root, { FRONTEND_SERVER_STARTER_PATH: starterPath, ...own });
@@ -155,23 +139,10 @@ function compiles({ command }: FlutterCommandLine): boolean {
   return /^(run|test|drive|attach|assemble|build .+)$/.test(command);
 }
 
-/** Without a device, Flutter may choose a browser, or ask the user. */
-function mayCompileForWeb(line: FlutterCommandLine, root: string): boolean {
-  const isOpen = (line.device ?? "all") === "all" && existsSync(join(root, "web")) && !hasOwnEngine(line);
-  return line.compilesWholeForWeb && (line.isForWeb || isOpen);
-}
-
-function hasOwnEngine(line: FlutterCommandLine): boolean {
-  return Boolean(line.value("--local-web-sdk") ?? line.value("--local-engine"));
-}
-
 /** A `build` command that is not known here counts as one that takes no starter. */
-function gapOf(line: FlutterCommandLine): Gap | undefined {
+function gapOf(line: FlutterCommandLine, sdk: FlutterSdk): Gap | undefined {
   const { command, device } = line;
-  if (line.isForWeb) {
-    if (!line.compilesWholeForWeb) return DEBUG_WEB;
-    return hasOwnEngine(line) ? LOCAL_ENGINE : undefined;
-  }
+  if (line.isForWeb) return webGap(line, sdk);
   // "drive" gets the starter through a native build, and this device has none.
   const isHeadless = command === "drive" && device === "flutter-tester";
   if (Object.hasOwn(WAYS_IN, command) && !isHeadless) return undefined;

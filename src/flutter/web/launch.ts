@@ -1,16 +1,20 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { isFile } from "../../system/files/paths.ts";
 import { createScratch, removeScratch } from "../../system/files/scratch.ts";
-import type { AppConfig } from "../app-config.ts";
+import { distPath } from "../../system/installation.ts";
+import { type AppConfig, DEBUG_WEB, type Gap } from "../app-config.ts";
 import { ENGINE_DEFAULT } from "../starter.ts";
 import type { FlutterCommandLine } from "../tool/command-line.ts";
 import { defineFlags } from "../tool/config-flags.ts";
 import { cdnDefine, restoreCdn, usesCdn } from "./canvaskit.ts";
-import { localWebSdk } from "./local-sdk.ts";
+import { isTooOld, localWebSdk } from "./local-sdk.ts";
+
+/** Tells the guard of a wired app that this build has been checked already. */
+export const PASS_GUARD = { DART_BUILD_WEB_CHECKED: "true" };
 
 interface WebLaunch {
   readonly line: FlutterCommandLine;
@@ -18,6 +22,25 @@ interface WebLaunch {
   readonly app: AppConfig;
   readonly sdk: FlutterSdk;
   readonly onDiagnostic: ((diagnostic: Diagnostic) => void) | undefined;
+}
+
+/** What keeps the transforms out, if this command compiles for the web. */
+export function webGap(line: FlutterCommandLine, sdk: FlutterSdk): Gap | undefined {
+  if (!line.compilesWholeForWeb) return DEBUG_WEB;
+  if (line.value("--local-web-sdk") ?? line.value("--local-engine"))
+    return {
+      name: "web",
+      reason: "With an engine of your own, dart-build has no way into Flutter's compilers for the web",
+    };
+  return isTooOld(sdk)
+    ? { name: "web", reason: "Transforms for the web need Flutter 3.41 or later" }
+    : undefined;
+}
+
+/** Without a device, Flutter may choose a browser, or ask the user. */
+export function mayCompileForWeb(line: FlutterCommandLine, root: string, sdk: FlutterSdk): boolean {
+  const isOpen = (line.device ?? "all") === "all" && existsSync(join(root, "web"));
+  return (line.isForWeb || isOpen) && !webGap(line, sdk);
 }
 
 /** Calls `run` with the flags and variables that have Flutter compile for the web through dart-build. */
@@ -36,7 +59,12 @@ export async function runForWeb(
   const scratch = createScratch(tmpdir(), "dart-build-web-");
   const log = join(scratch, "diagnostics.jsonl");
   try {
-    const status = await run(flags, { FLUTTER_ROOT: sdk.root, DART_BUILD_DIAGNOSTICS: log });
+    const status = await run(flags, {
+      ...PASS_GUARD,
+      FLUTTER_ROOT: sdk.root,
+      DART_BUILD_CLI: distPath("cli.js"),
+      DART_BUILD_DIAGNOSTICS: log,
+    });
     const logged = isFile(log) ? readFileSync(log, "utf8").trimEnd().split("\n") : [];
     // Both compilers may have said the same.
     for (const text of new Set(logged)) onDiagnostic?.(JSON.parse(text));

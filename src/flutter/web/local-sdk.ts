@@ -36,6 +36,12 @@ export async function localWebSdk(sdk: FlutterSdk): Promise<string> {
   return join(folder, WEB_SDK);
 }
 
+/** Before Flutter 3.41, dart2wasm could not run in two steps, and an asset could not be for the web alone. */
+export function isTooOld({ release }: FlutterSdk): boolean {
+  // Its Dart tells, since a fork of Flutter may have any version.
+  return /^3\.(\d|10)\./.test(release.dartSdkVersion);
+}
+
 export function dartOf({ dartSdkRoot }: FlutterSdk): string {
   return join(dartSdkRoot, "bin", `dart${EXE}`);
 }
