@@ -150,6 +150,14 @@ test("a list that grows and an override are followed, and a file that is no sour
   const grown =
     "final A job = B(); final names = [job.name]; names.add('c.dart'); for (final n in names) start(n)";
   expect(await kernel(grown, classes)).toEqual(["bin/a.dart, bin/b.dart, bin/c.dart"]);
+  const jobs = `class Job { const Job(this.name); final String name; }
+    class Mail extends Job { Mail() : super('b.dart'); }`;
+  const made = "for (final job in [Job('a.dart'), Mail(), const Job('c.dart')]) start(job.name)";
+  expect(await kernel(made, jobs)).toEqual(["bin/a.dart, bin/b.dart, bin/c.dart"]);
+  expect(await kernel("start('a.dart'); ['b.dart'].forEach(start)")).toEqual([
+    "worker-unknown",
+    "bin/a.dart",
+  ]);
   const others = "start('build/d.dart'); start('plugin/e.dart'); start('./' + args.single + '.dart')";
   expect(await kernel(others)).toEqual(["worker-unknown", "no worker"]);
 });

@@ -165,25 +165,84 @@ export class Tracer {
           StaticSet: ({ target, value }) => note(target, value),
         });
       }
-      return texts.length > 0 ? texts : UNKNOWN;
+      const constants = this.#constantValuesOf(member);
+      return texts.length + constants.length > 0 ? [...texts, ...constants] : UNKNOWN;
     });
+  }
+
+  /** The compiler has already run a constant's constructor, so no call shows what its field holds. */
+  #constantValuesOf(field: Member): Texts {
+    const texts: string[] = [];
+    for (const other of this.#usersOfClass(field)) {
+      other.visit({
+        InstanceConstant({ fields }) {
+          for (const each of fields)
+            if (each.field === field.reference) texts.push(...textsOfConstant(each.value));
+        },
+      });
+    }
+    return texts;
+  }
+
+  /** The members that may make an instance of a member's class, or of one of its subclasses. */
+  #usersOfClass({ enclosingClass: owner }: Member): Set<Member> {
+    const classes = new Set(owner ? [owner] : []);
+    const users = new Set<Member>();
+    // The loop also visits the classes that it adds.
+    for (const { name } of classes) {
+      for (const user of this.program.membersMentioning(name)) {
+        users.add(user);
+        if (owner && user.enclosingClass?.isSubtypeOf(owner)) classes.add(user.enclosingClass);
+      }
+    }
+    return users;
   }
 
   /** What the callers of `member` pass for one parameter. */
   #passedTo(member: Member, pick: (args: Arguments) => Expression | undefined): Texts {
-    const { className, memberName = "" } = member.reference;
+    const { memberName = "" } = member.reference;
+    const owner = member.enclosingClass;
+    // A call through an interface names the member that this one overrides.
+    const isMeant = ({ declaration: called }: Reference): boolean =>
+      called === member ||
+      (called?.kind === "Procedure" &&
+        called.name === member.name &&
+        called.enclosingClass !== undefined &&
+        owner?.isSubtypeOf(called.enclosingClass) === true);
+    const callers =
+      member.kind === "Constructor" || memberName === "new"
+        ? this.#usersOfClass(member)
+        : this.program.membersMentioning(memberName);
     const texts: string[] = [];
     let isCalled = false;
-    for (const caller of this.program.membersMentioning(
-      memberName === "new" ? (className ?? "") : memberName,
-    )) {
-      const note = ({ target, arguments: args }: { target: Reference; arguments: Arguments }): void => {
-        if (target !== member.reference) return;
+    for (const caller of callers) {
+      const note = ({
+        target,
+        arguments: args,
+      }: {
+        target: Reference | null;
+        arguments: Arguments;
+      }): void => {
+        if (!target || !isMeant(target)) return;
         const value = pick(args);
         isCalled = true;
         if (value) texts.push(...this.trace(value, caller));
       };
-      caller.visit({ StaticInvocation: note, InstanceInvocation: note, ConstructorInvocation: note });
+      // Whoever holds the function as a value may pass it anything.
+      const asValue = ({ target }: { target: Reference }): void => {
+        if (isMeant(target)) texts.push(...UNKNOWN);
+      };
+      caller.visit({
+        StaticInvocation: note,
+        InstanceInvocation: note,
+        SuperMethodInvocation: note,
+        ConstructorInvocation: note,
+        SuperInitializer: note,
+        RedirectingInitializer: note,
+        InstanceTearOff: asValue,
+        StaticTearOffConstant: asValue,
+        ConstructorTearOffConstant: asValue,
+      });
     }
     return isCalled ? texts : UNKNOWN;
   }
@@ -209,6 +268,9 @@ export class Tracer {
           add(receiver.variable, () => this.#any(positional.slice(-1)));
       },
       FunctionDeclaration: { enter: (local) => void locals.set(local.variable, local.function) },
+      VariableGet: ({ variable }) => {
+        for (const parameter of locals.get(variable)?.positional ?? []) add(parameter, () => UNKNOWN);
+      },
       LocalFunctionInvocation: ({ variable, arguments: args }) => {
         for (const [index, value] of args.positional.entries())
           add(locals.get(variable)?.positional[index], () => this.#textsOf(value));
