@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
 import { readTree } from "../../src/dart/project/tree.ts";
 import { isLocal } from "../../src/plugins/native-assets/dependencies.ts";
-import { likelyInputs } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { likelyInputs, usesMachine } from "../../src/plugins/native-assets/hooks/sources.ts";
 import { tempDir } from "../support/files.ts";
 
 const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
@@ -112,6 +112,15 @@ test("a header counts in a folder beside the package that the script names, and 
       .map((path) => relative(dir, path))
       .sort(),
   ).toEqual(counted.sort());
+});
+
+test("a hook uses the machine if it names a folder that is there, or searches for one", () => {
+  const sdk = tempDir().replaceAll("\\", "/");
+  const uses = (name: string, text: string) => usesMachine([join(tempDir({ [name]: text }), name)]);
+  expect(uses("build.dart", `cc(['-I${sdk}'])`)).toBe(true);
+  expect(uses("build.dart", "cc([Platform.environment['SDK']])")).toBe(true);
+  expect(uses("CMakeLists.txt", "find_package(OpenSSL)")).toBe(true);
+  expect(uses("build.dart", "// A comment.\ncc([root + '/no-such-folder', 'a / b'])")).toBe(false);
 });
 
 test("a library in the checkout must ship, wherever the checkout is", () => {

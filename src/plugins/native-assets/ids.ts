@@ -82,7 +82,7 @@ export async function compareIds(kernel: Kernel, hooked: readonly string[], buil
 }
 
 /**
- * In a tree-shaken program, all of them. Otherwise only those of the packages that own assets, since decoding every
+ * In a tree-shaken program, all of them. Otherwise only those of the project and of the packages that own assets, since decoding every
  * library would slow each rebuild of a large app.
  */
 async function readNatives(kernel: Kernel, owners: readonly string[], build: Build): Promise<Native[]> {
@@ -96,8 +96,12 @@ async function readNatives(kernel: Kernel, owners: readonly string[], build: Bui
   if (!readable) return [];
   // An id that names no package may be meant for any.
   const onlyOwners = kernel.state !== "optimized" && owners.every((name) => build.packages.get(name));
-  const members = readProgram(bytes)
-    .libraries(onlyOwners ? owners.map((name) => `package:${name}/**`) : "**")
+  const program = readProgram(bytes);
+  const own = program
+    .libraries(`package:${build.project.name}/**`)
+    .filter(({ fileUri }) => Buffer.from(program.source(fileUri)?.bytes ?? []).includes("Native<"));
+  const owned = program.libraries(onlyOwners ? owners.map((name) => `package:${name}/**`) : "**");
+  const members = [...new Set([...own, ...owned])]
     .filter(({ uri }) => !/^(dart:|package:flutter\/)/.test(uri))
     .flatMap((library) => library.members);
   return members.flatMap((member) =>

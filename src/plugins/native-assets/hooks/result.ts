@@ -17,7 +17,7 @@ import type { Execution } from "./execute.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 import { userDefinesFor } from "./input.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset } from "./output.ts";
-import { dependOn, type Evidence, likelyInputs, looksOutside, wasWritten } from "./sources.ts";
+import { dependOn, type Evidence, likelyInputs, looksOutside, usesMachine, wasWritten } from "./sources.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
 export interface PassedAsset extends Partial<LibraryFiles> {
@@ -124,9 +124,8 @@ function undeclaredInputs(
   const released = build.packages.all.filter((each) => releaseOf(each) !== undefined);
   const canChange = (path: string): boolean => !released.some((each) => isInside(each.root, path));
   // The user may point a hook at a source of their own.
-  const defined = stringsIn(Object(userDefinesFor(hook, build)).workspace_pubspec?.defines)
-    .map((text) => resolve(build.project.workspaceRoot, text))
-    .filter(isFile);
+  const defines = stringsIn(Object(userDefinesFor(hook, build)).workspace_pubspec?.defines);
+  const defined = defines.map((text) => resolve(build.project.workspaceRoot, text)).filter(isFile);
   const repository = findCheckout(root);
   const evidence: Evidence = {
     root: canChange(root) ? root : undefined,
@@ -137,8 +136,10 @@ function undeclaredInputs(
     otherFiles: () => (canChange(root) ? editableFiles(build) : []),
   };
   const isOutgoing = looksOutside(evidence);
-  // There is no telling all that such a hook reads. So its result lasts only as long as `.dart_tool`, as under `dart`.
-  if (isOutgoing) build.track(context.checkoutId());
   const around = isOutgoing && repository !== root ? repository : undefined;
-  return likelyInputs({ ...evidence, around }).filter((path) => !wasWritten(path, startedAt, root));
+  const inputs = likelyInputs({ ...evidence, around }).filter((path) => !wasWritten(path, startedAt, root));
+  const isGivenFolder = defines.some((text) => isAbsolute(text) && status(text)?.isDirectory());
+  // There is no telling all that such a hook reads. So its result lasts only as long as `.dart_tool`, as under `dart`.
+  if (isOutgoing || isGivenFolder || usesMachine(inputs)) build.track(context.checkoutId());
+  return inputs;
 }

@@ -81,6 +81,20 @@ export function looksOutside({ root, scripts, declared, checkout }: Evidence): b
   return declared.some(isAround) || scripts.some((script) => UPWARDS.test(textOf(script)));
 }
 
+/** The ways in which a script or a build file finds what is installed on the machine. */
+const SEARCH = /Platform\.environment|pkg-config|\b(find_package|find_library|pkg_check_modules)\b/;
+const ABSOLUTE_PATH = /(?:['"\s=]|-[IL])((?:\/|[A-Za-z]:[\\/])[\w.+@-][^\s'"$;:]*)/g;
+
+/** Whether one of a hook's scripts or build files seems to use a folder of this machine, such as a vendor's SDK. */
+export function usesMachine(files: readonly string[]): boolean {
+  const namesFolder = (text: string): boolean =>
+    [...text.matchAll(ABSOLUTE_PATH)].some(([, path = ""]) => status(path)?.isDirectory());
+  return files
+    .filter((path) => /(\.(dart|sh|cmake|mk)|CMakeLists\.txt|Makefile)$/i.test(path))
+    .map(textOf)
+    .some((text) => SEARCH.test(text) || namesFolder(text));
+}
+
 const isNative = (path: string): boolean => isNativeSource(path) || PREBUILT.test(path);
 
 /**
