@@ -45,12 +45,21 @@ export async function getBundle(
   const stored = cache.read(name);
   const kept: Bundle | undefined = stored && JSON.parse(stored.toString());
   if (kept && isCurrent(kept)) {
-    for (const file of [...Object.keys(kept.modules), ...kept.missing]) files.add(file);
+    for (const file of [...Object.keys(kept.modules), ...kept.missing, ...linksOf(kept)]) files.add(file);
     return kept;
   }
   const bundle = await (await import("./bundler.ts")).bundleModule(specifier, dir, files);
+  for (const link of bundle ? linksOf(bundle) : []) files.add(link);
   if (bundle?.reusable) cache.write(name, Buffer.from(JSON.stringify(bundle)));
   return bundle;
+}
+
+/** The paths by which imports reached a module through a link. `modules` has only the real ones. */
+function linksOf({ modules, resolutionInputs }: Bundle): string[] {
+  return Object.keys(resolutionInputs).filter((path) => {
+    const real = isFile(path) ? realpathSync.native(path) : path;
+    return real !== path && real in modules;
+  });
 }
 
 function isCurrent({ modules, resolutionInputs }: Bundle): boolean {
