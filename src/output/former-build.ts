@@ -15,6 +15,7 @@ export function formerFolders(root: string, manifest: Incoming, folder: string):
   if (!isUsualFolder(manifest, folder)) return [];
   const isOutdated = (own: Manifest, other: string): boolean =>
     own.program !== undefined &&
+    own.mode === manifest.mode &&
     isUsualFolder(own, other) &&
     wasWrittenIn(own, other) &&
     !isDeepStrictEqual(own.files, manifest.files);

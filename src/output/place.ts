@@ -8,6 +8,9 @@ export const STAGING = ".staging-";
 /** In the output root, held while any folder under it changes. */
 export const LOCK = ".dart-build.lock";
 
+/** Keeps the symbols of `run`, whose program is deleted afterwards, apart from those of a release. */
+export const RUN_SUBFOLDER = "dart-build-run";
+
 /** The folder that `--out` names. It holds a folder for each target, directly or in a subfolder for each program. */
 export function outputRoot({ options, project }: Pick<Build, "options" | "project">): string {
   return options.out ?? join(project.root, "build", options.mode);

@@ -10,6 +10,7 @@ import { checkDestination, type OutputKind } from "../system/files/destination.t
 import { isFile } from "../system/files/paths.ts";
 import { status } from "../system/files/status.ts";
 import type { Transaction } from "../system/files/transaction.ts";
+import { RUN_SUBFOLDER } from "./place.ts";
 import type { Publisher } from "./publisher.ts";
 import { stageFile } from "./staging.ts";
 
@@ -56,9 +57,14 @@ export class SideFiles {
     }
   }
 
+  /** Whether the build is one of many that nobody releases. */
+  get #isDraft(): boolean {
+    return this.pass.watching || this.pass.options.subfolder === RUN_SUBFOLDER;
+  }
+
   get changed(): boolean {
     const isUnsettled = (stem: string): boolean =>
-      this.#stale(stem).length > 0 || (!this.pass.watching && isFile(draftMark(stem)));
+      this.#stale(stem).length > 0 || (!this.#isDraft && isFile(draftMark(stem)));
     return this.#outdated().length > 0 || this.#stems.some(isUnsettled);
   }
 
@@ -80,7 +86,7 @@ export class SideFiles {
       transaction.put(this.#staged.get(file) as string, this.#destination(file), "own");
   }
 
-  /** Keeps the symbols that are about to be replaced, unless only `--watch` has built them. */
+  /** Keeps the symbols that are about to be replaced, unless only `--watch` or `run` has built them. */
   #clearSymbols(stem: string, outdated: readonly SideFile[], transaction: Transaction): void {
     const { describeSameBuild, keepEarlier } = this.#earlier as Earlier;
     const replaced = outdated.filter(({ path }) => stemOf(path) === stem);
@@ -94,7 +100,7 @@ export class SideFiles {
     const isDraft = status(mark)?.size === 0;
     if (isOtherBuild && !isDraft) keepEarlier(stem, transaction);
     for (const path of stale) transaction.remove(path, "own");
-    if (!this.pass.watching) transaction.remove(mark, [digestOf("")]);
+    if (!this.#isDraft) transaction.remove(mark, [digestOf("")]);
     else if (isOtherBuild) transaction.write(mark, "", [digestOf("")]);
   }
 

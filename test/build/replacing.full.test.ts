@@ -196,6 +196,30 @@ test("a watch keeps the name map of the last release, but not that of each save"
   expect(readdirSync(join(app, "build/symbols/by-build-id"))).toHaveLength(1);
 });
 
+test("run --release neither replaces a release's name map nor keeps its own", async () => {
+  const app = helloProject();
+  writeTree(app, { "dart-build.config.yaml": "obfuscate: true" });
+  for (const word of ["one", "two"]) {
+    writeTree(app, { "bin/app.dart": `class ${word} {}\nvoid main() => print(${word}());` });
+    expect((await cli(app, ["run", "--release", "--offline"])).exitCode).toBe(0);
+  }
+  expect(readdirSync(join(app, "build/symbols"))).toEqual(["dart-build-run"]);
+  expect(readdirSync(join(app, "build/symbols/dart-build-run"))).not.toContain("by-build-id");
+});
+
+test("a config's import through a link is an input under the link's own path", async () => {
+  const app = helloProject();
+  writeTree(app, {
+    "env/dev.ts": "export default { API: 'dev' };",
+    "dart-build.config.ts": "import defines from './env.ts';\nexport default { defines };",
+  });
+  symlinkSync("env/dev.ts", join(app, "env.ts"));
+  for (const depfile of ["bundled.d", "cached.d"]) {
+    await built(app, ["debug", "--offline", "--depfile", depfile]);
+    expect(readFileSync(join(app, depfile), "utf8")).toMatch(/env\.ts\s/);
+  }
+});
+
 test("with --obfuscate alone, the name map stays out of the output, and is kept by build id", async () => {
   const dir = helloProject();
   const release = async (name: string) => {

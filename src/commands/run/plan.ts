@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { BuildOptions } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
+import { RUN_SUBFOLDER } from "../../output/place.ts";
 import { serviceFlags } from "../../plugins/vm/index.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { mergeVariables } from "../../system/processes/environment.ts";
@@ -65,6 +66,7 @@ export function planRun(given: BuildOptions, request: RunRequest, scratch: strin
       entries: [],
       targets: [],
       out: given.out ?? scratch,
+      subfolder: given.out ? undefined : RUN_SUBFOLDER,
       env: mergeVariables(process.env, { DART_BUILD_SMOKE_TEST: "0" }),
     },
     vmFlags: [...(observe ? serviceFlags(Number(observePort)) : []), ...vmFlag],
