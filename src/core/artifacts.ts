@@ -16,11 +16,6 @@ export interface Kernel {
   readonly pendingArgs?: readonly string[];
   /** Set if the file holds only the libraries that a running program must reload. See `Plugin.incremental`. */
   readonly delta?: boolean;
-  /**
-   * @internal Set if the front end deletes the branches whose conditions it can work out. Compiles the program again
-   * without that, to compare with: the result cannot be finished.
-   */
-  readonly withAllBranches?: () => Promise<HashedFile>;
 }
 
 /** The files that describe a snapshot's code, for stack traces and reports. They do not ship with the app. */

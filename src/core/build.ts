@@ -144,6 +144,11 @@ export interface Build {
   readonly frontend: Frontend | undefined;
   /** @internal The file that the caller has generated around the entry point, and that is compiled in its place. */
   callersEntry?: string;
+  /**
+   * @internal Set by a front end that deletes the branches whose conditions it can work out. Compiles the program again
+   * without doing that. The result is only to compare with.
+   */
+  compileAllBranches?: () => Promise<HashedFile>;
   /** @internal Lists the files that the caller will ship as they are, by their names in its bundle. */
   callersAssets?: () => Promise<readonly { readonly key: string; readonly source: string }[]>;
 }

@@ -13,9 +13,11 @@ export { constantsEqual, constantValue } from "./model/constant-values.ts";
 export type { FunctionNode } from "./model/function.ts";
 export { type Globs, globMatcher } from "./model/glob.ts";
 export type { Library } from "./model/library.ts";
+export { isLowered, sourceNameOf } from "./model/lowerings.ts";
 export type { Constructor, Field, Procedure } from "./model/members.ts";
 export type { Miss } from "./model/misses.ts";
 export {
+  type Backend,
   type ComponentInfo,
   Program,
   type ReadOptions,

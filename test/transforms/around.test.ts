@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { cliJson } from "../support/cli.ts";
+import { AROUND } from "./support/programs.ts";
 import { byName, configure, fixture, outputOfBoth } from "./support/projects.ts";
 
 const library = "package:app/code.dart";
@@ -10,16 +11,7 @@ const dir = fixture("around");
 describe("in the VM and compiled", () => {
   let output: Record<string, string>;
   beforeAll(async () => {
-    configure(dir, [
-      ["around", { match: { library, member: "!{unawaited,measured,watched}" }, advice, asyncAdvice }],
-      ["around", { match: { library, member: "unawaited" }, advice }],
-      ["around", { match: { library, member: "doubly" }, advice: "lib/advice.dart#tag" }],
-      [
-        "around",
-        { match: { library, member: ["measured", "send"] }, asyncAdvice: "lib/advice.dart#measure" },
-      ],
-      ["around", { match: { library, member: ["watched", "send"] }, advice: "lib/advice.dart#watch" }],
-    ]);
+    configure(dir, AROUND);
     output = byName((await outputOfBoth(dir)).lines);
   });
 

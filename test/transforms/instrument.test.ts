@@ -2,13 +2,10 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { cliJson } from "../support/cli.ts";
 import { writeTree } from "../support/files.ts";
 import { olderSdk } from "../support/sdks.ts";
+import { INSTRUMENT } from "./support/programs.ts";
 import { byName, configure, fixture, outputOf, outputOfBoth } from "./support/projects.ts";
 
 const advice = { enter: "package:app/trace.dart#enter", exit: "package:app/trace.dart#exit" };
-const everything = [
-  ["instrument", { match: { library: ["package:app/**", "!lib/log.dart"] }, ...advice }],
-  ["instrument", { match: { annotation: "package:app/marks.dart#traced" }, enter: "lib/trace.dart#full" }],
-];
 
 const expected = {
   "top-level": ">top <top =2",
@@ -53,7 +50,7 @@ const expected = {
 describe("every kind of function, in the VM and compiled", () => {
   let report: Awaited<ReturnType<typeof outputOfBoth>>;
   beforeAll(async () => {
-    report = await outputOfBoth(configure(fixture("instrument"), everything));
+    report = await outputOfBoth(configure(fixture("instrument"), INSTRUMENT));
   });
 
   test.each(Object.entries(expected))("%s", (name, events) => {
@@ -72,7 +69,7 @@ describe("every kind of function, in the VM and compiled", () => {
   });
 
   test("Dart 3.11 gives the same", async () => {
-    const dir = configure(fixture("instrument"), everything);
+    const dir = configure(fixture("instrument"), INSTRUMENT);
     const { lines } = await outputOfBoth(dir, { env: { DART_SDK: olderSdk.root } });
     expect(byName(lines)).toEqual(expected);
   });

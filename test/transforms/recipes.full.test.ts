@@ -43,7 +43,7 @@ test("line coverage counts each line, in machine code", async () => {
   ]);
 });
 
-test("toJson is added, or fills in an external one", async () => {
+test("toJson is added, or fills in one that only throws", async () => {
   const { lines } = await runRecipe("to-json", "debug");
   expect(lines).toEqual(["(id, items)", '{"id":7,"items":[{"name":"tea","cents":300}]}']);
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { built, cliJson } from "../support/cli.ts";
+import { REPLACEMENTS } from "./support/programs.ts";
 import { byName, configure, fixture, outputOfBoth } from "./support/projects.ts";
 
 const code = (name: string) => `package:app/code.dart#${name}`;
@@ -16,24 +17,7 @@ describe("in the VM and compiled", () => {
   let output: Record<string, string>;
   let executable: Buffer;
   beforeAll(async () => {
-    using(
-      { from: "dart:core#DateTime.now", to: fake("now") },
-      { from: code("Box"), to: fake("box") },
-      { from: code("pick"), to: fake("pickLast") },
-      { from: code("Logger.info"), to: fake("info") },
-      { from: code("Shouting.shout"), to: fake("whisper") },
-      { from: code("price"), to: fake("doublePrice"), library: "package:app/**" },
-      { from: code("trace"), to: null },
-      { from: code("secret"), to: null, dropArguments: true },
-      { from: code("Logger.debug"), to: null, dropArguments: true },
-      { from: code("Repo.load"), to: fake("load") },
-      { from: code("Repo.pair"), to: fake("pair") },
-      { from: [code("debugPrint"), code("onLog")], to: null, dropArguments: true },
-      { from: code("Button.onTap"), to: fake("tapped") },
-      { from: code("Panel"), to: fake("panel") },
-      { from: code("indent"), to: fake("indented") },
-      { from: code("Dog.speak"), to: fake("bark") },
-    );
+    using(...REPLACEMENTS);
     output = byName((await outputOfBoth(dir)).lines);
     executable = readFileSync((await built(dir, ["release"])).artifact);
   });

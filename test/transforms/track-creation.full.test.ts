@@ -1,27 +1,12 @@
-import { cpSync } from "node:fs";
-import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import { trackProgram } from "../../src/plugins/transforms/track-creation/transform.ts";
 import { compile, open, runInBoth } from "../kernel/support/compile.ts";
-import { cliJson, dartProject, pubspec } from "../support/cli.ts";
-import { writeTree } from "../support/files.ts";
-import { flutterPackage, flutterSdkRoots } from "../support/flutter-sdk.ts";
+import { cliJson, dartProject } from "../support/cli.ts";
+import { flutterSdkRoots } from "../support/flutter-sdk.ts";
 import { sdks } from "../support/sdks.ts";
-import { byName, configure, fixture, outputOf, outputOfBoth } from "./support/projects.ts";
-
-/** The widgets program as a Dart project, since only the Dart VM can be run here. */
-function widgetsProject() {
-  const dir = fixture("widgets", {
-    "pubspec.yaml": pubspec("app", "dependencies:\n  flutter:\n    path: flutter\n"),
-  });
-  cpSync(join(flutterPackage, "lib/src/widgets"), join(dir, "flutter/lib/src/widgets"), { recursive: true });
-  return writeTree(dir, {
-    "flutter/pubspec.yaml": pubspec("flutter"),
-    "flutter/lib/widgets.dart":
-      "export 'src/widgets/framework.dart';\nexport 'src/widgets/widget_inspector.dart';\n",
-  });
-}
+import { widgetsProject } from "./support/programs.ts";
+import { byName, configure, outputOf, outputOfBoth } from "./support/projects.ts";
 
 describe.each(sdks)("beside --track-widget-creation of Dart $version", (sdk) => {
   const env = { DART_SDK: sdk.root };

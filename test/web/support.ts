@@ -1,11 +1,12 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { execa } from "execa";
-import { type Browser, chromium } from "playwright-core";
-import { afterAll } from "vitest";
-import which from "which";
+import type { Browser } from "playwright-core";
+import { afterAll, vi } from "vitest";
+import { launchBrowser, openOffline } from "./browser.ts";
 
-export const WEB_TARGETS = ["web-js", "web-wasm"];
-export const BOTH = WEB_TARGETS.flatMap((name) => ["--target", name]);
+export const JS = ["--target", "web-js"];
+export const WASM = ["--target", "web-wasm"];
+export const BOTH = [...JS, ...WASM];
 
 /** What a program from dart2js prints in Node. */
 export async function runInNode(artifact: string) {
@@ -14,7 +15,7 @@ export async function runInNode(artifact: string) {
 }
 
 /** The tag that starts a program, as the manual has it. */
-export function scriptTag(artifact: string) {
+function scriptTag(artifact: string) {
   const name = basename(artifact);
   if (name.endsWith(".js")) return `<script defer src="${name}"></script>`;
   return `<script type="module">
@@ -24,26 +25,23 @@ export function scriptTag(artifact: string) {
   </script>`;
 }
 
-let browser: Promise<Browser> | undefined;
-afterAll(async () => (await browser)?.close());
+let launched: Promise<Browser> | undefined;
+afterAll(async () => (await launched)?.close());
 
-/** Opens a page beside the artifact. The browser is offline and resolves no name: its requests are answered from disk. */
-export async function openPage(artifact: string, html = scriptTag(artifact)) {
-  browser ??= chromium.launch({
-    executablePath: which.sync("chromium"),
-    args: ["--host-resolver-rules=MAP * ~NOTFOUND"],
-  });
-  const page = await (await browser).newPage({ offline: true });
-  const [lines, errors, requests]: string[][] = [[], [], []];
-  page.on("console", (message) => lines.push(...message.text().split("\n")));
-  page.on("pageerror", (error) => errors.push(error.message));
-  page.setDefaultTimeout(120_000);
-  await page.route("**", (route) => {
-    const file = new URL(route.request().url()).pathname.slice(1);
-    if (file === "") return route.fulfill({ contentType: "text/html", body: `<!doctype html>${html}` });
-    requests.push(file);
-    return route.fulfill({ path: join(dirname(artifact), file) });
-  });
-  await page.goto("http://127.0.0.1/");
-  return { page, lines, errors, requests };
+/** One for each test file. */
+export function browser() {
+  launched ??= launchBrowser();
+  return launched;
+}
+
+export async function openPage(artifact: string, body = "") {
+  return openOffline(await browser(), dirname(artifact), body + scriptTag(artifact));
+}
+
+/** The lines that a program prints in Chromium, once there are `count` of them. */
+export async function printedInBrowser(artifact: string, count: number) {
+  const { page, lines, errors } = await openPage(artifact);
+  await vi.waitUntil(() => lines.length >= count || errors.length > 0, 120_000);
+  await page.close();
+  return [...lines, ...errors];
 }

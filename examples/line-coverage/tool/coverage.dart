@@ -20,5 +20,7 @@ void writeReport(List<String> lines) {
     }
     report.writeln('end_of_record');
   }
+  // A browser has no files.
+  if (const bool.fromEnvironment('dart.library.js_interop')) return print(report);
   File('lcov.info').writeAsStringSync('$report');
 }

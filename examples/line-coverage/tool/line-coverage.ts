@@ -1,4 +1,5 @@
 import { addLibraryOf, definePlugin } from "dart-build";
+import { isLowered } from "dart-build/kernel";
 
 const RUNTIME = "tool/coverage.dart";
 
@@ -15,6 +16,7 @@ export default definePlugin({
     hooks.transformKernel.tap("line-coverage", (program) => {
       // What this returns is remembered for the libraries that a later build skips.
       const lines = program.eachMember("lib/**", (member) => {
+        if (isLowered(member)) return [];
         const counted = new Set<string>();
         const first = new Map<unknown, string>();
         member.transform({
@@ -22,7 +24,8 @@ export default definePlugin({
             // One line can be many statements in the kernel. The outermost of the first counts.
             enter(statement, _, { location }) {
               const line = location && `${program.pathOf(location.file)}:${location.line}`;
-              if (!line || counted.has(line) || SILENT.includes(statement.kind)) return;
+              if (!line || counted.has(line) || SILENT.includes(statement.kind) || isLowered(statement))
+                return;
               counted.add(line);
               first.set(statement, line);
             },

@@ -9,7 +9,7 @@ class Entity {
 class Item {
   Item(this.name, this.cents);
   final String name;
-  final int cents;
+  late final int cents;
 }
 
 @serializable
@@ -20,5 +20,5 @@ class Order extends Entity {
 
   Duration get age => DateTime.now().difference(_created);
 
-  external Map<String, Object?> toJson();
+  Map<String, Object?> toJson() => throw UnimplementedError();
 }

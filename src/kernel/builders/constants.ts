@@ -1,6 +1,7 @@
 import { suggest } from "../../system/diagnostics/suggest.ts";
 import { misuse } from "../errors.ts";
 import { constantOf } from "../model/annotations.ts";
+import { loweredTearOffOf } from "../model/lowerings.ts";
 import type { Field } from "../model/members.ts";
 import type { Program } from "../model/program.ts";
 import { acceptsNull } from "../model/type-algebra.ts";
@@ -115,6 +116,8 @@ export class ConstantBuilder {
     const member = toMember(this.#program, target);
     const isConstructor =
       member.kind === "Constructor" || (member.kind === "Procedure" && member.procedureKind === "factory");
+    const lowered = isConstructor && loweredTearOffOf(member);
+    if (lowered) return create("StaticTearOffConstant", { target: lowered });
     return create(isConstructor ? "ConstructorTearOffConstant" : "StaticTearOffConstant", {
       target: member.reference,
     });

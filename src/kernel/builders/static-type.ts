@@ -1,4 +1,5 @@
 import type { Class } from "../model/class.ts";
+import { hoistedIn } from "../model/lowerings.ts";
 import type { Reference } from "../model/reference.ts";
 import {
   asInstanceOf,
@@ -37,6 +38,8 @@ export function staticType(node: Expression, types: TypeBuilder, enclosingClass?
       return types.platform("dart:core", "Type");
     case "ListLiteral":
       return types.list(node.elementType);
+    case "SetLiteral":
+      return types.platform("dart:core", "Set", node.elementType);
     case "MapLiteral":
       return types.map(node.keyType, node.valueType);
     case "RecordLiteral":
@@ -45,6 +48,7 @@ export function staticType(node: Expression, types: TypeBuilder, enclosingClass?
     case "FileUriConstantExpression":
       return node.type.kind === "DynamicType" ? constantType(node.constant, types) : node.type;
     case "AsExpression":
+      return hoistedIn(node)?.type ?? node.type;
     case "ConditionalExpression":
       return node.type ?? DYNAMIC;
     case "ThisExpression":
@@ -80,6 +84,7 @@ export function staticType(node: Expression, types: TypeBuilder, enclosingClass?
     case "InstanceTearOff":
       return node.resultType;
     case "InstanceInvocation":
+    case "InstanceGetterInvocation":
     case "FunctionInvocation":
     case "LocalFunctionInvocation":
       return node.functionType.kind === "FunctionType"

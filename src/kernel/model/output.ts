@@ -2,11 +2,13 @@
 import { writeComponent } from "../binary/write-component.ts";
 import type { RunRecord } from "../reuse/record.ts";
 import { byUri } from "../reuse/reuse.ts";
+import { lowerForWeb } from "../web/index.ts";
 import type { Library } from "./library.ts";
 import type { Program } from "./program.ts";
 
 /** @param unimported Libraries that were compiled although nothing imports them. */
 export function writeWhole(program: Program, unimported: readonly Library[], reencode = false): Uint8Array {
+  lowerForWeb(program);
   if (program.libraries().some(({ slot }) => slot.isEdited)) importFromMain(program, unimported);
   const written = program.contents.parts.map(({ component, libraries }) => {
     const slots = libraries.map(({ slot }) => slot);
@@ -30,7 +32,7 @@ export function writeReusable(
 
 /**
  * In a program with deferred imports, gen_snapshot aborts on a call into a library that no chain of
- * imports leads to, because such a library is in no loading unit.
+ * imports leads to, because such a library is in no loading unit. dart2js leaves such a library out of any program.
  */
 function importFromMain(program: Program, unimported: readonly Library[]): void {
   const made = program.libraries().filter(({ slot }) => !slot.span);

@@ -61,6 +61,9 @@ export interface ComponentInfo extends ComponentHeader {
   references(into?: (library: Reference) => boolean): Reference[];
 }
 
+/** What a kernel was compiled for. `vm` is also Flutter's engine, and machine code. */
+export type Backend = "vm" | "dart2js" | "dart2wasm";
+
 /** Reads a kernel file's tables. A library is decoded when it is first used, and a body when it is. */
 export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Program {
   return new Program(bytes, options);
@@ -69,6 +72,8 @@ export function readProgram(bytes: Uint8Array, options: ReadOptions = {}): Progr
 export class Program {
   /** Whether this is a hot reload, in which only the recompiled libraries can be edited. */
   readonly isIncremental: boolean;
+  /** What will run or finish the program. The verifier holds edits to what that accepts. */
+  readonly backend: Backend;
   /**
    * The URI of the project's folder, ending in a slash. A build sets it, so that a library can be named by its
    * path: the URIs of those outside `lib` differ between machines, and between debug and release.
@@ -76,6 +81,8 @@ export class Program {
   projectUri: string | undefined;
   /** @internal Finds a source's file. A build sets it. */
   fileOf: ((source: Source) => string | undefined) | undefined;
+  /** @internal Gives a source's text. A build sets it, since a kernel for the web may hold none. */
+  textOf: (source: Source) => string = ({ text }) => text;
   /** Makes nodes. A visitor is handed one that also knows where it is. */
   readonly builder: Builder = new Builder(this);
   /** @internal */
@@ -93,6 +100,9 @@ export class Program {
   constructor(bytes: Uint8Array, options: ReadOptions) {
     this.isIncremental = (options.earlier?.length ?? 0) > 0;
     this.contents = new Contents(this.root, bytes, options);
+    // A kernel for the web has its `dart:` libraries in it.
+    const has = (name: string): boolean => this.contents.librariesInUse.some(({ uri }) => uri === name);
+    this.backend = has("dart:_interceptors") ? "dart2js" : has("dart:_boxed_int") ? "dart2wasm" : "vm";
     const earlier = options.earlierUnedited ?? options.earlier;
     this.edits = new EditChecker(this, () => new Program(bytes, { ...options, earlier }));
   }

@@ -4,6 +4,7 @@ import type { Member } from "../schema/nodes.ts";
 import { pragmasOf } from "./annotations.ts";
 import { type Globs, globMatcher, positive } from "./glob.ts";
 import type { Library } from "./library.ts";
+import { isLowered } from "./lowerings.ts";
 import type { Constructor, Procedure } from "./members.ts";
 import { libraryHint } from "./misses.ts";
 import type { Program } from "./program.ts";
@@ -159,7 +160,9 @@ function nameMatcher(globs: Globs = "**"): (name: string) => boolean {
 /** The bundled transforms keep their helpers in libraries of the scheme `dart-build:`. */
 function functionsOf(library: Library): Callable[] {
   if (library.uri.startsWith("dart-build:")) return [];
-  return library.members.filter((member): member is Callable => isWritten(member.origin));
+  return library.members.filter(
+    (member): member is Callable => isWritten(member.origin) && !isLowered(member),
+  );
 }
 
 /** Whether a person wrote it. What the front end adds only forwards to such a function, which is selected itself. */

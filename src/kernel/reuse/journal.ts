@@ -38,6 +38,8 @@ export class Journal {
   hasFullPass = false;
   /** Set by a transform that knows all of its edits. The next `verify` uses it and clears it. */
   codeEdits: CodeEdits | undefined;
+  /** Set by a transform that changes the outcome of no condition. */
+  keepsBehavior = false;
   #transform = -1;
   #passes = 0;
   #results: unknown[] = [];
@@ -47,6 +49,7 @@ export class Journal {
   begin(isOptional: boolean): void {
     this.lookups = new Lookups();
     this.isOptional = isOptional;
+    this.keepsBehavior = false;
     this.#transform++;
     this.#passes = 0;
     this.#results = [];

@@ -14,6 +14,7 @@ import { Claims } from "./claims.ts";
 import { Flow, type FlowListener } from "./flow.ts";
 import { resultType } from "./functions.ts";
 import { checkedCast, replaceChild } from "./repairs.ts";
+import { checkReads } from "./web.ts";
 
 export function assumptionRules(check: Checker): Inspector {
   let claims = new Claims(check.typing);
@@ -86,9 +87,14 @@ function listenerFor(check: Checker, member: Member): FlowListener {
         isFlow: true,
       });
     },
-    unassigned(node) {
+    unassigned(node, parent) {
       const { variable } = node;
-      const repair = (): void => void Object.assign(variable, { isLate: true, isFinal: false });
+      // dart2wasm reads the variables of a `try` like this, only to keep them.
+      if (program.backend === "dart2wasm" && parent.kind === "ExpressionStatement") return;
+      const repair = (): void => {
+        if (program.backend === "vm") Object.assign(variable, { isLate: true, isFinal: false });
+        else checkReads(variable, member);
+      };
       check.repairable(at(node), `"${variable.name}" may be read before it is assigned.`, repair, {
         isFlow: true,
       });

@@ -2,7 +2,7 @@ import type { Library } from "../model/library.ts";
 import type { Reference } from "../model/reference.ts";
 import type { DartType, Declaration, Expression } from "../schema/nodes.ts";
 import type { Context } from "../traverse/visitor.ts";
-import type { Fault } from "./faults.ts";
+import { cannotTake, type Fault } from "./faults.ts";
 import type { Typing } from "./typing.ts";
 
 /** Where a fault is. */
@@ -74,7 +74,7 @@ export class Checker {
     if (isConst)
       this.fault(
         at,
-        `The VM cannot run a const ${kind}; the front end evaluates it.`,
+        `${cannotTake(this.typing.backend)} a const ${kind}; the front end evaluates it.`,
         "Build the value with b.constants.",
       );
   }

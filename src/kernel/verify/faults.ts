@@ -1,4 +1,5 @@
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
+import type { Backend } from "../model/program.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Location } from "../model/source.ts";
 
@@ -34,5 +35,8 @@ export function faultsError(faults: readonly [Fault, ...Fault[]]): BuildError {
     ...(location && { location }),
   });
 }
+
+export const cannotTake = (backend: Backend): string =>
+  backend === "vm" ? "The VM cannot run" : `${backend} cannot compile`;
 
 export const plural = (count: number, what: string): string => `${count} ${what}${count === 1 ? "" : "s"}`;

@@ -8,7 +8,7 @@ import { type Branches, childrenOf, FlowState, without } from "./flow-state.ts";
 export interface FlowListener {
   /** A variable is read as a narrower type, or a value is cast without a check, and no test shows that it is one. */
   unproven(node: Node<"VariableGet" | "AsExpression">, parent: Node): void;
-  unassigned(node: Node<"VariableGet">): void;
+  unassigned(node: Node<"VariableGet">, parent: Node): void;
   /** Control can reach the end of the function's body. */
   ends(node: FunctionNode): void;
 }
@@ -90,6 +90,15 @@ export class Flow extends FlowState {
       case "ForStatement":
         this.#loop(node);
         return;
+      case "ForInStatement": {
+        this.#visit(node.iterable, node);
+        this.forget(node);
+        const skipped = this.facts;
+        this.declare(node.variable);
+        this.#visit(node.body, node);
+        this.facts = skipped;
+        return;
+      }
       case "LabeledStatement":
         this.#breaks.set(node, UNREACHABLE);
         this.#visit(node.body, node);
@@ -258,7 +267,7 @@ export class Flow extends FlowState {
 
   #read(node: Node<"VariableGet">, parent: Node): void {
     const assigned = this.claims.ofVariable(node.variable)?.assigned;
-    if (assigned && !(this.facts & assigned)) this.listener.unassigned(node);
+    if (assigned && !(this.facts & assigned)) this.listener.unassigned(node, parent);
     const { promotedType } = node;
     if (promotedType && !this.holds({ ...node, promotedType: null }, promotedType))
       this.listener.unproven(node, parent);

@@ -1,5 +1,6 @@
 /** A call that a supertype allows must reach a member that takes it and gives what was promised: AOT code does not check. */
 import type { Class } from "../model/class.ts";
+import { sourceNameOf } from "../model/lowerings.ts";
 import type { Field, Procedure } from "../model/members.ts";
 import { DYNAMIC, instantiate, NEVER, substitute, VOID } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
@@ -136,7 +137,8 @@ export function inheritanceRules(check: Checker): Inspector {
     if (!node.supertype && node.reference !== typing.types.object.class)
       wrong("has no supertype", "Use b.types.object.");
     if (node.isSealed && !node.isAbstract) wrong("is sealed, but not abstract", "Construct a subclass.");
-    const isApplication = node.isEliminatedMixin && node.interfaces.length > 0;
+    const keepsMixin = typing.backend === "dart2js" && node.mixedInType !== null;
+    const isApplication = keepsMixin || (node.isEliminatedMixin && node.interfaces.length > 0);
     // For `mixin M on A, B`, the front end makes a superclass that implements both.
     const joinsConstraints = node.isAbstract && node.interfaces.length > 1;
     if (
@@ -145,7 +147,7 @@ export function inheritanceRules(check: Checker): Inspector {
         : node.isEliminatedMixin && !isApplication
     )
       wrong("is flagged as the application of a mixin, but is none", "Clear the flag.");
-    if (node.mixedInType)
+    if (node.mixedInType && !keepsMixin)
       wrong("has a mixedInType, which the front end would have expanded", "Copy the members.");
     for (const type of parentsOf(node)) {
       const parent = type.class.declaration;
@@ -175,6 +177,8 @@ export function inheritanceRules(check: Checker): Inspector {
   /** A `Box<int>` is also a `Box<Object>`, so a member must check an argument whose type is the `T` of its class. */
   function covariance(member: InstanceMember, _: unknown, at: Context): void {
     const parameters = at.class?.typeParameters ?? [];
+    // The setter of a `late` field checks its value, and nothing else sets the field behind it.
+    if (member.kind === "Field" && sourceNameOf(member) !== member.name) return;
     if (parameters.length === 0 || member.isStatic || !isConcrete(member)) return;
     const inputs = member.kind === "Procedure" ? member.function.parameters : member.isFinal ? [] : [member];
     // A caller may know the object by wider type arguments than it has, and the narrowest that it can have is Never.

@@ -15,6 +15,7 @@ import { operandRules } from "./operands.ts";
 import { Typing } from "./typing.ts";
 import { useRules } from "./uses.ts";
 import { valueRules } from "./values.ts";
+import { webRules } from "./web.ts";
 
 type Handler = (...args: unknown[]) => unknown;
 
@@ -28,6 +29,7 @@ const RULES = [
   operandRules,
   valueRules,
   assumptionRules,
+  webRules,
 ];
 
 /** What is checked as a unit. */
@@ -39,7 +41,7 @@ export class Rules {
   readonly #inspector: Inspector;
 
   constructor(program: Program) {
-    this.#check = new Checker(new Typing(program.builder.types));
+    this.#check = new Checker(new Typing(program.builder.types, program.backend));
     this.#inspector = merge(RULES.map((rules) => rules(this.#check)));
   }
 

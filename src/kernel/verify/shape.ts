@@ -1,10 +1,11 @@
 /** Checks that each property holds what the schema says. TypeScript checks that too, but a plugin may be in JavaScript. */
 import { MAX_UINT } from "../binary/bytes.ts";
 import { tooDeep } from "../errors.ts";
+import type { Backend } from "../model/program.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Field, LeafCodec } from "../schema/fields.ts";
 import { kinds, kindsOf, MAX_DEPTH, schema } from "../schema/schema.ts";
-import type { Fault } from "./faults.ts";
+import { cannotTake, type Fault } from "./faults.ts";
 import type { Root } from "./rules.ts";
 
 type Holder = Readonly<Record<string, unknown>>;
@@ -73,6 +74,13 @@ const NARROWER: Readonly<Record<string, readonly string[]>> = {
   "RecordNameGet.recordType": ["RecordType"],
 };
 
+/** The kinds that the VM's front end lowers, and another's does not. */
+const UNLOWERED: Record<Backend, readonly unknown[]> = {
+  vm: [],
+  dart2js: ["ForInStatement", "SetLiteral", "InstanceGetterInvocation"],
+  dart2wasm: ["SetLiteral"],
+};
+
 function narrowed(kind: string, slot: Slot): Slot {
   const allowed: readonly unknown[] | undefined = NARROWER[`${kind}.${slot.key}`];
   if (!allowed) return slot;
@@ -126,6 +134,7 @@ export function shapeFaults(root: Root): Fault[] {
       return [kind, { lowered, slots: slots.map((slot) => narrowed(kind, slot)) }];
     }),
   );
+  const { backend } = root.reference.program;
   const faults: Fault[] = [];
   const seenConstants = new Set<unknown>();
 
@@ -133,10 +142,10 @@ export function shapeFaults(root: Root): Fault[] {
     const owner = isReference(node.reference) ? (node.reference as Reference) : around;
     if (depth > MAX_DEPTH) throw tooDeep(owner);
     const { slots = [], lowered } = specs?.get(node.kind) ?? {};
-    if (lowered)
+    if (lowered && !UNLOWERED[backend].includes(node.kind))
       faults.push({
         owner,
-        message: `The VM cannot run ${show(node)}; the front end lowers it.`,
+        message: `${cannotTake(backend)} ${show(node)}; the front end lowers it.`,
         hint: lowered,
       });
     if (node.kind === "TypeParameter" && isOwnBound(node))

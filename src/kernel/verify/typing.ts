@@ -6,6 +6,7 @@ import type { Class } from "../model/class.ts";
 import { constantsEqual } from "../model/constant-values.ts";
 import { referencesOf } from "../model/lookup.ts";
 import type { Constructor, Field, Procedure } from "../model/members.ts";
+import type { Backend } from "../model/program.ts";
 import type { Reference } from "../model/reference.ts";
 import {
   acceptsNull,
@@ -38,8 +39,14 @@ export class Typing {
   readonly #signatures = new Map<Procedure | Constructor, FunctionType>();
   readonly num: Reference;
   readonly #future: Reference;
+  /** For dart2js, each constant number is a double. A whole one has this type, which is both an int and a double. */
+  readonly #wholeNumber: InterfaceType | undefined;
 
-  constructor(readonly types: TypeBuilder) {
+  constructor(
+    readonly types: TypeBuilder,
+    readonly backend: Backend,
+  ) {
+    this.#wholeNumber = backend === "dart2js" ? types.platform("dart:_interceptors", "JSInt") : undefined;
     this.num = types.platform("dart:core", "num").class;
     this.#future = types.future(DYNAMIC).class;
   }
@@ -90,6 +97,8 @@ export class Typing {
   }
 
   ofConstant(constant: Constant): DartType {
+    if (this.#wholeNumber && constant.kind === "DoubleConstant" && Number.isInteger(constant.value))
+      return this.#wholeNumber;
     if (constant.kind === "InstantiationConstant")
       return instantiated(this.ofConstant(constant.tearOff), constant.types);
     const target = "target" in constant ? constant.target.declaration : undefined;
@@ -102,7 +111,8 @@ export class Typing {
     if (!ARITHMETIC.has(call.name) || call.target.owner !== this.num) return undefined;
     const operands = [call.receiver, ...call.arguments.positional].map((value) => this.of(value, owner));
     const { int, double } = this.types;
-    if (operands.every((type) => this.isSubtype(type, int))) return int;
+    if (operands.every((type) => this.isSubtype(type, int)))
+      return operands.find((type) => type === this.#wholeNumber) ?? int;
     const doubles = operands.filter((type) => this.isSubtype(type, double)).length;
     return doubles >= (call.name === "clamp" ? operands.length : 1) ? double : undefined;
   }
@@ -180,7 +190,11 @@ export class Typing {
   selectorsOf(owner: Class): Selectors {
     let found = this.#selectors.get(owner);
     if (!found) {
-      const members = [...owner.fields, ...owner.procedures].filter(({ isStatic }) => !isStatic);
+      // dart2js copies no members into the application of a mixin.
+      const declaring = owner.mixedInType && owner.mixin ? [owner.mixin, owner] : [owner];
+      const members = declaring
+        .flatMap(({ fields, procedures }) => [...fields, ...procedures])
+        .filter(({ isStatic }) => !isStatic);
       found = new Map(
         members.flatMap((member) =>
           referencesOf(member).map((own) => [selectorOf(member, own), member] as const),

@@ -10,7 +10,9 @@ import type { Checker } from "./checker.ts";
 import { replaceChild } from "./repairs.ts";
 import { checkArguments, resolveMember } from "./targets.ts";
 
-type InstanceUse = Node<"InstanceGet" | "InstanceSet" | "InstanceTearOff" | "InstanceInvocation">;
+type InstanceUse = Node<
+  "InstanceGet" | "InstanceSet" | "InstanceTearOff" | "InstanceInvocation" | "InstanceGetterInvocation"
+>;
 type SuperUse = Node<"SuperPropertyGet" | "SuperPropertySet" | "SuperMethodInvocation">;
 
 /** The members that `null` has too. */
@@ -153,6 +155,11 @@ export function useRules(check: Checker): Inspector {
       const type = checkArguments(check, at, call.target, call.arguments, signature);
       const returnType = typing.arithmetic(call, at.class);
       called(call, at, returnType ? { ...type, returnType } : type);
+    },
+    InstanceGetterInvocation(call, _, at) {
+      const held = upperBound(instanceMember(call, at, "@getters") ?? DYNAMIC);
+      if (held.kind === "FunctionType")
+        called(call, at, checkArguments(check, at, call.target, call.arguments, held));
     },
     EqualsCall(call, _, at) {
       const { target } = call;

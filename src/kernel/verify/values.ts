@@ -35,9 +35,12 @@ export function recordFields(
 
 /** A switch on an enum indexes a table by the value, without a check. */
 function isElement({ fields }: Node<"InstanceConstant">, owner: Class): boolean {
+  const { backend } = owner.reference.program;
   const index = fields.find(({ field }) => field.name === "index" && field.libraryUri === "dart:core")?.value;
   const count = owner.fields.filter(({ isEnumElement }) => isEnumElement).length;
-  return index?.kind === "IntConstant" && index.value >= 0 && index.value < count;
+  const isNumber =
+    index?.kind === "IntConstant" || (backend === "dart2js" && index?.kind === "DoubleConstant");
+  return isNumber && index.value >= 0 && index.value < count;
 }
 
 export function valueRules(check: Checker): Inspector {

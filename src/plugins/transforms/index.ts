@@ -9,6 +9,7 @@ import type { Verdict } from "../../core/resident.ts";
 import type { PreviousRun } from "../../kernel/internal.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
+import type { Suspects } from "./folded-branches.ts";
 import { checkPlatform, checkPlatformWhileWaiting } from "./platform-check.ts";
 import type { TransformReport } from "./run-transform.ts";
 import type { KernelTransformer } from "./transformer.ts";
@@ -48,6 +49,7 @@ interface Transformed {
   readonly file: HashedFile;
   /** Which of its parts came from which libraries, if the transforms work library by library. */
   readonly record: HashedFile | undefined;
+  readonly suspects?: Suspects;
 }
 
 async function previousRun(step: StepContext): Promise<PreviousRun | undefined> {
@@ -92,7 +94,7 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
   const isKeyed = transforms.every(({ cacheKey }) => cacheKey !== undefined) && !options.hot;
   const cache = isKeyed && !options.dumpKernel;
   const isByLibrary = isKeyed && transforms.every(({ perLibrary }) => perLibrary);
-  const { file } = await build.step<Transformed>({
+  const { file, suspects = {} } = await build.step<Transformed>({
     name: "transforms",
     cache,
     inputs: {
@@ -105,16 +107,24 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
     evolving: ["the kernel"],
     async run(step) {
       const transformer = await transformerFor(kernel, build);
-      const { bytes, reports, record } = await transformer.apply(readFileSync(kernel.file.path), build, {
-        isDelta: kernel.delta,
-        byLibrary: isByLibrary ? { previous: cache ? await previousRun(step) : undefined } : undefined,
-      });
+      const { bytes, reports, record, suspects } = await transformer.apply(
+        readFileSync(kernel.file.path),
+        build,
+        {
+          isDelta: kernel.delta,
+          byLibrary: isByLibrary ? { previous: cache ? await previousRun(step) : undefined } : undefined,
+        },
+      );
       report(reports, build);
       writeFileSync(step.path("app.dill"), bytes);
       if (record) writeFileSync(step.path("record.json"), JSON.stringify(record));
-      return { file: step.output("app.dill"), record: record && step.output("record.json") };
+      return { file: step.output("app.dill"), record: record && step.output("record.json"), suspects };
     },
   });
+  if (build.compileAllBranches && Object.keys(suspects).length > 0) {
+    const { checkBranches } = await import("./folded-branches.ts");
+    await checkBranches(suspects, kernel.file, await build.compileAllBranches(), build);
+  }
   return { ...kernel, file };
 }
 

@@ -17,7 +17,7 @@ export async function runTransform(
   { plugin, run, optional = false }: KernelTransform,
   program: Program,
   build: Build,
-): Promise<TransformReport & { unmatched: Diagnostic[] }> {
+): Promise<TransformReport & { unmatched: Diagnostic[]; edited: Library[] }> {
   const { journal } = program;
   const before = program.changeCount;
   const named = (message: string): string => `${plugin}: ${message}`;
@@ -40,7 +40,7 @@ export async function runTransform(
   if (failure && (program.changeCount > before || edited.length > 0)) throw failure;
   const libraries = journal.noteEdits(edited);
   // An edit by plain assignment is found, but not counted.
-  return { plugin, libraries, places: Math.max(program.changeCount - before, libraries), unmatched };
+  return { plugin, libraries, places: Math.max(program.changeCount - before, libraries), unmatched, edited };
 }
 
 function verify(plugin: string, program: Program): Library[] {

@@ -1,7 +1,9 @@
 /** Relates the URIs in a kernel to the files of the project. */
 import { join, relative, sep } from "node:path";
 import type { Build } from "../../core/build.ts";
-import type { Library, Program } from "../../kernel/index.ts";
+import type { Library, Program, Source } from "../../kernel/index.ts";
+import { isFile } from "../../system/files/paths.ts";
+import { readText } from "../../system/files/text.ts";
 
 /** Lets the program's libraries be named by their paths, and its locations be shown as files. */
 export function locateSources(program: Program, build: Build): void {
@@ -9,6 +11,13 @@ export function locateSources(program: Program, build: Build): void {
   program.fileOf = ({ fileUri, importUri }) => {
     const path = program.pathOf(fileUri);
     return path === undefined ? build.packages.toPath(importUri) : join(build.project.root, path);
+  };
+  const texts = new Map<Source, string>();
+  program.textOf = (source) => {
+    const file = source.bytes.length === 0 ? program.fileOf?.(source) : undefined;
+    if (file === undefined || !isFile(file)) return source.text;
+    if (!texts.has(source)) texts.set(source, readText(build.file(file).path));
+    return texts.get(source) as string;
   };
 }
 

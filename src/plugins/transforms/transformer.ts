@@ -16,12 +16,15 @@ import {
 import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { startDump } from "./dump.ts";
 import { amend } from "./failure.ts";
+import { noteSuspects, type Suspects } from "./folded-branches.ts";
 import { runTransform, type TransformReport } from "./run-transform.ts";
 import { addedSources, locateSources } from "./sources.ts";
 
 export interface TransformResult {
   readonly bytes: Uint8Array;
   readonly reports: readonly TransformReport[];
+  /** What must not have been in a condition that the front end deleted. */
+  readonly suspects: Suspects;
   /** What a later run needs in order to redo only the libraries that changed. */
   readonly record?: PreviousRun["record"] | undefined;
 }
@@ -71,8 +74,8 @@ export class KernelTransformer {
     const warnings: Diagnostic[] = [];
     let result: TransformResult;
     try {
-      const reports = await runAll(program, build, warnings);
-      result = { ...writeReusable(program, addedSources(program, build)), reports };
+      const findings = await runAll(program, build, warnings);
+      result = { ...writeReusable(program, addedSources(program, build)), ...findings };
     } catch (error) {
       // Either the last build's results did not fit after all, or a transform failed. Start again as a clean build.
       if (program.journal.reuse?.keepsAny && !build.signal.aborted)
@@ -128,7 +131,8 @@ export class KernelTransformer {
     };
     try {
       return readProgram(bytes, {
-        platform,
+        // A compiler for the web has no other libraries than those in its kernel.
+        platform: build.target.embedder === "browser" ? undefined : platform,
         earlier: earlier.map(({ output }) => output),
         earlierUnedited: earlier.map(({ input }) => input),
         components: this.#components,
@@ -143,21 +147,29 @@ export class KernelTransformer {
   }
 }
 
-async function runAll(program: Program, build: Build, warnings: Diagnostic[]): Promise<TransformReport[]> {
+async function runAll(
+  program: Program,
+  build: Build,
+  warnings: Diagnostic[],
+): Promise<Pick<TransformResult, "reports" | "suspects">> {
   const dump = build.options.dumpKernel ? startDump(program, build) : undefined;
   const reports: TransformReport[] = [];
+  const suspects: Suspects = {};
+  const unedited = build.compileAllBranches && program.edits.unedited();
   for (const [index, transform] of build.transforms.entries()) {
     // Accepting edits encodes each edited library, so neighbouring replace-calls rules share that work.
     if (transform.plugin !== reports.at(-1)?.plugin) program.edits.acceptCodeEdits();
     const name = `${index + 1}-${transform.plugin.replace(/[^\w.-]/g, "_")}`;
     dump?.(`${name}.before.txt`);
     try {
-      const { unmatched, ...report } = await runTransform(transform, program, build);
+      const { unmatched, edited, ...report } = await runTransform(transform, program, build);
       warnings.push(...unmatched);
       reports.push(report);
+      if (unedited && !program.journal.keepsBehavior)
+        noteSuspects(suspects, transform.plugin, edited, program, unedited);
     } finally {
       dump?.(`${name}.after.txt`);
     }
   }
-  return reports;
+  return { reports, suspects };
 }

@@ -1,11 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod/mini";
 import type { Bundle, BundleEntry, Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { programName } from "../../dart/project/project.ts";
 import { defaultSymbolsDir } from "../../dart/symbols/files.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
-import type { HashedFile } from "../../system/digest.ts";
+import { type HashedFile, isHashedFile } from "../../system/digest.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
 import { backEndCommand, compilationOf, inputsOf, KERNEL } from "./compilers.ts";
 import { parseMessages } from "./messages.ts";
@@ -46,6 +47,7 @@ function compile(
   return build.step({
     name: compilation.compiler,
     supportsDryRun: true,
+    schema: z.record(z.string().check(z.regex(/^[^/\\]+$/)), z.custom(isHashedFile)),
     inputs: {
       ...inputsOf(compilation, command, build),
       "the kernel": kernel.file,

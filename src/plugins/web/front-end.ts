@@ -37,15 +37,12 @@ export async function compileKernel(settings: WebOptions, build: Build): Promise
     const file = await compile("frontend", (entry) => kernelWorkerCommand(compilation, all, entry, build));
     return { file, platform, state: "linked" };
   }
-  return {
-    file: await compile("frontend", (entry) => frontEndCommand(compilation, entry, build)),
-    platform,
-    state: "linked",
-    withAllBranches: () =>
-      compile("frontend, with all branches", (entry) =>
-        kernelWorkerCommand(compilation, undefined, entry, build),
-      ),
-  };
+  build.compileAllBranches = () =>
+    compile("frontend, with all branches", (entry) =>
+      kernelWorkerCommand(compilation, undefined, entry, build),
+    );
+  const file = await compile("frontend", (entry) => frontEndCommand(compilation, entry, build));
+  return { file, platform, state: "linked" };
 }
 
 function compileStep(

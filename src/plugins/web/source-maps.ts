@@ -1,9 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Build } from "../../core/build.ts";
-import { type EmbeddedSource, embeddedSources } from "../../dart/compiler/source-table.ts";
+import { embeddedSources } from "../../dart/compiler/source-table.ts";
 import type { HashedFile } from "../../system/digest.ts";
-import { posixRelative } from "../../system/files/paths.ts";
+import { isFile, posixRelative } from "../../system/files/paths.ts";
+import { readText } from "../../system/files/text.ts";
 
 /**
  * Names each source by its `package:` URI, or by its path from the project, whatever the compiler saw. A browser can
@@ -13,8 +15,9 @@ export function rewriteSourceMaps(
   paths: readonly string[],
   kernel: HashedFile,
   embedsSources: boolean,
-  { project }: Build,
+  build: Build,
 ): void {
+  const { project, packages } = build;
   const known = new Map(embeddedSources(readFileSync(kernel.path)).map((source) => [source.uri, source]));
   const nameOf = (uri: string): string => {
     const importUri = known.get(uri)?.importUri;
@@ -22,12 +25,15 @@ export function rewriteSourceMaps(
     if (uri.startsWith("file:")) return posixRelative(project.root, fileURLToPath(uri));
     return uri.startsWith("app:") ? decodeURIComponent(uri.replace(/^app:\/\/\/(project\/)?/, "")) : uri;
   };
-  const textOf = (source: EmbeddedSource | undefined): string | null => source?.bytes.toString() || null;
+  const textOf = (name: string): string | null => {
+    const path = name.includes(":") ? packages.toPath(name) : join(project.root, name);
+    return path !== undefined && isFile(path) ? readText(build.file(path).path) : null;
+  };
 
   for (const path of paths) {
     const map: { sources: string[] } = JSON.parse(readFileSync(path, "utf8"));
-    const uris = map.sources.map((source) => new URL(source, pathToFileURL(path)).href);
-    const sourcesContent = embedsSources ? uris.map((uri) => textOf(known.get(uri))) : undefined;
-    writeFileSync(path, JSON.stringify({ ...map, sources: uris.map(nameOf), sourcesContent }));
+    const sources = map.sources.map((source) => nameOf(new URL(source, pathToFileURL(path)).href));
+    const sourcesContent = embedsSources ? sources.map(textOf) : undefined;
+    writeFileSync(path, JSON.stringify({ ...map, sources, sourcesContent }));
   }
 }

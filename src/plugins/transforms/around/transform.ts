@@ -73,7 +73,7 @@ function advise(member: Procedure, guarded: Procedure, typeArgument: DartType): 
   const result = b.return(
     b.call(guarded, [member.origin.path, self, args, proceed], { types: [typeArgument] }),
   );
-  outer.body = inner.asyncMarker === "async" ? failingLater(result, inner.emittedType, b) : result;
+  outer.body = inner.sourceAsyncMarker === "async" ? failingLater(result, inner.emittedType, b) : result;
 }
 
 /** Gives a new function with the body, whose parameters are all positional and required. `outer` gets copies. */

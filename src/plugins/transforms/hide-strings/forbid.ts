@@ -24,7 +24,7 @@ export async function checkOutput(
   }
   const files: NamedFile[] = bundle.entries.flatMap((entry) => ("file" in entry ? [entry] : []));
   if (code) files.push({ path: "the machine code, before it is compressed", file: code });
-  await checkFiles(texts, files, build.precompiled, build);
+  await checkFiles(texts, files, build.precompiled || build.target.embedder === "browser", build);
 }
 
 async function checkFiles(
@@ -76,13 +76,28 @@ function encodings(text: string): Buffer[] {
   ];
 }
 
+const ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
+/** JavaScript and JSON spell quotes, control characters and often all that is not ASCII with a backslash. */
+function unescaped(script: string): string {
+  return script.replace(
+    /\\(?:x([\da-f]{2})|u([\da-f]{4})|u\{([\da-f]{1,5})\}|(.))/gi,
+    (_, x, u, point, other) =>
+      other === undefined
+        ? String.fromCodePoint(Number.parseInt(x ?? u ?? point, 16))
+        : (ESCAPES[other] ?? other),
+  );
+}
+
 /** For each text, the first file that has it. */
 function findInFiles(texts: readonly string[], files: readonly NamedFile[]): (string | null)[] {
   const paths = texts.map((): string | null => null);
   for (const { path, file } of files) {
     const bytes = readFileSync(file.path);
+    const script = /\.(m?js|map)$/.test(path) ? unescaped(bytes.toString()) : "";
     for (const [index, text] of texts.entries())
-      if (encodings(text).some((encoded) => bytes.includes(encoded))) paths[index] ??= path;
+      if (script.includes(text) || encodings(text).some((encoded) => bytes.includes(encoded)))
+        paths[index] ??= path;
   }
   return paths;
 }
@@ -133,8 +148,10 @@ function refuse(
     code: "string-forbidden",
     severity: "error",
     message: `${describe(texts, index, build)} is still in ${place}.`,
-    hint: isCompiled
-      ? 'If no warning says where it was left, it is a name, which --obfuscate hides, or is in an asset or outside "library".'
-      : "This format holds the text of the sources. Build machine code.",
+    hint: place.endsWith(".map")
+      ? 'A source map that ships holds the text of the sources. Set the web plugin\'s "shipSourceMaps" to false.'
+      : isCompiled
+        ? 'If no warning says where it was left, it is a name, which --obfuscate hides, or is in an asset or outside "library".'
+        : "This format holds the text of the sources. Build machine code.",
   });
 }

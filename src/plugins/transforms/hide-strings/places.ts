@@ -6,8 +6,9 @@ import {
   type Expression,
   type Member,
   type Node,
+  needsLiterals,
   pragmasOf,
-} from "../../../kernel/index.ts";
+} from "../../../kernel/internal.ts";
 
 export type Literal = Node<"StringLiteral" | "ConstantExpression" | "FileUriConstantExpression">;
 
@@ -15,7 +16,7 @@ export type Literal = Node<"StringLiteral" | "ConstantExpression" | "FileUriCons
  * - `code`: any expression may take its place.
  * - `case`, `default`: it must stay a constant, but the code around it can be changed.
  * - `unshipped`: an annotation, or the value of a const variable, of which each use has a copy.
- * - `compiler`: the AOT compiler or native code reads it.
+ * - `compiler`: a compiler or native code reads it.
  * - `identical`: it is compared by identity, perhaps with a value from another isolate.
  */
 export type Place = "code" | "case" | "default" | "unshipped" | "compiler" | "identical";
@@ -27,6 +28,7 @@ export function placeOf(node: Expression, { parent, ancestors, member }: Context
   if (parent && "annotations" in parent && parent.annotations.includes(node)) return "unshipped";
   const pragmas = member ? pragmasOf(member) : [];
   if (pragmas.some((name) => name.startsWith("vm:platform-const"))) return "compiler";
+  if (ancestors.some((around) => needsLiterals(around, member))) return "compiler";
   if (isConstField(parent)) return pragmas.includes("vm:entry-point") ? "compiler" : "unshipped";
   if (parent?.kind === "CaseValue") return "case";
   const holder = ancestors.at(-2);

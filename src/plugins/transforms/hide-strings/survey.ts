@@ -1,5 +1,6 @@
 /** Lists the strings of a library, with who wrote each and whether it can be hidden where it stands. */
 import type { Context, Library, Location, Member, Node } from "../../../kernel/index.ts";
+import { needsLiterals } from "../../../kernel/internal.ts";
 import { PARAMETER } from "../track-creation/marker.ts";
 import { type Held, stringsIn } from "./constants.ts";
 import { constantOf, isConstField, type Literal, onLiterals, type Place, placeOf } from "./places.ts";
@@ -61,13 +62,14 @@ function useOf(
   { isGenerated }: Held,
   place: Place,
   reason: string | undefined,
-  { parent, ancestors }: Context,
+  { parent, ancestors, member }: Context,
 ): Occurrence["use"] | undefined {
   if (place === "unshipped") {
     if (isGenerated || !isConstField(parent) || isEnumValues(parent)) return undefined;
     return parent.name.startsWith("_") ? "private" : "public";
   }
-  if (isGenerated || ancestors.some(isCreationLocation)) return "generated";
+  if (isGenerated || ancestors.some((node) => isCreationLocation(node) || needsLiterals(node, member)))
+    return "generated";
   return reason ? "fixed" : "free";
 }
 

@@ -13,6 +13,7 @@ import { Runtime } from "./runtime.ts";
 import { type Author, type Occurrence, survey } from "./survey.ts";
 
 export function hideInProgram(program: Program, globs: Globs | undefined, build: Build): void {
+  program.journal.keepsBehavior = true;
   const selected = new Set(program.libraries(globs).filter(({ path }) => globs ?? path));
   if (selected.size === 0) {
     program.unmatched({

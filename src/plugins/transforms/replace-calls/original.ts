@@ -13,6 +13,7 @@ import {
   type TypeParameter,
   upperBound,
 } from "../../../kernel/index.ts";
+import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { lostDefaults } from "./defaults.ts";
 import {
   type Callable,
@@ -38,6 +39,7 @@ export class Original {
     readonly to: Callable | null,
   ) {
     this.member = findMember(program, path);
+    refuseInterop(this.member);
     const named = hasReceiver(this.member) ? program.class(path.replace(/(#[^.]+)\..*/s, "$1")) : undefined;
     this.#subclass = named === this.member.enclosingClass ? undefined : named;
     this.#takesClassTypes = to !== null && classParameters(this.member, to).length > 0;
@@ -132,6 +134,22 @@ export class Original {
     const inside = this.#takesClassTypes && called.enclosingClass?.thisType;
     checkReplacement(called, this.to, (inside && seenAs(this.member.enclosingClass as Class, inside)) || []);
   }
+}
+
+/** The front end of dart2js has put other code in the place of each call of such a member. */
+function refuseInterop(member: Member): void {
+  if (
+    member.reference.program.backend !== "dart2js" ||
+    member.kind === "Field" ||
+    !member.isExternal ||
+    !member.library.isEditable
+  )
+    return;
+  throw new BuildError({
+    code: "transform-unsupported",
+    message: `replace-calls: ${member} is external, and dart2js has turned its calls into JavaScript already.`,
+    hint: "Call it from a Dart function, and replace the calls of that.",
+  });
 }
 
 /** The type arguments that a value of `type` has for `owner`. */

@@ -2,6 +2,7 @@ import {
   type Builder,
   type Constant,
   type Expression,
+  type Member,
   type Node,
   type Program,
   type Reference,
@@ -9,7 +10,7 @@ import {
   type Variable,
   type Visitor,
 } from "../../../kernel/index.ts";
-import { editUsers } from "../../../kernel/internal.ts";
+import { constructorBehind, editUsers, hoistedIn, loweredTearOffOf } from "../../../kernel/internal.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import { withDefaults } from "./defaults.ts";
 import type { ReplaceCallsOptions } from "./index.ts";
@@ -20,6 +21,9 @@ type Call = Node<"StaticInvocation" | "ConstructorInvocation" | "InstanceInvocat
 
 /** One use of the original that has this index in `from`, as a call or as a value. */
 type Use = readonly [index: number, isValue: boolean];
+
+const FOLDING =
+  " If it is only called in conditions, give it a body in braces: dart2wasm deletes those that it can work out.";
 
 export function replaceInProgram(program: Program, options: ReplaceCallsOptions): void {
   const to = options.to === null ? null : findReplacement(program, options.to);
@@ -37,10 +41,14 @@ export function replaceInProgram(program: Program, options: ReplaceCallsOptions)
   const visitor = replacing(originals, to, options.dropArguments === true, (original, isValue) =>
     met.push([originals.indexOf(original), isValue]),
   );
-  const uses = editUsers(program, options.library ?? "**", originals, (member) => {
+  const tearOffs = originals.flatMap(({ member }) => {
+    const lowered = member.kind === "Constructor" || isFactory(member) ? loweredTearOffOf(member) : undefined;
+    return lowered ? { name: lowered.name, mayBe: (reference: Reference) => reference === lowered } : [];
+  });
+  const uses = editUsers(program, options.library ?? "**", [...originals, ...tearOffs], (member) => {
     met = [];
-    // The replacement may call the original.
-    if (member !== to) member.transform(visitor);
+    // The replacement may call the original. On the web, so does the function that stands for its tear-off.
+    if (member !== to && !constructorBehind(member.reference)) member.transform(visitor);
     return met;
   });
 
@@ -56,7 +64,7 @@ export function replaceInProgram(program: Program, options: ReplaceCallsOptions)
       hint:
         program.libraries(options.library).length === 0
           ? 'No library matches "library".'
-          : "Correct the name, or remove it.",
+          : `Correct the name, or remove it.${program.backend === "dart2wasm" ? FOLDING : ""}`,
     });
   }
 }
@@ -99,6 +107,7 @@ function replacing(
       (value) => !receivers.includes(value),
     );
     if (!dropArguments) return b.blockExpression([...receivers, ...rest], null);
+    if (rest.some((value) => isEvaluatedAhead(value, b))) throw cannotDrop(b);
     for (const value of rest) if (value.kind === "VariableGet") dropped.add(value.variable);
     return b.blockExpression(receivers, null);
   }
@@ -109,9 +118,8 @@ function replacing(
       const inner = tearOff(constant.tearOff);
       return inner && { ...constant, tearOff: inner };
     }
-    return valueFor(
-      originals.find(({ member }) => "target" in constant && member.reference === constant.target),
-    );
+    const target = "target" in constant && (constructorBehind(constant.target) ?? constant.target);
+    return valueFor(originals.find(({ member }) => member.reference === target));
   }
 
   function valueFor(original: Original | undefined): Constant | undefined {
@@ -123,6 +131,12 @@ function replacing(
     StaticInvocation: call,
     ConstructorInvocation: call,
     InstanceInvocation: call,
+    InstanceGetterInvocation(node, b) {
+      // dart2js has this one node where the others have a call of what a getter gives.
+      const { arguments: args, functionType } = node;
+      const held = b.node("InstanceGet", { ...node, resultType: functionType });
+      return call(b.node("FunctionInvocation", { receiver: held, arguments: args, functionType }), b);
+    },
     FunctionInvocation: {
       enter({ receiver }) {
         const callee = heldBy(receiver);
@@ -154,6 +168,28 @@ function replacing(
       return isUsed ? undefined : body;
     },
   };
+}
+
+const isFactory = (member: Member): boolean =>
+  member.kind === "Procedure" && member.procedureKind === "factory";
+
+/** dart2wasm has moved an `await`, and all that comes before it, out of the call. */
+function isEvaluatedAhead(argument: Expression, b: Builder): boolean {
+  let isAhead = false;
+  b.visit(argument, {
+    VariableGet(read) {
+      isAhead ||= hoistedIn(read) !== undefined;
+    },
+  });
+  return isAhead;
+}
+
+function cannotDrop(b: Builder): BuildError {
+  return new BuildError({
+    code: "transform-unsupported",
+    message: `replace-calls: the arguments of a call cannot be dropped, because ${b.program.backend} evaluates them before it, on account of an await.`,
+    hint: 'Await in a statement of its own, or leave "dropArguments" out.',
+  });
 }
 
 /** The read of a variable or getter that a called value comes from: `f`, `f!`, or the temporary of `f?.call`. */

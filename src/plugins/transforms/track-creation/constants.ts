@@ -34,6 +34,9 @@ interface Declared {
 /** The names before the arguments of what looks like a constructor call. */
 const CALLEE = /[\w$.\s]+(?=[<(])/y;
 
+/** A name that is neither called nor qualified. */
+const IDENTIFIER = /[\w$]+(?![\w$.<(])/y;
+
 /** A name that nothing follows. */
 const ALIAS = /[\w$.]+\s*[;,)}\]]/y;
 
@@ -84,10 +87,29 @@ export class ConstantLocator {
   }
 
   #naming(use: Use, at: Context): Naming | undefined {
-    const name = this.holdsTracked(use.constant) ? nameOf(at) : undefined;
-    if (name === undefined) return undefined;
+    if (!this.holdsTracked(use.constant)) return undefined;
+    const name = nameOf(at);
     const isAlias = use.offset < 0 || this.#sourceAt(use, at, ALIAS) !== undefined;
-    return { key: constantKey(this.#withoutLocations(use.constant)), name, location: at.location, isAlias };
+    const naming =
+      name === undefined ? this.#droppedLocal(use, at) : { name, location: at.location, isAlias };
+    return naming && { key: constantKey(this.#withoutLocations(use.constant)), ...naming };
+  }
+
+  /** The compilers for the web drop the declaration of a local const, so that only the source has it. */
+  #droppedLocal(use: Use, at: Context): Omit<Naming, "key"> | undefined {
+    const { program } = this.#tracking;
+    const name = program.backend === "vm" ? undefined : this.#sourceAt(use, at, IDENTIFIER);
+    const source = program.source(at.fileUri ?? "");
+    if (name === undefined || !source || !at.member) return undefined;
+    const start = Math.max(at.member.offset, 0);
+    const declaration = new RegExp(
+      `\\bconst\\b[^;]*?(?<![\\w$])${name.replaceAll("$", "\\$")}\\s*=\\s*(const\\s+)?`,
+      "g",
+    );
+    const found = [...program.textOf(source).slice(start, use.offset).matchAll(declaration)].at(-1);
+    return (
+      found && { name, location: source.location(start + found.index + found[0].length), isAlias: false }
+    );
   }
 
   /** Libraries that are running already come first, so that their constants keep the locations that they have. */
@@ -124,7 +146,7 @@ export class ConstantLocator {
   #sourceAt({ offset }: Use, { fileUri }: Context, pattern: RegExp): string | undefined {
     const source = offset < 0 ? undefined : this.#tracking.program.source(fileUri ?? "");
     pattern.lastIndex = offset;
-    return source && pattern.exec(source.text)?.[0];
+    return source && pattern.exec(this.#tracking.program.textOf(source))?.[0];
   }
 
   #valueOf(declared: Declared, plain: Constant): Constant {

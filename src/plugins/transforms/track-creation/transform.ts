@@ -10,7 +10,7 @@ import type {
   Reference,
   Variable,
 } from "../../../kernel/index.ts";
-import { isSubtype } from "../../../kernel/index.ts";
+import { constructorBehind, isSubtype } from "../../../kernel/internal.ts";
 import { ConstantLocator } from "./constants.ts";
 import type { TrackCreationOptions } from "./index.ts";
 import { type Marker, PARAMETER, parameterOf } from "./marker.ts";
@@ -19,6 +19,7 @@ import { type Root, Tracking } from "./tracking.ts";
 type Call = Node<"ConstructorInvocation" | "StaticInvocation">;
 
 export function trackProgram(program: Program, options: TrackCreationOptions): void {
+  program.journal.keepsBehavior = true;
   const tracking = Tracking.of(program, options);
   if (!tracking) return;
   const constants = new ConstantLocator(tracking);
@@ -65,6 +66,8 @@ function locateCreations(tracking: Tracking, constants: ConstantLocator, library
     return located === node.constant ? undefined : { ...node, constant: located };
   };
   library.transform({
+    // On the web a constructor's tear-off is such a function, whose call is in no place of the source.
+    Procedure: { enter: ({ reference }) => !constructorBehind(reference) },
     ConstructorInvocation: call,
     StaticInvocation: call,
     ConstantExpression: constant,
