@@ -1,24 +1,107 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { built, dartProject } from "../support/cli.ts";
-import { runInNode } from "./support.ts";
+import { execa } from "execa";
+import { beforeAll, describe, expect, test } from "vitest";
+import { built, cliJson, dartProject, pubspec, testEnv } from "../support/cli.ts";
+import { tempDir } from "../support/files.ts";
+import { digestsUnder, filesUnder } from "../support/programs.ts";
+import { sdk } from "../support/sdks.ts";
+import { JS, runInNode, WASM } from "./support.ts";
 
-test("a program is compiled to JavaScript, with a transform and a library that only it needs", async () => {
-  const dir = dartProject({
-    "web/main.dart": "import 'package:app/a.dart';\nvoid main() => print(isOn() ? 'on' : 'off');",
-    "lib/a.dart": "bool isOn() => false;",
-    "lib/b.dart": "bool isOn() => const bool.fromEnvironment('on');",
-    "dart-build.config.json": JSON.stringify({
-      plugins: [["replace-calls", { from: "package:app/a.dart#isOn", to: "package:app/b.dart#isOn" }]],
-    }),
+const files = {
+  "pubspec.yaml": pubspec("app", "dependencies:\n  words:\n    path: words\n"),
+  "words/pubspec.yaml": pubspec("words"),
+  "words/lib/words.dart":
+    "String shout(String text) => text.split(',').map((it) => it.toUpperCase()).join('!');",
+  "lib/later.dart": "void later() => print('later');",
+  "web/main.dart": `import 'package:app/later.dart' deferred as later;
+import 'package:words/words.dart';
+void main(List<String> arguments) {
+  print(shout(const String.fromEnvironment('words')));
+  if (arguments.isNotEmpty) later.loadLibrary().then((_) => later.later());
+}`,
+};
+const release = ["release", ...JS, "-Dwords=a,b"];
+
+describe("a release for web-js", () => {
+  const dir = dartProject(files);
+  const out = join(dir, "build/release/web-js");
+  beforeAll(() => built(dir, release));
+
+  test("runs, and is not built again", async () => {
+    const { artifact, ran } = await built(dir, release);
+    expect([artifact, ran, await runInNode(artifact)]).toEqual([join(out, "app.js"), [], "A!B"]);
   });
-  const args = ["release", "web/main.dart", "--target", "web-js", "-Don=true"];
-  const { artifact } = await built(dir, args);
-  expect(artifact).toBe(join(dir, "build/release/web-js/app.js"));
-  expect(await runInNode(artifact)).toBe("on");
-  expect(existsSync(`${artifact}.map`)).toBe(false);
-  const map = JSON.parse(readFileSync(join(dir, "build/symbols/web-js/app.js.map"), "utf8"));
-  expect(map.sources).toContain("web/main.dart");
-  expect((await built(dir, args)).ran).toEqual([]);
+
+  test("has the bytes that dart compile js gives in another folder", async () => {
+    const cwd = dartProject(files);
+    const stock = tempDir();
+    const dart = (...args: string[]) =>
+      execa(sdk.dart, ["--suppress-analytics", ...args], { cwd, env: testEnv });
+    await dart("pub", "get", "--offline");
+    await dart("compile", "js", "-O2", "-Dwords=a,b", "-o", join(stock, "app.js"), "web/main.dart");
+    const { "manifest.json": _, ...ours } = digestsUnder(out);
+    expect(Object.keys(ours)).toEqual(["app.js", "app.js_1.part.js"]);
+    expect(digestsUnder(stock)).toMatchObject(ours);
+  });
+
+  test("keeps its source maps with the symbols, and no path of this machine in them", () => {
+    const symbols = join(dir, "build/symbols/web-js");
+    expect(readdirSync(symbols)).toEqual(["app.js.map", "app.js_1.part.js.map"]);
+    const maps = filesUnder(symbols).map((path) => JSON.parse(readFileSync(path, "utf8")));
+    const own = maps.flatMap(({ sources }) => sources).filter((uri) => !uri.startsWith("org-dartlang-sdk:"));
+    expect(new Set(own)).toEqual(
+      new Set(["web/main.dart", "package:words/words.dart", "package:app/later.dart"]),
+    );
+    expect(JSON.stringify(maps)).not.toContain(dir);
+  });
+
+  test("is divided by package, and held to a budget", async () => {
+    const saved = join(tempDir(), "size.json");
+    await built(dir, ["size", ...release.slice(1), "--save", saved]);
+    const [{ bytes, parts }] = JSON.parse(readFileSync(saved, "utf8")).targets;
+    const sizes = Object.fromEntries(parts.map(({ name, bytes }) => [name, bytes]));
+    expect(bytes).toBe(
+      ["app.js", "app.js_1.part.js"].reduce((sum, name) => sum + readFileSync(join(out, name)).length, 0),
+    );
+    expect(Object.keys(sizes)).toEqual(
+      expect.arrayContaining(["package:app", "package:words", "dart:async"]),
+    );
+    expect(sizes["package:words"]).toBeLessThan(500);
+
+    const budgets = [{ package: "words", max: sizes["package:words"] - 1 }];
+    const config = join(
+      tempDir({ "c.json": JSON.stringify({ plugins: [["size", { budgets }]] }) }),
+      "c.json",
+    );
+    expect((await cliJson(dir, [...release, "--config", config])).error.code).toBe("size-budget-exceeded");
+  });
+
+  test.each([
+    ["inspect", "build/release/web-js/app.js"],
+    ["verify", "build/release/web-js/app.js"],
+    ["symbolize", "--symbols=build/symbols"],
+  ])("is refused by %s", async (...args) => {
+    const { error } = await cliJson(dir, args, { input: "    at Object.a (http://localhost/app.js:12:34)" });
+    expect(error.code).toBe("web-file-unsupported");
+  });
+});
+
+test.each([
+  [["--compress"], "compress-no-snapshot"],
+  [["--format", "exe"], "format-unsupported"],
+  [["--until", "snapshot"], "option-invalid"],
+  [["-Dkey=a\nb"], "web-define-line-break"],
+])("%j is refused", async (flags, code) => {
+  const dir = dartProject({ "web/main.dart": "void main() {}" });
+  expect((await cliJson(dir, ["release", ...JS, ...flags])).error.code).toBe(code);
+});
+
+test.each([[JS], [WASM]])("a compile error for %j is shown in its file", async (target) => {
+  const dir = dartProject({ "web/main.dart": "// é\nvoid main() => nothing();" });
+  const { error } = await cliJson(dir, ["release", ...target]);
+  expect(error).toMatchObject({
+    code: "compile-error",
+    location: { file: join(dir, "web/main.dart"), line: 2, column: 16 },
+  });
 });

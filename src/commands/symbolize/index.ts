@@ -42,7 +42,7 @@ export async function symbolize(file: string | undefined, options: SymbolsOption
 
   if (builds.size === 0 && scan.unread.count === 0) {
     const names = namedMap ?? (isFile(place) ? nameMapOf(place) : undefined);
-    if (!names) throw noTrace();
+    if (!names) throw noTrace(log);
     if (mentioned.length === 0) return namesOnly(log, names);
   }
   // A header that has lost its frames still says whose names are in the message.

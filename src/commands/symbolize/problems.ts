@@ -2,7 +2,16 @@ import type { Found } from "../../dart/symbols/find.ts";
 import { type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
 import type { RawFrame, Unread } from "./log.ts";
 
-export function noTrace(): UsageError {
+const BROWSER_FRAME = /\.js:\d+:\d+|wasm-function\[\d+\]/;
+
+export function noTrace(log: string): UsageError {
+  if (BROWSER_FRAME.test(log)) {
+    return new UsageError({
+      code: "web-file-unsupported",
+      message: "This is a browser's stack trace, and dart-build reads only those of Dart's VM.",
+      hint: "Give the source maps in build/symbols to your crash reporter, or to the browser's developer tools.",
+    });
+  }
   return new UsageError({
     code: "crash-has-no-trace",
     message:

@@ -15,6 +15,14 @@ export async function readProgramFile(input: string): Promise<{ path: string; by
   const path = DEBUG_KERNELS.map((kernel) => join(input, kernel)).find(isFile) ?? (await binaryPath(input));
   const bytes = await readFile(path);
   if (fileKind(bytes) || bytes.length === 0 || bytes.includes("git-lfs")) return { path, bytes };
+  if (/\.(m?js|wasm)$/.test(path)) {
+    throw new BuildError({
+      code: "web-file-unsupported",
+      message: "This file is for a browser, and dart-build reads only what Dart's VM loads.",
+      hint: 'To see what is in it, use "dart-build size" or "--until kernel" with that target.',
+      location: { file: path },
+    });
+  }
   throw new BuildError({
     code: "not-a-program",
     message: "The file is not a compiled Dart program, or its first bytes are damaged.",

@@ -99,11 +99,15 @@ function findEntry(root: string, name: string, flutter: boolean): string {
   const scripts = scriptsOf(root);
   // The script named after the package is the one that `dart run` starts.
   const named = scripts.find((file) => basename(file, ".dart") === name);
-  const [only, ...others] = named ? [named] : scripts.length > 0 ? scripts : [libMain].filter(isFile);
+  const [only, ...others] = named
+    ? [named]
+    : scripts.length > 0
+      ? scripts
+      : [libMain, join(root, "web", "main.dart")].filter(isFile).slice(0, 1);
   if (only === undefined) {
     throw new UsageError({
       code: "entry-not-found",
-      message: `Package ${name} has no Dart file in bin/ and no lib/main.dart.`,
+      message: `Package ${name} has no Dart file in bin/, and no main.dart in lib/ or web/.`,
       hint: "Name the file that has main(): dart-build release path/to/main.dart",
     });
   }

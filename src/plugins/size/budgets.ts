@@ -13,7 +13,7 @@ const CONTRIBUTORS = 5;
 
 const SDK_LIBRARIES = (
   "async collection concurrent convert core developer ffi io isolate math mirrors nativewrappers typed_data ui " +
-  "vmservice_io _builtin _compact_hash _http _internal _vm _vmservice"
+  "html js js_interop js_util vmservice_io _builtin _compact_hash _http _internal _vm _vmservice"
 ).split(" ");
 
 export interface Baseline {
@@ -97,7 +97,7 @@ function unchecked(budget: SizeBudget): Diagnostic {
     code: "size-budget-unchecked",
     severity: "error",
     message: `The budget of ${budget.max} for ${packagePartName(budget.package ?? "")} cannot be checked, because this build has no size profile.`,
-    hint: "Only a build that runs gen_snapshot itself has one. Check the budget in such a build, and leave it out of this one.",
+    hint: "Only a build that runs gen_snapshot itself, or that makes source maps, has one. Check the budget in such a build, and leave it out of this one.",
   };
 }
 

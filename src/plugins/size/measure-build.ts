@@ -6,6 +6,7 @@ import { type Hooks, Stage } from "../../core/hooks.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import type { BinarySize } from "./binary.ts";
 import { sumUp } from "./files.ts";
+import type { MappedCode } from "./mapped-code.ts";
 import { createReport, type SizeReport, type TargetSize, total, type UnusedFlag } from "./report.ts";
 
 /** The share of machine code that `--optimize size` takes off, on the programs of docs/optimize.md. */
@@ -14,6 +15,7 @@ const OPTIMIZE_GAIN = 0.05;
 interface Entry {
   readonly path: string;
   readonly file: HashedFile;
+  readonly sourceMap?: HashedFile | undefined;
 }
 
 /** The size command and the plugin may both ask in one build, and steps are not shared between plugins. */
@@ -53,11 +55,12 @@ async function measureTarget(bundle: Bundle, build: Build): Promise<TargetSize> 
   const target = build.target.name;
   const entries = entriesFor(target, bundle);
   const main = build.precompiled ? binaryAmong(entries, bundle.artifacts[target] as string) : undefined;
-  const others = entries.filter((entry) => entry !== main);
+  const code = main ? [main] : entries.filter(({ sourceMap }) => sourceMap);
+  const others = entries.filter((entry) => !code.includes(entry));
   const [binary, ...zipped] = await Promise.all([
-    main && binarySize(main.file, build),
+    main ? binarySize(main.file, build) : mappedSize(code, build),
     // Apart, so that an edit to the code does not have the assets zipped again.
-    zippedBytes(main ? [main] : [], build),
+    zippedBytes(code, build),
     zippedBytes(others, build),
   ]);
   const shipped = others.map(({ path, file }) => ({ path, bytes: file.size, digest: file.digest }));
@@ -108,6 +111,16 @@ async function binarySize(binary: HashedFile, build: Build): Promise<BinarySize>
     },
   });
   return withSettings(JSON.parse(readFileSync(result.path, "utf8")), build);
+}
+
+async function mappedSize(code: readonly Entry[], build: Build): Promise<BinarySize | undefined> {
+  if (code.length === 0) return undefined;
+  const { name } = build.project;
+  return build.step({
+    name: "size",
+    inputs: { "the code and its source maps": code, "the project": name },
+    run: async () => (await import("./mapped-code.ts")).measureMappedCode(code as MappedCode[], name),
+  });
 }
 
 /** What the file does not say about how it was built. */

@@ -64,7 +64,7 @@ export interface TargetSize {
   readonly zippedBytes: number;
   readonly sections: readonly SectionSize[];
   readonly compression?: CompressionSize;
-  /** Whether `parts` divides the snapshot by package, which takes gen_snapshot's profile. */
+  /** Whether `parts` divides the snapshot by package, which takes gen_snapshot's profile or a source map. */
   readonly profiled: boolean;
   readonly parts: readonly Part[];
   readonly unusedFlags?: readonly UnusedFlag[];
