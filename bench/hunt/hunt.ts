@@ -1,21 +1,18 @@
 /**
- * Looks for an edit that passes the verifier and then crashes the VM, the type flow analysis, gen_snapshot or the
- * compiled program. One build holds many edits, each in its own copy of a small library.
+ * Looks for an edit that passes the verifier and then crashes a compiler, the VM or the compiled program. One build
+ * holds many edits, each in its own copy of a small library.
  */
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { execa } from "execa";
 import { type Program, readProgram } from "../../src/kernel/index.ts";
 import { EditChecker } from "../../src/kernel/verify/edits.ts";
 import { BuildError } from "../../src/system/diagnostics/diagnostic.ts";
-import type { TestSdk } from "../../test/support/sdks.ts";
 import { randomEdit } from "./edits.ts";
+import type { Runner, Toolchain } from "./toolchain.ts";
 
 const here = dirname(fileURLToPath(import.meta.url));
 const UNITS = readdirSync(join(here, "units")).sort();
-/** Without a new line of output for this long, a program is taken to be in an endless loop. */
-const PATIENCE_MS = 20_000;
 
 /** An edit that passed the verifier. */
 interface Survivor {
@@ -31,7 +28,7 @@ export interface Finding extends Omit<Survivor, "copy"> {
 export interface HuntResult {
   /** Edits that a builder or the verifier refused. */
   refused: number;
-  /** Edits that passed, and were built and run in the VM and as compiled code. */
+  /** Edits that passed, and were built and run. */
   run: number;
   /** Those of them that never ended, which is no crash. */
   endless: number;
@@ -43,15 +40,14 @@ type Outcome = { readonly output: string } | { readonly crash: string } | "endle
 
 export class Hunt {
   readonly result: HuntResult = { refused: 0, run: 0, endless: 0, findings: [] };
-  readonly #platform: Buffer;
-  readonly #kernel: Buffer;
   readonly #unedited: Program;
   /** Edits are tried in one program until it has no unused copy left: to read the platform costs more than to verify. */
   #scratch: Program;
   readonly #used = new Set<number>();
 
-  /** @param dir An empty folder. @param copies How many copies of each unit a build holds. */
-  static async start(sdk: TestSdk, dir: string, copies: number): Promise<Hunt> {
+  /** @param copies How many copies of each unit a build holds. */
+  static async start(toolchain: Toolchain, copies: number): Promise<Hunt> {
+    const { dir } = toolchain;
     const count = copies * UNITS.length;
     const indexes = [...Array(count).keys()];
     for (const index of indexes)
@@ -66,22 +62,15 @@ export class Hunt {
     writeFileSync(join(dir, "main.dart"), ["import 'support.dart';", ...imports, main].join("\n"));
     const packages = [{ name: "hunt", rootUri: "./", languageVersion: "3.6" }];
     writeFileSync(join(dir, "packages.json"), JSON.stringify({ configVersion: 2, packages }));
-    await execa({ cwd: dir })(sdk.runtime, [
-      sdk.genKernel,
-      ...["--platform", sdk.productPlatform, "--packages", "packages.json", "--no-link-platform"],
-      ...["-o", "plain.dill", "package:hunt/main.dart"],
-    ]);
-    return new Hunt(sdk, dir, count);
+    return new Hunt(toolchain, await toolchain.compile("package:hunt/main.dart", "packages.json"), count);
   }
 
   private constructor(
-    readonly sdk: TestSdk,
-    readonly dir: string,
+    private readonly toolchain: Toolchain,
+    private readonly kernel: Buffer,
     /** How many edits a build holds. */
     readonly size: number,
   ) {
-    this.#platform = readFileSync(sdk.productPlatform);
-    this.#kernel = readFileSync(join(dir, "plain.dill"));
     this.#unedited = this.#open();
     this.#scratch = this.#open();
   }
@@ -140,7 +129,7 @@ export class Hunt {
       // A compiler often names the library that it fails on.
       const named = suspects.filter(({ copy }) => problem?.includes(`unit${copy}.dart`));
       const part = named.length === 1 ? named : suspects.slice(0, suspects.length >> 1);
-      const failure: string | undefined = await this.#compile(part, problem.startsWith("gen_kernel"));
+      const failure: string | undefined = await this.#compile(part, problem);
       suspects = failure === undefined ? suspects.filter((edit) => !part.includes(edit)) : part;
       problem = failure ?? problem;
     }
@@ -149,28 +138,26 @@ export class Hunt {
   }
 
   async #compare(edits: readonly Survivor[]): Promise<void> {
-    const inVm = await this.#run(this.sdk.dart, "app.dill");
-    const compiled = await this.#run(this.sdk.runtime, "app.aot");
+    const { runners } = this.toolchain;
+    const runs: Outcome[][] = [];
+    for (const runner of runners) runs.push(await this.#run(runner));
     for (const edit of edits) {
+      const outcomes = runs.map((run) => run[edit.copy] as Outcome);
       const report = (problem: string): number => this.result.findings.push({ ...edit, problem });
-      const [jit, aot] = [inVm[edit.copy], compiled[edit.copy]] as [Outcome, Outcome];
-      if (jit !== "endless" && "crash" in jit) report(`The VM: ${jit.crash}`);
-      else if (aot !== "endless" && "crash" in aot) report(`The compiled program: ${aot.crash}`);
-      else if (jit === "endless" || aot === "endless") this.result.endless++;
-      else if (jit.output !== aot.output)
-        report(
-          `The VM printed ${JSON.stringify(jit.output)},\nthe compiled program ${JSON.stringify(aot.output)}`,
-        );
+      const texts = outcomes.map((outcome, index) => `${runners[index]?.name}: ${JSON.stringify(outcome)}`);
+      const crashed = outcomes.findIndex((outcome) => outcome !== "endless" && "crash" in outcome);
+      if (crashed >= 0) report(texts[crashed] as string);
+      else if (outcomes.includes("endless")) this.result.endless++;
+      else if (new Set(outcomes.map((outcome) => JSON.stringify(outcome))).size > 1) report(texts.join("\n"));
     }
   }
 
   #open(): Program {
-    return readProgram(this.#kernel, { platform: this.#platform });
+    return readProgram(this.kernel, { platform: this.toolchain.platform });
   }
 
   /** Returns what went wrong, if anything did. */
-  async #compile(edits: readonly Survivor[], analysesOnly = false): Promise<string | undefined> {
-    const { dir, sdk } = this;
+  async #compile(edits: readonly Survivor[], sought?: string): Promise<string | undefined> {
     const program = this.#open();
     for (const { copy, seed } of edits) randomEdit(program.library(uriOf(copy)), seed);
     // The copies without an edit are not called, so that the compilers skip them.
@@ -179,54 +166,19 @@ export class Hunt {
     program.main?.transform({
       FunctionExpression: (call, b) => (edited.has(copy++) ? call : b.closure({ body: () => [] })),
     });
-    const kernel = program.write();
-    writeFileSync(join(dir, "app.dill"), kernel);
-    writeFileSync(join(dir, "linked.dill"), Buffer.concat([this.#platform, kernel]));
-    const tool = execa({ cwd: dir, reject: false, all: true, timeout: 15 * PATIENCE_MS });
-    const analysis = await tool(sdk.runtime, [
-      sdk.genKernel,
-      ...[
-        "--aot",
-        "--platform",
-        sdk.productPlatform,
-        "--from-dill",
-        "linked.dill",
-        "-o",
-        "aot.dill",
-        "main.dart",
-      ],
-    ]);
-    if (analysis.failed) return `gen_kernel: ${analysis.all.slice(0, 3000)}`;
-    if (analysesOnly) return undefined;
-    const snapshot = await tool(sdk.genSnapshot, [
-      "--snapshot-kind=app-aot-elf",
-      "--elf=app.aot",
-      "aot.dill",
-    ]);
-    return snapshot.failed ? `gen_snapshot: ${snapshot.all.slice(0, 3000)}` : undefined;
+    return this.toolchain.finish(program.write(), sought);
   }
 
   /** Runs all the copies, starting again after each that ends the process. */
-  async #run(command: string, file: string): Promise<Outcome[]> {
+  async #run(runner: Runner): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     while (outcomes.length < this.size) {
-      const child = execa(command, [file, String(outcomes.length)], {
-        cwd: this.dir,
-        reject: false,
-        killSignal: "SIGKILL",
-      });
-      const watchdog = setTimeout(() => child.kill(), PATIENCE_MS);
-      child.stdout.on("data", () => watchdog.refresh());
-      const { stdout, stderr, signal, exitCode } = await child;
-      clearTimeout(watchdog);
+      const { stdout, crash } = await runner.run(String(outcomes.length));
       const outputs = `${stdout}\n`.split(/^@@ (?:\d+|end)\n/m).slice(1);
       outputs.pop();
       for (const output of outputs)
         outcomes.push(output.includes("@@ refused") ? { crash: output } : { output });
-      if (outcomes.length < this.size)
-        outcomes.push(
-          signal === "SIGKILL" ? "endless" : { crash: `${signal ?? exitCode} ${stderr.slice(0, 1500)}` },
-        );
+      if (outcomes.length < this.size) outcomes.push(crash === undefined ? "endless" : { crash });
     }
     return outcomes;
   }

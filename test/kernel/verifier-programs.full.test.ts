@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Hunt, seedsFrom } from "../../bench/hunt/hunt.ts";
+import { vmToolchain } from "../../bench/hunt/vm.ts";
 import { print, readProgram } from "../../src/kernel/index.ts";
 import { Rules } from "../../src/kernel/verify/rules.ts";
 import { shapeFaults } from "../../src/kernel/verify/shape.ts";
@@ -9,7 +10,7 @@ import { sdk, sdks } from "../support/sdks.ts";
 import { compile, fixture, open } from "./support/compile.ts";
 
 test("random edits that pass the verifier crash neither the VM nor compiled code", async () => {
-  const hunt = await Hunt.start(sdk, tempDir(), 4);
+  const hunt = await Hunt.start(vmToolchain(sdk, tempDir()), 4);
   await hunt.batch(seedsFrom(0));
   expect(hunt.result).toMatchObject({ run: 36, findings: [] });
   expect(hunt.result.refused).toBeGreaterThan(10);
