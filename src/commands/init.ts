@@ -5,7 +5,7 @@ import { findWorkspaceRoot, isInFlutterProject } from "../dart/project/project.t
 import { readPubspec } from "../dart/project/pubspec.ts";
 import { membersOf } from "../dart/project/workspace.ts";
 import { loadAppConfig } from "../flutter/app-config.ts";
-import { applyEdits, type Edit, planWiring, platformsOf, refuseModule } from "../flutter/wiring/index.ts";
+import { applyEdits, type Edit, planWiring, platformsOf } from "../flutter/wiring/index.ts";
 import { type Diagnostic, UsageError } from "../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../system/files/paths.ts";
 import { isRecord } from "../system/records.ts";
@@ -50,7 +50,6 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
   const isFlutter = isInFlutterProject(root);
   const isApp = isFlutter && platformsOf(root).length > 0;
   if (!isApp && (wire || undo)) {
-    if (isFlutter) refuseModule(root);
     throw new UsageError({
       code: "option-invalid",
       message: `${root} is not a Flutter app with a folder such as android, ios or web.`,

@@ -8,7 +8,7 @@ import { digestData, hashFile } from "../system/digest.ts";
 import { isFile } from "../system/files/paths.ts";
 import { codeDigest, manualPage } from "../system/installation.ts";
 import type { Mode } from "../targets/target.ts";
-import { type Ignored, ignoredByStep, ignoredOnWeb } from "./ignored-settings.ts";
+import { type Ignored, ignoredByCompiler, ignoredByStep, ignoredOnWeb } from "./ignored-settings.ts";
 import { isDigest } from "./starter.ts";
 import { type StepSettings, stepSettingsOf } from "./step-settings.ts";
 
@@ -21,6 +21,10 @@ export interface AppConfig {
   readonly step: StepSettings;
   /** What Flutter's own step cannot do, whatever it is told. */
   readonly ignored: readonly Ignored[];
+  /** What is also lost if Flutter's step does not compile through dart-build. */
+  readonly needsCompiler: readonly Ignored[];
+  /** Whether generators or other plugins have work to do before a compile. */
+  readonly prepares: boolean;
   /** The names of the plugins that change the kernel. */
   readonly transforms: readonly string[];
   readonly compress: boolean;
@@ -35,6 +39,8 @@ export type AppConfigOptions = Pick<
 >;
 
 const DEFAULT_ENTRY = "lib/main.dart";
+
+const GENERATORS = ["generate", "build-runner", "stale-outputs"];
 
 const TARGETS: Readonly<Record<string, string>> = {
   android: "android-arm64",
@@ -112,6 +118,8 @@ export async function loadAppConfig(
       platform === "web"
         ? ignoredOnWeb(planned)
         : ignoredByStep(planned, platform, { flavor: given.flavor, hasDefaultEntry }),
+    needsCompiler: ignoredByCompiler(planned),
+    prepares: tapping("run").some(({ name, builtIn }) => !builtIn || GENERATORS.includes(name)),
     transforms: names,
     compress: tapping("genSnapshot").some(({ name, builtIn }) => builtIn && name === "compress"),
     stamp: options.configFile && (isRepeatable ? digest : `${digest}-always`),

@@ -1,9 +1,14 @@
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Build } from "../core/build.ts";
 import type { HookName } from "../core/hooks.ts";
 import type { Outline } from "../core/outline.ts";
 import type { AotOptions } from "../plugins/aot/index.ts";
+import { optimizeFlags } from "../plugins/aot/optimize.ts";
+import type { FrontendOptions } from "../plugins/frontend/index.ts";
 import type { NativeAssetsOptions } from "../plugins/native-assets/index.ts";
 import type { SizeOptions } from "../plugins/size/index.ts";
+import type { TfaOptions } from "../plugins/tfa/index.ts";
 import type { WebOptions } from "../plugins/web/index.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { manualPage } from "../system/installation.ts";
@@ -65,6 +70,37 @@ export function ignoredByStep(
   return ignored;
 }
 
+/** What is lost besides the transforms where Flutter compiles a native app with its own compiler. */
+export function ignoredByCompiler({ options, tapping }: Outline): Ignored[] {
+  const hasCode = options.mode !== "debug";
+  const optionsOf = <Options>(name: string): Partial<Options> =>
+    tapping("compileKernel").find((each) => each.builtIn && each.name === name)?.options ?? {};
+  const {
+    typeFlow = true,
+    protobufTreeShaker,
+    deleteToString,
+    keepClassNames,
+  } = optionsOf<TfaOptions>("tfa");
+  const names = [
+    optionsOf<FrontendOptions>("frontend").experiments?.length && "frontend",
+    hasCode && (!typeFlow || protobufTreeShaker || deleteToString?.length || keepClassNames?.length) && "tfa",
+    optimizeFlags({ options, precompiled: hasCode }).genKernel.length && "optimize",
+    options.buildName && "buildName",
+    options.buildNumber && "buildNumber",
+    tapping("toolArgs").some(({ builtIn }) => !builtIn) && "toolArgs",
+  ];
+  const remedy = "dart-build has no way into the compiler of this command.";
+  return names.flatMap((name) => (name ? { name, remedy } : []));
+}
+
+/** Flutter's step runs gen_snapshot itself. Only a call shows whether a tap of `toolArgs` is meant for that tool. */
+export async function refuseSnapshotArgs(build: Build): Promise<void> {
+  const usual = ["--deterministic", "--snapshot_kind=app-aot-elf", "--elf=app.so", "--strip", "app.dill"];
+  if (isDeepStrictEqual(await build.toolArgs("gen_snapshot", usual), usual)) return;
+  const remedy = `A plugin changes the arguments of gen_snapshot. ${REPLACE_STEP}`;
+  refuseIgnored({ options: build.options, platform: build.target.os }, [{ name: "toolArgs", remedy }]);
+}
+
 /** What no flag can make Flutter's build for the web do. It has no machine code, so the settings for that do not count. */
 export function ignoredOnWeb(outline: Outline): Ignored[] {
   const { options, config, tapping } = outline;
@@ -123,14 +159,16 @@ export function notCompressed({ compress, options, platform }: AppConfig): Ignor
   return [{ name: "compress", remedy }];
 }
 
-export function mayIgnore({ options, platform }: AppConfig, name: string): boolean {
+type Configured = Pick<AppConfig, "options" | "platform">;
+
+export function mayIgnore({ options, platform }: Configured, name: string): boolean {
   return (
     options.allowIgnored?.some((allowed) => allowed === name || allowed === `${name}:${platform}`) ?? false
   );
 }
 
 /** Throws unless the config accepts the loss of each. */
-export function refuseIgnored(app: AppConfig, ignored: readonly Ignored[]): void {
+export function refuseIgnored(app: Configured, ignored: readonly Ignored[]): void {
   const refused = ignored.filter(({ name }) => !mayIgnore(app, name));
   if (refused.length === 0) return;
   const names = refused.map(({ name }) => name);

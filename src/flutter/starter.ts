@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { resourcePath } from "../system/installation.ts";
+import { CHECKED_DEFINE } from "./checked-step.ts";
 
 const STARTER = "frontend_server_starter.dart";
 
@@ -33,7 +34,7 @@ export const ENGINE_DEFAULT = "dart-build.default.";
 
 /** Defines that are meant for Flutter's caches or the starter. The program never sees them. */
 export function isOwnDefine(key: string): boolean {
-  return key === STAMP || key === "dart-build.node" || key.startsWith(ENGINE_DEFAULT);
+  return [STAMP, CHECKED_DEFINE, "dart-build.node"].includes(key) || key.startsWith(ENGINE_DEFAULT);
 }
 
 /**
@@ -42,11 +43,6 @@ export function isOwnDefine(key: string): boolean {
  */
 export function isDigest(stamp: string | undefined): boolean {
   return /^[\da-f]{32}$/.test(stamp ?? "");
-}
-
-/** Whether dart-build made the stamp, and not a person who typed it into an IDE's settings. */
-export function isComputedStamp(stamp: string | undefined): boolean {
-  return isDigest(stamp?.replace(/-always$/, ""));
 }
 
 /** A value of `DART_DEFINES`, with this stamp in place of any other. */

@@ -144,7 +144,7 @@ describe("the config's other settings", () => {
   const QUICK = "--inlining_depth_threshold=1";
 
   test("become the flags that each command has", async () => {
-    const dir = configured({ obfuscate: true, treeShakeIcons: false, optimize: "quick", buildName: "2.0" });
+    const dir = configured({ obfuscate: true, treeShakeIcons: false, optimize: "quick" });
     const all = [
       "--obfuscate",
       `--split-debug-info=${join(dir, "build/symbols")}`,
@@ -162,6 +162,17 @@ describe("the config's other settings", () => {
       `--android-project-arg=extra-gen-snapshot-options=--obfuscate,${QUICK}`,
       "--profile",
     ]);
+  });
+
+  test.each(["build ios-framework", "run -d chrome"])("include the generators in %s", async (line) => {
+    const generator = {
+      command: ["cp", "api.txt", "lib/api.g.dart"],
+      inputs: ["api.txt"],
+      outputs: ["lib/api.g.dart"],
+    };
+    const dir = configured({ plugins: [["generate", generator]] }, { "api.txt": "const api = 1;" });
+    await passed(dir, line);
+    expect(readFileSync(join(dir, "lib/api.g.dart"), "utf8")).toBe("const api = 1;");
   });
 
   test("keep the symbols that Flutter is about to overwrite", async () => {
@@ -217,6 +228,9 @@ describe("the config's other settings", () => {
     ["build apk", { plugins: ["./upload.mjs"] }, "upload"],
     ["run", { nativeAssets: { "package:app/zip.dart": null } }, "nativeAssets"],
     ["run -d chrome", { flavor: "paid" }, "flavor:web"],
+    ["build ios-framework", { plugins: [["tfa", { deleteToString: ["package:app"] }]] }, "tfa"],
+    ["build ios-framework", { buildName: "2.0" }, "buildName"],
+    ["build bundle", { plugins: [["frontend", { experiments: ["variance"] }]] }, "frontend"],
   ])("stop %s where %j cannot be applied, unless the config allows that", async (line, keys, name) => {
     const files = {
       "upload.mjs":

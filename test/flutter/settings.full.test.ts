@@ -1,9 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { cli } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk, flutterSdkRoots } from "../support/flutter-sdk.ts";
+import { sdk } from "../support/sdks.ts";
 import { FLUTTER_PUBSPEC, fetched, flutterApp, on } from "../targets/support.ts";
 import { NATIVE } from "./app.ts";
 
@@ -88,7 +90,9 @@ describe("Flutter's compiler for a release, as under CMake", () => {
     ["compress", { compress: true }],
     ["size", { plugins: [["size", { html: "size.html" }]] }],
   ])("fails a build that would ignore %s", async (name, keys) => {
-    const { exitCode, stderr } = await compile(keys, { DART_OBFUSCATION: "false" });
+    // Flutter keeps the stamp of an earlier build in its generated files.
+    const stamp = `-Ddart-build.stamp=${"0".repeat(32)}`;
+    const { exitCode, stderr } = await compile(keys, { DART_OBFUSCATION: "false" }, stamp);
     expect([exitCode, stderr, existsSync(output)]).toEqual([
       2,
       expect.stringContaining(`config: ${name}`),
@@ -115,12 +119,20 @@ describe("Flutter's compiler for a release, as under CMake", () => {
     const plugins = [["frontend", { experiments: ["variance"] }], "./spy.mjs"];
     const { exitCode, stderr } = await compile(
       { optimize: "size", plugins },
-      {},
-      `-Ddart-build.stamp=${"0".repeat(32)}`,
+      { DART_BUILD_CHECKED: "plain" },
     );
     expect(exitCode, stderr).toBe(0);
     expect(stderr).toMatch(/^frontend_server .*--enable-experiment=variance/m);
     expect(stderr).toMatch(/^gen_kernel .*--no-rta/m);
+  });
+
+  test("fails a build that would lose a plugin's arguments for gen_snapshot", async () => {
+    writeTree(app, {
+      "flag.mjs": `export default { name: "flag", apply: ({ hooks }) =>
+        hooks.toolArgs.tap("flag", (args, tool) => tool === "gen_snapshot" ? ["--dwarf-stack-traces", ...args] : args) };`,
+    });
+    const { exitCode, stderr } = await compile({ plugins: ["./flag.mjs"] }, { DART_BUILD_CHECKED: "plain" });
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining('allowIgnored: ["toolArgs"]')]);
   });
 
   test("fails a build that would ship a forbidden text", async () => {
@@ -135,4 +147,37 @@ describe("Flutter's compiler for a release, as under CMake", () => {
       false,
     ]);
   });
+});
+
+test("a guarded module compiles for a release only through dart-build", async () => {
+  const module = flutterApp({
+    "pubspec.yaml": `${FLUTTER_PUBSPEC}flutter:\n  module: { androidX: true }\n`,
+    "lib/main.dart": "void main() {}",
+  });
+  await cli(module, ["init", "--wire"], on(flutter));
+  fetched(module, flutter);
+  // Flutter's registrant imports the guard.
+  const args = (product: boolean) => [
+    ...["--sdk-root", flutterSdkRoots().product, "--target=flutter", `-Ddart.vm.product=${product}`],
+    ...["--packages", ".dart_tool/package_config.json", "--output-dill", "app.dill", "--no-link-platform"],
+    ...["--source", "package:app_module_guard/guard.dart", "package:app/main.dart"],
+  ];
+  const stock = (product: boolean) =>
+    execa(
+      join(sdk.root, "bin/dartaotruntime"),
+      [join(sdk.root, "bin/snapshots/frontend_server_aot.dart.snapshot"), ...args(product)],
+      { cwd: module, reject: false },
+    );
+  expect(await stock(true)).toMatchObject({
+    exitCode: 254,
+    stdout: expect.stringContaining("would go without it"),
+  });
+  expect((await stock(false)).exitCode).toBe(0);
+  for (const command of [
+    ["frontend-server", ...args(true)],
+    ["release", "--target", "linux-x64", "--until", "kernel"],
+  ]) {
+    const { exitCode, all } = await cli(module, command, on(flutter));
+    expect(exitCode, all).toBe(0);
+  }
 });

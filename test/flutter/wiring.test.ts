@@ -22,7 +22,7 @@ import { type Tree, tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
 import { noLinker } from "../support/needs.ts";
 import { FLUTTER_PUBSPEC, flutterApp, on, plainPackage } from "../targets/support.ts";
-import { config, IOS_BUILD, IOS_EMBED, NATIVE, pbxproj, STARTER } from "./app.ts";
+import { config, IOS_BUILD, IOS_EMBED, NATIVE, pbxproj } from "./app.ts";
 
 const flutter = flutterSdk();
 const IOS = "ios/Runner.xcodeproj/project.pbxproj";
@@ -99,12 +99,22 @@ describe("init in a Flutter app", () => {
     expect(wiring.files).toContain(join(app, KOTLIN));
   });
 
-  test("a module for add-to-app is told what its host app needs", async () => {
+  test("guards a module for add-to-app, also one that has a folder for the web", async () => {
     const module = flutterApp({
+      ...config(),
       "pubspec.yaml": `${FLUTTER_PUBSPEC}flutter:\n  module: { androidX: true }\n`,
+      "web/index.html": "",
     });
-    const { error } = await cliJson(module, ["init", "--wire"], on(flutter));
-    expect([error.code, error.hint]).toEqual(["wiring-failed", expect.stringContaining(STARTER)]);
+    const original = contents(module);
+    const states = async () =>
+      (await cliJson(module, ["doctor"], on(flutter))).platforms.map(
+        ({ name, transforms }) => `${name} ${transforms.state}`,
+      );
+    expect(await states()).toEqual(["web missing", "module missing"]);
+    expect((await init(module, "--wire")).exitCode).toBe(0);
+    expect(await states()).toEqual(["web guarded", "module guarded"]);
+    await init(module, "--undo");
+    expect(contents(module)).toEqual(original);
   });
 
   test("a plain package has nothing to wire", async () => {

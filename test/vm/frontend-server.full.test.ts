@@ -142,7 +142,7 @@ describe("as flutter build starts it", () => {
       const { stdout, stderr, exitCode } = await ours();
       expect({ stdout: withoutKeys(stdout), stderr, exitCode }).toEqual({
         stdout: expected.stdout,
-        // With no stamp, the plugins are also applied once to check the config's settings.
+        // The plugins are also applied once to check the config's settings.
         stderr: "result from a plugin\nresult from a plugin",
         exitCode: 0,
       });

@@ -26,7 +26,7 @@ export function initDialogue({ json, dryRun, undo }: InitOptions & { json?: bool
 export function printOutcome({ wiring, diagnostics = [] }: InitReport, { undo }: InitOptions): void {
   if (!wiring) return;
   if (wiring.applied && wiring.files.some((file) => file.endsWith("pubspec.yaml")))
-    say('The dev dependencies have changed. Run "flutter pub get" to update the lock file.');
+    say('The dependencies have changed. Run "flutter pub get" to update the lock file.');
   if (wiring.applied && undo) say("Done. The config is left as it is.");
   else if (wiring.applied)
     say('Done. "dart-build doctor" shows what is in force, and "dart-build init --undo" takes it back.');

@@ -9,6 +9,7 @@ import {
 } from "../../flutter/app-config.ts";
 import { mayIgnore } from "../../flutter/ignored-settings.ts";
 import { platformsOf, roleIn } from "../../flutter/wiring/index.ts";
+import { isModuleGuarded } from "../../flutter/wiring/module.ts";
 import { NO_ROLE, type Role } from "../../flutter/wiring/platform.ts";
 import { isWebGuarded } from "../../flutter/wiring/web.ts";
 import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
@@ -54,6 +55,7 @@ export async function examinePlatforms(
 
 function examinePlatform(root: string, name: string, app: AppConfig, obstacles: Obstacles): PlatformFinding {
   try {
+    if (name === "module") return examineModule(root, app, obstacles);
     const role = roleIn(root, name) ?? NO_ROLE;
     return {
       name,
@@ -65,6 +67,23 @@ function examinePlatform(root: string, name: string, app: AppConfig, obstacles: 
     if (!(error instanceof BuildError)) throw error;
     return { name, transforms: missing(error.diagnostic), compression: missing(error.diagnostic) };
   }
+}
+
+function examineModule(root: string, app: AppConfig, { transforms: obstacle }: Obstacles): PlatformFinding {
+  const only = "A host app's build follows the config only if the host names dart-build's starter.";
+  const guard: Status = isModuleGuarded(root)
+    ? { state: "guarded", reason: `${only} Any other fails.` }
+    : { state: "missing", reason: `${only} The module is unguarded.`, fix: 'Run "dart-build init --wire".' };
+  const isRequired = app.compress && !mayIgnore(app, "compress");
+  return {
+    name: "module",
+    transforms: app.transforms.length === 0 ? NO_TRANSFORMS : obstacle ? missing(obstacle) : guard,
+    compression: {
+      state: isRequired ? "missing" : "off",
+      reason: "A host app's build has no step that compresses.",
+      ...(isRequired && { fix: 'Put allowIgnored: ["compress"] in the config.' }),
+    },
+  };
 }
 
 function transformsIn(name: string, role: Role, app: AppConfig, { transforms }: Obstacles): Status {

@@ -3,17 +3,17 @@ import { findConfigFile } from "../../config/load.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import type { FrontendArguments } from "../../plugins/frontend/index.ts";
 import { loadAppConfig } from "../app-config.ts";
+import { isChecked } from "../checked-step.ts";
 import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts";
-import { isComputedStamp, STAMP } from "../starter.ts";
 import { keepSymbols } from "../symbols.ts";
 
 /**
- * Fails a build of Flutter's that would ignore a setting of the config, and keeps the last symbols. Whatever computed the stamp has seen to
- * that already. Without one, as under CMake, the compiler is the only part of dart-build that runs.
+ * Fails a build of Flutter's that would ignore a setting of the config, and keeps the last symbols, unless whatever
+ * started the build has seen to that. Under CMake, for one, the compiler is the only part of dart-build that runs.
  */
 export async function checkSettings(args: FrontendArguments, options: BuildOptions): Promise<void> {
   const { project, mode = "release", config, entry, flavor, targets } = options;
-  if (args.value("target") !== "flutter" || isComputedStamp(args.defines[STAMP])) return;
+  if (args.value("target") !== "flutter" || isChecked(args.defines)) return;
   if (!project || !isInFlutterProject(project) || !(config || findConfigFile(project))) return;
   const app = await loadAppConfig(project, mode, { config, entry, flavor, targets });
   const role = app.compress ? (await import("../wiring/index.ts")).roleIn(project, app.platform) : undefined;

@@ -7,6 +7,7 @@ import { definePlugin, type Plugin } from "../../core/plugin.ts";
 import { requestRecordedUses } from "../../core/recorded-uses.ts";
 import { defineArgs } from "../../dart/compiler/frontend-args.ts";
 import { optimizeFlags } from "../../plugins/aot/optimize.ts";
+import { moduleDefines } from "../../plugins/flutter/defines.ts";
 import {
   type Compiled,
   Compiler,
@@ -18,6 +19,7 @@ import {
 } from "../../plugins/frontend/index.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { depfileInputs } from "../../system/files/depfile.ts";
+import { refuseSnapshotArgs } from "../ignored-settings.ts";
 import { resolvePathOrUri, WHOLE_PROGRAM, wholeProgramArgs } from "../whole-program.ts";
 
 /** Where the compiler reads and writes its own files. These never reach it as the caller gave them. */
@@ -55,7 +57,10 @@ export function callersOptions(given: FrontendArguments): Plugin {
       hooks.run.tap(name, (build) => {
         if (given.has("recorded-uses") && shakesLater(given, build)) requestRecordedUses(build);
         addAppVersion(build);
+        Object.assign(build.defines, moduleDefines(build.project.pubspec));
       });
+      if (given.has("aot") && given.value("target") === "flutter")
+        hooks.run.tapPromise({ name, stage: Stage.judge }, refuseSnapshotArgs);
       hooks.toolArgs.tap({ name, stage: Stage.prepare }, (args, tool, build) => {
         if (tool !== "gen_kernel" || !args.includes("--aot")) return;
         // frontend_server has other defaults for these than the tfa plugin, and the caller expects frontend_server's.

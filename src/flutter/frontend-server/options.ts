@@ -12,7 +12,7 @@ import { isOwnDefine } from "../starter.ts";
 import { resolvePathOrUri, SIDE_OUTPUTS } from "../whole-program.ts";
 
 /** The caller does the work of these built-ins itself, so not even their `run` taps may act. */
-const CALLERS_STAGES = [
+export const CALLERS_STAGES: readonly string[] = [
   "flutter",
   "native-assets",
   "aot",

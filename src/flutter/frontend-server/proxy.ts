@@ -14,6 +14,8 @@ import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { writeAtomically } from "../../system/files/atomic.ts";
 import { isFile } from "../../system/files/paths.ts";
+import { knownSecrets } from "../../system/secrets.ts";
+import { isObfuscated } from "../checked-step.ts";
 import { guardInputs } from "./caches.ts";
 import type { Caller } from "./caller.ts";
 import { callersOptions, compileForCaller, escapePath, type Job } from "./frontend.ts";
@@ -44,7 +46,12 @@ export class CompilerProxy {
     const options = builderOptions(this.#compilerArgs, entry);
     this.#project = options.project;
     const plugins = [...(options.plugins ?? []), callersOptions(this.#compilerArgs)];
-    this.builder = new ProjectBuilder({ ...options, hot, plugins, signal: caller.signal }, registry);
+    // The caller makes the machine code, so what it does counts, and not what the config asks for.
+    const obfuscate = args.value("target") === "flutter" ? isObfuscated(args.defines) : undefined;
+    this.builder = new ProjectBuilder(
+      { ...options, obfuscate, hot, plugins, signal: caller.signal },
+      registry,
+    );
   }
 
   async compile({ reload, ...request }: CompileRequest): Promise<Reply> {
@@ -97,7 +104,8 @@ export class CompilerProxy {
     const errors =
       (reply?.output?.errors ?? 0) + diagnostics.filter(({ severity }) => severity === "error").length;
     const { key, messages, dependencies = [] } = reply ?? emptyReply();
-    const answer = { key, messages: [...messages, ...this.caller.describe(diagnostics)] };
+    const masked = messages.map((line) => knownSecrets.mask(line));
+    const answer = { key, messages: [...masked, ...this.caller.describe(diagnostics)] };
     return compilerFailed && !reply.output ? answer : { ...answer, dependencies, output: { path, errors } };
   }
 

@@ -1,13 +1,16 @@
 import { join, resolve } from "node:path";
 import { loadSettings } from "../../builds.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
+import { readPubspec } from "../../dart/project/pubspec.ts";
 import { type FlutterSdk, findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { locateFlutter } from "../../dart/sdk/flutter-search.ts";
+import { moduleDefines } from "../../plugins/flutter/defines.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { findUp } from "../../system/files/paths.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import type { OutputListener } from "../../system/processes/running-program.ts";
 import { type AppConfig, type Gap, loadPlatformConfig, refuseUntransformed } from "../app-config.ts";
+import { markChecked } from "../checked-step.ts";
 import { refuseIgnored } from "../ignored-settings.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
 import { keepSymbols } from "../symbols.ts";
@@ -15,11 +18,12 @@ import { mayCompileForWeb, PASS_GUARD, runForWeb, webGap } from "../web/launch.t
 import { FlutterCommandLine } from "./command-line.ts";
 import { choiceFlags, defineFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
 import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
+import { prepare } from "./prepare.ts";
 
 export interface LaunchOptions {
   /** Takes the output, which otherwise goes to the terminal. */
   readonly onOutput?: OutputListener | undefined;
-  /** Takes the warnings and errors of a compile for the web, once Flutter has ended. */
+  /** Takes the warnings and errors of a compile for the web, and of the generators where Flutter compiles by itself. */
   readonly onDiagnostic?: (diagnostic: Diagnostic) => void;
   /** Where Flutter will be started. Default: the current folder. */
   readonly cwd?: string;
@@ -87,6 +91,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
       app.ignored.filter(({ name }) => line.command === "build web" || name === "flavor"),
     );
   else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
+  if (gap && !line.isForWeb && /^(build|assemble)/.test(line.command)) refuseIgnored(app, app.needsCompiler);
   const step = isReplaced && line.platform ? { flags: [], env: {} } : stepArguments(line, app);
 
   if (!isReplaced && precompiles(line)) await keepSymbols(app, root, line.value("--split-debug-info"));
@@ -94,11 +99,15 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   const pubGet = pubGetArguments(line, app);
   const pubStatus = pubGet ? await run(pubGet) : 0;
   if (pubStatus !== 0) return pubStatus;
-  if (gap)
-    return run(
-      line.with(...step.flags, ...defineFlags(line.command === "assemble" ? {} : app.options.defines)),
-      line.isForWeb ? PASS_GUARD : {},
-    );
+  if (gap) {
+    const pub = line.has("--no-pub") || pubGet ? false : undefined;
+    const defines = await prepare(app, { ...options, project: root, pub }, given.onDiagnostic);
+    const all =
+      line.command === "assemble"
+        ? {}
+        : { ...defines, ...moduleDefines(readPubspec(join(root, "pubspec.yaml"))) };
+    return run(line.with(...step.flags, ...defineFlags(all)), line.isForWeb ? PASS_GUARD : {});
+  }
 
   const own = {
     DART_BUILD_NODE: env.DART_BUILD_NODE || process.execPath,
@@ -108,6 +117,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   const start = (flags: readonly string[], variables = {}): Promise<number> =>
     run(line.with(...(WAYS_IN[line.command] ?? []), ...flags, ...stamp, ...step.flags), {
       ...VARIABLES,
+      ...markChecked(app.step.obfuscate || line.isOn("obfuscate", false)),
       ...step.env,
       ...own,
       ...variables,

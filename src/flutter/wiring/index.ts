@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import { readYamlFile } from "../../dart/project/yaml-file.ts";
 import { BuildError, type Diagnostic, UsageError } from "../../system/diagnostics/diagnostic.ts";
-import { starterPath } from "../starter.ts";
 import { android } from "./android.ts";
 import { applePlatform } from "./apple.ts";
 import { cmakePlatform } from "./cmake.ts";
 import { type Edit, openFile } from "./edits.ts";
+import { flutterModule } from "./module.ts";
 import type { Platform, Role } from "./platform.ts";
 import { web } from "./web.ts";
 
@@ -18,6 +17,7 @@ const PLATFORMS: readonly Platform[] = [
   cmakePlatform("linux"),
   cmakePlatform("windows"),
   web,
+  flutterModule,
 ];
 
 export interface Plan {
@@ -56,10 +56,9 @@ export function planWiring(root: string, direction: "wire" | "undo"): Plan {
       const projects = platform.findProjectFiles(root).map((path) => {
         file = path;
         const project = openFile(path);
-        return {
-          ...project,
-          after: platform[direction === "wire" ? "wire" : "unwire"](project.before ?? "", path),
-        };
+        // Two platforms may edit the pubspec.
+        const text = edits.findLast((edit) => edit.file === path)?.after ?? project.before ?? "";
+        return { ...project, after: platform[direction === "wire" ? "wire" : "unwire"](text, path) };
       });
       const [first] = projects;
       if (!first) continue;
@@ -79,20 +78,8 @@ export function planWiring(root: string, direction: "wire" | "undo"): Plan {
       problems.push({ location: file ? { file } : undefined, ...error.diagnostic });
     }
   }
-  return { edits: edits.filter(({ before, after }) => before !== after), problems };
-}
-
-/** A module for add-to-app has no project of its own to edit, so this says what its host app needs. */
-export function refuseModule(root: string): void {
-  if (!Object(readYamlFile(join(root, "pubspec.yaml")).value.flutter).module) return;
-  throw new UsageError({
-    code: "wiring-failed",
-    message:
-      "This is a module for add-to-app. Flutter generates its .android and .ios folders, so edits there would not last.",
-    hint:
-      `Wire in the host app: set frontend-server-starter-path in its gradle.properties, or FRONTEND_SERVER_STARTER_PATH ` +
-      `in its Xcode build settings, to ${starterPath}. Or build the module with "dart-build flutter build aar".`,
-  });
+  const last = edits.filter((edit) => edits.findLast(({ file }) => file === edit.file) === edit);
+  return { edits: last.filter(({ before, after }) => before !== after), problems };
 }
 
 /** One of a platform's helpers, as it is now. */

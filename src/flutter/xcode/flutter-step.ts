@@ -12,6 +12,7 @@ import {
   reloadWarnings,
   unwired,
 } from "../app-config.ts";
+import { markChecked } from "../checked-step.ts";
 import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts";
 import { type FlutterSettings, invalidSetting } from "../settings.ts";
 import { isOwnStarter, refuseOtherStarter, starterPath, withStamp } from "../starter.ts";
@@ -80,6 +81,7 @@ export async function wrapFlutterStep(
   return {
     env: {
       ...changesTo(env, app.step),
+      ...markChecked(app.step.obfuscate),
       FRONTEND_SERVER_STARTER_PATH: starterPath,
       DART_DEFINES: withStamp(env.DART_DEFINES, stamp),
       DART_BUILD_NODE: process.execPath,

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import coerce from "semver/functions/coerce.js";
 import type { Build } from "../../core/build.ts";
+import type { Pubspec } from "../../dart/project/pubspec.ts";
 import { readYamlFile } from "../../dart/project/yaml-file.ts";
 import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { BuildError, UsageError } from "../../system/diagnostics/diagnostic.ts";
@@ -37,8 +38,18 @@ export function addFlutterDefines(build: Build, sdk: FlutterSdk, section: Sectio
     }
     if (value !== undefined) defines[name] = value;
   }
+  Object.assign(defines, moduleDefines(build.project.pubspec));
   const flavor = options.flavor ?? defines.FLUTTER_APP_FLAVOR ?? defaultFlavor(section, build);
   if (flavor !== undefined) defines.FLUTTER_APP_FLAVOR = flavor;
+}
+
+export function isModule(pubspec: Pubspec | undefined): boolean {
+  return Boolean(Object(pubspec?.document.flutter).module);
+}
+
+/** Without this define, the guard that `init` adds to a module for add-to-app does not compile. */
+export function moduleDefines(pubspec: Pubspec | undefined): Record<string, string> {
+  return isModule(pubspec) ? { "dart-build.configured": "true" } : {};
 }
 
 function defaultFlavor(section: Section, { project }: Build): string | undefined {

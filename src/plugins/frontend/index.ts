@@ -35,6 +35,7 @@ export function frontend(options?: FrontendOptions): Plugin {
   return definePlugin({
     name: "frontend",
     incremental: true,
+    options,
     apply({ hooks }) {
       // Code that is shared with a Flutter app reads the flavor in the same way.
       hooks.run.tap({ name: "frontend", stage: Stage.prepare }, ({ options, project, defines }) => {

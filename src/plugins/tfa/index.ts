@@ -38,6 +38,7 @@ export function tfa(options?: TfaOptions): Plugin {
   return definePlugin({
     name: "tfa",
     incremental: true,
+    options,
     apply({ hooks }) {
       hooks.compileKernel.tapPromise({ name: "tfa", stage: Stage.optimize }, async (kernel, build) => {
         if (kernel?.state !== "unlinked") return kernel;
