@@ -75,6 +75,15 @@ const results = await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
   }),
+  // See src/remote/connection.ts. gRPC loads the other package only for its debugging services.
+  build({
+    ...forNode,
+    metafile: true,
+    entryPoints: { grpc: "@grpc/grpc-js" },
+    external: ["@grpc/proto-loader"],
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+  }),
   build({ ...forNode, metafile: true, entryPoints: pluginEntries("worker"), format: "esm" }),
   build({ ...common, entryPoints: pluginEntries("browser"), format: "iife", target: "es2022", minify: true }),
 ]);

@@ -25,7 +25,8 @@ export {
   watch,
 } from "./builds.ts";
 export type { Json, Step, StepContext } from "./cache/steps/step.ts";
-export type { RemoteCacheOptions, ResolvedOptions } from "./config/options.ts";
+export type { ResolvedOptions } from "./config/options.ts";
+export type { RemoteCacheOptions, RemoteExecutorOptions } from "./config/remote.ts";
 export {
   type Config,
   type ConfigContext,

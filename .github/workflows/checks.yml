@@ -20,8 +20,8 @@ jobs:
     container:
       # .ci/run installs Debian's packages.
       image: node:20-bookworm
-      # The full-disk tests mount a small disk in a namespace of their own.
-      options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+      # The full-disk tests mount a small disk in a namespace of their own, and the remote workers make sandboxes.
+      options: --init --privileged
     steps:
       - uses: actions/checkout@v4
         with:

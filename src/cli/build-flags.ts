@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { REMOTE_STEPS } from "../config/remote.ts";
 import type { BuildOptions } from "../config/schema.ts";
 import { parseDefine } from "../dart/project/defines.ts";
 import { OPTIMIZE_CHOICES } from "../plugins/aot/config-keys.ts";
@@ -78,9 +79,15 @@ export function addBuildFlags(command: Command): Command {
     .option("--depfile <file>", "list the inputs for Make, Ninja or Xcode")
     .option("--dump-kernel", "write the kernel as text before and after each transform")
     .option("--no-cache", "neither read nor write any cache")
-    .option("--remote-cache <url>", "a Bazel HTTP cache")
+    .option("--remote-cache <url>", "a Bazel cache, over HTTP or gRPC")
+    .option("--remote-executor <url>", "a Bazel remote executor, whose workers run tools")
+    .addOption(
+      new Option("--remote-steps <which>", "which tools go to workers (default: needed)").choices(
+        REMOTE_STEPS,
+      ),
+    )
     .option("-j, --jobs <count>", "how many programs and targets build at once", Number)
-    .option("--offline", "resolve packages from the pub cache, and use no remote cache")
+    .option("--offline", "resolve packages from the pub cache, and use no remote cache or executor")
     .option("--enforce-lockfile", "fail rather than change pubspec.lock")
     .option("--dry-run", "print each command and run none")
     .option("--explain", "say why each step ran")

@@ -1,15 +1,9 @@
 import type { Defines } from "../dart/project/defines.ts";
 import type { NativeAssetsOption } from "../dart/project/native-assets.ts";
+import type { ExecutorSettings, GrpcServer } from "../remote/settings.ts";
 import type { ToolPaths } from "../targets/index.ts";
 import type { Format, Mode } from "../targets/target.ts";
-
-export interface RemoteCacheOptions {
-  url: string;
-  /** Store results there too. Default: false. */
-  upload?: boolean;
-  /** How long one build's downloads may take in all, and its uploads too. Default: 20. */
-  timeoutSeconds?: number;
-}
+import type { RemoteSteps } from "./remote.ts";
 
 /** The options of a build, with flags, environment and config merged. Every path is absolute. */
 export interface ResolvedOptions {
@@ -39,7 +33,10 @@ export interface ResolvedOptions {
   readonly cache: boolean;
   readonly cacheDir: string;
   readonly cacheMaxSize: number;
-  readonly remoteCache: Readonly<Required<RemoteCacheOptions>> | undefined;
+  readonly remoteCache: (GrpcServer & { readonly upload: boolean }) | undefined;
+  /** Undefined with `offline`. */
+  readonly remoteExecutor: ExecutorSettings | undefined;
+  readonly remoteSteps: RemoteSteps;
   readonly jobs: number;
   readonly offline: boolean;
   readonly enforceLockfile?: boolean | undefined;

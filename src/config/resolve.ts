@@ -8,7 +8,8 @@ import { userCacheDir } from "../system/user-cache.ts";
 import { hostTargetName } from "../targets/index.ts";
 import { type ConfigKeys, entriesOf, withKeys } from "./keys.ts";
 import { findConfigFile, type LoadedConfig, loadConfig } from "./load.ts";
-import type { RemoteCacheOptions, ResolvedOptions } from "./options.ts";
+import type { ResolvedOptions } from "./options.ts";
+import { anchorTls, resolveRemotes } from "./remote.ts";
 import {
   type BuildOptions,
   BuildOptionsSchema,
@@ -68,6 +69,7 @@ export async function resolveSettings(
   const pick = <Key extends keyof Config>(key: Key): Config[Key] =>
     layers.find((layer) => layer[key] !== undefined)?.[key];
   const maxSize = pick("cacheMaxSize") ?? "5 GB";
+  const offline = pick("offline") ?? false;
   const targets = pick("targets");
   refuseEntryAsTarget(targets ?? []);
 
@@ -102,9 +104,9 @@ export async function resolveSettings(
     cache: pick("cache") ?? true,
     cacheDir: pick("cacheDir") ?? join(userCacheDir(), "cache"),
     cacheMaxSize: typeof maxSize === "number" ? maxSize : (parseByteSize(maxSize) as number),
-    remoteCache: remoteCacheOf(layers, env),
+    ...resolveRemotes(layers, env, offline),
     jobs: pick("jobs") ?? availableParallelism(),
-    offline: pick("offline") ?? false,
+    offline,
     enforceLockfile: pick("enforceLockfile"),
     dryRun: given.dryRun ?? false,
     explain: given.explain ?? false,
@@ -154,6 +156,7 @@ function fromEnvironment(env: NodeJS.ProcessEnv): Config {
     cacheDir: env.DART_BUILD_CACHE_DIR || undefined,
     cacheMaxSize: env.DART_BUILD_CACHE_MAX_SIZE || undefined,
     remoteCache: env.DART_BUILD_REMOTE_CACHE || undefined,
+    remoteExecutor: env.DART_BUILD_REMOTE_EXECUTOR || undefined,
   };
   return validate(ConfigSchema, config, { code: "option-invalid", what: "Environment" });
 }
@@ -166,6 +169,8 @@ function anchor(layer: Config, base: string, keys: ConfigKeys): Config {
   for (const key of PATH_KEYS) anchored[key] &&= resolve(base, anchored[key]);
   for (const key of ["entries", "defineFiles"] as const)
     anchored[key] &&= anchored[key].map((file) => resolve(base, file));
+  anchored.remoteCache &&= anchorTls(anchored.remoteCache, base);
+  anchored.remoteExecutor &&= anchorTls(anchored.remoteExecutor, base);
   anchored.nativeAssets &&= anchorStrings(anchored.nativeAssets, base);
   for (const key of ["genSnapshot", "runtime"] as const) anchored[key] &&= anchorStrings(anchored[key], base);
   for (const [name, { isOutputFolder }] of entriesOf(keys))
@@ -186,19 +191,4 @@ function definesOf({ defineFiles = [], defines = {} }: Config): [string, string]
   const entries = [...defineFiles.map(readDefineFile), defines].flatMap((source) => Object.entries(source));
   for (const [key, value] of entries) checkDefine(key, value);
   return entries.map(([key, value]) => [key, String(value)]);
-}
-
-/** The URL may come from one layer and the permission to upload from another. */
-function remoteCacheOf(layers: readonly Config[], env: NodeJS.ProcessEnv): ResolvedOptions["remoteCache"] {
-  const remotes = layers.flatMap(({ remoteCache: remote }) =>
-    typeof remote === "string" ? [{ url: remote }] : (remote ?? []),
-  );
-  if (remotes.length === 0) return undefined;
-  const {
-    url,
-    upload = false,
-    timeoutSeconds = 20,
-  } = Object.assign({}, ...remotes.toReversed()) as RemoteCacheOptions;
-  const switched = env.DART_BUILD_REMOTE_CACHE_UPLOAD;
-  return { url, upload: switched ? /^(1|true|yes)$/i.test(switched) : upload, timeoutSeconds };
 }

@@ -5,7 +5,14 @@ import type { NativeAssetsOption } from "../dart/project/native-assets.ts";
 import { parseByteSize } from "../system/byte-size.ts";
 import type { ToolPaths } from "../targets/index.ts";
 import { FORMATS, type Format, MODES, type Mode } from "../targets/target.ts";
-import type { RemoteCacheOptions } from "./options.ts";
+import {
+  REMOTE_STEPS,
+  type RemoteCacheOptions,
+  RemoteCacheSchema,
+  type RemoteExecutorOptions,
+  RemoteExecutorSchema,
+  type RemoteSteps,
+} from "./remote.ts";
 
 /**
  * A plugin value, or the name of a built-in, an npm package or a relative path, alone or with its options.
@@ -43,6 +50,10 @@ export interface Config {
   /** In bytes, or such as `"10 GB"`. Default: 5 GB. */
   cacheMaxSize?: number | string;
   remoteCache?: string | RemoteCacheOptions;
+  /** A server of Bazel's Remote Execution API, whose workers can run tools. */
+  remoteExecutor?: string | RemoteExecutorOptions;
+  /** Which tools go to a worker: those that cannot run here, which is the default, or all that can go. */
+  remoteSteps?: RemoteSteps;
   /** How many targets build at once. Default: the number of cores. */
   jobs?: number;
   offline?: boolean;
@@ -119,14 +130,6 @@ const library = z.nullable(z.string());
 const size = z
   .string()
   .check(z.refine((value) => parseByteSize(value) !== undefined, 'Expected a size such as "10 GB"'));
-const url = z
-  .url({ protocol: /^https?$/, error: "Expected an http or https URL" })
-  .check(
-    z.refine(
-      (value) => !/^[^/]*\/\/[^/]*@/.test(value),
-      "Expected a URL without credentials; give them in DART_BUILD_REMOTE_CACHE_USER and DART_BUILD_REMOTE_CACHE_PASSWORD",
-    ),
-  );
 
 const configShape = {
   entry: text,
@@ -153,12 +156,9 @@ const configShape = {
   cache: flag,
   cacheDir: text,
   cacheMaxSize: z.optional(z.union([z.number().check(z.nonnegative()), size])),
-  remoteCache: z.optional(
-    z.union([
-      url,
-      z.strictObject({ url, upload: flag, timeoutSeconds: z.optional(z.number().check(z.positive())) }),
-    ]),
-  ),
+  remoteCache: z.optional(RemoteCacheSchema),
+  remoteExecutor: z.optional(RemoteExecutorSchema),
+  remoteSteps: z.optional(z.enum(REMOTE_STEPS)),
   jobs: z.optional(z.int().check(z.positive())),
   offline: flag,
   enforceLockfile: flag,

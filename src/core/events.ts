@@ -1,3 +1,4 @@
+import type { RemoteProgress } from "../remote/settings.ts";
 import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
 
 export interface StepReport {
@@ -9,6 +10,8 @@ export interface StepReport {
   readonly ms: number;
   /** Which cache had the result. */
   readonly from?: "local" | "remote";
+  /** Whether one of its tools ran on a worker of the remote executor. */
+  readonly onWorker?: boolean;
   /** With `explain`, why the step ran. */
   readonly reason?: string;
 }
@@ -24,6 +27,7 @@ export type BuildEvent =
       /** Set if the local cache has the result, so that the end follows at once. */
       readonly cached?: boolean;
     }
+  | { readonly type: "step-progress"; readonly id: number; readonly progress: RemoteProgress }
   | { readonly type: "step-end"; readonly id: number; readonly step: StepReport; readonly failed: boolean }
   | {
       readonly type: "command";

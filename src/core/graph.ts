@@ -59,7 +59,8 @@ async function runGraph(pass: Pass): Promise<PassResult> {
   if (first.kernel?.delta) return { targets: [], reloaded: true, ...restart };
   if (takeOver) return { targets: [], ...restart };
 
-  const limit = pLimit(options.jobs);
+  // A target that waits for a worker takes no core here.
+  const limit = pLimit(options.remoteSteps === "all" ? builds.length : options.jobs);
   const [dart, ...packaged] = await Promise.all([
     options.dryRun ? undefined : first.dartVersion(),
     ...builds.map((build) => limit(() => forTarget(pass, build, () => buildTarget(pass, build)))),

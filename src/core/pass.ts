@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { Caches } from "../cache/caches.ts";
 import type { FileDigests } from "../cache/file-digests.ts";
 import { PortablePaths } from "../cache/steps/portable.ts";
-import { StepRunner } from "../cache/steps/runner.ts";
+import { StepRunner, type ToolJob } from "../cache/steps/runner.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Project } from "../dart/project/project.ts";
 import { checkNamedFiles, writeTrace } from "../output/named-files.ts";
@@ -10,6 +10,7 @@ import type { Commit } from "../output/publish.ts";
 import { BuildError } from "../system/diagnostics/diagnostic.ts";
 import type { Timeline } from "../system/diagnostics/timeline.ts";
 import { createScratch, removeScratch } from "../system/files/scratch.ts";
+import type { ToolResult } from "../system/processes/tool.ts";
 import type { Changes } from "./changes.ts";
 import type { EventLog } from "./event-log.ts";
 import type { HookArgs, HookName } from "./hooks.ts";
@@ -17,6 +18,7 @@ import type { PassRequest } from "./request.ts";
 import type { Residents } from "./residents.ts";
 import type { Setup } from "./setup.ts";
 import { TargetBuild } from "./target-build.ts";
+import type { Workers } from "./workers.ts";
 
 /** What the builder gives a pass. */
 export interface PassSetting {
@@ -48,6 +50,7 @@ export class Pass {
   /** Why a plugin wants the program restarted rather than reloaded. */
   restartReason: string | undefined;
   readonly caches: Caches;
+  #workers: Promise<Workers> | undefined;
 
   constructor(readonly setting: PassSetting) {
     const { setup, options, project, log, timeline, controller } = setting;
@@ -118,6 +121,17 @@ export class Pass {
     return result;
   }
 
+  /** Runs a tool on a worker of the remote executor, or else here. */
+  async dispatch(job: ToolJob, build: TargetBuild): Promise<ToolResult> {
+    const settings = this.options.remoteExecutor;
+    if (!settings) return job.runHere();
+    this.#workers ??= import("./workers.ts").then(
+      ({ Workers }) =>
+        new Workers(settings, this.signal, (diagnostic) => this.setting.log.report(diagnostic)),
+    );
+    return (await this.#workers).run(job, build);
+  }
+
   /** Stops every target's work. */
   abort(reason: unknown): void {
     this.setting.controller.abort(reason);
@@ -133,6 +147,7 @@ export class Pass {
         for (const cleanup of this.cleanups.toReversed()) cleanup();
       });
     this.caches.close();
+    await (await this.#workers)?.close();
     removeScratch(this.workDir);
     if (this.options.trace) writeTrace(this.options.trace, timeline.toTrace(), this.inputs);
   }

@@ -136,6 +136,7 @@ export class TargetBuild implements Build {
       toolArgs: (tool, args) => this.#askPlugins(tool, args),
       track: (path) => this.track(path),
       apply: (effect) => this.#apply(effect),
+      dispatch: (job) => pass.dispatch(job, this),
     });
   }
 

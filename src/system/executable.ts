@@ -1,6 +1,6 @@
 import { headOf } from "./files/destination.ts";
 import { isFile } from "./files/paths.ts";
-import type { Cpu, Os } from "./host.ts";
+import { type Cpu, hostCpu, hostOs, type Os } from "./host.ts";
 
 /** What a program runs on. A universal Mach-O file has no single CPU. */
 export interface Machine {
@@ -22,4 +22,10 @@ export function machineOf(program: string): Machine | undefined {
   if (startsWith("cafebabe")) return { os: "macos", cpu: undefined };
   if (startsWith("4d5a")) return { os: "windows", cpu: PE_CPUS[u16(u16(0x3c) + 4)] };
   return undefined;
+}
+
+/** Whether this machine can run a program. A script runs anywhere, and macOS and Windows translate for another CPU. */
+export function runsHere(program: string): boolean {
+  const { os = hostOs, cpu = hostCpu } = machineOf(program) ?? {};
+  return os === hostOs && (os !== "linux" || cpu === hostCpu);
 }

@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import { findLinker, findSymbolTools } from "../dart/linker/index.ts";
+import type { ExecutorSettings, Platform } from "../remote/settings.ts";
 import { MissingToolError, type Problem } from "../system/diagnostics/diagnostic.ts";
 import { machineOf } from "../system/executable.ts";
 import { isFile, isInside } from "../system/files/paths.ts";
 import { hostOs, type Os } from "../system/host.ts";
+import { manualPage } from "../system/installation.ts";
 import { runTool } from "../system/processes/tool.ts";
 import { findTarget } from "./index.ts";
 import { linkTargetOf, type Mode, type Sdks, type Target } from "./target.ts";
@@ -18,12 +20,17 @@ const OS_NAMES: Record<Os, string> = {
   windows: "Windows",
 };
 
-/** Why this machine cannot run the target's `gen_snapshot`, if it cannot. Starts no compiler. */
-export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Problem | undefined {
+/** Why neither this machine nor a worker can run the target's `gen_snapshot`, if that is so. Starts no compiler. */
+export function genSnapshotProblem(
+  target: Target,
+  sdks: Sdks,
+  mode: Mode,
+  executor: ExecutorSettings | undefined,
+): Problem | undefined {
   const { command } = target.genSnapshot(sdks, mode);
   // `flutter precache --ios` downloads a Mac's programs on any machine. A script runs anywhere.
   const runsOn = isFile(command) ? (machineOf(command)?.os ?? hostOs) : undefined;
-  if (runsOn === hostOs) return undefined;
+  if (runsOn === hostOs || (runsOn && executor)) return undefined;
   const problem = (why: string, hint: string): Problem => ({
     code: "gen-snapshot-missing",
     message: `A ${mode} build for ${target.name} needs ${basename(command)}, ${why}.`,
@@ -31,7 +38,10 @@ export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Prob
   });
   if (runsOn) {
     const system = OS_NAMES[runsOn];
-    return problem(`and ${command} is a ${system} program`, `Build this target on ${system}.`);
+    return problem(
+      `and ${command} is a ${system} program`,
+      `${useWorker(system)}, or build this target on ${system}.`,
+    );
   }
 
   const absent = `which is not at ${command}`;
@@ -41,9 +51,13 @@ export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Prob
   if (target.embedder === "dart") return problem(absent, dartFix(target));
   const needed = target.os === "ios" ? "macos" : target.os === "android" ? hostOs : target.os;
   const system = OS_NAMES[needed];
-  if (needed !== hostOs) {
-    const project = sdks.flutter || target.os !== "ios" ? "" : ", from a Flutter project";
-    return problem(`which runs only on ${system}`, `Build this target on ${system}${project}.`);
+  const precache = `Run "${sdks.flutter?.executable} precache --${target.os}"`;
+  if (needed !== hostOs && !(executor && sdks.flutter)) {
+    const project = target.os === "ios" ? ", from a Flutter project" : "";
+    const hint = sdks.flutter
+      ? `${precache} to download it. ${useWorker(system)}, or build this target on ${system}.`
+      : `Build this target on ${system}${project}.`;
+    return problem(`which runs only on ${system}`, hint);
   }
   if (!sdks.flutter) {
     return problem(
@@ -53,7 +67,19 @@ export function genSnapshotProblem(target: Target, sdks: Sdks, mode: Mode): Prob
   }
   if (target.container === "elf" && target.os !== "android" && target.cpu !== sdks.dart.cpu)
     return problem(`which runs only on ${target.cpu}`, `Build this target on ${system} for ${target.cpu}.`);
-  return problem(absent, `Run "${sdks.flutter.executable} precache --${target.os}".`);
+  return problem(absent, `${precache}.`);
+}
+
+function useWorker(system: string): string {
+  return `Have a ${system} worker run it, with --remote-executor and without --offline (${manualPage("remote-execution.md")})`;
+}
+
+/** The properties of the target's own workers. They are Macs, whose Xcode stands in for tools that this machine lacks. */
+export function macWorkerOf(
+  { name, container }: Target,
+  executor: ExecutorSettings | undefined,
+): Platform | undefined {
+  return container === "macho" ? executor?.platforms[name] : undefined;
 }
 
 /** Why no executable can be written for a plain Dart target, if none can. */
@@ -97,11 +123,12 @@ export async function targetProblems(
   sdks: Sdks,
   version: string,
   env: NodeJS.ProcessEnv,
+  executor: ExecutorSettings | undefined,
 ): Promise<Problem[]> {
   if (target.embedder === "browser") return [webCompilerProblem(target, sdks, version) ?? []].flat();
   const problems = target.simulator
     ? []
-    : [genSnapshotProblem(target, sdks, "release") ?? runtimeProblem(target, sdks)];
+    : [genSnapshotProblem(target, sdks, "release", executor) ?? runtimeProblem(target, sdks)];
   if (target.simulator && !sdks.flutter) {
     problems.push({
       code: "mode-unsupported",
@@ -109,7 +136,7 @@ export async function targetProblems(
       hint: "Build a project that depends on the Flutter SDK.",
     });
   }
-  if (target.container === "macho") {
+  if (target.container === "macho" && !macWorkerOf(target, executor)) {
     const run: Parameters<typeof findLinker>[1] = (call) => runTool({ ...call, env });
     try {
       await findLinker({ ...target, ...linkTargetOf(target) }, run, env);

@@ -18,6 +18,7 @@ const LAYERS = [
   "cache",
   "targets",
   "dart",
+  "remote",
   "snapshot",
   "kernel",
   "system",

@@ -6,8 +6,8 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod/mini";
 import { FileDigests } from "../../src/cache/file-digests.ts";
 import { ProjectState } from "../../src/cache/project-state.ts";
+import { HttpCacheServer } from "../../src/cache/remote/http-server.ts";
 import { RemoteStore } from "../../src/cache/remote/remote-store.ts";
-import { Server } from "../../src/cache/remote/server.ts";
 import { Entries } from "../../src/cache/steps/entries.ts";
 import { filesIn } from "../../src/cache/steps/observations.ts";
 import { PortablePaths } from "../../src/cache/steps/portable.ts";
@@ -246,7 +246,7 @@ describe("fuzzed", () => {
 
 describe("a server", () => {
   const storeAt = (url: string, warnings: unknown[]) =>
-    new RemoteStore(new Server(url, 60, {}, new AbortController().signal), true, (warning) =>
+    new RemoteStore(new HttpCacheServer(url, 60, {}, new AbortController().signal), true, (warning) =>
       warnings.push(warning),
     );
 

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { beforeEach, describe, expect, test } from "vitest";
-import { decodeActionResult, encodeActionResult } from "../../src/cache/remote/action-result.ts";
 import { seal } from "../../src/cache/sealed.ts";
 import { built, cliJson, runBuilt } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
 import { configWith, filesUnder, helloProject, sha256 } from "../support/programs.ts";
+import { decodeActionResult, encodeActionResult } from "./server.ts";
 
 // These servers misbehave on purpose. nginx.full.test.ts uses a real one.
 

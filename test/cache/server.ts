@@ -1,8 +1,11 @@
 import { buffer } from "node:stream/consumers";
-import { decodeActionResult, encodeActionResult } from "../../src/cache/remote/action-result.ts";
 import { seal } from "../../src/cache/sealed.ts";
+import { decode, encode } from "../../src/remote/messages.ts";
 import { serve } from "../support/http.ts";
 import { sha256 } from "../support/programs.ts";
+
+export const decodeActionResult = (bytes: Uint8Array) => decode("ActionResult", bytes).outputFiles;
+export const encodeActionResult = (outputFiles) => encode("ActionResult", { outputFiles });
 
 /** A remote cache on loopback, whose bodies are in `stored`. */
 export async function cacheServer(stored = new Map<string, Buffer>()) {

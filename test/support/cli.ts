@@ -18,6 +18,7 @@ export const testEnv: Record<string, string | undefined> = {
   DART_BUILD_CACHE_DIR: cacheDir,
   DART_BUILD_CACHE_MAX_SIZE: undefined,
   DART_BUILD_REMOTE_CACHE: undefined,
+  DART_BUILD_REMOTE_EXECUTOR: undefined,
   DART_BUILD_REMOTE_CACHE_UPLOAD: undefined,
   DART_BUILD_REMOTE_CACHE_S3_REGION: undefined,
   ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, undefined])),

@@ -3,6 +3,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 /** The slowest files, and short ones that take half a minute. */
 const SLOW = [
   "targets/gradle",
+  "remote/servers",
   "transforms/by-library",
   "build/replacing",
   "cache/faults",

@@ -1,81 +1,76 @@
-import { createWriteStream, openAsBlob } from "node:fs";
-import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
+import { open } from "node:fs/promises";
+import { blobOf, blobOfFile, checkDigest, type Digest } from "../../remote/blob.ts";
+import { BadContent } from "../../remote/faults.ts";
+import type { Message } from "../../remote/messages.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { digestOf, hashFile } from "../../system/digest.ts";
 import { reasonOf } from "../../system/http.ts";
 import { seal, unseal } from "../sealed.ts";
-import { BlobSchema, CACHE_FORMAT, type Store } from "../store.ts";
-import { decodeActionResult, encodeActionResult } from "./action-result.ts";
-import { BadContent, type Server } from "./server.ts";
+import { CACHE_FORMAT, type Store } from "../store.ts";
+import type { CacheServer } from "./cache-server.ts";
 
 /** The entry is one of the action's output files, so a server that checks results for completeness covers it too. */
 const ENTRY_FILE = `dart-build-v${CACHE_FORMAT}.json`;
 const MAX_ENTRY_BYTES = 64 * 1024 * 1024;
 
-/** A cache that speaks Bazel's HTTP protocol. After its first lasting fault, the build warns and stops using it. */
+/** A cache on a server. After its first lasting fault, the build warns and stops using it. */
 export class RemoteStore implements Store {
   #readable = true;
   #warned = false;
-  readonly #sent = new Map<string, Promise<void>>();
 
   constructor(
-    private readonly server: Server,
+    private readonly server: CacheServer,
     public writable: boolean,
     private readonly warn: (diagnostic: Diagnostic) => void,
   ) {}
 
   read(key: string): Promise<unknown> {
     return this.#download(async () => {
-      const result = await this.server.get(`ac/${key}`, MAX_ENTRY_BYTES, buffer);
+      const result = await this.server.getResult(key);
       const digest = result && entryDigest(result);
-      const bytes = digest && (await this.server.get(`cas/${digest}`, MAX_ENTRY_BYTES, buffer));
-      if (!bytes) return undefined;
-      const entry = digestOf(bytes) === digest ? unseal(key, bytes.toString()) : undefined;
+      const pieces: Uint8Array[] = [];
+      if (!digest || !(await this.server.getBlob(digest, (piece) => pieces.push(piece)))) return undefined;
+      const bytes = Buffer.concat(pieces);
+      const entry = digestOf(bytes) === digest.hash ? unseal(key, bytes.toString()) : undefined;
       if (entry === undefined) throw new BadContent("an entry is damaged, or belongs to another key");
       return entry;
     });
   }
 
   async fetch({ path, digest, size }: HashedFile): Promise<boolean> {
-    const receive = async (body: AsyncIterable<Uint8Array>): Promise<true> => {
-      await pipeline(body, createWriteStream(path, { flags: "wx" }));
+    const receive = async (): Promise<boolean> => {
+      const handle = await open(path, "wx");
+      const found = await this.server
+        .getBlob({ hash: digest, sizeBytes: size }, (piece) => handle.writeFile(piece))
+        .finally(() => handle.close());
+      if (!found) return false;
       const file = hashFile(path);
       if (file.digest === digest && file.size === size) return true;
       throw new BadContent("a file does not match its digest");
     };
-    return (await this.#download(() => this.server.get(`cas/${digest}`, size, receive))) ?? false;
+    return (await this.#download(receive)) ?? false;
   }
 
-  /** Uploads every file without asking whether the server has it, so that an upload repairs a damaged entry. */
   async write(key: string, entry: unknown, files: readonly HashedFile[]): Promise<void> {
     if (!this.writable) return;
-    const text = Buffer.from(seal(key, entry));
-    const own = { path: ENTRY_FILE, digest: { hash: digestOf(text), sizeBytes: text.length } };
-    const distinct = [...new Map(files.map((file) => [file.digest, file])).values()];
-    const listed = distinct.map(({ digest, size }) => ({
-      path: `files/${digest}`,
-      digest: { hash: digest, sizeBytes: size },
-    }));
+    const own = blobOf(Buffer.from(seal(key, entry)));
+    const distinct = [...new Map(files.map((file) => [file.digest, blobOfFile(file)])).values()];
+    const outputFiles = [
+      { path: ENTRY_FILE, digest: own.digest },
+      ...distinct.map(({ digest }) => ({ path: `files/${digest.hash}`, digest })),
+    ];
     try {
-      await Promise.all([
-        this.server.put(`cas/${own.digest.hash}`, new Blob([text])),
-        ...distinct.map((file) => this.#sendOnce(file)),
-      ]);
-      await this.server.put(`ac/${key}`, new Blob([encodeActionResult([own, ...listed])]));
+      await this.server.putBlobs([own, ...distinct]);
+      await this.server.putResult(key, { outputFiles });
     } catch (error) {
       this.writable = false;
       this.#warnOnce("takes no uploads", error);
     }
   }
 
-  /** Steps often share a file, and Google Cloud Storage allows one write a second to each name. */
-  #sendOnce({ digest, path }: HashedFile): Promise<void> {
-    const sent =
-      this.#sent.get(digest) ?? openAsBlob(path).then((blob) => this.server.put(`cas/${digest}`, blob));
-    this.#sent.set(digest, sent);
-    return sent;
+  async close(): Promise<void> {
+    await this.server.close?.();
   }
 
   async #download<T>(action: () => Promise<T>): Promise<T | undefined> {
@@ -102,12 +97,8 @@ export class RemoteStore implements Store {
   }
 }
 
-function entryDigest(result: Uint8Array): string {
-  try {
-    const { hash, sizeBytes } =
-      decodeActionResult(result).find(({ path }) => path === ENTRY_FILE)?.digest ?? {};
-    return BlobSchema.parse({ digest: hash, size: sizeBytes }).digest;
-  } catch {
-    throw new BadContent("an entry is not an ActionResult of dart-build's");
-  }
+function entryDigest({ outputFiles = [] }: Message<"ActionResult">): Digest {
+  const entry = outputFiles.find(({ path }) => path === ENTRY_FILE);
+  if (!entry) throw new BadContent("an entry is not an ActionResult of dart-build's");
+  return checkDigest(entry.digest, MAX_ENTRY_BYTES);
 }

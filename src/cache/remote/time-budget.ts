@@ -1,3 +1,5 @@
+import { MAX_TIMER_MS } from "../../system/timers.ts";
+
 /** A time limit for many requests together. The clock runs while at least one of them is waiting. */
 export class TimeBudget {
   readonly #spent = new AbortController();
@@ -8,7 +10,7 @@ export class TimeBudget {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly seconds: number) {
-    this.#leftMs = Math.min(seconds * 1000, 2 ** 31 - 1);
+    this.#leftMs = Math.min(seconds * 1000, MAX_TIMER_MS);
   }
 
   async during<T>(wait: () => Promise<T>): Promise<T> {

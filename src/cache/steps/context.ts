@@ -14,7 +14,8 @@ export interface StepSetting extends EarlierRun {
   readonly dryRun: boolean;
   readonly signal: AbortSignal;
   readonly observations: Observations;
-  runTool(call: ToolCall): Promise<ToolResult>;
+  /** `ownArgs` are the call's arguments as they were before `toolArgs`. */
+  runTool(call: ToolCall, ownArgs: readonly string[]): Promise<ToolResult>;
 }
 
 export function createStepContext(setting: StepSetting): StepContext {
@@ -30,7 +31,7 @@ export function createStepContext(setting: StepSetting): StepContext {
     signal,
     path,
     exec: async (call) =>
-      setting.runTool({ cwd: dir, ...call, args: await observations.call(call.tool, call.args) }),
+      setting.runTool({ cwd: dir, ...call, args: await observations.call(call.tool, call.args) }, call.args),
     output(name) {
       const file = path(name);
       // Each placeholder differs, or a dry run would take all later steps of two targets for the same.

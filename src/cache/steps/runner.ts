@@ -15,7 +15,7 @@ import type { Run } from "./entries.ts";
 import { explainRun, type InvolvedPlugins, readable, whyNotCached } from "./explain.ts";
 import { environmentOf, keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, type KeyContext, Observations } from "./observations.ts";
-import { type StepOrigin, withProgress } from "./progress.ts";
+import { type StepListener, type StepOrigin, UNREPORTED, withProgress } from "./progress.ts";
 import { currentScope, type Effect, inScope } from "./scope.ts";
 import { SKIPPED_IN_DRY_RUN, type Step } from "./step.ts";
 import type { CacheClient, StepCache } from "./step-cache.ts";
@@ -29,6 +29,27 @@ export interface StepOwner extends KeyContext {
   readonly defines: Readonly<Record<string, string>>;
   track(path: string): void;
   apply(effect: Effect): void;
+  /** Runs a tool of a step that has `remote`. */
+  dispatch(job: ToolJob): Promise<ToolResult>;
+}
+
+/** A step's call of a tool, which may run here or on a worker. */
+export interface ToolJob extends Pick<StepListener, "onProgress"> {
+  readonly call: ToolCall;
+  /** The call's arguments as they were before `toolArgs`. */
+  readonly ownArgs: readonly string[];
+  readonly step: Step<unknown>;
+  /** The step's scratch folder. */
+  readonly dir: string;
+  /** The variables that `passEnv` picks from. */
+  readonly env: Environment;
+  runHere(): Promise<ToolResult>;
+}
+
+interface Execution {
+  readonly run: Run & Pick<StepOrigin, "onWorker">;
+  readonly plugins: InvolvedPlugins;
+  readonly observations: Observations;
 }
 
 export interface RunnerSetting {
@@ -101,9 +122,9 @@ export class StepRunner {
   #report(step: Step<unknown>, owner: StepOwner, key: StepKey): Promise<Run> {
     const { timeline, emit } = this.setting;
     const [{ name }, { target }] = [step, owner];
-    const obtain = (onMiss: () => void): Promise<Run & StepOrigin> =>
-      timeline.measure(target, "step", name, () => this.#obtain(step, owner, key, onMiss));
-    return step.quiet ? obtain(() => {}) : withProgress({ name, target }, emit, obtain);
+    const obtain = (listener: StepListener): Promise<Run & StepOrigin> =>
+      timeline.measure(target, "step", name, () => this.#obtain(step, owner, key, listener));
+    return step.quiet ? obtain(UNREPORTED) : withProgress({ name, target }, emit, obtain);
   }
 
   #clientFor(step: Step<unknown>, owner: StepOwner): CacheClient {
@@ -123,14 +144,14 @@ export class StepRunner {
     step: Step<unknown>,
     owner: StepOwner,
     key: StepKey,
-    onMiss: () => void,
+    listener: StepListener,
   ): Promise<Run & StepOrigin> {
     const { cache, explain } = this.setting;
     const dir = this.#scratchDir(step.name, key.digest);
     const client = this.#clientFor(step, owner);
     const results = key.use === "result" ? cache : undefined;
     const local = await results?.restore(key.digest, dir, client);
-    if (!local) onMiss();
+    if (!local) listener.onMiss();
     const hit = local ?? (await results?.download(key.digest, dir, client));
     if (hit) {
       if (!step.quiet) this.#remember(step, owner, key, hit);
@@ -146,16 +167,18 @@ export class StepRunner {
       if (!latest) seed = await usable?.seed(key, previousDir, client);
       return latest ?? seed;
     };
-    const { run, plugins, observations } = await this.#execute(step, owner, dir, previous).catch((error) => {
-      // A seed only saves time. If the step crashed after starting from one, it runs again from nothing.
-      if (!seed || this.setting.signal.aborted || (isBuildError(error) && error.code !== "tool-failed"))
-        throw error;
-      rmSync(dir, { recursive: true, force: true });
-      return this.#execute(step, owner, dir, async () => undefined);
-    });
+    const { run, plugins, observations } = await this.#execute(step, owner, dir, listener, previous).catch(
+      (error) => {
+        // A seed only saves time. If the step crashed after starting from one, it runs again from nothing.
+        if (!seed || this.setting.signal.aborted || (isBuildError(error) && error.code !== "tool-failed"))
+          throw error;
+        rmSync(dir, { recursive: true, force: true });
+        return this.#execute(step, owner, dir, listener, async () => undefined);
+      },
+    );
     const notStored = usable && whyNotStored(plugins, observations, owner);
     if (usable && !notStored) {
-      if (key.use === "result") usable.save(key, dir, run, client);
+      if (key.use === "result") usable.save(key, dir, run, client, run.onWorker);
       else usable.keep(key.digest, dir, run, client);
       if (!step.quiet || step.evolving) usable.noteLatest(key, run, client);
     }
@@ -186,11 +209,13 @@ export class StepRunner {
     step: Step<unknown>,
     owner: StepOwner,
     dir: string,
+    { onProgress }: StepListener,
     latest: () => Promise<Run | undefined>,
-  ): Promise<{ run: Run; plugins: InvolvedPlugins; observations: Observations }> {
+  ): Promise<Execution> {
     const { dryRun, signal } = this.setting;
     mkdirSync(dir, { recursive: true });
     const observations = new Observations({ ...owner, env: this.setting.env }, dir, step.inputs);
+    let onWorker: boolean | undefined;
     const context = createStepContext({
       name: step.name,
       dir,
@@ -198,7 +223,11 @@ export class StepRunner {
       signal,
       observations,
       ...earlierRun(latest, step.evolving !== undefined, observations, owner),
-      runTool: (call) => this.#runTool(call, step, owner.target),
+      runTool: async (call, ownArgs) => {
+        const result = await this.#runTool({ call, ownArgs, step, dir, onProgress }, owner);
+        onWorker ||= result.onWorker;
+        return result;
+      },
     });
     const effects: Effect[] = [];
     const { plugin, hook } = currentScope();
@@ -219,7 +248,11 @@ export class StepRunner {
       const [failure] = last < 0 ? [] : effects.splice(last, 1);
       if (failure?.type === "report") throw new BuildError(failure.diagnostic);
       for (const each of plugins.keys()) observations.readVariables(each.variablesRead?.() ?? []);
-      return { run: { ...observations.finish(), outcome: { value, effects } }, plugins, observations };
+      return {
+        run: { ...observations.finish(), outcome: { value, effects }, onWorker },
+        plugins,
+        observations,
+      };
     } catch (error) {
       // The user needs a failed step's messages, and a watcher needs its inputs.
       for (const path of observations.paths) owner.track(path);
@@ -228,13 +261,19 @@ export class StepRunner {
     }
   }
 
-  async #runTool(call: ToolCall, step: Step<unknown>, target: string): Promise<ToolResult> {
+  async #runTool(
+    job: Omit<ToolJob, "env" | "runHere">,
+    { target, dispatch }: StepOwner,
+  ): Promise<ToolResult> {
+    const { call, step } = job;
     const { dryRun, signal, timeline, emit } = this.setting;
     knownSecrets.addVariables(call.env ?? {});
     emit({ type: "command", target, step: step.name, argv: commandLine(call) });
     if (dryRun) return { stdout: "", stderr: "", exitCode: 0 };
+    const env = this.#inherited;
+    const runHere = (): Promise<ToolResult> => runTool(call, signal, environmentOf(step, env));
     const running = timeline.measure(target, "tool", call.tool, () =>
-      runTool(call, signal, environmentOf(step, this.#inherited)),
+      step.remote ? dispatch({ ...job, env, runHere }) : runHere(),
     );
     this.#tools.add(running);
     return running.finally(() => this.#tools.delete(running));

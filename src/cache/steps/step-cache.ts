@@ -22,6 +22,8 @@ export class StepCache {
   readonly #writes: Promise<unknown>[] = [];
   /** Each copies a downloaded result to the local cache. */
   readonly #downloads: (() => Promise<unknown>)[] = [];
+  /** Each stores a result that a worker had a part in. */
+  readonly #fromWorkers: (() => Promise<unknown>)[] = [];
 
   constructor(
     private readonly local: Store | undefined,
@@ -49,9 +51,10 @@ export class StepCache {
     return this.#downloads.length > 0;
   }
 
-  /** Call this once the build has succeeded. Until then, a download may yet prove to be bad. */
+  /** Call this once the build has succeeded. Until then, what another machine has sent may yet prove to be bad. */
   keepDownloads(): void {
-    this.#writes.push(...this.#downloads.splice(0).map((keep) => keep()));
+    const waiting = [...this.#downloads.splice(0), ...this.#fromWorkers.splice(0)];
+    this.#writes.push(...waiting.map((keep) => keep()));
   }
 
   noteLatest(key: StepKey, run: Run, { secrets }: CacheClient): void {
@@ -83,16 +86,17 @@ export class StepCache {
     if (local) this.#writes.push(local.saveResult(key, encodeRun(run, dir, client)));
   }
 
-  /** Stores in the background, while the next step runs. */
-  save(key: StepKey, dir: string, run: Run, client: CacheClient): void {
+  /** Stores in the background, while the next step runs. A worker's result waits for `keepDownloads`. */
+  save(key: StepKey, dir: string, run: Run, client: CacheClient, isFromWorker = false): void {
     const stored = encodeRun(run, dir, client);
     const upload = async (remote: Entries | undefined): Promise<void> => {
       if (!(await remote?.save(key.digest, stored)) || !key.seeds) return;
       await remote?.saveSeed(key.lineage, latestOf(key, run));
     };
-    this.#writes.push(
-      Promise.all([this.#local(client)?.save(key.digest, stored), this.#remote(client).then(upload)]),
-    );
+    const store = (): Promise<unknown> =>
+      Promise.all([this.#local(client)?.save(key.digest, stored), this.#remote(client).then(upload)]);
+    if (isFromWorker) this.#fromWorkers.push(store);
+    else this.#writes.push(store());
   }
 
   async flush(): Promise<void> {

@@ -50,6 +50,11 @@ export interface Step<T> {
    * schema, a result that names a path stays on the machine that made it.
    */
   readonly schema?: StandardSchema;
+  /**
+   * Lets the step's tools run on a worker of the remote executor. It lists the names of the `inputs` whose files go there,
+   * along with the scratch folder. A tool's program must be one of those files, and its call must list its `outputs`.
+   */
+  readonly remote?: readonly string[];
   /** Does the work, unless a cache has the result. */
   run(step: StepContext): T | Promise<T>;
 }

@@ -5,11 +5,18 @@ import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { printDiagnostic } from "./diagnostic.ts";
 import type { Reporter } from "./reporter.ts";
 import { flushOutput } from "./stdout.ts";
-import { describeStep, nameStep } from "./steps.ts";
+import { describeProgress, describeStep, nameStep } from "./steps.ts";
 import { colorsFor } from "./text.ts";
 
 type StepStart = Extract<BuildEvent, { type: "step-start" }>;
 type StepEnd = Extract<BuildEvent, { type: "step-end" }>;
+
+interface Row {
+  /** What the step's tool is waiting for, if it was sent to a worker. */
+  state?: string;
+  end(event?: StepEnd): void;
+  tick?(): void;
+}
 
 /** listr2 asks whether standard output is a terminal; this draws on standard error. */
 class StderrRenderer extends DefaultRenderer {
@@ -41,7 +48,7 @@ class IdleSpinner extends Spinner {
 export function liveReporter(): Reporter {
   const colors = colorsFor(process.stderr);
   const diagnostics: Diagnostic[] = [];
-  const running = new Map<number, { end(event?: StepEnd): void; tick?(): void }>();
+  const running = new Map<number, Row>();
   const queue = new EventEmitter();
   const tasks = on(queue, "task", { close: ["close"] });
 
@@ -54,7 +61,7 @@ export function liveReporter(): Reporter {
     return {
       title,
       async task(_, task) {
-        if (row) row.tick = () => (task.title = `${title} ${colors.dim(elapsed(start))}`);
+        if (row) row.tick = () => (task.title = `${title} ${colors.dim(status(start, row.state))}`);
         const event = await ended;
         running.delete(id);
         task.title = event ? describeStep(event.step, colors) : title;
@@ -93,7 +100,9 @@ export function liveReporter(): Reporter {
     onEvent(event) {
       if (event.type === "diagnostic") diagnostics.push(event.diagnostic);
       if (event.type === "step-start") queue.emit("task", taskFor(event));
-      if (event.type === "step-end") running.get(event.id)?.end(event);
+      const row = "id" in event ? running.get(event.id) : undefined;
+      if (row && event.type === "step-progress") row.state = describeProgress(event.progress);
+      if (event.type === "step-end") row?.end(event);
     },
     async finish() {
       for (const row of running.values()) row.end();
@@ -105,6 +114,6 @@ export function liveReporter(): Reporter {
   };
 }
 
-function elapsed(start: number): string {
-  return `(${Math.floor((performance.now() - start) / 1000)} s)`;
+function status(start: number, state: string | undefined): string {
+  return `(${state ? `${state}, ` : ""}${Math.floor((performance.now() - start) / 1000)} s)`;
 }

@@ -161,7 +161,10 @@ function examineTargets(
 ): Promise<Finding[]> {
   return Promise.all(
     targets.map(async (target) =>
-      finding(target.name, await targetProblems(withTools(target, options), sdks, version, options.env)),
+      finding(
+        target.name,
+        await targetProblems(withTools(target, options), sdks, version, options.env, options.remoteExecutor),
+      ),
     ),
   );
 }

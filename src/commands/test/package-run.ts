@@ -132,8 +132,8 @@ export class PackageRun {
   async #asStep(run: () => Promise<Executed>): Promise<Executed> {
     const step = { name: `tests of ${basename(this.setting.root)}`, target: hostTargetName };
     const emit = (event: BuildEvent): void => void this.request.options.onEvent?.(event);
-    return withProgress<Executed & StepOrigin>(step, emit, (onStart) => {
-      onStart();
+    return withProgress<Executed & StepOrigin>(step, emit, ({ onMiss }) => {
+      onMiss();
       return run();
     });
   }

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { inScope } from "../../cache/steps/scope.ts";
 import type { LoadedConfig } from "../../config/load.ts";
+import type { ResolvedOptions } from "../../config/options.ts";
 import { SPARE_CONFIGS } from "../../config/resolve.ts";
 import type { BuildOptions } from "../../config/schema.ts";
 import { commitTogether } from "../../output/group.ts";
@@ -53,7 +54,7 @@ export async function buildPrograms(
   const buildProgram = async (
     program: Program,
     index: number,
-    onBuilt: () => void,
+    makeRoom: () => void,
   ): Promise<BuildResult | undefined> => {
     // The front ends of one package take turns. Each starts from the last one's kernel, and so skips the shared code.
     const previous = frontEnds.get(program.root);
@@ -73,14 +74,18 @@ export async function buildPrograms(
           log.emit(named(event, program, (id) => id * programs.length + index));
         else if (!stop.signal.aborted) log.report({ ...event.diagnostic, program: program.label });
       };
+      const onCompiled = ({ remoteSteps }: ResolvedOptions): void => {
+        passTurn();
+        if (remoteSteps === "all") makeRoom();
+      };
       const { entry, subfolder } = program;
-      const plugins = [...(options.plugins ?? []), afterFrontEnd(passTurn)];
+      const plugins = [...(options.plugins ?? []), afterFrontEnd(onCompiled)];
       return await buildOnce(
         { ...options, entry, subfolder, jobs: jobsEach, plugins, signal, onEvent },
         registry,
         {
           commit(publication) {
-            onBuilt();
+            makeRoom();
             return commit(publication);
           },
         },
@@ -95,7 +100,7 @@ export async function buildPrograms(
     }
   };
 
-  // A program that only waits for the others to be published with it makes room for the next.
+  // A program that only waits for workers, or for the others to be published with it, makes room for the next.
   const inTurn = (program: Program, index: number): Promise<BuildResult | undefined> =>
     new Promise((resolve, reject) => {
       void limit(
@@ -112,12 +117,13 @@ export async function buildPrograms(
   return result;
 }
 
-function afterFrontEnd(listener: () => void): Plugin {
+function afterFrontEnd(listener: (options: ResolvedOptions) => void): Plugin {
   return definePlugin({
     name: "programs",
     apply({ hooks }) {
       hooks.compileKernel.tapPromise({ name: "programs", stage: Stage.produce }, async (_, build) => {
-        void (build as TargetBuild).stored().then(listener, listener);
+        const notify = (): void => listener(build.options);
+        void (build as TargetBuild).stored().then(notify, notify);
       });
     },
   });
@@ -125,6 +131,7 @@ function afterFrontEnd(listener: () => void): Plugin {
 
 function named(event: BuildEvent, { label: program }: Program, uniqueId: (id: number) => number): BuildEvent {
   if (event.type === "step-start") return { ...event, id: uniqueId(event.id), program };
+  if (event.type === "step-progress") return { ...event, id: uniqueId(event.id) };
   if (event.type === "step-end")
     return { ...event, id: uniqueId(event.id), step: { ...event.step, program } };
   return event;

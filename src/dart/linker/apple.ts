@@ -1,9 +1,10 @@
 import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import type { Platform } from "../../remote/settings.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import { type Environment, findOnPath } from "../../system/processes/environment.ts";
-import type { RunTool } from "../../system/processes/tool.ts";
-import { compile, throughDriver } from "./compile.ts";
+import type { RunTool, Tool, ToolCall } from "../../system/processes/tool.ts";
+import { compile, type Invocation, throughDriver } from "./compile.ts";
 import type { Linker, LinkRequest, LinkTarget, SymbolTools } from "./linker.ts";
 import { findLlvm } from "./programs.ts";
 
@@ -12,13 +13,27 @@ const LIB_SYSTEM = "/usr/lib/libSystem.B.dylib";
 /** The oldest that a supported Flutter builds for. */
 const DEFAULT_MIN_OS = { ios: "13.0", macos: "10.15" };
 
-export async function findAppleLinker(target: LinkTarget, run: RunTool, env: Environment): Promise<Linker> {
+/** Xcode on a worker. Each action has a folder and file times of its own there, so a library must record neither. */
+const WORKER_XCRUN = {
+  command: "/usr/bin/env",
+  launchArgs: ["ZERO_AR_DATE=1", "/usr/bin/xcrun"],
+  onWorker: true,
+} satisfies Omit<Tool, "tool">;
+
+export async function findAppleLinker(
+  target: LinkTarget,
+  run: RunTool,
+  env: Environment,
+  worker?: Platform,
+): Promise<Linker> {
   const xcrun = findOnPath("xcrun", env);
   if (xcrun) {
     const programs = await findInXcode(xcrun, ["clang", "ld"], run);
     return { name: "Xcode", programs, link: (request, run) => linkWithXcode(xcrun, target, request, run) };
   }
-  const [clang, lld] = requireLlvm(["clang", "ld64.lld"], `Linking a library for ${target.os}`, env);
+  const names = ["clang", "ld64.lld"] as const;
+  if (worker && lacksLlvm(names, env)) return workerLinker(target, worker);
+  const [clang, lld] = requireLlvm(names, `Linking a library for ${target.os}`, env);
   return {
     name: "clang and lld",
     programs: [clang, lld],
@@ -32,26 +47,59 @@ export async function findAppleLinker(target: LinkTarget, run: RunTool, env: Env
   };
 }
 
-/** Finds Xcode's `dsymutil` and `strip`, or else LLVM's. */
-export async function findSymbolTools(run: RunTool, env: Environment = process.env): Promise<SymbolTools> {
+function workerLinker(target: LinkTarget, worker: Platform): Linker {
+  return {
+    name: "Xcode on a worker",
+    programs: [],
+    worker,
+    async link(request, run) {
+      const objects = await compile(
+        { ...WORKER_XCRUN, args: ["cc", `--target=${triple(target)}`] },
+        request,
+        run,
+      );
+      const args = ["ld", "-oso_prefix", ".", ...(await linkerArgs(target, request, objects))];
+      await run({ ...WORKER_XCRUN, tool: "ld", args, cwd: request.workDir, outputs: [request.output] });
+    },
+  };
+}
+
+/** Finds Xcode's `dsymutil` and `strip`, or else LLVM's, or else those of the Mac `worker`. */
+export async function findSymbolTools(
+  run: RunTool,
+  env: Environment = process.env,
+  worker?: Platform,
+): Promise<SymbolTools> {
   const xcrun = findOnPath("xcrun", env);
-  const programs = xcrun
-    ? await findInXcode(xcrun, ["dsymutil", "strip"], run)
-    : requireLlvm(["dsymutil", "llvm-strip"], "Splitting off a library's debug symbols", env);
-  const start = async (
-    run: RunTool,
-    tool: string,
-    program: string,
-    args: string[],
-    cwd?: string,
-  ): Promise<void> => {
-    await run({ tool, command: xcrun ?? program, args: xcrun ? [tool, ...args] : args, cwd });
+  if (xcrun) {
+    const programs = await findInXcode(xcrun, ["dsymutil", "strip"], run);
+    return { programs, ...symbolCommands((tool) => ({ command: xcrun, args: [tool] })) };
+  }
+  const names = ["dsymutil", "llvm-strip"] as const;
+  if (worker && lacksLlvm(names, env))
+    return { programs: [], worker, ...symbolCommands((tool) => ({ ...WORKER_XCRUN, args: [tool] })) };
+  const [dsymutil, strip] = requireLlvm(names, "Splitting off a library's debug symbols", env);
+  return {
+    programs: [dsymutil, strip],
+    ...symbolCommands((tool) => ({ command: { dsymutil, strip }[tool], args: [] })),
+  };
+}
+
+function symbolCommands(
+  invocationOf: (tool: "dsymutil" | "strip") => Invocation,
+): Omit<SymbolTools, "programs"> {
+  const call = (tool: "dsymutil" | "strip", args: string[], output: string): ToolCall => {
+    const invocation = invocationOf(tool);
+    return { ...invocation, tool, args: [...invocation.args, ...args], outputs: [output] };
   };
   return {
-    programs,
-    extractSymbols: ({ library, dsym, cwd }, run) =>
-      start(run, "dsymutil", programs[0], ["-o", dsym, library], cwd),
-    strip: ({ library, output }, run) => start(run, "strip", programs[1], ["-x", library, "-o", output]),
+    async extractSymbols({ library, dsym, cwd }, run) {
+      const dwarf = join(dsym, "Contents/Resources/DWARF", basename(library));
+      await run({ ...call("dsymutil", ["-o", dsym, library], dwarf), cwd });
+    },
+    async strip({ library, output }, run) {
+      await run(call("strip", ["-x", library, "-o", output], output));
+    },
   };
 }
 
@@ -75,6 +123,10 @@ async function askXcrun(xcrun: string, args: string[], run: RunTool): Promise<st
       cause,
     });
   }
+}
+
+function lacksLlvm(names: Pair, env: Environment): boolean {
+  return names.some((name) => !findLlvm(name, env));
 }
 
 function requireLlvm(names: Pair, job: string, env: Environment): Pair {

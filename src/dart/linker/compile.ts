@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, utimes } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
-import type { RunTool } from "../../system/processes/tool.ts";
+import type { RunTool, Tool } from "../../system/processes/tool.ts";
 import type { LinkRequest } from "./linker.ts";
 
 /** A program with the arguments that always come first. */
-export interface Invocation {
-  readonly command: string;
+export interface Invocation extends Omit<Tool, "tool"> {
   readonly args: readonly string[];
 }
 
@@ -21,7 +20,7 @@ export async function compile(compiler: Invocation, request: LinkRequest, run: R
       const object = `${name}.o`;
       const extra = ext === ".c" ? (exact?.compilerArgs ?? []) : [];
       const args = [...compiler.args, ...extra, "-c", source, "-o", object];
-      await run({ tool: "cc", command: compiler.command, args, cwd: workDir });
+      await run({ ...compiler, tool: "cc", args, cwd: workDir, outputs: [object] });
       // A Mach-O library records when each of its object files was written. A dry run writes none.
       if (existsSync(join(workDir, object))) await utimes(join(workDir, object), 0, 0);
       return object;

@@ -1,3 +1,4 @@
+import type { Platform } from "../../remote/settings.ts";
 import type { Cpu, SnapshotOs } from "../../snapshot/index.ts";
 import type { RunTool } from "../../system/processes/tool.ts";
 
@@ -43,6 +44,8 @@ export interface Linker {
   readonly name: string;
   /** The programs behind `link`, for cache keys. */
   readonly programs: readonly string[];
+  /** @internal If the programs are a worker's: its properties, which take their place in cache keys. */
+  readonly worker?: Platform;
   link(request: LinkRequest, run: RunTool): Promise<void>;
 }
 
@@ -50,6 +53,8 @@ export interface Linker {
 export interface SymbolTools {
   /** For cache keys. */
   readonly programs: readonly string[];
+  /** @internal As for a `Linker`. */
+  readonly worker?: Platform;
   /** Runs `dsymutil`. A relative path of an object file in the library is looked up from `cwd`. */
   extractSymbols(request: { library: string; dsym: string; cwd?: string }, run: RunTool): Promise<void>;
   /** Runs `strip -x`. `output` may be the library itself. */

@@ -40,6 +40,7 @@ async function link(
       // Xcode's clang takes the minimum from here, since Flutter's arguments name none for macOS.
       MACOSX_DEPLOYMENT_TARGET: os === "macos" ? build.options.env.MACOSX_DEPLOYMENT_TARGET : undefined,
     },
+    remote: ["the assembly"],
     async run(step) {
       const output = step.path(name);
       await linker?.link({ ...request, sources: [assembly.path], output, workDir: step.dir }, step.exec);
@@ -56,6 +57,7 @@ async function strip(library: HashedFile, build: Build): Promise<HashedFile> {
     name: "strip",
     supportsDryRun: true,
     inputs: { "the library": library, strip: programsOf(tools, build) },
+    remote: ["the library"],
     async run(step) {
       await tools.strip({ library: library.path, output: step.path("App") }, step.exec);
       return step.output("App");

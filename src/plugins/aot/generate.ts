@@ -6,7 +6,7 @@ import { type ToolCall, toolFailed } from "../../system/processes/tool.ts";
 import { optimizeFlags } from "./optimize.ts";
 import type { AotSettings } from "./options.ts";
 import { planSnapshot, type SnapshotPlan } from "./plan.ts";
-import { collectSymbols, symbolFlags, symbolInputs } from "./symbols.ts";
+import { collectSymbols, symbolFiles, symbolFlags, symbolInputs } from "./symbols.ts";
 import { extractDsym, programsOf, symbolToolsFor } from "./tools.ts";
 
 const OUTPUTS: Record<SnapshotPlan["format"], { kind: string; name: string }> = {
@@ -14,6 +14,9 @@ const OUTPUTS: Record<SnapshotPlan["format"], { kind: string; name: string }> = 
   macho: { kind: "app-aot-macho-dylib", name: "App.framework/App" },
   assembly: { kind: "app-aot-assembly", name: "snapshot_assembly.S" },
 };
+
+/** The library records this path, so it is relative. */
+const MACHO_OBJECT = "app.o";
 
 export async function generateSnapshot(
   kernel: Kernel,
@@ -40,11 +43,13 @@ export async function generateSnapshot(
       "the kernel": kernel.file,
       aot: { ...symbolInputs(settings), format, flags },
     },
+    remote: ["gen_snapshot", "the kernel"],
     async run(step) {
       const output = [`--snapshot_kind=${kind}`, `--${format}=${step.path(name)}`];
       await compile(step, {
         ...tool,
         args: ["--deterministic", ...output, ...flags, ...symbolFlags(settings, step), kernel.file.path],
+        outputs: [name, ...(format === "macho" ? [MACHO_OBJECT] : []), ...symbolFiles(settings)],
       });
       const dsym = symbolTools && (await extractDsym(symbolTools, step.path(name), step));
       return { format, file: step.output(name), dsym, ...collectSymbols(settings, step) };
@@ -54,8 +59,7 @@ export async function generateSnapshot(
 
 function machOFlags({ minOS, rpaths = [], libraryName }: AotSettings): string[] {
   return [
-    // The library records this path, so it is relative.
-    "--macho-object=app.o",
+    `--macho-object=${MACHO_OBJECT}`,
     `--macho-min-os-version=${minOS}`,
     `--macho-rpath=${rpaths.join(",")}`,
     `--macho-install-name=${libraryName}`,

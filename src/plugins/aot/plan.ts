@@ -2,6 +2,7 @@ import coerce from "semver/functions/coerce.js";
 import type { Build } from "../../core/build.ts";
 import type { SdkTool } from "../../dart/sdk/dart-sdk.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { runsHere } from "../../system/executable.ts";
 import type { AotSettings } from "./options.ts";
 
 /** What this gen_snapshot will be asked for. */
@@ -49,8 +50,10 @@ export async function knownFlags(
   }
   return build.step({
     name: "ask gen_snapshot",
-    quiet: true,
+    // On a worker, it may have to wait in a queue.
+    quiet: runsHere(tool.command),
     inputs: { gen_snapshot: tool.files.map((path) => build.file(path)), flags: wanted },
+    remote: ["gen_snapshot"],
     async run(step) {
       // Under another name, since what `toolArgs` adds is meant for a compile.
       const { stdout, stderr } = await step.exec({

@@ -8,7 +8,7 @@ type Setting = Pick<Build, "target" | "options" | "sdks" | "precompiled">;
 /** Why gen_snapshot cannot run, if this build needs it. */
 export function lacksGenSnapshot({ target, options, sdks, precompiled }: Setting): Problem | undefined {
   if (!precompiled || options.fromSnapshot || options.until === "kernel") return undefined;
-  return genSnapshotProblem(target, sdks, options.mode);
+  return genSnapshotProblem(target, sdks, options.mode, options.remoteExecutor);
 }
 
 /** Stops a build that has no gen_snapshot, and says what can be done without one. A dry run only gets the problem. */

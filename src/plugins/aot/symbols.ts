@@ -27,6 +27,15 @@ export function symbolFlags(
   ];
 }
 
+/** The files that gen_snapshot writes for `symbolFlags`. */
+export function symbolFiles({ obfuscate, splitDebugInfo, sizeProfile }: AotSettings): string[] {
+  return [
+    splitDebugInfo ? DEBUG_INFO : [],
+    obfuscate ? NAME_MAP : [],
+    sizeProfile ? SIZE_PROFILE : [],
+  ].flat();
+}
+
 /** What `symbolFlags` depends on. Where the symbols go does not change them. */
 export function symbolInputs({
   obfuscate,

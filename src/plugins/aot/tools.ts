@@ -1,9 +1,11 @@
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Build } from "../../core/build.ts";
 import { findLinker, findSymbolTools, type Linker, type SymbolTools } from "../../dart/linker/index.ts";
+import type { Platform } from "../../remote/settings.ts";
 import { MissingToolError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { linkTargetOf } from "../../targets/target.ts";
+import { macWorkerOf } from "../../targets/tools.ts";
 import { DSYM, DSYM_FILE } from "./symbols.ts";
 
 const symbolTools = new WeakMap<Build, Promise<SymbolTools | undefined>>();
@@ -13,14 +15,18 @@ export function symbolToolsFor(build: Build): Promise<SymbolTools | undefined> {
   if (!symbolTools.has(build))
     symbolTools.set(
       build,
-      find(build, (run) => findSymbolTools(run, build.options.env)),
+      find(build, (run) => findSymbolTools(run, build.options.env, workerOf(build))),
     );
   return symbolTools.get(build) as Promise<SymbolTools | undefined>;
 }
 
 export function linkerFor(build: Build, minOS: string | undefined): Promise<Linker | undefined> {
   const { os, cpu } = linkTargetOf(build.target);
-  return find(build, (run) => findLinker({ os, cpu, minOS }, run, build.options.env));
+  return find(build, (run) => findLinker({ os, cpu, minOS }, run, build.options.env, workerOf(build)));
+}
+
+function workerOf({ target, options }: Build): Platform | undefined {
+  return macWorkerOf(target, options.remoteExecutor);
 }
 
 async function find<T>(
@@ -43,7 +49,9 @@ async function find<T>(
   }
 }
 
-export function programsOf(tools: Linker | SymbolTools | undefined, build: Build): HashedFile[] {
+/** What stands for the tools in a step's key. */
+export function programsOf(tools: Linker | SymbolTools | undefined, build: Build): (HashedFile | Platform)[] {
+  if (tools?.worker) return [tools.worker];
   return tools?.programs.map((path) => build.file(path)) ?? [];
 }
 

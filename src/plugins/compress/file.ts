@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findLinker } from "../../dart/linker/index.ts";
 import { codesignCall, requireCodesign } from "../../dart/signing.ts";
+import type { Platform } from "../../remote/settings.ts";
 import {
   aboutFile,
   type CompressionKind,
@@ -46,6 +47,8 @@ export interface CompressRequest {
   readonly workDir?: string;
   /** Where to look for tools. By default, this process's environment. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** @internal The Mac whose Xcode links, if this machine has no linker. */
+  readonly worker?: Platform;
 }
 
 export async function compressFile(request: CompressRequest, run: RunTool): Promise<CompressResult> {
@@ -95,7 +98,7 @@ async function relink(input: SnapshotFile, request: CompressRequest, run: RunToo
       continue;
     }
     const plan = planRelink(snapshot);
-    const linker = await findLinker(linkTargetOf(snapshot), run, request.env);
+    const linker = await findLinker(linkTargetOf(snapshot), run, request.env, request.worker);
     jobs.push(async (workDir) => {
       const payload = await payloadOf(plan.data.bytes, kind, request.signal);
       return compressSnapshot(plan, { kind, payload }, linker, workDir, run);

@@ -4,16 +4,18 @@ import { findLinker, type Linker } from "../../dart/linker/index.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { resourcePath } from "../../system/installation.ts";
 import { linkTargetOf } from "../../targets/target.ts";
+import { macWorkerOf } from "../../targets/tools.ts";
 import { LOADERS } from "./loaders.ts";
 
 export function linkerFor(build: Build): Promise<Linker> {
   const { os, cpu } = linkTargetOf(build.target);
+  const { env, remoteExecutor } = build.options;
   return build.step({
     name: "find a linker",
     inputs: { target: { os, cpu } },
     cache: false,
     quiet: true,
-    run: (step) => findLinker({ os, cpu }, step.exec, build.options.env),
+    run: (step) => findLinker({ os, cpu }, step.exec, env, macWorkerOf(build.target, remoteExecutor)),
   });
 }
 
@@ -28,11 +30,12 @@ export async function compressLibrary(
     name: "compress",
     inputs: {
       "the library": library,
-      "the linker": linker.programs.map((path) => build.file(path)),
+      "the linker": linker.worker ?? linker.programs.map((path) => build.file(path)),
       "the loader": LOADERS[compression].files.map((name) => build.file(resourcePath(`compress/${name}`))),
       compression,
       allowNewUuid,
     },
+    remote: [],
     async run(step) {
       const { compressFile } = await import("./file.ts");
       const input = step.stage(library, "library");
@@ -44,6 +47,7 @@ export async function compressLibrary(
         compression,
         allowNewUuid,
         env,
+        worker: linker.worker,
         signal: step.signal,
       };
       const {

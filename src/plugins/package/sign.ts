@@ -4,13 +4,27 @@ import type { StepContext } from "../../cache/steps/step.ts";
 import type { Bundle, BundleEntry } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { AD_HOC, codesignCall, findCodesign, requireCodesign } from "../../dart/signing.ts";
+import type { Platform } from "../../remote/settings.ts";
+import { macWorkerOf } from "../../targets/tools.ts";
+
+interface Codesign {
+  readonly command: string;
+  /** The properties of the workers that have the command, if this machine does not. */
+  readonly worker?: Platform;
+}
 
 /** Undefined if nothing is to be signed. Only a signature that was asked for makes codesign necessary. */
-export function codesignFor({ options }: Build): string | undefined {
+export function codesignFor({ target, options }: Build): Codesign | undefined {
   if (options.sign === false) return undefined;
-  if (options.sign === undefined) return findCodesign(options.env);
-  if (options.dryRun) return findCodesign(options.env) ?? "codesign";
-  return requireCodesign(options.env, { hint: "Leave out --sign, and sign the framework on a Mac." });
+  const command = findCodesign(options.env);
+  if (command) return { command };
+  const worker = macWorkerOf(target, options.remoteExecutor);
+  if (worker) return { command: "/usr/bin/codesign", worker };
+  if (options.sign === undefined) return undefined;
+  if (options.dryRun) return { command: "codesign" };
+  return {
+    command: requireCodesign(options.env, { hint: "Leave out --sign, and sign the framework on a Mac." }),
+  };
 }
 
 /** Signs each framework of an Apple bundle. A signature covers the resources too, so this comes last. */
@@ -40,7 +54,7 @@ export async function signFrameworks(bundle: Bundle, build: Build): Promise<Bund
 function sign(
   root: string,
   entries: readonly BundleEntry[],
-  codesign: string,
+  { command, worker }: Codesign,
   build: Build,
 ): Promise<BundleEntry[]> {
   const identity = build.options.sign || AD_HOC;
@@ -51,7 +65,8 @@ function sign(
     supportsDryRun: true,
     // A name may stand for another certificate tomorrow. A SHA-1 hash, as Xcode passes, never does.
     cache: identity === AD_HOC || /^[0-9a-f]{40}$/i.test(identity),
-    inputs: { "the framework": entries, codesign: build.file(codesign), identity, mode: build.mode },
+    inputs: { "the framework": entries, codesign: worker ?? build.file(command), identity, mode: build.mode },
+    remote: [],
     async run(step) {
       if (!step.dryRun) layOut(entries, step);
       // Finder's attributes come along with a copy, and codesign refuses a file that has them.
@@ -61,7 +76,15 @@ function sign(
       }
       // A timestamp comes from Apple's server, and only a release needs one.
       const timestamp = build.mode === "release" ? [] : ["--timestamp=none"];
-      await step.exec(codesignCall(codesign, identity, step.path(`${root}/${name}`), timestamp));
+      await step.exec({
+        ...codesignCall(command, identity, step.path(`${root}/${name}`), timestamp),
+        onWorker: worker !== undefined,
+        outputs: entries.flatMap((entry) =>
+          "file" in entry && binaries.includes(entry.path)
+            ? [entry.path, posix.join(entry.path, "../_CodeSignature/CodeResources")]
+            : [],
+        ),
+      });
       if (step.dryRun) return [];
       return filesUnder(root, step)
         .filter((path) => binaries.includes(path) || path.includes("/_CodeSignature/"))

@@ -112,6 +112,7 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
       "the tfa options": args,
       "whether uses are recorded": recordsUses,
     },
+    remote: ["gen_kernel", "the platform libraries"],
     async run(step) {
       const files = [
         "--platform",
@@ -127,8 +128,9 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
         const { recordedUsesOption } = await import("../../dart/recorded-uses.ts");
         files.push(`--${recordedUsesOption(build.sdks.dart)}=${uses}`);
       }
+      const outputs = ["app.dill", ...(recordsUses ? [uses] : [])];
       // gen_kernel insists on a source file, and does not read it.
-      await step.exec({ ...tool, args: [...args, ...files, "unused.dart"] });
+      await step.exec({ ...tool, args: [...args, ...files, "unused.dart"], outputs });
       // A plugin may have sent the list elsewhere, through `toolArgs`.
       const recorded = recordsUses && (step.dryRun || existsSync(uses));
       return { file: step.output("app.dill"), recordedUses: recorded ? step.output(uses) : undefined };

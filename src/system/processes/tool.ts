@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { BuildError, MissingToolError } from "../diagnostics/diagnostic.ts";
 import { diskFull } from "../files/faults.ts";
+import { MAX_TIMER_MS } from "../timers.ts";
 import { checkBatchArguments } from "./batch-file.ts";
 import { type Environment, mergeVariables } from "./environment.ts";
 import { tethered } from "./tether.ts";
@@ -17,6 +18,8 @@ export interface Tool {
   readonly script?: string;
   /** Set this for a program that starts other programs, so that cancelling it ends them too. */
   readonly spawnsChildren?: boolean;
+  /** @internal `command` is installed on the target's workers. The step must have their platform among its inputs. */
+  readonly onWorker?: boolean;
 }
 
 /** The argument of `step.exec`. */
@@ -27,6 +30,8 @@ export interface ToolCall extends Tool {
   readonly cwd?: string;
   /** Environment variables to set. Their values are masked in logs. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** The files that the tool writes or changes, inside `cwd`. If it runs on a worker, only these come back. */
+  readonly outputs?: readonly string[];
   /** Text for standard input. */
   readonly input?: string;
   /** Makes `exec` return the result of a tool that failed, instead of throwing. */
@@ -44,6 +49,8 @@ export interface ToolResult {
   readonly exitCode: number;
   /** Whether the tool was ended because of `timeoutMs`. */
   readonly timedOut?: boolean;
+  /** Whether the tool ran on a worker of the remote executor. */
+  readonly onWorker?: boolean;
 }
 
 export type RunTool = (call: ToolCall) => Promise<ToolResult>;
@@ -56,9 +63,6 @@ export function scriptArgument(path: string): string {
 export function commandLine({ command, launchArgs = [], script, args }: ToolCall): string[] {
   return [command, ...launchArgs, ...(script === undefined ? [] : [scriptArgument(script)]), ...args];
 }
-
-/** A timer that is set for longer fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Runs a tool to its end, with no shell in between. When `signal` fires, the tool is gone before this rejects.
@@ -125,6 +129,7 @@ function notStarted(call: ToolCall, reason: string | undefined): BuildError {
 }
 
 const SHOWN_LINES = 30;
+const CHECK_THE_WORKER = ' Check that "platforms" chooses a worker that can run it.';
 /** The last is all that gen_snapshot says, of a file that it could open. */
 const DISK_FULL =
   /No space left on device|Dis[ck] quota exceeded|not enough space on the disk|Unable to write snapshot file/;
@@ -132,15 +137,15 @@ const DISK_FULL =
 export function toolFailed(call: Tool, result: ToolResult, signal?: string): BuildError {
   const lines = [result.stderr, result.stdout].join("\n").trim().split(/\r?\n/);
   const full = lines.find((line) => DISK_FULL.test(line));
-  if (full) return new BuildError(diskFull(`${call.tool}: ${full.trim()}`));
+  if (full && !result.onWorker) return new BuildError(diskFull(`${call.tool}: ${full.trim()}`));
   const output = lines.length > SHOWN_LINES ? [...lines.slice(0, SHOWN_LINES), "..."] : lines;
   const how = signal ? `was ended by ${signal}` : `failed with exit code ${result.exitCode}`;
   return new BuildError({
     code: "tool-failed",
-    message: [`${call.tool} ${how}.`, ...output].join("\n").trimEnd(),
+    message: [`${call.tool} ${how}${result.onWorker ? " on a worker" : ""}.`, ...output].join("\n").trimEnd(),
     hint:
       signal === "SIGKILL"
         ? "The machine may have run out of memory. Try a lower --jobs."
-        : "Run again with --verbose to see the command.",
+        : `Run again with --verbose to see the command.${result.onWorker ? CHECK_THE_WORKER : ""}`,
   });
 }

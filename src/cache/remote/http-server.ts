@@ -1,32 +1,36 @@
-import { text } from "node:stream/consumers";
+import { openAsBlob } from "node:fs";
+import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import type { Digest, Blob as StoredBlob } from "../../remote/blob.ts";
+import { BadContent } from "../../remote/faults.ts";
+import { decode, encode, type Message } from "../../remote/messages.ts";
 import { type Fetch, fetcherFor } from "../../system/http.ts";
+import type { CacheServer } from "./cache-server.ts";
 import { type Credentials, credentialsFrom } from "./credentials.ts";
 import { TimeBudget } from "./time-budget.ts";
 
 const CONNECTIONS = 8;
+const MAX_RESULT_BYTES = 64 * 1024 * 1024;
 const MAX_ERROR_BYTES = 64 * 1024;
 
 /** The statuses with which a busy server asks for another try, as S3 and Google Cloud Storage do. */
 const TRANSIENT_STATUSES = new Set([429, 500, 502, 503, 504]);
 const RETRY_DELAYS_MS = [100, 400, 1000];
 
-/** The server answered, but with something else than what was asked for. */
-export class BadContent extends Error {}
-
-interface Message {
+interface Outgoing {
   readonly method: string;
   readonly body?: Blob;
 }
 
-/** An HTTP server that stores bodies by path. Downloads and uploads each have `timeoutSeconds`, in all. */
-export class Server {
+/** Bazel's HTTP protocol, which stores bodies by path. Downloads and uploads each have `timeoutSeconds`, in all. */
+export class HttpCacheServer implements CacheServer {
   readonly #base: URL;
   readonly #credentials: Credentials;
   readonly #downloads: TimeBudget;
   readonly #uploads: TimeBudget;
   readonly #limit = pLimit(CONNECTIONS);
+  readonly #sent = new Map<string, Promise<void>>();
   #fetch: Promise<Fetch> | undefined;
 
   constructor(
@@ -47,8 +51,43 @@ export class Server {
     return this.#base.origin;
   }
 
+  async getResult(key: string): Promise<Message<"ActionResult"> | undefined> {
+    const bytes = await this.#get(`ac/${key}`, MAX_RESULT_BYTES, buffer);
+    try {
+      return bytes && decode("ActionResult", bytes);
+    } catch {
+      throw new BadContent("an entry is not an ActionResult");
+    }
+  }
+
+  putResult(key: string, result: Message<"ActionResult">): Promise<void> {
+    return this.#put(`ac/${key}`, new Blob([encode("ActionResult", result)]));
+  }
+
+  async getBlob({ hash, sizeBytes }: Digest, take: (piece: Uint8Array) => unknown): Promise<boolean> {
+    const receive = async (body: AsyncIterable<Uint8Array>): Promise<true> => {
+      for await (const piece of body) await take(piece);
+      return true;
+    };
+    return (await this.#get(`cas/${hash}`, sizeBytes, receive)) ?? false;
+  }
+
+  /** Does not ask whether the server has them, so that an upload repairs a damaged blob. */
+  async putBlobs(blobs: readonly StoredBlob[]): Promise<void> {
+    await Promise.all(blobs.map((blob) => this.#putOnce(blob)));
+  }
+
+  /** Steps often share a file, and Google Cloud Storage allows one write a second to each name. */
+  #putOnce({ digest: { hash }, content }: StoredBlob): Promise<void> {
+    const put = async (): Promise<void> =>
+      this.#put(`cas/${hash}`, typeof content === "string" ? await openAsBlob(content) : new Blob([content]));
+    const sent = this.#sent.get(hash) ?? put();
+    this.#sent.set(hash, sent);
+    return sent;
+  }
+
   /** Hands a body of at most `maxBytes` to `take`. Undefined if the server has none. */
-  get<T>(
+  #get<T>(
     path: string,
     maxBytes: number,
     take: (body: AsyncIterable<Uint8Array>) => Promise<T>,
@@ -64,7 +103,7 @@ export class Server {
   }
 
   /** Only a `Blob` can be sent again after a redirect. */
-  put(path: string, body: Blob): Promise<void> {
+  #put(path: string, body: Blob): Promise<void> {
     return this.#request(this.#uploads, path, { method: "PUT", body }, async (response) => {
       if (!response.ok) throw refusal(response, await bucketErrorCode(response));
       await response.body?.cancel();
@@ -74,7 +113,7 @@ export class Server {
   #request<T>(
     budget: TimeBudget,
     path: string,
-    init: Message,
+    init: Outgoing,
     handle: (response: Response) => Promise<T>,
   ): Promise<T> {
     const signal = AbortSignal.any([this.signal, budget.signal]);
@@ -92,7 +131,7 @@ export class Server {
     return budget.during(() => this.#limit(send));
   }
 
-  async #send(url: URL, init: Message, signal: AbortSignal): Promise<Response> {
+  async #send(url: URL, init: Outgoing, signal: AbortSignal): Promise<Response> {
     this.#fetch ??= fetcherFor(this.env);
     const fetch = await this.#fetch;
     const authorized = await this.#credentials.authorize(init.method, url);
