@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { root } from "../../scripts/constants.ts";
-import { cli, testEnv } from "../support/cli.ts";
+import { cli, cliJson, testEnv } from "../support/cli.ts";
 import { type Tree, writeTree } from "../support/files.ts";
 import { installWebSdk } from "../support/flutter/web-sdk.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
@@ -131,4 +131,9 @@ test("in a wired app, a plain flutter build web fails whenever it would lose a p
   expect(await build(app, NO_DRY_RUN)).toMatchObject({ exitCode: 0, stderr: "" });
   expect(await printed(app)).toEqual([CDN, "transformed"]);
   expect(readFileSync(join(app, "build/web/assets/tool/web_guard/bin/guard.dart"), "utf8")).toBe("");
+
+  // Other platforms get nothing of the guard.
+  const native = await cliJson(app, ["debug", "--target", "android-arm64"], on(flutter));
+  expect(native.exitCode, native.stderr).toBe(0);
+  expect(Object.keys(digestsUnder(native.targets[0].directory)).join()).not.toContain("guard");
 });
