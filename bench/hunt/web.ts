@@ -76,19 +76,26 @@ export function webToolchain(compiler: WebCompiler, sdk: TestSdk, dir: string, b
         name: "Chromium",
         async run(argument) {
           const { page: tab, lines, errors } = await openOffline(browser, dir, page(argument));
-          await new Promise<void>((resolve) => {
-            const watchdog = setTimeout(resolve, PATIENCE_MS);
+          // After a trap, a timer that was set goes on to the next unit. So the output counts only until then.
+          const stdout = await new Promise<string>((resolve) => {
+            const end = (): void => resolve(lines.join("\n"));
+            const watchdog = setTimeout(end, PATIENCE_MS);
             const look = (): void => {
               watchdog.refresh();
-              if (errors.length === 0 && lines.at(-1) !== "@@ end") return;
-              clearTimeout(watchdog);
-              resolve();
+              if (errors.length > 0 || lines.at(-1) === "@@ end") end();
             };
-            tab.on("console", look).on("pageerror", look);
+            tab
+              .on("console", look)
+              .on("pageerror", look)
+              .on("close", () => clearTimeout(watchdog));
             look();
           });
           await tab.close();
-          return { stdout: lines.join("\n"), crash: errors[0] };
+          // Wasm cannot catch the end of an endless recursion.
+          return {
+            stdout,
+            crash: errors.find((error) => !error.includes("call stack size")),
+          };
         },
       },
     ],

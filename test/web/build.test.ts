@@ -105,3 +105,8 @@ test.each([[JS], [WASM]])("a compile error for %j is shown in its file", async (
     location: { file: join(dir, "web/main.dart"), line: 2, column: 16 },
   });
 });
+
+test("a generated file that is missing is named as such", async () => {
+  const dir = dartProject({ "web/main.dart": "part 'main.g.dart';\nvoid main() {}" });
+  expect((await cliJson(dir, ["release", ...JS])).error.code).toBe("generated-file-missing");
+});

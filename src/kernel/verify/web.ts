@@ -25,7 +25,31 @@ export function webRules(check: Checker): Inspector {
     );
   }
 
+  /** Only code with a compile error has the other kinds of access, and dart2wasm takes it for unreachable. */
+  function access(use: { access: string; kind: string }, _: unknown, at: Context): void {
+    if (use.access !== "inapplicable" && use.access !== "nullable") return;
+    const access = use.kind === "FunctionInvocation" ? "function" : "instance";
+    check.repairable(at, `A use is marked as ${use.access}.`, () => Object.assign(use, { access }));
+  }
+
+  /** They are those of the class's own supertype. The VM passes over any others, and dart2wasm counts them. */
+  function delegation(
+    { arguments: args }: Node<"SuperInitializer" | "RedirectingInitializer">,
+    _: unknown,
+    at: Context,
+  ): void {
+    if (args.types.length > 0)
+      check.repairable(at, "An initializer passes type arguments.", () => Object.assign(args, { types: [] }));
+  }
+
   const shared: Inspector = {
+    SuperInitializer: delegation,
+    RedirectingInitializer: delegation,
+    InstanceGet: access,
+    InstanceSet: access,
+    InstanceTearOff: access,
+    InstanceInvocation: access,
+    FunctionInvocation: access,
     Field: late,
     Variable: late,
     ConstructorTearOffConstant: ({ target }, _, at) =>

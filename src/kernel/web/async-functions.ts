@@ -1,13 +1,28 @@
-/** dart2wasm's front end takes the marker off two kinds of function. Code that is added to one must still run as it would with it. */
+/**
+ * Repairs edits of async code for dart2wasm. Its front end takes the marker off two kinds of function, and code that is
+ * added to one must still run as it would with the marker.
+ */
 import type { Builder } from "../builders/builder.ts";
 import type { FunctionNode } from "../model/function.ts";
 import type { Library } from "../model/library.ts";
 import { GENERATOR, isGeneratorPart } from "../model/lowerings.ts";
+import { isSubtype } from "../model/type-algebra.ts";
 import type { Expression, Node, Statement } from "../schema/nodes.ts";
 
 export function restoreAsyncFunctions(library: Library): void {
   const generators = new Set<FunctionNode>();
   library.visit({
+    // Without a type to test for, dart2wasm takes what is awaited for a future.
+    AwaitExpression(node, b) {
+      const future = b.types.future(b.types.dynamic);
+      if (!isSubtype(b.typeOf(node.operand), future)) node.runtimeCheckType ??= future;
+    },
+    // The front end relies on a test of this variable that an edit may have changed.
+    InstanceInvocation(call, b) {
+      const { receiver } = call;
+      if (receiver.kind === "VariableGet" && receiver.variable.name === "#paused")
+        call.receiver = b.notNull(receiver);
+    },
     Variable(variable, _, at) {
       if (at.function && isGeneratorPart(variable)) generators.add(at.function);
     },

@@ -3,8 +3,10 @@
  * those shapes: they are restored here, in the libraries that it edited.
  */
 import type { Library } from "../model/library.ts";
+import type { Field } from "../model/members.ts";
 import type { Program } from "../model/program.ts";
 import type { Reference } from "../model/reference.ts";
+import { acceptsNull } from "../model/type-algebra.ts";
 import type { Node, Variable } from "../schema/nodes.ts";
 import { kinds, schema } from "../schema/schema.ts";
 import type { Context } from "../traverse/visitor.ts";
@@ -14,7 +16,7 @@ import { equipTryStatements } from "./try-statements.ts";
 
 const PASSES = {
   dart2js: [importWhatIsUsed, declareVariables, fitOffsets],
-  dart2wasm: [restoreAsyncFunctions, hoistSuspensions, equipTryStatements, fitOffsets],
+  dart2wasm: [initializeFields, restoreAsyncFunctions, hoistSuspensions, equipTryStatements, fitOffsets],
 };
 
 export function lowerForWeb(program: Program): void {
@@ -66,6 +68,24 @@ function declareVariables(library: Library): void {
       shared.has(variable) ? b.blockExpression(b.declare(variable), body) : undefined,
   });
   for (const variable of shared) variable.name ||= "#t";
+}
+
+/** dart2wasm takes a constructor that leaves a field without a value for one that never returns. */
+function initializeFields({ classes, reference }: Library): void {
+  for (const { fields, constructors } of classes) {
+    const isLeftOut = (field: Field): boolean =>
+      constructors.some(
+        ({ initializers }) =>
+          !initializers.some(
+            (each) =>
+              each.kind === "RedirectingInitializer" ||
+              (each.kind === "FieldInitializer" && each.field === field.reference),
+          ),
+      );
+    for (const field of fields)
+      if (!field.initializer && acceptsNull(field.type) && isLeftOut(field))
+        field.initializer = reference.program.builder.null();
+  }
 }
 
 /** For each kind that has any, the properties that hold a place in the source. */

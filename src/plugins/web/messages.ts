@@ -8,6 +8,9 @@ import type { ToolResult } from "../../system/processes/tool.ts";
 const DART2JS_MESSAGE = /^(\S+?)(?:@(\d+)\+(\d+))?:\n(Error|Warning|Hint|Info): (.*(?:\n(?!\S+:$).+)*)/gm;
 const SUMMARY = /^(Compiled [\d,]+ input bytes|Serialized |Error: Compilation failed\.|Hint: \d+ ).*$/gm;
 
+/** What dart2js says of a file that the virtual root does not have. */
+const NOT_IN_ROOT = /Invalid argument\(s\): Unknown scheme in uri '.*'/g;
+
 /** What dart2js calls a kind of message, and what the front end does. */
 const KINDS: Record<string, string> = { Hint: "Info", Info: "Context" };
 
@@ -19,6 +22,7 @@ export function parseMessages(
   const text = `${stdout}\n${stderr}`
     .replaceAll("\r\n", "\n")
     .replace(SUMMARY, "")
+    .replace(NOT_IN_ROOT, "File not found")
     .replace(DART2JS_MESSAGE, (_, uri: string, offset, length, kind: string, body: string) => {
       const message = `${KINDS[kind] ?? kind}: ${body}`;
       const path = offset === undefined ? undefined : toPath(uri);
