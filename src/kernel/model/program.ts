@@ -79,6 +79,8 @@ export class Program {
    * path: the URIs of those outside `lib` differ between machines, and between debug and release.
    */
   projectUri: string | undefined;
+  /** @internal The URIs of the folders in the project's that hold other people's packages. A build sets them. */
+  foreignUris: readonly string[] = [];
   /** @internal Finds a source's file. A build sets it. */
   fileOf: ((source: Source) => string | undefined) | undefined;
   /** @internal Gives a source's text. A build sets it, since a kernel for the web may hold none. */
@@ -244,6 +246,7 @@ export class Program {
   pathOf(fileUri: string): string | undefined {
     const { projectUri } = this;
     if (projectUri === undefined || !fileUri.startsWith(projectUri)) return undefined;
+    if (this.foreignUris.some((uri) => fileUri.startsWith(uri))) return undefined;
     return decodeURIComponent(fileUri.slice(projectUri.length));
   }
 

@@ -1,5 +1,6 @@
 /** Relates the URIs in a kernel to the files of the project. */
 import { join, relative, sep } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Build } from "../../core/build.ts";
 import type { Library, Program, Source } from "../../kernel/index.ts";
 import { isFile } from "../../system/files/paths.ts";
@@ -8,6 +9,10 @@ import { readText } from "../../system/files/text.ts";
 /** Lets the program's libraries be named by their paths, and its locations be shown as files. */
 export function locateSources(program: Program, build: Build): void {
   program.projectUri = projectUriIn(program, build);
+  // Only real paths lead there. The virtual root shows those packages outside the project.
+  program.foreignUris = build.packages
+    .foreignIn(build.project.root)
+    .map(({ root }) => pathToFileURL(join(root, "/")).href);
   program.fileOf = ({ fileUri, importUri }) => {
     const path = program.pathOf(fileUri);
     return path === undefined ? build.packages.toPath(importUri) : join(build.project.root, path);
