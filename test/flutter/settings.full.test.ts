@@ -135,6 +135,19 @@ describe("Flutter's compiler for a release, as under CMake", () => {
     expect([exitCode, stderr]).toEqual([2, expect.stringContaining('allowIgnored: ["toolArgs"]')]);
   });
 
+  test("fails a build that would ship a forbidden name, unless Flutter obfuscates", async () => {
+    writeTree(app, { "lib/main.dart": "class Nightingale {}\nvoid main() => print(Nightingale());" });
+    const keys = { plugins: [["hide-strings", { forbid: ["Nightingale"] }]] };
+    expect(await compile(keys)).toMatchObject({
+      exitCode: 254,
+      stdout: expect.stringContaining("string-forbidden"),
+    });
+    expect(await compile(keys, {}, "-Ddart-build.checked=obfuscated")).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining("string-forbid-unchecked"),
+    });
+  });
+
   test("fails a build that would ship a forbidden text", async () => {
     const plugins = [["hide-strings", { library: "package:flutter/**", forbid: ["sk_live_0123"] }]];
     writeTree(app, {

@@ -104,3 +104,69 @@ test("a compile error does not show a forbidden text", async () => {
   const { all } = await cli(configure(dir, [["hide-strings", { forbid: ["sk_live_0123"] }]]), ["release"]);
   expect([all.includes("prin('***')"), all.includes("sk_live")]).toEqual([true, false]);
 });
+
+test("collections that are compared and arguments that are recorded stay constant, and no define does", async () => {
+  const pubspec = (name: string) => `name: ${name}\nenvironment:\n  sdk: ^3.6.0\n`;
+  const meta = tempDir({
+    "pubspec.yaml": pubspec("meta"),
+    "lib/meta.dart": `class RecordUse { const RecordUse(); }
+void show() => print(const [String.fromEnvironment('FLUTTER_API_KEY'), 'pin\${String.fromEnvironment('PIN')}']);`,
+  });
+  const dir = dartProject({
+    "pubspec.yaml": `${pubspec("app")}dependencies:\n  meta:\n    path: ${JSON.stringify(meta)}\n`,
+    "bin/app.dart": "export 'package:app/app.dart';",
+    "lib/app.dart": `import 'dart:isolate'; import 'package:meta/meta.dart';
+Future<Object> sent(Object value) => Isolate.run(() => value);
+@RecordUse() String tr(String key, {String table = 'default table'}) => key;
+@RecordUse() final class Icon { Icon({required String font}); }
+void main() async {
+  print(await sent(const ['equal']) == const ['equal']);
+  print(switch (await sent(const {'case': 1})) { const {'case': 1} => true, _ => false });
+  print(const {['const key']: true}[await sent(const ['const key'])]);
+  print({const ['key']: true}[await sent(const ['key'])]);
+  print({const ['element']}.contains(await sent(const ['element'])));
+  tr('argument');
+  Icon(font: 'font');
+  final name = 'variable';
+  tr(name);
+  print(const (1, 'record') == (1, const ['only read'].first));
+  show();
+}`,
+  });
+  configure(dir, ["hide-strings"]);
+  const report = await built(dir, ["debug", "-DFLUTTER_API_KEY=sk_live_01", "-DPIN=73914"]);
+  expect((await runBuilt(report)).stdout).toBe(`${"true\n".repeat(5)}false\n[sk_live_01, pin73914]`);
+  expect(readFileSync(report.artifact, "latin1").match(/sk_live_01|pin73914/g)).toBe(null);
+  const at = (lines: number[], reason: string) => lines.map((line) => `lib/app.dart:${line}: ${reason}`);
+  expect(warningsOf(report)[0].message.split("\n")).toEqual([
+    "9 strings are not hidden:",
+    ...at([3], "an argument that @RecordUse records"),
+    ...at([6, 7, 8, 9, 10], "in a collection that is compared or is a key"),
+    ...at([11, 12, 14], "an argument that @RecordUse records"),
+  ]);
+});
+
+test.each(["debug", "release"])(
+  "a package in the project's folder is the project's in a %s build, unless it was fetched",
+  async (mode) => {
+    const folders = { core: "packages/core", fetched: ".cache/fetched" };
+    const files = Object.entries(folders).flatMap(([name, folder]) => [
+      [`${folder}/pubspec.yaml`, `name: ${name}\nenvironment:\n  sdk: ^3.6.0\n`],
+      [
+        `${folder}/lib/a.dart`,
+        `class Box { const Box(this.text); final String text; }\nconst box = Box('${name} text');\nBox ${name}() => box;`,
+      ],
+    ]);
+    const dependencies = Object.entries(folders).map(([name, folder]) => `  ${name}: { path: ${folder} }\n`);
+    const dir = dartProject({
+      ...Object.fromEntries(files),
+      "pubspec.yaml": `name: app\nenvironment:\n  sdk: ^3.6.0\ndependencies:\n${dependencies.join("")}`,
+      "bin/app.dart": `import 'package:core/a.dart' show core; import 'package:fetched/a.dart' show fetched;
+void main() => print([core(), fetched()]);`,
+    });
+    const report = await built(configure(dir, ["hide-strings"]), [mode, "--format", "kernel"]);
+    expect(warningsOf(report)).toMatchObject([
+      { message: "1 string is not hidden:\npackages/core/lib/a.dart:2: in a const Box" },
+    ]);
+  },
+);

@@ -18,6 +18,8 @@ export interface Held {
   readonly holder?: string | undefined;
   /** Whether the SDK or a tool put it there: an enum value's name, a native symbol, or a widget's location. */
   readonly isGenerated?: boolean | undefined;
+  /** Whether a list, set or map holds it, and whether that is in turn a key of a map or an element of a set. */
+  readonly collection?: "value" | "key" | undefined;
 }
 
 const held = new WeakMap<Constant, readonly Held[]>();
@@ -27,13 +29,29 @@ export function stringsIn(constant: Constant): readonly Held[] {
   if (constant.kind === "StringConstant") return constant.value ? [{ text: constant.value }] : [];
   let strings = held.get(constant);
   if (!strings) {
-    const all =
-      constant.kind === "InstanceConstant" ? inObject(constant) : constantParts(constant).flatMap(stringsIn);
+    const all = constant.kind === "InstanceConstant" ? inObject(constant) : inParts(constant);
     // Constants share their parts, so without this the lists could grow exponentially.
-    strings = [...new Map(all.map((it) => [`${it.holder} ${it.isGenerated} ${it.text}`, it])).values()];
+    const keyOf = (it: Held): string => `${it.holder} ${it.isGenerated} ${it.collection} ${it.text}`;
+    strings = [...new Map(all.map((it) => [keyOf(it), it])).values()];
     held.set(constant, strings);
   }
   return strings;
+}
+
+function inParts(constant: Constant): readonly Held[] {
+  const asValue = (part: Constant): Held[] => stringsIn(part).map((it) => ({ collection: "value", ...it }));
+  const asKey = (part: Constant): Held[] =>
+    stringsIn(part).map((it) => ({ ...it, collection: it.collection ? "key" : "value" }));
+  switch (constant.kind) {
+    case "ListConstant":
+      return constant.elements.flatMap(asValue);
+    case "SetConstant":
+      return constant.elements.flatMap(asKey);
+    case "MapConstant":
+      return constant.entries.flatMap(({ key, value }) => [...asKey(key), ...asValue(value)]);
+    default:
+      return constantParts(constant).flatMap(stringsIn);
+  }
 }
 
 function inObject({ class: owner, fields }: Node<"InstanceConstant">): Held[] {

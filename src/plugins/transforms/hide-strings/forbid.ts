@@ -54,14 +54,24 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
     inputs: { "the kernel": kernel.file, "the forbidden texts": texts.map((text) => digestOf(text)) },
     run: () => findInKernel(texts, kernel),
   });
+  const mayRename = build.target.embedder === "browser" ? build.mode === "release" : build.options.obfuscate;
   for (const [index, finding] of findings.entries()) {
     if (finding === "text") refuse(texts, index, "the compiled program", isWhole, build);
     if (finding !== "name") continue;
+    if (!mayRename) {
+      build.report({
+        code: "string-forbidden",
+        severity: "error",
+        message: `${describe(texts, index, build)} is in a name, and this build does not obfuscate names.`,
+        hint: "Put obfuscate: true in the config, or change the name.",
+      });
+      continue;
+    }
     build.report({
       code: "string-forbid-unchecked",
       severity: "warning",
       message: `${describe(texts, index, build)} is in a name, and hide-strings cannot see whether Flutter's tool keeps that name.`,
-      hint: "Build with --obfuscate, or change the name.",
+      hint: "Obfuscation keeps some names, such as those of entry points. To be sure, change the name.",
     });
   }
 }

@@ -1,7 +1,8 @@
 /** Lists the strings of a library, with who wrote each and whether it can be hidden where it stands. */
-import type { Context, Library, Location, Member, Node } from "../../../kernel/index.ts";
-import { needsLiterals } from "../../../kernel/internal.ts";
+import type { Context, Inspector, Library, Location, Member, Node } from "../../../kernel/index.ts";
+import { constantKey, needsLiterals } from "../../../kernel/internal.ts";
 import { PARAMETER } from "../track-creation/marker.ts";
+import { isCompared, isRecorded } from "./arguments.ts";
 import { type Held, stringsIn } from "./constants.ts";
 import { constantOf, isConstField, type Literal, onLiterals, type Place, placeOf } from "./places.ts";
 
@@ -26,13 +27,26 @@ export interface Occurrence {
 
 export function survey(library: Library, authorOf: (member: Member) => Author): Occurrence[] {
   const found = new Map<string, Occurrence>();
+  const noted = new Set<string>();
   let author: Author;
-  const visitor = onLiterals((node, _, at) => {
+  const note = (node: Literal, at: Context): void => {
     const strings = stringsIn(constantOf(node));
     if (strings.length === 0) return;
     const place = placeOf(node, at);
+    const standing = { place, isCompared: isCompared(node, at), isRecorded: isRecorded(at) };
+    if (strings.length > 1) {
+      // A table may have thousands of strings, and be read in hundreds of places.
+      const way = JSON.stringify([
+        constantKey(constantOf(node)),
+        author,
+        standing,
+        useOf({ text: "" }, place, undefined, at),
+      ]);
+      if (noted.has(way)) return;
+      noted.add(way);
+    }
     for (const held of strings) {
-      const reason = whyConstant(held, place, node);
+      const reason = whyConstant(held, standing, node);
       const use = useOf(held, place, reason, at);
       const key = `${author} ${use} ${reason} ${held.text}`;
       if (!use || found.has(key)) continue;
@@ -40,7 +54,15 @@ export function survey(library: Library, authorOf: (member: Member) => Author): 
       const location = isReported && author !== "dependency" ? ownLocation(node, at) : undefined;
       found.set(key, { text: held.text, author, use, ...(isReported && { reason, location }) });
     }
-  });
+  };
+  const visitor: Inspector = {
+    ...onLiterals((node, _, at) => note(node, at)),
+    // The compiler follows a variable to its value when it records a use.
+    VariableGet({ variable: { initializer } }, _, at) {
+      const isLiteral = initializer?.kind === "StringLiteral" || initializer?.kind === "ConstantExpression";
+      if (isLiteral && isRecorded(at)) note(initializer, at);
+    },
+  };
   for (const member of library.members) {
     author = authorOf(member);
     member.visit(visitor);
@@ -48,10 +70,18 @@ export function survey(library: Library, authorOf: (member: Member) => Author): 
   return markAdded([...found.values()], library);
 }
 
-function whyConstant({ holder }: Held, place: Place, node: Literal): string | undefined {
+function whyConstant(
+  { holder, collection }: Held,
+  { place, isCompared, isRecorded }: { place: Place; isCompared: boolean; isRecorded: boolean },
+  node: Literal,
+): string | undefined {
   if (place === "compiler") return "read by the compiler or by native code";
   if (holder) return `in a const ${holder}`;
   if (place === "identical") return "compared with identical()";
+  if (isRecorded) return "an argument that @RecordUse records";
+  // Another isolate gets a const collection itself, but only a copy of one that is made at run time.
+  if (collection === "key" || (collection && isCompared))
+    return "in a collection that is compared or is a key";
   const isCollection = constantOf(node).kind !== "StringConstant";
   return place === "default" && isCollection
     ? "in a collection or record that is a parameter's default"

@@ -5,7 +5,7 @@
 import type { Build } from "../../../core/build.ts";
 import type { Expression, Globs, Member, Program, Visitor } from "../../../kernel/index.ts";
 import { Rebuilder } from "./constants.ts";
-import { copyTest, textDefines } from "./copies.ts";
+import { copyTest, shortCopyTest, textDefines } from "./copies.ts";
 import { constantOf, onLiterals, placeOf } from "./places.ts";
 import { reportLeft } from "./report.ts";
 import { scrambleDefaults, switchByNumber } from "./rewrite.ts";
@@ -33,6 +33,10 @@ export function hideInProgram(program: Program, globs: Globs | undefined, build:
   const occurrences = surveys.flat();
 
   const exported = textsOf(occurrences, ({ author, use }) => author === "selected" && use === "public");
+  const holdsShortDefine = shortCopyTest(program, build);
+  for (const [index, { uri }] of libraries.entries())
+    for (const { author, text } of surveys[index] ?? [])
+      if (author !== "selected" && holdsShortDefine(text, uri)) exported.add(text);
   const isCopy = copyTest([...exported, ...textDefines(build).map(([, value]) => value)]);
   const isWanted = ({ author, text }: Pick<Occurrence, "author" | "text">): boolean =>
     author === "selected" || isCopy(text);
