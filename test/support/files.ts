@@ -1,11 +1,13 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterAll } from "vitest";
+import { afterAll, vi } from "vitest";
 
 const made: string[] = [];
-afterAll(() => {
-  for (const dir of made.splice(0)) rmSync(dir, { recursive: true, force: true });
+afterAll(async () => {
+  // A server that was told to stop may go on writing for a moment.
+  for (const dir of made.splice(0))
+    await vi.waitFor(() => rmSync(dir, { recursive: true, force: true }), { timeout: 30_000 });
 });
 
 export type Tree = Record<string, string | Uint8Array>;

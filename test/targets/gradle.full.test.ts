@@ -45,8 +45,6 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
   });
   afterAll(async () => {
     await execa("gradle", ["--stop"], { env });
-    // The daemon goes on writing for a moment, which would fail the removal of its home.
-    rmSync(env.GRADLE_USER_HOME, { recursive: true, force: true, maxRetries: 10, retryDelay: 500 });
   });
 
   function androidProject(files = {}) {
