@@ -136,6 +136,8 @@ export interface Build {
   defer(cleanup: () => void): void;
   /** @internal Asks a watch for another pass straight after this one. Gives false if there is no watch. */
   requestPass(): boolean;
+  /** @internal Set in `run` by a plugin whose compiler goes from the sources to the output. `compileKernel` is then not called. */
+  skipsKernel?: boolean;
   /** @internal Whether the entry point is a test suite. */
   readonly isTest: boolean;
   /** @internal Whether a caller, such as Flutter's tool, takes the kernel. No later stage runs then. */

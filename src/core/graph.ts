@@ -113,7 +113,7 @@ const SNAPSHOT_NAMES: Record<Snapshot["format"], string> = {
 async function buildTarget(pass: Pass, build: TargetBuild): Promise<Bundle> {
   const { until, fromSnapshot } = build.options;
   const { name } = build.target;
-  if (!fromSnapshot) {
+  if (!fromSnapshot && !build.skipsKernel) {
     const kernel = await compile(pass, build);
     if (build.precompiled && kernel.state === "unlinked")
       throw missingStage("compileKernel", "whole-program kernel", "tfa");

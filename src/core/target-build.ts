@@ -36,6 +36,7 @@ export class TargetBuild implements Build {
   readonly reloading: boolean;
   readonly recurring: boolean;
   readonly takenOver: boolean;
+  skipsKernel?: boolean;
   readonly isTest: boolean;
   readonly defines: Record<string, string>;
   readonly emitted: { path: string; file: HashedFile }[] = [];

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import { built, cliJson, dartProject, pubspec, testEnv } from "../support/cli.ts";
-import { tempDir } from "../support/files.ts";
-import { digestsUnder, filesUnder } from "../support/programs.ts";
+import { tempDir, writeTree } from "../support/files.ts";
+import { configWith, digestsUnder, filesUnder } from "../support/programs.ts";
 import { sdk } from "../support/sdks.ts";
 import { JS, runInNode, WASM } from "./support.ts";
 
@@ -43,17 +43,32 @@ describe("a release for web-js", () => {
     const { "manifest.json": _, ...ours } = digestsUnder(out);
     expect(Object.keys(ours)).toEqual(["app.js", "app.js_1.part.js"]);
     expect(digestsUnder(stock)).toMatchObject(ours);
+
+    writeTree(cwd, configWith(`hooks.compileKernel.tap("mine", (kernel) => kernel);`));
+    const inTwoSteps = await built(cwd, release);
+    expect(inTwoSteps.ran).toEqual(expect.arrayContaining(["frontend", "dart2js"]));
+    expect(digestsUnder(dirname(inTwoSteps.artifact))).toMatchObject(ours);
   });
 
   test("keeps its source maps with the symbols, and no path of this machine in them", () => {
     const symbols = join(dir, "build/symbols/web-js");
-    expect(readdirSync(symbols)).toEqual(["app.js.map", "app.js_1.part.js.map"]);
+    expect(readdirSync(symbols)).toEqual(["app.js.map", "app.js_1.part.js.map", "by-digest"]);
+    const [kept] = readdirSync(join(symbols, "by-digest"));
+    expect(kept.slice(0, 12)).toBe(digestsUnder(out)["app.js"].slice(0, 12));
+    expect(digestsUnder(symbols)).toMatchObject(digestsUnder(join(symbols, "by-digest", kept)));
     const maps = filesUnder(symbols).map((path) => JSON.parse(readFileSync(path, "utf8")));
     const own = maps.flatMap(({ sources }) => sources).filter((uri) => !uri.startsWith("org-dartlang-sdk:"));
     expect(new Set(own)).toEqual(
       new Set(["web/main.dart", "package:words/words.dart", "package:app/later.dart"]),
     );
     expect(JSON.stringify(maps)).not.toContain(dir);
+  });
+
+  test("is built again after an edit of a dependency", async () => {
+    const other = dartProject(files);
+    await built(other, release);
+    writeTree(other, { "words/lib/words.dart": "String shout(String text) => 'edited';" });
+    expect(await runInNode((await built(other, release)).artifact)).toBe("edited");
   });
 
   test("is divided by package, and held to a budget", async () => {

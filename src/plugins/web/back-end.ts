@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import type { StepContext } from "../../cache/steps/step.ts";
 import type { Bundle, BundleEntry, Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
 import { programName } from "../../dart/project/project.ts";
@@ -8,51 +9,93 @@ import { defaultSymbolsDir } from "../../dart/symbols/files.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { type HashedFile, isHashedFile } from "../../system/digest.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
-import { backEndCommand, compilationOf, inputsOf, KERNEL } from "./compilers.ts";
+import { compileSources } from "./compile-sources.ts";
+import { backEndCommand, compilationOf, inputsOf, KERNEL, wholeCommand } from "./compilers.ts";
 import { parseMessages } from "./messages.ts";
 import type { WebOptions } from "./options.ts";
 import { Sources } from "./sources.ts";
 
 const MAP = ".map";
+const DEPS = ".deps";
 
-/** Compiles the kernel to the files that a page loads, and puts their source maps beside them or with the symbols. */
-export async function compileBundle(kernel: Kernel, settings: WebOptions, build: Build): Promise<Bundle> {
-  const { target, project, options, mode, format } = build;
+/** A compiler's output files, by name. */
+type Files = Record<string, HashedFile>;
+const FilesSchema = z.record(z.string().check(z.regex(/^[^/\\]+$/)), z.custom<HashedFile>(isHashedFile));
+
+/** Compiles the program to the files that a page loads, and puts their source maps beside them or with the symbols. */
+export async function compileBundle(settings: WebOptions, build: Build): Promise<Bundle> {
+  const { target, project, options, mode, format, kernel } = build;
   const main = `${programName(project)}.${format}`;
   const shipsMaps = settings.shipSourceMaps ?? mode !== "release";
-  const files = await compile(kernel, main, shipsMaps, settings, build);
+  const files = await (kernel
+    ? compileKernel(kernel, main, shipsMaps, settings, build)
+    : compileWhole(main, shipsMaps, settings, build));
 
   const symbols = join(
     options.splitDebugInfo ?? defaultSymbolsDir(project.root),
     options.subfolder ?? "",
     target.name,
   );
+  // The next release replaces the first copy. Two releases may have the same code, and differ only in their lines.
+  const id = [main, main + MAP].map((name) => files[name]?.digest.slice(0, 12)).join("-");
+  const mapFolders = [symbols, ...(build.recurring ? [] : [join(symbols, "by-digest", id)])];
   const entries: BundleEntry[] = [];
   for (const [path, file] of Object.entries(files)) {
     if (shipsMaps || !path.endsWith(MAP)) entries.push({ path, file, sourceMap: files[path + MAP] });
-    else build.emit(join(symbols, path), file);
+    else for (const folder of mapFolders) build.emit(join(folder, path), file);
   }
   return { directory: target.name, artifacts: { [target.name]: main }, entries };
 }
 
-function compile(
+/** Without a kernel in between, dart2js is about a fifth faster. */
+function compileWhole(
+  main: string,
+  embedsSources: boolean,
+  settings: WebOptions,
+  build: Build,
+): Promise<Files> {
+  const compilation = compilationOf(settings, build);
+  return compileSources<Files>(
+    {
+      name: compilation.compiler,
+      schema: FilesSchema,
+      inputs: outputInputs(main, embedsSources),
+      command: (entry) => wholeCommand(compilation, entry, main, build),
+      sourcesRead: async (cwd) =>
+        readFileSync(join(cwd, main + DEPS), "utf8")
+          .split(/\r?\n/)
+          .filter(Boolean),
+      result: (cwd, step, toPath) =>
+        collect(cwd, main, step, async (maps) => {
+          const importUriOf = (uri: string): string | undefined => {
+            const path = toPath(uri);
+            return path && build.packages.toUri(path);
+          };
+          (await import("./source-maps.ts")).rewriteSourceMaps(maps, importUriOf, embedsSources, build);
+        }),
+    },
+    compilation,
+    build,
+  );
+}
+
+function compileKernel(
   kernel: Kernel,
   main: string,
   embedsSources: boolean,
   settings: WebOptions,
   build: Build,
-): Promise<Record<string, HashedFile>> {
+): Promise<Files> {
   const compilation = compilationOf(settings, build);
   const command = backEndCommand(compilation, main, build);
   return build.step({
     name: compilation.compiler,
     supportsDryRun: true,
-    schema: z.record(z.string().check(z.regex(/^[^/\\]+$/)), z.custom(isHashedFile)),
+    schema: FilesSchema,
     inputs: {
       ...inputsOf(compilation, command, build),
       "the kernel": kernel.file,
-      "the output's name": main,
-      "whether the source maps hold the sources": embedsSources,
+      ...outputInputs(main, embedsSources),
     },
     async run(step) {
       step.stage(kernel.file, KERNEL);
@@ -61,13 +104,30 @@ function compile(
       const error = diagnostics.findLast(({ severity }) => severity === "error");
       for (const diagnostic of diagnostics) if (diagnostic !== error) build.report(diagnostic);
       if (result.exitCode !== 0) throw error ? new BuildError(error) : toolFailed(command, result);
-      if (step.dryRun) return { [main]: step.output(main) };
-
-      // The list of inputs names this machine's files.
-      const names = readdirSync(step.dir).filter((name) => name !== KERNEL && name !== `${main}.deps`);
-      const maps = names.filter((name) => name.endsWith(MAP)).map((name) => step.path(name));
-      (await import("./source-maps.ts")).rewriteSourceMaps(maps, kernel.file, embedsSources, build);
-      return Object.fromEntries(names.sort().map((name) => [name, step.output(name)]));
+      return collect(step.dir, main, step, async (maps) => {
+        const { importUrisIn, rewriteSourceMaps } = await import("./source-maps.ts");
+        rewriteSourceMaps(maps, importUrisIn(kernel.file), embedsSources, build);
+      });
     },
   });
+}
+
+function outputInputs(main: string, embedsSources: boolean): Record<string, unknown> {
+  return { "the output's name": main, "whether the source maps hold the sources": embedsSources };
+}
+
+/** What a compiler has written in `dir`, after `rewrite` has had the source maps. */
+async function collect(
+  dir: string,
+  main: string,
+  step: StepContext,
+  rewrite: (maps: readonly string[]) => Promise<void>,
+): Promise<Files> {
+  if (step.dryRun) return { [main]: step.output(join(dir, main)) };
+  // The list of inputs names this machine's files.
+  const names = readdirSync(dir, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && ![KERNEL, main + DEPS].includes(entry.name))
+    .map(({ name }) => name);
+  await rewrite(names.filter((name) => name.endsWith(MAP)).map((name) => join(dir, name)));
+  return Object.fromEntries(names.sort().map((name) => [name, step.output(join(dir, name))]));
 }

@@ -79,6 +79,13 @@ export function frontEndCommand(compilation: Compilation, entry: string, build: 
   return { ...tool, args: [...args, ...ENTRY_ARGS.roots, `--packages=${ENTRY_ARGS.packages}`, ...files] };
 }
 
+/** All of dart2js, from the sources to `output` and the files beside it. */
+export function wholeCommand(compilation: Compilation, entry: string, output: string, build: Build): Command {
+  const { args, ...tool } = stockCommand(compilation, build);
+  const files = [`--packages=${ENTRY_ARGS.packages}`, `--out=${output}`, entry];
+  return { ...tool, args: [...args, ...ENTRY_ARGS.roots, ...files] };
+}
+
 /** The compiler's other steps, from kernel to `output` and the files beside it. */
 export function backEndCommand(compilation: Compilation, output: string, build: Build): Command {
   const { args, files, ...tool } = stockCommand(compilation, build);

@@ -4,7 +4,19 @@ import { parseWebOptions, type WebOptions } from "./options.ts";
 
 export type { WebOptions };
 
-/** Compiles for the browser with dart2js or dart2wasm. Each runs in two steps, so that transforms fit between them. */
+/** The hooks whose taps can read `build.kernel`. */
+const SEE_KERNEL = [
+  "compileKernel",
+  "resolveNativeAssets",
+  "genSnapshot",
+  "assemble",
+  "package",
+  "combine",
+  "verify",
+  "done",
+] as const;
+
+/** Compiles for the browser with dart2js or dart2wasm. They run in two steps if a plugin may need the kernel in between. */
 export function web(options?: WebOptions): Plugin {
   const settings = parseWebOptions(options);
   const at = (stage: number): { name: string; stage: number } => ({ name: "web", stage });
@@ -12,17 +24,21 @@ export function web(options?: WebOptions): Plugin {
     name: "web",
     options,
     incremental: true,
-    apply({ hooks }) {
+    apply({ hooks, isTapped }) {
       hooks.run.tapPromise(at(Stage.finish), async (build) => {
-        if (build.target.embedder === "browser") await (await import("./refusals.ts")).checkBuild(build);
+        if (build.target.embedder !== "browser") return;
+        await (await import("./refusals.ts")).checkBuild(build);
+        const isKernelWanted =
+          build.transforms.length > 0 || build.options.until || SEE_KERNEL.some(isTapped);
+        build.skipsKernel = build.format === "js" && !isKernelWanted;
       });
       hooks.compileKernel.tapPromise(at(Stage.produce), async (kernel, build) => {
         if (kernel || build.target.embedder !== "browser") return kernel;
         return (await import("./front-end.ts")).compileKernel(settings, build);
       });
       hooks.package.tapPromise(at(Stage.produce), async (bundle, build) => {
-        if (bundle || !build.kernel || build.target.embedder !== "browser") return bundle;
-        return (await import("./back-end.ts")).compileBundle(build.kernel, settings, build);
+        if (bundle || build.target.embedder !== "browser") return bundle;
+        return (await import("./back-end.ts")).compileBundle(settings, build);
       });
     },
   });

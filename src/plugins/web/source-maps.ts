@@ -7,20 +7,25 @@ import type { HashedFile } from "../../system/digest.ts";
 import { isFile, posixRelative } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
 
+/** Gives the URI by which each of a kernel's source files was imported. */
+export function importUrisIn(kernel: HashedFile): (uri: string) => string | undefined {
+  const known = new Map(embeddedSources(readFileSync(kernel.path)).map((source) => [source.uri, source]));
+  return (uri) => known.get(uri)?.importUri;
+}
+
 /**
  * Names each source by its `package:` URI, or by its path from the project, whatever the compiler saw. A browser can
  * fetch neither, so a map that is for one holds the text too.
  */
 export function rewriteSourceMaps(
   paths: readonly string[],
-  kernel: HashedFile,
+  importUriOf: (uri: string) => string | undefined,
   embedsSources: boolean,
   build: Build,
 ): void {
   const { project, packages } = build;
-  const known = new Map(embeddedSources(readFileSync(kernel.path)).map((source) => [source.uri, source]));
   const nameOf = (uri: string): string => {
-    const importUri = known.get(uri)?.importUri;
+    const importUri = importUriOf(uri);
     if (importUri?.startsWith("package:")) return importUri;
     if (uri.startsWith("file:")) return posixRelative(project.root, fileURLToPath(uri));
     return uri.startsWith("app:") ? decodeURIComponent(uri.replace(/^app:\/\/\/(project\/)?/, "")) : uri;
