@@ -62,7 +62,13 @@ export function readYamlDocument(path: string): { file: YamlFile; document: Docu
     value = document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
   } catch (cause) {
     // An alias with no anchor, or aliases that multiply past the library's limit.
-    throw invalid(`This is not valid YAML: ${(cause as Error).message}`, 0);
+    // The message ends with the alias's name, which may be a password that starts with "*".
+    const [what, alias = ""] = (cause as Error).message.split(/: (?=\S+$)/);
+    const advice = alias && '. Put a value that starts with "*" in quotes.';
+    throw invalid(
+      `This is not valid YAML: ${what}${advice}`,
+      alias ? Math.max(text.indexOf(`*${alias}`), 0) : 0,
+    );
   }
   if (typeof value !== "object" || Array.isArray(value))
     throw invalid("Expected a map of keys and values.", 0);
