@@ -136,7 +136,10 @@ test("a list that grows and an override are followed, and a file that is no sour
   const kernel = async (body: string, rest = "") => {
     const root = dartProject({
       ...Object.fromEntries(
-        ["bin/a", "bin/b", "bin/c", "build/d", "plugin/e"].map((name) => [`${name}.dart`, "void main() {}"]),
+        ["bin/a", "bin/b", "bin/c", "build/d", "plugin/e", "bin/jobs/f"].map((name) => [
+          `${name}.dart`,
+          "void main() {}",
+        ]),
       ),
       "plugin/pubspec.yaml": pubspec("plugin"),
       "bin/app.dart": `import 'dart:isolate'; ${rest}
@@ -158,6 +161,7 @@ test("a list that grows and an override are followed, and a file that is no sour
     "worker-unknown",
     "bin/a.dart",
   ]);
+  expect(await kernel("start('jobs/' + args.single + '.dart')")).toEqual(["bin/jobs/f.dart"]);
   const others = "start('build/d.dart'); start('plugin/e.dart'); start('./' + args.single + '.dart')";
   expect(await kernel(others)).toEqual(["worker-unknown", "no worker"]);
 });

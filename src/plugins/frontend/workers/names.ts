@@ -9,8 +9,8 @@ import { readText } from "../../../system/files/text.ts";
 export function workersNamed(name: string, folders: readonly string[], build: Build): string[] {
   // What is computed before the first slash is a folder, such as the script's own.
   const [, owner, path = ""] = /^(?:package:(\w+)\/|\*\/)?(.*)$/s.exec(name) ?? [];
-  // A name that is wholly computed would take in every program of its folder.
-  if (!path.endsWith(".dart") || /(^|\/)\*+\.dart$/.test(path)) return [];
+  // A name that is wholly computed would take in every program beside the entry point, unless it is in a folder of its own.
+  if (!path.endsWith(".dart") || /^([.*]*\/|bin\/)*\*+\.dart$/.test(path)) return [];
   if (owner && path.includes("../")) return [];
   const bases = owner ? [build.packages.get(owner)?.lib ?? []].flat() : folders;
   const glob = path.split(/\*+/).map(literal).join("*");
