@@ -14,14 +14,14 @@ const CHECKSUM_BYTES = 4;
 const onDisk = (size: number): number => Math.max(size, 4096);
 
 /**
- * Compiled JavaScript, in the user's own cache folder, where no other user can replace it. It only saves time:
- * a damaged file reads as missing, and a failure to write is ignored.
+ * Small files, mostly compiled JavaScript, in the user's own cache folder, where no other user can replace them. A build
+ * can do without them: a damaged file reads as missing, and a failure to write is ignored.
  */
 export class CodeCache {
   /** Unknown until the first write, so a run that only reads never lists the folder. */
   #bytes = Number.POSITIVE_INFINITY;
 
-  constructor(private readonly folder: "startup" | "modules") {}
+  constructor(private readonly folder: "startup" | "modules" | "checkouts") {}
 
   /** A compiled config may hold a secret, so no other user may read the folder. */
   #openFolder(): string {

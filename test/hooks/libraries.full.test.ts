@@ -48,6 +48,9 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     expect(await after({ "new/more.c": "int more() { return 100; }" })).toEqual([1, "111"]);
     expect(await after({ "linux/a.h": "#define A 2" })).toEqual([1, "112"]);
     expect(await after({ "build/b.h": "#define B 20" })).toEqual([1, "122"]);
+    rmSync(join(app, ".dart_tool"), { recursive: true });
+    expect(await after({})).toEqual([1, "122"]);
+    expect(await after({})).toEqual([0, "122"]);
   });
 
   const ONE = "int one() { return 1; }";
@@ -59,6 +62,15 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
   test.each([
     ["a search path", { script: chained((name) => `-L"$OUT" -l${name} -Wl,-rpath,"$OUT":/usr/local/lib`) }],
     ["their paths", { script: chained((name) => `"$OUT/lib${name}.so"`) }],
+    [
+      "a search path that only the first has",
+      {
+        script:
+          link("one", "one.c -Wl,-soname,libone.so") +
+          link("two", `two.c -L"$OUT" -lone`) +
+          link("v", `v.c -L"$OUT" -Wl,--no-as-needed -ltwo -lone -Wl,-rpath,"$OUT"`),
+      },
+    ],
     [
       "$ORIGIN, as a library of the system",
       { script: chained((name) => `-L"$OUT" -l${name} -Wl,-rpath,'$ORIGIN'`), system: true },

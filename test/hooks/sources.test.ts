@@ -114,6 +114,19 @@ test("a header counts in a folder beside the package that the script names, and 
   ).toEqual(counted.sort());
 });
 
+test("a skipped folder that the script names counts, even before it exists", () => {
+  const root = tempDir({
+    ...empty(["pubspec.yaml", "build/gen/a.c", "build/other/b.c"]),
+    "hook/build.dart": "cc(['build/gen/*.c', 'node_modules/parser/src']);",
+  });
+  const found = likelyInputs({ root, scripts: [join(root, "hook/build.dart")], declared: [] });
+  expect(found.sort()).toEqual(
+    ["build/gen", "build/gen/a.c", "hook/build.dart", "node_modules/parser/src"].map((path) =>
+      join(root, path),
+    ),
+  );
+});
+
 test("a hook uses the machine if it names a folder that is there, or searches for one", () => {
   const sdk = tempDir().replaceAll("\\", "/");
   const uses = (name: string, text: string) => usesMachine([join(tempDir({ [name]: text }), name)]);

@@ -191,16 +191,22 @@ function cannotRelink(path: string, wanted: string): BuildError {
 
 /**
  * Refuses an ELF library that cannot find a dependency, even beside it. A dependency that is an asset itself is left
- * alone, since the program may load it first.
+ * alone, since the program may load it first. So is one that each library which loads this one has loaded already.
  */
 export function requireSearchPath(
   name: string,
   binary: Binary,
   dependencies: readonly string[],
+  shipped: readonly Binary[],
   build: Build,
 ): void {
   if (binary.format !== "elf" || looksBeside(binary, build)) return;
-  const lost = binary.libraries.find((each) => dependencies.includes(each));
+  const loaders = dependencies.includes(name)
+    ? shipped.filter(({ libraries }) => libraries.includes(name))
+    : [];
+  const isLoaded = (other: string): boolean =>
+    loaders.length > 0 && loaders.every(({ libraries }) => libraries.includes(other));
+  const lost = binary.libraries.find((each) => dependencies.includes(each) && !isLoaded(each));
   if (lost === undefined) return;
   throw new BuildError({
     code: "native-library-dependency",

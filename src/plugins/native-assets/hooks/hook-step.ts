@@ -5,6 +5,7 @@ import type { StepContext } from "../../../cache/steps/step.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import { isHashedFile } from "../../../system/digest.ts";
 import { variable } from "../../../system/processes/environment.ts";
+import { cleaningMark } from "./cleaning.ts";
 import { HOOKS_ROOT, type HookContext } from "./context.ts";
 import { passedVariables } from "./environment.ts";
 import type { PackageHook } from "./find.ts";
@@ -116,6 +117,8 @@ async function keyOf(
   return {
     "the Dart SDK": dart.frontendServer.files.map((path) => build.file(path)),
     "the C compiler": (await context.toolchain()).programs,
+    "the folder .dart_tool":
+      releaseOf(hook.package) === undefined ? cleaningMark(build.project.workspaceRoot) : "",
     "the hook's config": configFor(hook, build, settings),
     "the user-defines": portable.encodeAll(userDefinesFor(hook, build)),
     PATH: portable.encode(variable(build.options.env, "PATH") ?? ""),

@@ -65,6 +65,8 @@ export interface Evidence {
 const FILE_NAME = /(?<!\.\.\/)(?:\.\.\/)+[\w+@-][\w./+@-]*|(?<![\w.+@-])[\w+@-]+(?:\.[\w+-]+)+/g;
 /** A part of a path in a script's string, such as `VERSION` or `include`. */
 const BARE_NAME = /(?<=['"/])[\w.+@-]+(?=['"/])/g;
+/** A folder inside one that tools write to, such as `build/gen`. */
+const SKIPPED_FOLDER = /(?<![\w.-])(?:build|target|node_modules)(?:\/[\w@+-]+)+(?![\w@+.-])/g;
 const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
 /** Built code, which `-l` and a computed path name without its file name. */
 const PREBUILT = /\.(a|lib|o|obj|dll|dylib|so(\.\d+)*)$/;
@@ -159,6 +161,12 @@ export function likelyInputs({
     for (const name of (bare ?? []).map((word) => word.replace(/^-l/, "")))
       for (const path of [`lib${name}.a`, `${name}.lib`].flatMap((each) => generated.get(each) ?? []))
         found.add(path);
+    for (const name of bare ? (text.match(SKIPPED_FOLDER) ?? []) : []) {
+      // It may not exist yet.
+      const folder = resolve(root ?? dirname(file), name);
+      addFolder(folder, isNativeSource);
+      folders.add(folder);
+    }
     for (const name of new Set([...(text.match(FILE_NAME) ?? []), ...(bare ?? [])])) {
       if (name.startsWith("../")) follow(name, named.get(basename(name)));
       else for (const path of named.get(name) ?? []) found.add(path);

@@ -48,9 +48,13 @@ async function checkLibraries(shipments: readonly Shipment[], first: Build): Pro
         import("../binary.ts"),
         import("../dependencies.ts"),
       ]);
-      return libraries.flatMap(({ build, name, file }) => {
-        const binary = readLibrary(file.path, build.target);
-        requireSearchPath(name, binary, dependencies, build);
+      const read = libraries.map((each) => ({
+        ...each,
+        binary: readLibrary(each.file.path, each.build.target),
+      }));
+      const shipped = read.map(({ binary }) => binary);
+      return read.flatMap(({ build, name, binary }) => {
+        requireSearchPath(name, binary, dependencies, shipped, build);
         return binary.name === undefined ? [] : [[binary.name, name] as const];
       });
     },
