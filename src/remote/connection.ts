@@ -19,6 +19,10 @@ const MAX_DELAY_MS = 2000;
 const CHANNEL_OPTIONS: Grpc.ChannelOptions = {
   // A result may hold a tool's whole output.
   "grpc.max_receive_message_length": 32 * 1024 * 1024,
+  // HTTP/2 otherwise waits for a round trip after each 64 KB.
+  "grpc-node.flow_control_window": 16 * 1024 * 1024,
+  // A new channel must not get the connection of one that fell silent.
+  "grpc.use_local_subchannel_pool": 1,
   "grpc.initial_reconnect_backoff_ms": FIRST_DELAY_MS,
   "grpc.max_reconnect_backoff_ms": MAX_DELAY_MS,
   "grpc.enable_retries": 0,
@@ -28,7 +32,10 @@ const CHANNEL_OPTIONS: Grpc.ChannelOptions = {
 
 /** A gRPC channel to one server. A call that fails throws a `ServerFault`, or else the reason of its signal. */
 export class Connection {
-  readonly #client: Grpc.Client;
+  readonly #connect: () => Grpc.Client;
+  #client: Grpc.Client;
+  /** Each ends a call that is under way, as one that the server did not answer. */
+  readonly #calls = new Set<() => void>();
   readonly #metadata: Grpc.Metadata = new grpc.Metadata();
   #hasAnswered = false;
 
@@ -37,7 +44,8 @@ export class Connection {
     const isSecure = protocol === "grpcs:";
     const credentials = isSecure ? tlsCredentials(server.tls) : grpc.credentials.createInsecure();
     const address = `dns:${hostname}:${port || (isSecure ? 443 : 80)}`;
-    this.#client = new grpc.Client(address, credentials, CHANNEL_OPTIONS);
+    this.#connect = () => new grpc.Client(address, credentials, CHANNEL_OPTIONS);
+    this.#client = this.#connect();
     for (const [name, value] of Object.entries(server.headers ?? {}))
       if (value) this.#metadata.set(name, value);
   }
@@ -130,6 +138,13 @@ export class Connection {
     this.#client.close();
   }
 
+  /** A connection can die without a word, as when a laptop changes networks. Each of its calls is then tried on a new one. */
+  #reconnect(): void {
+    for (const giveUp of this.#calls) giveUp();
+    this.#client.close();
+    this.#client = this.#connect();
+  }
+
   /** Cancels the call that `run` tracks when `signal` fires, when the timer runs out, and when `run` ends. */
   async #watch<T>(
     signal: AbortSignal,
@@ -140,10 +155,12 @@ export class Connection {
     let tracked: Grpc.Call | undefined;
     let wasSilent = false;
     const cancel = (): void => tracked?.cancel();
-    const timer = timerFor(timeoutSeconds, () => {
+    const giveUp = (): void => {
       wasSilent = true;
       cancel();
-    });
+    };
+    const timer = timerFor(timeoutSeconds, () => (this.#hasAnswered ? this.#reconnect() : giveUp()));
+    this.#calls.add(giveUp);
     signal.addEventListener("abort", cancel);
     try {
       const result = await run((call) => (tracked = call), timer);
@@ -151,11 +168,13 @@ export class Connection {
       return result;
     } catch (error) {
       signal.throwIfAborted();
-      if (wasSilent) throw new ServerFault(`it did not answer for ${timeoutSeconds} s`);
+      const status = this.#hasAnswered ? "UNAVAILABLE" : undefined;
+      if (wasSilent) throw new ServerFault(`it did not answer for ${timeoutSeconds} s`, status);
       const { code, details } = error as Partial<Grpc.ServiceError>;
       throw typeof code === "number" ? faultOf({ code, message: details }) : error;
     } finally {
       clearTimeout(timer);
+      this.#calls.delete(giveUp);
       signal.removeEventListener("abort", cancel);
       cancel();
     }

@@ -81,7 +81,7 @@ export class Executor {
     await this.#storage.upload(blobs, signal, (bytes, totalBytes) =>
       onProgress({ state: "uploading", bytes, totalBytes }),
     );
-    const { result, status } = await execute(
+    const { result, cachedResult, status } = await execute(
       this.#connection,
       { instanceName: settings.instance, actionDigest: digest, skipCacheLookup },
       { ...settings, runTimeoutSeconds, signal, onProgress },
@@ -95,6 +95,8 @@ export class Executor {
     }
     if (!result) throw new BadContent("it sent no result");
     const { exitCode = 0 } = result;
+    // Servers cache failures by default, although the worker may have been repaired since.
+    if (exitCode !== 0 && cachedResult && !skipCacheLookup) return this.#attempt(action, destination, true);
     const stdout = await this.#readLog(result.stdoutRaw, result.stdoutDigest);
     const stderr = await this.#readLog(result.stderrRaw, result.stderrDigest);
     if (exitCode === 0) await this.#fetchOutputs(action.outputs ?? [], result, destination);

@@ -79,7 +79,7 @@ const MESSAGES = {
     response: [5, "Any"],
   },
   ExecuteOperationMetadata: { stage: [1, "int32"] },
-  ExecuteResponse: { result: [1, "ActionResult"], status: [3, "Status"] },
+  ExecuteResponse: { result: [1, "ActionResult"], cachedResult: [2, "bool"], status: [3, "Status"] },
 } as const satisfies Record<string, Record<string, Field>>;
 
 type Messages = typeof MESSAGES;

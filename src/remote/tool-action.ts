@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type HashedFile, hashFile } from "../system/digest.ts";
-import { ancestors, isInside, isSafeRelative, posixRelative } from "../system/files/paths.ts";
+import { ancestors, isFile, isInside, isSafeRelative, posixRelative } from "../system/files/paths.ts";
 import type { ToolCall } from "../system/processes/tool.ts";
 import { type Action, type Entry, type Folder, place } from "./action.ts";
 import { blobOfFile } from "./blob.ts";
@@ -14,6 +14,13 @@ const INPUTS = "inputs";
 
 /** The only variable that a tool gets. */
 const PATH = "/usr/local/bin:/usr/bin:/bin";
+
+/**
+ * A worker's inputs may be read-only, as Buildbarn's are, and `codesign` edits one in place. This replaces the files before
+ * `--` with copies, and runs the command after it.
+ */
+const MAKE_WRITABLE =
+  'until [ "$1" = -- ]; do cp "$1" "$1~" && chmod u+w "$1~" && mv -f "$1~" "$1" || exit; shift; done; shift; exec "$@"';
 
 /** The call has to run on this machine. The message is a clause that says why. */
 export class NotPortable extends Error {}
@@ -57,7 +64,9 @@ export function actionFor(
     return arg;
   };
   const argv = [command, ...launchArgs, ...(script === undefined ? [] : [script]), ...args].map(relocate);
-  return { argv, inputs, cwd, env: { PATH }, outputs: [...new Set(outputs)] };
+  const edited = outputs.filter((path) => isFile(join(localCwd, path))).map((path) => `./${path}`);
+  const prefix = edited.length > 0 ? ["/bin/sh", "-c", MAKE_WRITABLE, "sh", ...edited, "--"] : [];
+  return { argv: [...prefix, ...argv], inputs, cwd, env: { PATH }, outputs: [...new Set(outputs)] };
 }
 
 /** It always has a slash, so that it is taken for neither a flag nor a program on `PATH`. */

@@ -192,6 +192,22 @@ describe.runIf(canRun)("a server that lets the build down", () => {
     expect(proxy.callsOf("CancelOperation").length).toBe(1);
   });
 
+  test("a connection that falls silent once is replaced", async () => {
+    const proxy = await through({
+      request: (call) => call.method === "FindMissingBlobs" && call.index === 0 && call.hang(),
+    });
+    const { root, shouted } = shoutProject({ url: proxy.url, timeoutSeconds: 3 }, { forMac: true });
+    expect(shouted(await built(root, ["debug"]))).toBe("there");
+  });
+
+  test("a failure that it has cached does not outlast the worker's repair", async () => {
+    const script = `test -e /gate/repaired || exit 69; tr a-z A-Z < "$1" > "$2"; echo there`;
+    const { root, shouted } = shoutProject({ url: casd.url }, { script, forMac: true });
+    expect((await cliJson(root, ["debug"])).error.message).toContain("69");
+    writeTree(gate.mounts.writable["/gate"], { repaired: "" });
+    expect(shouted(await built(root, ["debug"]))).toBe("there");
+  });
+
   test("one that is only a cache says so", async () => {
     const cache = await startStorage(tempDir(), []);
     onTestFinished(cache.kill);

@@ -1,9 +1,12 @@
+import { chmodSync, linkSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { resolveSettings } from "../../src/config/resolve.ts";
 import { encodeAction } from "../../src/remote/action.ts";
 import { blobOf } from "../../src/remote/blob.ts";
 import { decode } from "../../src/remote/messages.ts";
+import { actionFor } from "../../src/remote/tool-action.ts";
 import { built } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { helloProject } from "../support/programs.ts";
@@ -76,3 +79,21 @@ test("an unchanged build does not load gRPC", async () => {
   expect((await built(app, args, options)).stderr).toContain("with gRPC");
   expect((await built(app, args, options)).stderr).toContain("without gRPC");
 });
+
+test.runIf(process.platform !== "win32")(
+  "a tool edits a copy of an input that is also its output",
+  async () => {
+    const dir = tempDir({ "an app": "plain" });
+    const inStore = join(tempDir(), "blob");
+    linkSync(join(dir, "an app"), inStore);
+    chmodSync(inStore, 0o444);
+    const args = ["-c", 'printf signed >> "$0"', join(dir, "an app")];
+    const call = { tool: "sign", command: "/bin/sh", args, outputs: ["an app"], onWorker: true };
+    const [program, ...rest] = actionFor(call, dir, []).argv;
+    await execa(program, rest, { cwd: dir });
+    expect([join(dir, "an app"), inStore].map((path) => readFileSync(path, "utf8"))).toEqual([
+      "plainsigned",
+      "plain",
+    ]);
+  },
+);

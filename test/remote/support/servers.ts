@@ -91,7 +91,6 @@ export async function startStorage(dir: string, flags: string[]) {
 export async function startCasd(dir: string, mounts?: Mounts) {
   const server = await startStorage(dir, [
     `--buildbox-run=${join(farmBin, "buildbox-run")}`,
-    "--cache-failures=false",
     ...runnerArgs(mounts).map((arg) => `--runner-arg=${arg}`),
   ]);
   return Object.assign(server, { url: `grpc://127.0.0.1:${server.port}` });
@@ -143,7 +142,7 @@ connections:
 storages:
   - !disk-storage &blobs { path: "${blobs}" }
 caches:
-  - !lru-action-cache &results { storage: *blobs, max-cached-refs: 1000, allow-updates: true, cache-failed-actions: false }
+  - !lru-action-cache &results { storage: *blobs, max-cached-refs: 1000, allow-updates: true }
 schedulers:
   - !sql-scheduler &scheduler
     sql: *sql
