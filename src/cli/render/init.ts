@@ -16,7 +16,7 @@ export function initDialogue({ json, dryRun, undo }: InitOptions & { json?: bool
     showEdits(edits) {
       const heading = undo
         ? "These changes take dart-build out of the app's projects:"
-        : "With these changes, plain Flutter, Xcode and Android Studio build through dart-build, or fail:";
+        : "With these changes, plain Flutter, Xcode and Android Studio build through dart-build:";
       say(heading, "", ...edits.flatMap(renderEdit), "");
     },
     confirm,
@@ -28,6 +28,8 @@ export function printOutcome({ wiring, diagnostics = [] }: InitReport, { undo }:
   if (wiring.applied && wiring.files.some((file) => file.endsWith("pubspec.yaml")))
     say('The dependencies have changed. Run "flutter pub get" to update the lock file.');
   if (wiring.applied && undo) say("Done. The config is left as it is.");
+  else if (wiring.applied && diagnostics.some(({ severity }) => severity === "error"))
+    say('These changes are made, but a part of the app is not wired in. "dart-build doctor" shows which.');
   else if (wiring.applied)
     say('Done. "dart-build doctor" shows what is in force, and "dart-build init --undo" takes it back.');
   else if (wiring.files.length > 0)
