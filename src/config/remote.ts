@@ -1,7 +1,13 @@
 /** The settings of the remote cache and the remote executor: their schemas, and how their layers merge. */
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { type ExecutorSettings, type GrpcOptions, isGrpc, type Platform } from "../remote/settings.ts";
+import {
+  type ExecutorSettings,
+  type GrpcOptions,
+  isGrpc,
+  type Platform,
+  serverName,
+} from "../remote/settings.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { suggest } from "../system/diagnostics/suggest.ts";
 import { knownSecrets } from "../system/secrets.ts";
@@ -165,10 +171,11 @@ function cacheOf(
   if (!isGrpc(url)) return cache;
   const { DART_BUILD_REMOTE_CACHE_USER: user, DART_BUILD_REMOTE_CACHE_PASSWORD: password = "" } = env;
   const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
-  const shared = url === executor?.url ? executor : {};
+  const shared: GrpcOptions = executor && serverName(url) === serverName(executor.url) ? executor : {};
+  const options = { ...shared, ...own, headers: { ...shared.headers, ...own.headers } };
   return {
     ...cache,
-    ...grpcOptions(url, { ...shared, ...own }, bearer(env.DART_BUILD_REMOTE_CACHE_TOKEN) ?? basic),
+    ...grpcOptions(url, options, bearer(env.DART_BUILD_REMOTE_CACHE_TOKEN) ?? basic),
   };
 }
 

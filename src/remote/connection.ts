@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as Grpc from "@grpc/grpc-js";
+import { isFile } from "../system/files/paths.ts";
 import { distPath } from "../system/installation.ts";
 import { timerFor } from "../system/timers.ts";
 import { quote, ServerFault } from "./faults.ts";
@@ -206,10 +207,15 @@ function settler<T>(resolve: (value: T) => void, reject: (error: unknown) => voi
   return (error, response) => (error ? reject(error) : resolve(response as T));
 }
 
-function tlsCredentials({ ca, key, certificate }: GrpcServer["tls"] = {}): Grpc.ChannelCredentials {
-  const read = (path: string | undefined): Buffer | null => (path ? readFileSync(path) : null);
+function tlsCredentials(tls: GrpcServer["tls"] = {}): Grpc.ChannelCredentials {
+  const [ca, key, certificate] = (["ca", "key", "certificate"] as const).map((name) => {
+    const path = tls[name];
+    // The setting is not quoted, since it may hold the key itself.
+    if (path && !isFile(path)) throw new ServerFault(`"${name}" under "tls" is not the path of a file`);
+    return path ? readFileSync(path) : null;
+  });
   try {
-    return grpc.credentials.createSsl(read(ca), read(key), read(certificate));
+    return grpc.credentials.createSsl(ca, key, certificate);
   } catch (error) {
     throw new ServerFault(`its TLS files cannot be used (${quote((error as Error).message)})`);
   }

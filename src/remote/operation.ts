@@ -31,7 +31,9 @@ export async function execute(
   const limits = timeLimits(waiting, connection.server.timeoutSeconds, (why) =>
     ended.abort(new ServerFault(why)),
   );
-  keepAsking(connection, signal).catch((error) => ended.abort(error));
+  // A stream that is open while the server answers is healthy, although some servers send nothing on it.
+  let onAnswer: (() => void) | undefined;
+  keepAsking(connection, signal, () => onAnswer?.()).catch((error) => ended.abort(error));
 
   let latest: Message<"Operation"> = {};
   try {
@@ -47,9 +49,14 @@ export async function execute(
       };
       const { name } = latest;
       const options = { signal, mayIdle: true };
-      await (name
-        ? connection.receive("WaitExecution", { name }, take, options)
-        : connection.receive("Execute", request, take, options));
+      onAnswer = advanced;
+      try {
+        await (name
+          ? connection.receive("WaitExecution", { name }, take, options)
+          : connection.receive("Execute", request, take, options));
+      } finally {
+        onAnswer = undefined;
+      }
       if (!latest.done) throw new ServerFault("it stopped reporting on the action", "UNAVAILABLE");
     });
     return latest.error ? { status: latest.error } : unpack("ExecuteResponse", latest.response);
@@ -95,11 +102,12 @@ function timeLimits(
  * Rejects when the server stops answering. A running action's stream is silent, and so is a dead server's. gRPC's
  * own pings would tell them apart, but servers hang up on a client that sends one more often than every five minutes.
  */
-async function keepAsking(connection: Connection, signal: AbortSignal): Promise<never> {
+async function keepAsking(connection: Connection, signal: AbortSignal, onAnswer: () => void): Promise<never> {
   const { instance: instanceName, timeoutSeconds } = connection.server;
   for (;;) {
     await sleep(Math.min(timeoutSeconds * 1000, MAX_TIMER_MS), undefined, { signal });
     await connection.ask("GetCapabilities", { instanceName }, signal);
+    onAnswer();
   }
 }
 

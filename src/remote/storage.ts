@@ -81,13 +81,17 @@ export class Storage {
   }
 
   #writeOnce(blob: Blob, signal: AbortSignal, reach: (offset: number) => void): Promise<void> {
-    const write = (): Promise<void> =>
-      this.#limit(() =>
-        // Few servers can go on with a broken upload, so it starts again.
-        this.connection.retry(signal, () =>
-          this.connection.send("Write", this.#requests(blob, reach), signal),
-        ),
-      );
+    let furthest = 0;
+    // Few servers can go on with a broken upload, so it starts again.
+    const attempt = (advanced: () => void): Promise<void> => {
+      const requests = this.#requests(blob, (offset) => {
+        if (offset > furthest) advanced();
+        furthest = Math.max(furthest, offset);
+        reach(offset);
+      });
+      return this.connection.send("Write", requests, signal);
+    };
+    const write = (): Promise<void> => this.#limit(() => this.connection.retry(signal, attempt));
     const key = `${this.connection.server.url} ${this.#resource(blob.digest.hash)}`;
     const another = uploading.get(key);
     // The build that started it may be cancelled.

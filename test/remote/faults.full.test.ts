@@ -192,6 +192,30 @@ describe.runIf(canRun)("a server that lets the build down", () => {
     expect(proxy.callsOf("CancelOperation").length).toBe(1);
   });
 
+  test("a silent wait may break twice, further apart than the time limit", async () => {
+    const cut = (call, ms: number) => void setTimeout(() => call.fail("UNAVAILABLE"), ms);
+    const proxy = await through({
+      request(call) {
+        if (call.method === "Execute" && call.index === 0) cut(call, 1000);
+        if (call.method === "WaitExecution" && call.index === 0) cut(call, 6000);
+      },
+    });
+    const script = `sleep 9; tr a-z A-Z < "$1" > "$2"; echo there`;
+    const { root, shouted } = shoutProject({ url: proxy.url, timeoutSeconds: 4 }, { script, forMac: true });
+    expect(shouted(await built(root, ["debug"]))).toBe("there");
+  });
+
+  test("a private key in place of its path is not printed", async () => {
+    const tls = {
+      certificate: "-----BEGIN CERTIFICATE-----\nMIIB",
+      key: "-----BEGIN PRIVATE KEY-----\nhunter2",
+    };
+    const { root } = shoutProject({ url: "grpcs://127.0.0.1:1", tls }, { forMac: true });
+    const { all } = await cli(root, ["debug", "--verbose"]);
+    expect(all).toContain('"key" under "tls" is not the path of a file');
+    expect(all).not.toContain("hunter2");
+  });
+
   test("a connection that falls silent once is replaced", async () => {
     const proxy = await through({
       request: (call) => call.method === "FindMissingBlobs" && call.index === 0 && call.hang(),
@@ -233,9 +257,7 @@ describe.runIf(canRun)("credentials", () => {
       return cliJson(shoutProject(settings, { forMac: true }).root, ["debug"], { env });
     };
     expect((await attempt()).error.message).toContain("self-signed certificate");
-    expect((await attempt({ ca: "missing.pem" })).error.message).toMatch(
-      /TLS files cannot be used.*missing.pem/,
-    );
+    expect((await attempt({ ca: "missing.pem" })).error.message).toMatch(/"ca" under "tls" is not the path/);
     expect(proxy.calls).toEqual([]);
     expect((await attempt({ ca: certificate, certificate, key })).ok).toBe(true);
     for (const { headers } of proxy.calls)

@@ -26,6 +26,14 @@ test("the URL may come from the environment, and the rest from the config", asyn
   expect((await resolved(config, { offline: true }, env)).remoteExecutor).toBeUndefined();
 });
 
+test("a cache at the executor's server has its credentials beside its own headers", async () => {
+  const config = {
+    remoteExecutor: { url: "grpcs://farm", headers: { key: "a" } },
+    remoteCache: { url: "grpcs://farm/", headers: { own: "b" } },
+  };
+  expect((await resolved(config)).remoteCache.headers).toEqual({ key: "a", own: "b" });
+});
+
 test("a cache at another URL gets none of the executor's credentials", async () => {
   const config = {
     remoteExecutor: { url: "grpcs://farm", headers: { key: "a" } },

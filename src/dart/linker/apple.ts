@@ -136,7 +136,7 @@ function requireLlvm(names: Pair, job: string, env: Environment): Pair {
   throw new MissingToolError({
     code: "linker-missing",
     message: `${job} needs Xcode or LLVM, and ${missing.join(" and ")} could not be found.`,
-    hint: "On a Mac, install Xcode. Elsewhere, install LLVM (`apt install clang lld llvm`) and put it on PATH.",
+    hint: 'On a Mac, install Xcode. Elsewhere, install LLVM (`apt install clang lld llvm`) and put it on PATH. With a remote executor, you can instead name a Mac under this target in its "platforms".',
   });
 }
 
