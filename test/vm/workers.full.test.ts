@@ -195,6 +195,20 @@ test("a release finds a worker by its resolved URI from any folder, and resolves
   expect((await execa(shipped)).stdout).toBe("lib fake  1 arg\nnull");
 });
 
+test("a worker finds the files beside its source", async () => {
+  const root = dartProject({
+    ...SERVICE,
+    "bin/jobs/data.txt": "found",
+    "bin/jobs/reader.dart": `import 'dart:io'; import 'dart:isolate';
+      void main(_, SendPort port) => port.send(File.fromUri(Platform.script.resolve('data.txt')).readAsStringSync());`,
+    "bin/app.dart": program("print(await ask(File('bin/jobs/reader.dart').absolute.uri));"),
+  });
+  for (const mode of [["debug"], ["release", "--format", "kernel"]])
+    expect((await runBuilt(await built(root, [...mode, "--offline"]), [], { cwd: root })).stdout).toBe(
+      "found",
+    );
+});
+
 test("an executable can start itself", async () => {
   const root = dartProject({
     "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}

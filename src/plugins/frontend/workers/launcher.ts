@@ -154,7 +154,7 @@ void _start(List<Object?> request) {
   final worker = _workers[request[0] as int];
   final args = request[1] as List<String>;
   final main = worker.main;
-  _root = Platform.script.resolve(worker.uris.first);
+  _root = request[3] as Uri;
   if (main is Function(Never, Never)) {
     (main as dynamic)(args, request[2]);
   } else if (main is Function(Never)) {
@@ -182,7 +182,10 @@ Future<Isolate> spawnUri(
   final resolved = _root.resolveUri(uri);
   final index = _workers.indexWhere((worker) => worker.isAt(resolved));
   if (index >= 0) {
-    return Isolate.spawn(_start, <Object?>[index, List.of(args), message],
+    final uris = _workers[index].uris;
+    // The worker's Platform.script is its source file, as far as this build knows where that is.
+    final script = ${realEntry ? "Uri.parse(uris.last)" : "resolved.isScheme('file') ? resolved : Platform.script.resolve(uris.first)"};
+    return Isolate.spawn(_start, <Object?>[index, List.of(args), message, script],
         paused: paused,
         onExit: onExit,
         onError: onError,
