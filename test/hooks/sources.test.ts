@@ -116,13 +116,13 @@ test("a header counts in a folder beside the package that the script names, and 
 
 test("a skipped folder that the script names counts, even before it exists", () => {
   const root = tempDir({
-    ...empty(["pubspec.yaml", "build/gen/a.c", "build/other/b.c"]),
-    "hook/build.dart": "cc(['build/gen/*.c', 'node_modules/parser/src']);",
+    ...empty(["pubspec.yaml", "build/gen/a.c", "build/other/b.c", ".deps/x.h"]),
+    "hook/build.dart": "cc(['build/gen/*.c', 'node_modules/parser/src', '-I.deps', name + '.c']);",
   });
   const found = likelyInputs({ root, scripts: [join(root, "hook/build.dart")], declared: [] });
   expect(found.sort()).toEqual(
-    ["build/gen", "build/gen/a.c", "hook/build.dart", "node_modules/parser/src"].map((path) =>
-      join(root, path),
+    [".deps", ".deps/x.h", "build/gen", "build/gen/a.c", "hook/build.dart", "node_modules/parser/src"].map(
+      (path) => join(root, path),
     ),
   );
 });

@@ -67,6 +67,8 @@ const FILE_NAME = /(?<!\.\.\/)(?:\.\.\/)+[\w+@-][\w./+@-]*|(?<![\w.+@-])[\w+@-]+
 const BARE_NAME = /(?<=['"/])[\w.+@-]+(?=['"/])/g;
 /** A folder inside one that tools write to, such as `build/gen`. */
 const SKIPPED_FOLDER = /(?<![\w.-])(?:build|target|node_modules)(?:\/[\w@+-]+)+(?![\w@+.-])/g;
+/** A hidden folder that is no tool's own, such as `.deps/include`. It looks like a file's extension, so it must exist. */
+const HIDDEN_FOLDER = /(?<=['"/]|-I)\.(?!dart_tool|git\b)\w[\w./@+-]*/g;
 const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
 /** Built code, which `-l` and a computed path name without its file name. */
 const PREBUILT = /\.(a|lib|o|obj|dll|dylib|so(\.\d+)*)$/;
@@ -167,6 +169,8 @@ export function likelyInputs({
       addFolder(folder, isNativeSource);
       folders.add(folder);
     }
+    for (const name of bare ? (text.match(HIDDEN_FOLDER) ?? []) : [])
+      addFolder(resolve(root ?? dirname(file), name), isNativeSource);
     for (const name of new Set([...(text.match(FILE_NAME) ?? []), ...(bare ?? [])])) {
       if (name.startsWith("../")) follow(name, named.get(basename(name)));
       else for (const path of named.get(name) ?? []) found.add(path);
