@@ -99,6 +99,33 @@ void main() => print([a().last == b().last, (b().last as Map)[7]]);`,
   expect((await step({ "lib/a.dart": "List<Object?> a() => [0];" })).printed).toBe("[false, text 7]");
 });
 
+test("a const collection is one object wherever it is read, whether it is hidden or left", async () => {
+  const dir = dartProject({
+    "lib/values.dart": `const byDefault = ['default'], inObject = {'object': 1}, inRecord = {'record'}, inList = ['list'];
+const inDefault = ['inner'], asKey = ['key'], byPlugin = ['plugin'];
+class Box { const Box(this.value); final Object value; }
+bool same(Object? a, Object? b) => identical(a, b);
+Object given([Object value = byDefault]) => value;
+Object? nested([List<Object> value = const [inDefault, 'outer']]) => value.first;
+Object? read() => null;`,
+    "tool/read.ts": `export default { name: "read", apply({ hooks }) {
+  hooks.transformKernel.tap("read", (program) => {
+    const b = program.builder, [{ fields, procedures }] = program.libraries("lib/values.dart");
+    const named = (members, name) => members.find((member) => member.name === name);
+    named(procedures, "read").function.body = b.return(b.get(named(fields, "byPlugin")));
+  });
+} };`,
+    "bin/app.dart": `import 'package:app/values.dart';
+void main() => print({
+  given() == byDefault, same(given(), byDefault), const Box(inObject).value == inObject, same(nested(), inDefault),
+  same(const (inRecord, 'beside').$1, inRecord), same(const [inList, 'beside'].first, inList),
+  same(const {asKey: 'value'}.keys.first, asKey), same(read(), byPlugin),
+});`,
+  });
+  const report = await built(configure(dir, ["./tool/read.ts", "hide-strings"]), ["debug"]);
+  expect((await runBuilt(report)).stdout).toBe("{true}");
+});
+
 test("a compile error does not show a forbidden text", async () => {
   const dir = dartProject({ "bin/app.dart": "void main() => prin('sk_live_0123');" });
   const { all } = await cli(configure(dir, [["hide-strings", { forbid: ["sk_live_0123"] }]]), ["release"]);
@@ -131,11 +158,14 @@ void main() async {
   tr(name);
   print(const (1, 'record') == (1, const ['only read'].first));
   show();
+  print('any other text');
 }`,
   });
   configure(dir, ["hide-strings"]);
   const report = await built(dir, ["debug", "-DFLUTTER_API_KEY=sk_live_01", "-DPIN=73914"]);
-  expect((await runBuilt(report)).stdout).toBe(`${"true\n".repeat(5)}false\n[sk_live_01, pin73914]`);
+  expect((await runBuilt(report)).stdout).toBe(
+    `${"true\n".repeat(5)}false\n[sk_live_01, pin73914]\nany other text`,
+  );
   expect(readFileSync(report.artifact, "latin1").match(/sk_live_01|pin73914/g)).toBe(null);
   const at = (lines: number[], reason: string) => lines.map((line) => `lib/app.dart:${line}: ${reason}`);
   expect(warningsOf(report)[0].message.split("\n")).toEqual([

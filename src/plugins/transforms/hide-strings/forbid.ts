@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Kernel, Output } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
+import type { Program } from "../../../kernel/index.ts";
 import { digestOf, type HashedFile } from "../../../system/digest.ts";
 import { defineIn } from "./copies.ts";
 
@@ -132,14 +133,37 @@ async function findInKernel(
   if (texts.some((text) => holds(table, text)))
     for (const library of program.allLibraries())
       library.visit({ StringLiteral: note, StringConstant: note });
+  const declared = program.contents.parts.flatMap(({ component }) =>
+    component.names.inLibraries(() => true).map(({ name }) => name),
+  );
   // Unless tree shaking has written the kernel anew, the table still holds the strings that were hidden.
-  const names =
-    state === "optimized"
-      ? table
-      : program.contents.parts.flatMap(({ component }) =>
-          component.names.inLibraries(() => true).map(({ name }) => name),
-        );
+  const others =
+    state === "optimized" ? table.filter((each) => texts.some((text) => each.includes(text))) : [];
+  const locals = others.length > 0 ? localNames(program) : undefined;
+  const names = [...declared, ...others.filter((name) => !locals?.has(name))];
   return texts.map((text) => (holds(literals, text) ? "text" : holds(names, text) ? "name" : null));
+}
+
+/** The names that only local variables have, of which machine code keeps none. */
+function localNames(program: Program): Set<string> {
+  const [locals, kept] = [new Set<string>(), new Set<string>()];
+  const keep = ({ name }: { name: string }): unknown => kept.add(name);
+  for (const library of program.allLibraries())
+    library.visit({
+      Variable({ name, isLate }, _, { parent }) {
+        // Error messages name parameters and late variables, and stack traces name local functions.
+        const isKept = isLate || parent?.kind === "FunctionNode" || parent?.kind === "FunctionDeclaration";
+        if (name) (isKept ? kept : locals).add(name);
+      },
+      DynamicGet: keep,
+      DynamicSet: keep,
+      DynamicInvocation: keep,
+      NamedExpression: keep,
+      NamedType: keep,
+      SymbolConstant: keep,
+      TypeParameter: keep,
+    });
+  return new Set([...locals].filter((name) => !kept.has(name)));
 }
 
 function describe(texts: readonly string[], index: number, build: Build): string {

@@ -62,6 +62,13 @@ export function survey(library: Library, authorOf: (member: Member) => Author): 
       const isLiteral = initializer?.kind === "StringLiteral" || initializer?.kind === "ConstantExpression";
       if (isLiteral && isRecorded(at)) note(initializer, at);
     },
+    // The compiler copies a const variable's value to each use, but another transform may read the variable itself.
+    StaticGet({ target }) {
+      const field = library.slot.isEdited ? (target.declaration as Member | undefined) : undefined;
+      if (!isConstField(field) || !field.initializer || !("constant" in field.initializer)) return;
+      for (const { text } of stringsIn(field.initializer.constant))
+        found.set(`${author} generated undefined ${text}`, { text, author, use: "generated" });
+    },
   };
   for (const member of library.members) {
     author = authorOf(member);

@@ -1,6 +1,7 @@
 /**
  * Equal constant strings are one object in Dart, and programs rely on that, as in `identical(name, _unset)`. So a text
  * is hidden in the whole program or nowhere. One that has to stay constant in one place is in the output anyway.
+ * A collection follows its texts, so it too is either the constant everywhere, or one variable everywhere.
  */
 import type { Build } from "../../../core/build.ts";
 import type { Expression, Globs, Member, Program, Visitor } from "../../../kernel/index.ts";
@@ -42,6 +43,7 @@ export function hideInProgram(program: Program, globs: Globs | undefined, build:
     author === "selected" || isCopy(text);
   const canHide = (it: Occurrence): boolean => it.use === "free" && isWanted(it);
   const plain = textsOf(occurrences, (it) => it.use !== "public" && it.use !== "private" && !canHide(it));
+  // Of the plain texts, only these change what becomes of a library that does not itself keep them plain.
   const left = textsOf(occurrences, (it) => plain.has(it.text) && canHide(it));
   program.journal.summarize([[...exported].sort(), [...left].sort()]);
 
@@ -50,7 +52,7 @@ export function hideInProgram(program: Program, globs: Globs | undefined, build:
   );
   const runtime = new Runtime(program);
   const visitorFor = (author: Author): Visitor =>
-    hiding(new Rebuilder((text) => !left.has(text) && isWanted({ author, text })), runtime);
+    hiding(new Rebuilder((text) => !plain.has(text) && isWanted({ author, text })), runtime);
   const [inSelected, inOthers] = [visitorFor("selected"), visitorFor("dependency")];
   program.eachLibrary("**", (library) => {
     if (!toEdit.has(library)) return;
