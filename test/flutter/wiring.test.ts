@@ -283,6 +283,33 @@ describe("the edits", () => {
     ]);
   });
 
+  test("reach every Gradle module and Xcode project that builds Flutter, at any depth", () => {
+    const [tv, clip] = ["android/apps/tv/build.gradle.kts", "ios/Clip/Clip.xcodeproj/project.pbxproj"];
+    const others = { "android/lib/build.gradle": "", "ios/Pods/Pods.xcodeproj/project.pbxproj": NATIVE[IOS] };
+    const app = tempDir({ [KOTLIN]: NATIVE[KOTLIN], [IOS]: NATIVE[IOS] });
+    wire(app);
+    writeTree(app, { ...others, [tv]: NATIVE[KOTLIN], [clip]: NATIVE[IOS] });
+    const compiles = () => ["android", "ios"].map((name) => roleIn(app, name).compiles);
+    expect([compiles(), wire(app), compiles()]).toEqual([[false, false], [], [true, true]]);
+    expect(contents(app)[tv]).toContain('apply(from = "../../dart-build.gradle")');
+    expect(contents(app)[clip]).toContain("$SRCROOT/../dart-build.sh");
+    wire(app, "undo");
+    const texts = [tv, clip].map((file) => readFileSync(join(app, file), "utf8"));
+    expect(texts).toEqual([NATIVE[KOTLIN], NATIVE[IOS]]);
+  });
+
+  test.each([
+    'cd "$SRCROOT/scripts" && ./step.sh build',
+    'dart "$FLUTTER_ROOT/packages/flutter_tools/bin/xcode_backend.dart" build ios',
+    '"$FLUTTER_ROOT/bin/flutter" assemble release_ios_bundle_flutter_assets',
+  ])("fail for a target that compiles by %s", (script) => {
+    const app = tempDir({
+      [XCPROJ]: xcproj([IOS_BUILD, IOS_EMBED], [script]),
+      "ios/scripts/step.sh": IOS_BUILD.replace(/build$/, '"$1"'),
+    });
+    expect(wire(app)).toEqual(["wiring-failed"]);
+  });
+
   test("move an include that comes too late to have an effect", () => {
     const app = tempDir({ [CMAKE]: `${NATIVE[CMAKE]}include(dart-build.cmake)\n` });
     expect([roleIn(app, "linux").compiles, wire(app)]).toEqual([false, []]);

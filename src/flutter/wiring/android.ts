@@ -1,12 +1,22 @@
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
-import { cannotWire, lineEndingOf, NO_ROLE, type Platform, removeMatches, templateOf } from "./platform.ts";
+import {
+  cannotWire,
+  lineEndingOf,
+  NO_ROLE,
+  type Platform,
+  projectFolders,
+  removeMatches,
+  templateOf,
+  wayUp,
+} from "./platform.ts";
 
 /** A comment's start or a string, in Groovy and Kotlin alike. Strings are matched so that a glob in one starts no comment. */
 const TOKEN = /\/\/[^\r\n]*|\/\*|""".*?"""|'''.*?'''|"(?:[^"\\\r\n]|\\.)*"|'(?:[^'\\\r\n]|\\.)*'/gs;
 
-const APPLY = String.raw`[ \t]*apply[ \t(]+from[ \t]*[:=][ \t]*["']\.\./dart-build\.gradle["'][ \t);]*`;
+const APPLY = String.raw`[ \t]*apply[ \t(]+from[ \t]*[:=][ \t]*["'](?:\.\./)+dart-build\.gradle["'][ \t);]*`;
 const WIRED = new RegExp(`^${APPLY}$`, "m");
 const OWN_LINE = new RegExp(String.raw`(?<=[\r\n])${APPLY}(\r\n|\r|\n)|(\r\n|\r|\n)${APPLY}$`, "g");
 /** The package's own script, applied by hand. */
@@ -19,12 +29,16 @@ export const android: Platform = {
   name: "android",
   helpers: () => ({ "android/dart-build.gradle": templateOf("dart-build.gradle") }),
 
-  // Gradle prefers the Groovy file too.
   findProjectFiles: (root) =>
-    ["build.gradle", "build.gradle.kts"]
-      .map((name) => join(root, "android/app", name))
-      .filter(isFile)
-      .slice(0, 1),
+    projectFolders(join(root, "android"))
+      .slice(1)
+      .flatMap((folder) => {
+        // Gradle prefers the Groovy file too.
+        const file = ["build.gradle", "build.gradle.kts"].map((name) => join(folder, name)).find(isFile);
+        if (!file) return [];
+        const isApp = folder === join(root, "android/app");
+        return isApp || USES_FLUTTER.test(codeOf(readFileSync(file, "latin1"), file)) ? file : [];
+      }),
 
   role(text, file) {
     const code = codeOf(text, file);
@@ -42,14 +56,15 @@ export const android: Platform = {
   wire(text, file) {
     if (this.role(text, file).compiles) return text;
     if (!USES_FLUTTER.test(codeOf(text, file))) throw cannotWire("android");
-    const line = file.endsWith(".kts")
-      ? 'apply(from = "../dart-build.gradle")'
-      : 'apply from: "../dart-build.gradle"';
+    const helper = `${toAndroid(file)}dart-build.gradle`;
+    const line = file.endsWith(".kts") ? `apply(from = "${helper}")` : `apply from: "${helper}"`;
     return /[\r\n]$/.test(text) ? text + line + lineEndingOf(text) : text + lineEndingOf(text) + line;
   },
 
   unwire: (text, file) => removeMatches(text, codeOf(text, file), OWN_LINE),
 };
+
+const toAndroid = (buildFile: string): string => `../${wayUp(join(buildFile, "../.."), "android")}`;
 
 /** Turns comments, and strings of several lines, into spaces, so that positions stay as they are. */
 function codeOf(text: string, file: string): string {
@@ -75,7 +90,7 @@ function commentEnd(text: string, start: number, nests: boolean): number {
 }
 
 function isSet(buildFile: string, setting: string, value = "true"): boolean {
-  const file = join(buildFile, "../../gradle.properties");
+  const file = join(dirname(buildFile), toAndroid(buildFile), "gradle.properties");
   return (
     isFile(file) &&
     new RegExp(String.raw`^\s*dartBuild\.${setting}\s*[=:\s]\s*${value}\s*$`, "m").test(readText(file))

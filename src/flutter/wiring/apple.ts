@@ -1,35 +1,36 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { readText } from "../../system/files/text.ts";
 import { editScripts, projectFileIn, scriptsByTarget } from "../xcode/project.ts";
 import { type Calls, callsOfPhase } from "../xcode/script-files.ts";
 import { flutterCalls } from "../xcode/scripts.ts";
-import { cannotWire, type Platform, type Role, templateOf } from "./platform.ts";
+import { cannotWire, type Platform, projectFolders, type Role, templateOf, wayUp } from "./platform.ts";
 
-const WRAPPER = '/bin/sh "$SRCROOT/dart-build.sh" dart-build xcode -- ';
 /** The wrapper of version 0.1, which had no helper. */
 const OLD_WRAPPER = /env PATH="[^"]*" dart-build xcode -- /g;
 
 export function applePlatform(name: "ios" | "macos"): Platform {
+  const wrapperFor = (file: string): string =>
+    `/bin/sh "$SRCROOT/${wayUp(join(file, "../.."), name)}dart-build.sh" dart-build xcode -- `;
   return {
     name,
     helpers: () => ({ [`${name}/dart-build.sh`]: templateOf("dart-build.sh") }),
 
     findProjectFiles(root) {
-      const folder = join(root, name);
-      const files = (existsSync(folder) ? readdirSync(folder).sort() : [])
-        .filter((each) => each.endsWith(".xcodeproj"))
-        .flatMap((project) => projectFileIn(join(folder, project)) ?? []);
-      const building = files.length > 1 ? files.filter(buildsFlutter) : files;
-      return building.length > 0 ? building : files.slice(0, 1);
+      const [top = [], ...below] = projectFolders(join(root, name)).map(projectFilesIn);
+      const files = [top, ...below].flat();
+      const building = files.length > 1 || top.length === 0 ? files.filter(buildsFlutter) : files;
+      return building.length > 0 ? building : top.slice(0, 1);
     },
 
     role: roleOf,
 
     wire(text, file) {
       if (roleOf(text, file).replacesStep) return text;
-      const wired = editScripts(text, file, (script) => wrapCalls(script.replace(OLD_WRAPPER, "")));
+      const wired = editScripts(text, file, (script) =>
+        wrapCalls(script.replace(OLD_WRAPPER, ""), wrapperFor(file)),
+      );
       const calls = callsByTarget(wired, file).flatMap(({ flutter }) => flutter);
       if (calls.length === 0) throw cannotWire(name);
       if (roleOf(wired, file).compiles && calls.every(({ isWrapped }) => isWrapped)) return wired;
@@ -37,8 +38,13 @@ export function applePlatform(name: "ios" | "macos"): Platform {
     },
 
     unwire: (text, file) =>
-      editScripts(text, file, (script) => script.replaceAll(WRAPPER, "").replace(OLD_WRAPPER, "")),
+      editScripts(text, file, (script) => script.replaceAll(wrapperFor(file), "").replace(OLD_WRAPPER, "")),
   };
+}
+
+function projectFilesIn(folder: string): string[] {
+  const projects = readdirSync(folder).filter((each) => each.endsWith(".xcodeproj"));
+  return projects.sort().flatMap((project) => projectFileIn(join(folder, project)) ?? []);
 }
 
 function callsByTarget(text: string, file: string): Calls[] {
@@ -60,10 +66,10 @@ function buildsFlutter(file: string): boolean {
   }
 }
 
-function wrapCalls(script: string): string {
+function wrapCalls(script: string, wrapper: string): string {
   return flutterCalls(script)
     .filter(({ step, isWrapped, canWrap }) => step && !isWrapped && canWrap)
-    .reduceRight((rest, { index }) => rest.slice(0, index) + WRAPPER + rest.slice(index), script);
+    .reduceRight((rest, { index }) => rest.slice(0, index) + wrapper + rest.slice(index), script);
 }
 
 function roleOf(text: string, file: string): Role {

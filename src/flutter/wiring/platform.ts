@@ -1,5 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { status } from "../../system/files/status.ts";
 import { manualPage, resourcePath } from "../../system/installation.ts";
 
 /** How far dart-build is part of a native project's build. */
@@ -25,6 +27,24 @@ export interface Platform {
   /** The text with dart-build wired in, which it may be already. Throws unless the whole project can be wired. */
   wire(text: string, file: string): string;
   unwire(text: string, file: string): string;
+}
+
+/** Folders that hold no project of the app's own: outputs, what package managers fetch, and Xcode's bundles. */
+const NO_PROJECTS = /^(\..*|build|buildSrc|src|ephemeral|node_modules|Pods|Carthage|DerivedData|.*\.xc\w+)$/;
+
+/** A platform's folder, and those in it where a project may be. */
+export function projectFolders(folder: string): string[] {
+  if (!status(folder)?.isDirectory()) return [];
+  const names = readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() && !NO_PROJECTS.test(entry.name) ? entry.name : [],
+  );
+  return [folder, ...names.sort().flatMap((name) => projectFolders(join(folder, name)))];
+}
+
+/** The way up from a project's folder to the platform's, which holds the helper, such as `../`. */
+export function wayUp(folder: string, platform: string): string {
+  const parent = dirname(folder);
+  return basename(folder) === platform || parent === folder ? "" : `../${wayUp(parent, platform)}`;
 }
 
 export function templateOf(name: string): string {

@@ -20,15 +20,22 @@ const COMPUTED = /^.*(\$\w+|[})`])/s;
 export function callsOfPhase(script: string, sourceRoot: string): Calls {
   const calls: Calls = { flutter: [], own: [] };
   const seen = new Set<string>();
+  /** Where a relative path may start. Each `cd` adds to them, as it is not known which branches run. */
+  const bases = new Set([sourceRoot, dirname(sourceRoot)]);
   const follow = (text: string, folder: string, inWrapper: boolean): void => {
     calls.flutter.push(
       ...flutterCalls(text).map(({ step, isWrapped }) => ({ step, isWrapped: isWrapped || inWrapper })),
     );
     calls.own.push(...ownCalls(text));
-    for (const { word, isWrapped } of wordsOf(text)) {
+    const words = wordsOf(text);
+    for (const [index, { word, isWrapped }] of words.entries()) {
+      const previous = basename(words[index - 1]?.word ?? "");
+      if (previous === "flutter" && word === "assemble")
+        calls.flutter.push({ step: undefined, isWrapped: false });
       if (KNOWN.test(basename(word))) continue;
-      for (const base of [folder, sourceRoot, dirname(sourceRoot)]) {
+      for (const base of [folder, ...bases]) {
         const file = join(base, word.replace(COMPUTED, ""));
+        if (/^(cd|pushd)$/.test(previous) && status(file)?.isDirectory()) bases.add(realpathSync(file));
         const called = readScript(file);
         const key = called && `${isWrapped} ${realpathSync(file)}`;
         if (!key || seen.has(key)) continue;

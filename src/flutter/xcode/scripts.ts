@@ -16,7 +16,7 @@ export interface FlutterCall {
 
 /** A comment, or a word with its quotes. */
 const TOKEN = /#.*|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$\([^()"]*\)|[^\s"';&|()<>\\])+/g;
-const FLUTTERS_SCRIPT = /\/(xcode_backend|macos_assemble)\.sh/;
+const FLUTTERS_SCRIPT = /\/(xcode_backend|macos_assemble)\.(sh|dart)/;
 const SHELL = /(?<=^|[\s;&|(])(?:(?:\/usr)?\/bin\/)?(?:ba|z)?sh[ \t]+$/;
 const COMMAND_START = /(^|[\n;&|({]|\b(then|else|do|exec)\s)\s*(\w+=\S*\s+)*$/;
 const WRAPPER = /dart-build"? +xcode\b.* -- +$/;
