@@ -25,6 +25,10 @@ export class ObservedContext {
       Object.defineProperty(this.value, member, { get: () => read(member), enumerable: true });
   }
 
+  hasRead(member: Member): boolean {
+    return this.#read.has(member);
+  }
+
   /** Switches to another context if the config would have come out the same with it, and says whether it did. */
   switchTo(context: ConfigContext): boolean {
     const fits = [...this.#read].every((member) => isDeepStrictEqual(context[member], this.context[member]));

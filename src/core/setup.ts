@@ -41,6 +41,11 @@ export class SeveralPrograms extends UsageError {
 export class Setup {
   targets: readonly Target[] = [];
   packages = new PackageConfig(undefined, []);
+  /** The config's code and the plugins, for their record of what they have read. */
+  userCode: { config: LoadedConfig | undefined; plugins: readonly LoadedPlugin[] } = {
+    config: undefined,
+    plugins: [],
+  };
   readonly knownDigests: KnownDigests = new Map();
   #resolved = false;
   #states: FileStates | undefined;
@@ -81,6 +86,7 @@ export class Setup {
       const sdks = findSdks(options, project);
       const targets = settings.isTargetImplied ? [hostTarget(sdks.dart.cpu)] : options.targets;
       setup = new Setup(given, files, { ...options, targets }, config, project, sdks, driver);
+      setup.userCode = { config: settings.loaded, plugins };
       await setup.#apply(plugins);
       for (const reads of plugins.flatMap((plugin) => plugin.reads ?? [])) reads.close();
       return setup;
