@@ -9,7 +9,8 @@ import { isFile } from "../system/files/paths.ts";
 import { codeDigest, manualPage } from "../system/installation.ts";
 import type { Mode } from "../targets/target.ts";
 import { type Ignored, ignoredByCompiler, ignoredByStep, ignoredOnWeb } from "./ignored-settings.ts";
-import { isDigest } from "./starter.ts";
+import { platformOf, targetOf } from "./platforms.ts";
+import { isDigest, makeStamp } from "./starter.ts";
 import { type StepSettings, stepSettingsOf } from "./step-settings.ts";
 
 /** What a Flutter app's config asks of a build that Flutter drives. */
@@ -25,6 +26,8 @@ export interface AppConfig {
   readonly needsCompiler: readonly Ignored[];
   /** Whether generators or other plugins have work to do before a compile. */
   readonly prepares: boolean;
+  /** Whether the config may be another one on another platform. */
+  readonly readsTargets: boolean;
   /** The names of the plugins that change the kernel. */
   readonly transforms: readonly string[];
   readonly compress: boolean;
@@ -42,19 +45,6 @@ const DEFAULT_ENTRY = "lib/main.dart";
 
 const GENERATORS = ["generate", "build-runner", "stale-outputs"];
 
-const TARGETS: Readonly<Record<string, string>> = {
-  android: "android-arm64",
-  ios: "ios-arm64",
-  macos: "macos-arm64",
-  linux: "linux-x64",
-  windows: "windows-x64",
-};
-
-/** A target of one of Flutter's native platforms. An unknown platform gets Android's. */
-function targetsOf(platform = "android"): string[] {
-  return [TARGETS[platform] ?? "android-arm64"];
-}
-
 /** The config for one of Flutter's platforms. The web has two compilers, and gets what the config asks of either. */
 export async function loadPlatformConfig(
   root: string,
@@ -62,15 +52,16 @@ export async function loadPlatformConfig(
   platform: string | undefined,
   given: AppConfigOptions = {},
 ): Promise<AppConfig> {
-  if (platform !== "web") return loadAppConfig(root, mode, { ...given, targets: targetsOf(platform) });
+  if (platform !== "web")
+    return loadAppConfig(root, mode, { ...given, targets: platform ? [targetOf(platform)] : undefined });
   const js = await loadAppConfig(root, mode, { ...given, targets: ["web-js"], format: "js" });
   const wasm = await loadAppConfig(root, mode, { ...given, targets: ["web-wasm"], format: "wasm" });
-  const always = [js, wasm].some(({ stamp }) => !isDigest(stamp)) ? "-always" : "";
+  const isRepeatable = [js, wasm].every(({ stamp }) => isDigest(stamp));
   return {
     ...js,
     ignored: [...new Map([...js.ignored, ...wasm.ignored].map((each) => [each.name, each])).values()],
     transforms: [...new Set([...js.transforms, ...wasm.transforms])],
-    stamp: js.stamp && digestData([js.stamp, wasm.stamp]).slice(0, 32) + always,
+    stamp: js.stamp && makeStamp(digestData([js.stamp, wasm.stamp]), isRepeatable),
   };
 }
 
@@ -86,15 +77,15 @@ export async function loadAppConfig(
     project: root,
     entry: given.entry || DEFAULT_ENTRY,
     mode,
-    targets: given.targets ?? targetsOf(),
+    targets: given.targets ?? [targetOf()],
     format: given.format ?? "bundle",
     // Flutter fetches a platform's tools only as it builds, so none may be asked for.
     until: "kernel",
     config,
     env,
   });
-  const { options, files, transforms, tapping } = planned;
-  const platform = (options.targets[0] as string).split("-")[0] as string;
+  const { options, files, reads, readsTargets, transforms, tapping } = planned;
+  const platform = platformOf(options.targets[0] as string);
   const hasDefaultEntry = options.entry === resolve(root, DEFAULT_ENTRY);
   const othersIn = (hook: Parameters<typeof tapping>[0]): string[] =>
     tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name));
@@ -102,13 +93,16 @@ export async function loadAppConfig(
   const digest = digestData([
     codeDigest,
     files.filter(isFile).map((file) => hashFile(file)),
+    reads ?? null,
     options.defines,
     transforms.map(({ plugin, cacheKey }) => [plugin, cacheKey ?? null]),
-  ]).slice(0, 32);
+  ]);
   // Only a cacheKey promises that a plugin does the same again. Any other may read the clock, or the repository.
   const isKeyed = (name: string): boolean =>
     transforms.some(({ plugin, cacheKey }) => plugin === name && cacheKey !== undefined);
-  const isRepeatable = [...names, ...othersIn("run"), ...othersIn("toolArgs")].every(isKeyed);
+  const isRepeatable =
+    reads !== undefined && [...names, ...othersIn("run"), ...othersIn("toolArgs")].every(isKeyed);
+  const tellsPlatform = given.targets && (readsTargets || planned.hasOwnPlugins);
   return {
     options,
     config: planned.config,
@@ -120,9 +114,10 @@ export async function loadAppConfig(
         : ignoredByStep(planned, platform, { flavor: given.flavor, hasDefaultEntry }),
     needsCompiler: ignoredByCompiler(planned),
     prepares: tapping("run").some(({ name, builtIn }) => !builtIn || GENERATORS.includes(name)),
+    readsTargets,
     transforms: names,
     compress: tapping("genSnapshot").some(({ name, builtIn }) => builtIn && name === "compress"),
-    stamp: options.configFile && (isRepeatable ? digest : `${digest}-always`),
+    stamp: options.configFile && makeStamp(digest, isRepeatable, tellsPlatform ? platform : undefined),
   };
 }
 

@@ -12,6 +12,7 @@ import type { TfaOptions } from "../plugins/tfa/index.ts";
 import type { WebOptions } from "../plugins/web/index.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { manualPage } from "../system/installation.ts";
+import { targetNames } from "../targets/names.ts";
 import type { AppConfig } from "./app-config.ts";
 import type { FlutterSettings } from "./settings.ts";
 import { builtInOptions, CONFIG_KEYS, changesTo, type SettingChanges } from "./step-settings.ts";
@@ -50,6 +51,10 @@ export function ignoredByStep(
   const native = builtInOptions<NativeAssetsOptions>(outline, "native-assets");
   const namesTool = (paths: typeof options.genSnapshot): boolean =>
     typeof paths === "object" ? options.targets.some((target) => target in paths) : paths !== undefined;
+  // Flutter chooses the CPUs. A misspelt target may mean this platform.
+  const budgets = size?.budgets?.filter(
+    ({ target }) => !target || target.startsWith(`${platform}-`) || !targetNames.includes(target),
+  );
   const hooks: HookName[] = ["resolveNativeAssets", ...(hasCode ? LATE_HOOKS : [])];
   const needWholeBuild = [
     options.nativeAssets !== undefined && "nativeAssets",
@@ -57,7 +62,7 @@ export function ignoredByStep(
     namesTool(options.runtime) && "runtime",
     hasCode && isApple && (aot?.route ?? aot?.minOS?.[platform]) && "aot",
     platform === "android" && native?.androidApi && "native-assets",
-    (size?.budgets?.length || size?.save || size?.html) && "size",
+    (budgets?.length || size?.save || size?.html) && "size",
     ...ALWAYS_DONE.filter((name) => !builtInOptions(outline, name)),
     ...hooks.flatMap((hook) => tapping(hook).map(({ name, builtIn }) => !builtIn && name)),
   ].filter((name) => typeof name === "string");

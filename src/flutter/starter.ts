@@ -29,12 +29,30 @@ export function refuseOtherStarter(path: string | undefined): void {
  */
 export const STAMP = "dart-build.stamp";
 
+/** The define by which a user names the app's platform where Flutter does not. */
+export const PLATFORM_DEFINE = "dart-build.platform";
+
+/** A stamp that dart-build made: the digest, whether Flutter must compile every time, and the platform if that may matter. */
+const OWN_STAMP = /^[\da-f]{32}(?<always>-always)?(?:-for-(?<platform>[a-z]+))?$/;
+
+export function makeStamp(digest: string, isRepeatable: boolean, platform?: string): string {
+  return `${digest.slice(0, 32)}${isRepeatable ? "" : "-always"}${platform ? `-for-${platform}` : ""}`;
+}
+
+/** Undefined for a stamp that was typed into an IDE's settings. */
+export function readStamp(stamp: string | undefined): { always?: string; platform?: string } | undefined {
+  return OWN_STAMP.exec(stamp ?? "")?.groups;
+}
+
 /** Starts the name of a define that gives the web engine's define of the rest of that name a default. */
 export const ENGINE_DEFAULT = "dart-build.default.";
 
 /** Defines that are meant for Flutter's caches or the starter. The program never sees them. */
 export function isOwnDefine(key: string): boolean {
-  return [STAMP, CHECKED_DEFINE, "dart-build.node"].includes(key) || key.startsWith(ENGINE_DEFAULT);
+  return (
+    [STAMP, PLATFORM_DEFINE, CHECKED_DEFINE, "dart-build.node"].includes(key) ||
+    key.startsWith(ENGINE_DEFAULT)
+  );
 }
 
 /**
@@ -42,7 +60,8 @@ export function isOwnDefine(key: string): boolean {
  * or if a plugin must run every time.
  */
 export function isDigest(stamp: string | undefined): boolean {
-  return /^[\da-f]{32}$/.test(stamp ?? "");
+  const parts = readStamp(stamp);
+  return parts !== undefined && !parts.always;
 }
 
 /** A value of `DART_DEFINES`, with this stamp in place of any other. */

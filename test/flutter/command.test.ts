@@ -78,6 +78,36 @@ test("the stamp follows the config, its modules, its environment and the choice 
   expect(await stamp()).toMatch(/-always$/);
 });
 
+test("the stamp follows all that the config's code reads", async () => {
+  const dir = flutterApp({
+    "dart-build.config.mjs": `import { readFileSync } from "node:fs";
+      const forbid = [readFileSync(new URL("secret", import.meta.url), "utf8")];
+      export default { buildNumber: process.env.N || String(Date.now()), plugins: [["hide-strings", { forbid }]] };`,
+    secret: "first",
+  });
+  const stamp = async (N: string) => (await run(dir, "build apk", { N })).reached.defines[0];
+  const [first, second] = [await stamp("1"), await stamp("2")];
+  expect([first, second, await stamp("1")]).toEqual([STAMP, expect.not.stringContaining(first), first]);
+  expect(await stamp("")).toMatch(/-always$/);
+});
+
+test("a config that depends on the targets gets the app's platform, or stops the command", async () => {
+  const byTarget = (value: string) =>
+    flutterApp({
+      "dart-build.config.mjs": `export default ({ targets }) => ({ defines: { A: ${value} } });`,
+    });
+  const outcome = async (dir: string, line: string) => {
+    const { reached, codes } = await run(dir, line);
+    return reached ? reached.defines[0].replace(/.*=[\da-f]{32}/, "") : codes[0];
+  };
+  const dir = byTarget("targets[0]");
+  expect(await outcome(dir, "build apk --debug")).toBe("-for-android");
+  expect(await outcome(dir, "run -d macos")).toBe("-for-macos");
+  expect(await outcome(dir, "run --dart-define=dart-build.platform=ios")).toBe("-for-ios");
+  expect(await outcome(dir, "run")).toBe("platform-unknown");
+  expect(await outcome(byTarget('targets[0].startsWith("web")'), "run")).toBe("");
+});
+
 describe("where transforms cannot apply", () => {
   test.each([
     ["build web --local-web-sdk=mine", "web"],
@@ -251,6 +281,17 @@ describe("the config's other settings", () => {
   ])("stop build web where %j cannot be applied", async (keys, name) => {
     const { codes, stderr } = await run(configured(keys), "build web");
     expect([codes, stderr]).toEqual([["setting-not-applied"], expect.stringContaining(`["${name}:web"]`)]);
+  });
+
+  test("stop assemble where its build settings lack them", async () => {
+    const dir = configured({ obfuscate: true, splitDebugInfo: "out", defines: { A: "b" } });
+    const { stderr } = await run(dir, "assemble -dBuildMode=release -d SplitDebugInfo=out release_bundle");
+    expect(stderr).toContain("config: defines, obfuscate.");
+  });
+
+  test("count a size budget only on its own platform", async () => {
+    const dir = configured({ plugins: [["size", { budgets: [{ target: "android-x64", max: "9 MB" }] }]] });
+    expect([(await run(dir, "build apk")).exitCode, (await run(dir, "build ipa")).exitCode]).toEqual([2, 0]);
   });
 
   test("stop no build that a wired project, or one whose step is replaced, can do", async () => {

@@ -194,3 +194,26 @@ test("a guarded module compiles for a release only through dart-build", async ()
     expect(exitCode, all).toBe(0);
   }
 });
+
+test("Flutter's compiler for a debug build gives the config the app's target, or refuses to guess", async () => {
+  const files = {
+    "lib/main.dart": "void main() => print(const String.fromEnvironment('A'));",
+    "dart-build.config.mjs": 'export default ({ targets }) => ({ defines: { A: "for-" + targets } });',
+  };
+  const app = fetched(flutterApp(files), flutter);
+  const outcome = async (define: string) => {
+    const args = ["--sdk-root", flutterSdkRoots().debug, "--target=flutter", "--no-link-platform", define];
+    const paths = [
+      "--packages",
+      ".dart_tool/package_config.json",
+      "--output-dill",
+      "app.dill",
+      "lib/main.dart",
+    ];
+    const { exitCode, stderr } = await cli(app, ["frontend-server", ...args, ...paths], on(flutter));
+    return exitCode === 0 ? readFileSync(join(app, "app.dill"), "latin1") : stderr;
+  };
+  expect(await outcome(`-Ddart-build.stamp=${"0".repeat(32)}-for-android`)).toContain("for-android-arm64");
+  expect(await outcome("-Ddart-build.platform=ios")).toContain("for-ios-arm64");
+  expect(await outcome("-Ddart-build.stamp=ide")).toContain("platform-unknown");
+});

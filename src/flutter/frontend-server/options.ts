@@ -8,7 +8,8 @@ import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../../system/files/paths.ts";
 import { hostTargetName, targetsFor } from "../../targets/index.ts";
 import type { Mode } from "../../targets/target.ts";
-import { isOwnDefine } from "../starter.ts";
+import { namedPlatform, targetOf } from "../platforms.ts";
+import { isOwnDefine, PLATFORM_DEFINE, readStamp, STAMP } from "../starter.ts";
 import { resolvePathOrUri, SIDE_OUTPUTS } from "../whole-program.ts";
 
 /** The caller does the work of these built-ins itself, so not even their `run` taps may act. */
@@ -26,8 +27,20 @@ export const CALLERS_STAGES: readonly string[] = [
 /** The entry point that `flutter test` writes for each suite. */
 const TEST_LISTENER = /[/\\]flutter_test_listener\.[^/\\]+[/\\]listener\.dart$/;
 
+/** The system that the caller compiles for, if its arguments say. */
+export function platformIn(args: FrontendArguments): string | undefined {
+  const { defines } = args;
+  return (
+    args.value("target-os") ?? readStamp(defines[STAMP])?.platform ?? namedPlatform(defines[PLATFORM_DEFINE])
+  );
+}
+
 /** The builder's options for a caller's command line and its first entry point. */
-export function builderOptions(args: FrontendArguments, entryUri: string | undefined): BuildOptions {
+export function builderOptions(
+  args: FrontendArguments,
+  entryUri: string | undefined,
+  os: string | undefined = platformIn(args),
+): BuildOptions {
   const entry = entryPath(args, entryUri);
   // The package of the working folder, unless the entry point is in another. `flutter test` writes its own to a temporary folder.
   const project = (entry && findUp("pubspec.yaml", dirname(entry))) ?? findUp("pubspec.yaml", process.cwd());
@@ -43,11 +56,10 @@ export function builderOptions(args: FrontendArguments, entryUri: string | undef
   const optimized = args.has("aot") || defines["dart.vm.product"] === "true";
   const mode: Mode =
     flutter && defines["dart.vm.profile"] === "true" ? "profile" : optimized ? "release" : "debug";
-  // One kernel serves every CPU, and a debug one every system too.
-  const os = args.value("target-os");
   const candidates = targetsFor(flutter).filter(({ formats }) => formats[mode]);
   const target =
-    candidates.find((candidate) => (os ? candidate.os === os : candidate.name === hostTargetName)) ??
+    candidates.find(({ name }) => name === (os ? targetOf(os) : hostTargetName)) ??
+    candidates.find((candidate) => candidate.os === os) ??
     candidates[0];
   return {
     pub: false,

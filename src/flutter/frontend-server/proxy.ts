@@ -18,8 +18,9 @@ import { knownSecrets } from "../../system/secrets.ts";
 import { isObfuscated } from "../checked-step.ts";
 import { guardInputs } from "./caches.ts";
 import type { Caller } from "./caller.ts";
+import { checkPlatform } from "./check-settings.ts";
 import { callersOptions, compileForCaller, escapePath, type Job } from "./frontend.ts";
-import { builderOptions, entryPath, isTestSuite, withoutOwnDefines } from "./options.ts";
+import { builderOptions, entryPath, isTestSuite, platformIn, withoutOwnDefines } from "./options.ts";
 import { writeRecordedUses } from "./recorded-uses.ts";
 
 export interface CompileRequest extends Pick<Job, "entry" | "invalidated"> {
@@ -34,6 +35,7 @@ export class CompilerProxy {
   compiler: Compiler | undefined;
   readonly #project: string | undefined;
   readonly #compilerArgs: FrontendArguments;
+  #platformCheck: Promise<void> | undefined;
   #lastRestartReason: string | undefined;
 
   constructor(
@@ -43,7 +45,7 @@ export class CompilerProxy {
     private readonly caller: Caller,
   ) {
     this.#compilerArgs = withoutOwnDefines(args);
-    const options = builderOptions(this.#compilerArgs, entry);
+    const options = builderOptions(this.#compilerArgs, entry, platformIn(args));
     this.#project = options.project;
     const plugins = [...(options.plugins ?? []), callersOptions(this.#compilerArgs)];
     // The caller makes the machine code, so what it does counts, and not what the config asks for.
@@ -56,6 +58,8 @@ export class CompilerProxy {
 
   async compile({ reload, ...request }: CompileRequest): Promise<Reply> {
     const job: Job = request;
+    this.#platformCheck ??= checkPlatform(this.args, builderOptions(this.args, job.entry));
+    await this.#platformCheck;
     const entry = entryPath(this.args, job.entry);
     const takeOver: TakeOver = async (build, compile) => {
       build.callersAssets = () => copiedAssets(build);

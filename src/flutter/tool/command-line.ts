@@ -1,4 +1,6 @@
 import type { Mode } from "../../targets/target.ts";
+import { hostPlatform, namedPlatform } from "../platforms.ts";
+import { PLATFORM_DEFINE } from "../starter.ts";
 
 /** Flutter's global options that take a value, which may stand before a command's name. */
 const GLOBAL_OPTIONS = [
@@ -46,7 +48,9 @@ export class FlutterCommandLine {
     // These build every mode that is not switched off.
     if (this.isFramework || this.command === "build aar")
       return (["release", "profile"] as const).find((mode) => !this.has(`--no-${mode}`)) ?? "debug";
-    const named = (["debug", "profile", "release"] as const).find((mode) => this.has(`--${mode}`));
+    const named = (["debug", "profile", "release"] as const).find((mode) =>
+      this.command === "assemble" ? this.setting("BuildMode")?.endsWith(mode) : this.has(`--${mode}`),
+    );
     return named ?? (this.command.startsWith("build") && !this.has("--simulator") ? "release" : "debug");
   }
 
@@ -74,6 +78,25 @@ export class FlutterCommandLine {
     return Object.hasOwn(PLATFORMS, this.command) ? PLATFORMS[this.command] : undefined;
   }
 
+  /** The platform that the app will run on, as far as anything on the line shows it. */
+  get appPlatform(): string | undefined {
+    const { command, device = "", args } = this;
+    const runsHere = command === "test" && !device && !args.some((word) => word.includes("integration_test"));
+    if (this.platform) return this.platform;
+    if (runsHere || device === "flutter-tester") return hostPlatform;
+    const shown =
+      command === "assemble"
+        ? /^(android|ios|darwin|linux|windows)/.exec(this.setting("TargetPlatform") ?? "")
+        : /^(macos|linux|windows)$|^emulator(?=-\d+$)/.exec(device);
+    if (shown) return { darwin: "macos", emulator: "android" }[shown[0]] ?? shown[0];
+    return namedPlatform(this.#valueOfKey(PLATFORM_DEFINE, "--dart-define", "-D"));
+  }
+
+  /** A build setting of `flutter assemble`. */
+  setting(name: string): string | undefined {
+    return this.#valueOfKey(name, "--define", "-d") ?? this.value(`--${name}`);
+  }
+
   get isForWeb(): boolean {
     return this.platform === "web";
   }
@@ -95,12 +118,22 @@ export class FlutterCommandLine {
 
   /** The last value of an option, in any of its spellings. */
   value(long: string, short?: string): string | undefined {
-    const values = this.#options.flatMap((word, index) => {
+    return this.#values(long, short).at(-1) || undefined;
+  }
+
+  /** The same for an option whose values are `key=value`. */
+  #valueOfKey(key: string, long: string, short: string): string | undefined {
+    return this.#values(long, short)
+      .findLast((pair) => pair.startsWith(`${key}=`))
+      ?.slice(key.length + 1);
+  }
+
+  #values(long: string, short: string | undefined): string[] {
+    return this.#options.flatMap((word, index) => {
       if (word === long || word === short) return this.#options[index + 1] ?? [];
       if (word.startsWith(`${long}=`)) return word.slice(long.length + 1);
       return short && word.startsWith(short) ? word.slice(short.length) : [];
     });
-    return values.at(-1) || undefined;
   }
 
   /** The arguments, with more options right after the command, where the user's own beat them. */

@@ -12,12 +12,13 @@ import type { OutputListener } from "../../system/processes/running-program.ts";
 import { type AppConfig, type Gap, loadPlatformConfig, refuseUntransformed } from "../app-config.ts";
 import { markChecked } from "../checked-step.ts";
 import { refuseIgnored } from "../ignored-settings.ts";
+import { requireSameOnAllPlatforms } from "../platforms.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
 import { keepSymbols } from "../symbols.ts";
 import { mayCompileForWeb, PASS_GUARD, runForWeb, webGap } from "../web/launch.ts";
 import { FlutterCommandLine } from "./command-line.ts";
 import { choiceFlags, defineFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
-import { checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
+import { checkAssemble, checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
 import { prepare } from "./prepare.ts";
 
 export interface LaunchOptions {
@@ -90,6 +91,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
       app,
       app.ignored.filter(({ name }) => line.command === "build web" || name === "flavor"),
     );
+  else if (line.command === "assemble") checkAssemble(line, app);
   else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
   if (gap && !line.isForWeb && /^(build|assemble)/.test(line.command)) refuseIgnored(app, app.needsCompiler);
   const step = isReplaced && line.platform ? { flags: [], env: {} } : stepArguments(line, app);
@@ -136,9 +138,13 @@ async function configure(
   root: string,
   options: Pick<LaunchOptions, "config" | "flutterSdk">,
 ): Promise<{ line: FlutterCommandLine; app: AppConfig }> {
-  const load = ({ mode, entry, flavor, platform }: FlutterCommandLine): Promise<AppConfig> =>
-    loadPlatformConfig(root, mode, platform, { ...options, entry, flavor });
+  const load = ({ mode, entry, flavor, appPlatform }: FlutterCommandLine): Promise<AppConfig> =>
+    loadPlatformConfig(root, mode, appPlatform, { ...options, entry, flavor });
   const app = await load(typed);
+  if (app.readsTargets && !typed.appPlatform) {
+    const { mode, entry, flavor } = app.options;
+    await requireSameOnAllPlatforms({ ...options, project: root, mode, entry, flavor });
+  }
   const chosen = choiceFlags(typed, app);
   if (chosen.length === 0) return { line: typed, app };
   const line = new FlutterCommandLine(typed.with(...chosen));

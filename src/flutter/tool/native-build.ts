@@ -3,7 +3,7 @@ import { writeAtomically } from "../../system/files/atomic.ts";
 import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
 import { type AppConfig, refuseUntransformed } from "../app-config.ts";
-import { notCompressed, refuseIgnored } from "../ignored-settings.ts";
+import { notCompressed, notPassed, refuseIgnored } from "../ignored-settings.ts";
 import { platformsOf, roleIn } from "../wiring/index.ts";
 import type { FlutterCommandLine } from "./command-line.ts";
 import { precompiles } from "./config-flags.ts";
@@ -33,6 +33,23 @@ export function checkNativeBuild(line: FlutterCommandLine, root: string, app: Ap
   refuseIgnored(app, [
     ...app.ignored.filter(({ name }) => name !== "entry" || !isEntryNamed),
     ...uncompressed,
+  ]);
+}
+
+/** `flutter assemble` is Flutter's step itself. It gets only the build settings that were typed. */
+export function checkAssemble(line: FlutterCommandLine, app: AppConfig): void {
+  const typed = {
+    DART_OBFUSCATION: line.setting("DartObfuscation"),
+    SPLIT_DEBUG_INFO: line.setting("SplitDebugInfo"),
+    TREE_SHAKE_ICONS: line.setting("TreeShakeIcons") ?? "false",
+    EXTRA_GEN_SNAPSHOT_OPTIONS: line.setting("ExtraGenSnapshotOptions"),
+  };
+  const defines = { name: "defines", remedy: 'Build with "dart-build flutter build".' };
+  refuseIgnored(app, [
+    ...app.ignored,
+    ...(Object.keys(app.options.defines).length > 0 ? [defines] : []),
+    ...notPassed(app, typed),
+    ...notCompressed(app),
   ]);
 }
 
