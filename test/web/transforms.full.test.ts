@@ -72,6 +72,7 @@ describe.runIf(has("chromium"))("the VM, JavaScript and Wasm print the same", ()
       lazy: ">count <count =2",
       "not listened to": "=false",
       stream: ">sum >stream >constant <constant closed <stream <sum =27",
+      constructors: expect.stringContaining("=[[1, 5, 8], 21, 0]"),
       unassigned: ">unassigned <unassigned !",
     });
   });

@@ -11,11 +11,12 @@ import type { Node, Variable } from "../schema/nodes.ts";
 import { kinds, schema } from "../schema/schema.ts";
 import type { Context } from "../traverse/visitor.ts";
 import { restoreAsyncFunctions } from "./async-functions.ts";
+import { keepParametersOutOfTry } from "./constructors.ts";
 import { hoistSuspensions } from "./hoisting.ts";
 import { equipTryStatements } from "./try-statements.ts";
 
 const PASSES = {
-  dart2js: [importWhatIsUsed, declareVariables, fitOffsets],
+  dart2js: [importWhatIsUsed, keepParametersOutOfTry, declareVariables, fitOffsets],
   dart2wasm: [initializeFields, restoreAsyncFunctions, hoistSuspensions, equipTryStatements, fitOffsets],
 };
 
