@@ -102,6 +102,22 @@ describe("a release for web-js", () => {
   });
 });
 
+test("an edit of a part or a library that declared nothing is seen", async () => {
+  const dir = dartProject({
+    ...configWith(`hooks.transformKernel.tap("mine", () => {});`),
+    "web/main.dart":
+      "import 'dart:math';\nimport 'exports.dart';\npart 'a part.dart';\nvoid main() => print(pi.round() + e.round());",
+    "web/a part.dart": "part of 'main.dart';",
+    "web/exports.dart": "export 'empty.dart';",
+    "web/empty.dart": "// Nothing yet.",
+  });
+  const printedAfter = async (edit) =>
+    runInNode((await built(writeTree(dir, edit), release.slice(0, 3))).artifact);
+  expect(await printedAfter({})).toBe("6");
+  expect(await printedAfter({ "web/a part.dart": "part of 'main.dart';\nconst pi = 10;" })).toBe("13");
+  expect(await printedAfter({ "web/empty.dart": "const e = 20;" })).toBe("30");
+});
+
 test.each([
   [["--compress"], "compress-no-snapshot"],
   [["--format", "exe"], "format-unsupported"],

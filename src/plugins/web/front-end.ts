@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
+import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { type HashedFile, isHashedFile } from "../../system/digest.ts";
 import { compileSources } from "./compile-sources.ts";
 import {
@@ -48,10 +49,25 @@ export async function compileKernel(settings: WebOptions, build: Build): Promise
   return { file, platform, state: "linked" };
 }
 
-/** Only one of the front ends lists the files that it read, and each puts them in the kernel. */
+/** Only one of the front ends lists the files that it read, and each names them in the kernel. */
 async function sourcesOf(cwd: string, step: StepContext): Promise<string[]> {
   const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
-  const uris = embeddedSources(readFileSync(join(cwd, KERNEL))).map(({ uri }) => uri);
-  if (uris.length === 0) step.doNotStore("its kernel does not say which files were read");
-  return uris.filter((uri) => uri !== "");
+  const kernel = readFileSync(join(cwd, KERNEL));
+  const uris = embeddedSources(kernel).map(({ uri }) => uri);
+  const parts = await partsIn(kernel);
+  if (uris.length === 0 || !parts) step.doNotStore("its kernel does not say which files were read");
+  return [...new Set([...uris, ...(parts ?? [])])].filter((uri) => uri !== "");
+}
+
+/** The table of sources leaves out a part that declares nothing. Undefined if the kernel's format is unknown. */
+async function partsIn(kernel: Buffer): Promise<string[] | undefined> {
+  const { readProgram } = await import("../../kernel/index.ts");
+  try {
+    return readProgram(kernel)
+      .libraries()
+      .flatMap(({ parts, fileUri }) => parts.map(({ uri }) => new URL(uri, fileUri).href));
+  } catch (error) {
+    if (error instanceof BuildError) return undefined;
+    throw error;
+  }
 }
