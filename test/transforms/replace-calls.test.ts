@@ -49,6 +49,12 @@ describe("in the VM and compiled", () => {
     ["the original's named defaults, also through a tear-off", "defaults", "true false true"],
     ["its positional defaults", "positional defaults", ">..a >-.a >..a"],
     ["an inherited method, only on the class that is named", "inherited", "woof sound"],
+    ["the calls that a front end makes stay", "unwritten", "[7, 1, 4, {7}, [7], 0] []"],
+    [
+      "the same calls in the source do not",
+      "written",
+      "add completer schedule method moveNext of add of value add add",
+    ],
   ])("%s", (_, name, value) => {
     expect(output[name]).toBe(value);
   });
@@ -67,6 +73,8 @@ test.each([
   [{ from: code("Box.of"), to: fake("box") }, "transform-signature", `Replace ${code("Box.new")} instead`],
   [{ from: code("effects"), to: null }, "transform-signature", "has no calls"],
   [{ from: code("secret"), to: code("Logger.debug") }, "transform-signature", "is an instance method"],
+  [{ from: "dart:core#List.filled", to: fake("now") }, "transform-unsupported", "into other code"],
+  [{ from: "dart:collection#LinkedHashSet", to: fake("now") }, "transform-unsupported", "into other code"],
   [{ from: "dart:core#pritn", to: null }, "kernel-not-found", 'Did you mean "print"?'],
   [{ from: "dart:io#sleep", to: null }, "transform-no-match", "no call of dart:io#sleep"],
   [{ from: code("trace"), to: null, library: "tool/**" }, "transform-no-match", "No library matches"],

@@ -45,6 +45,15 @@ export const REPLACEMENTS = [
   { from: code("Panel"), to: fake("panel") },
   { from: code("indent"), to: fake("indented") },
   { from: code("Dog.speak"), to: fake("bark") },
+  ...Object.entries({
+    add: ["dart:core#Sink.add", "dart:core#List.add", "dart:core#Set.add"],
+    schedule: "dart:async#scheduleMicrotask",
+    moveNext: "dart:core#Iterator.moveNext",
+    listOf: "dart:core#List.of",
+    completer: "dart:async#Completer.new",
+    value: "dart:async#Future.value",
+    method: "dart:core#Invocation.method",
+  }).map(([name, from]) => ({ from, to: fake(name), library: "lib/lowered.dart" })),
 ];
 
 /** The widgets program as a Dart project, since only the Dart VM can be run here. */

@@ -40,6 +40,7 @@ export class Original {
   ) {
     this.member = findMember(program, path);
     refuseInterop(this.member);
+    refuseSpecialized(this.member);
     const named = hasReceiver(this.member) ? program.class(path.replace(/(#[^.]+)\..*/s, "$1")) : undefined;
     this.#subclass = named === this.member.enclosingClass ? undefined : named;
     this.#takesClassTypes = to !== null && classParameters(this.member, to).length > 0;
@@ -149,6 +150,24 @@ function refuseInterop(member: Member): void {
     code: "transform-unsupported",
     message: `replace-calls: ${member} is external, and dart2js has turned its calls into JavaScript already.`,
     hint: "Call it from a Dart function, and replace the calls of that.",
+  });
+}
+
+/** The front ends put other code in the place of most calls of these, which ones depending on the target. */
+const SPECIALIZED = [
+  "dart:core#List.empty",
+  "dart:core#List.filled",
+  "dart:core#List.generate",
+  "dart:collection#LinkedHashMap.new",
+  "dart:collection#LinkedHashSet.new",
+];
+
+function refuseSpecialized(member: Member): void {
+  if (!SPECIALIZED.includes(String(member))) return;
+  throw new BuildError({
+    code: "transform-unsupported",
+    message: `replace-calls: the compilers turn the calls of ${member} into other code before a transform sees them.`,
+    hint: "Call it from a function of your own, and replace the calls of that.",
   });
 }
 

@@ -1,6 +1,7 @@
 import {
   type Builder,
   type Constant,
+  type Context,
   type Expression,
   type Member,
   type Node,
@@ -16,8 +17,7 @@ import { withDefaults } from "./defaults.ts";
 import type { ReplaceCallsOptions } from "./index.ts";
 import { Original } from "./original.ts";
 import { type Callable, findReplacement, heldType, isCallable } from "./signatures.ts";
-
-type Call = Node<"StaticInvocation" | "ConstructorInvocation" | "InstanceInvocation" | "FunctionInvocation">;
+import { type Call, isWritten } from "./written.ts";
 
 /** One use of the original that has this index in `from`, as a call or as a value. */
 type Use = readonly [index: number, isValue: boolean];
@@ -80,13 +80,13 @@ function replacing(
   /** Reads of a variable that are part of a call. */
   const callees = new WeakSet<Expression>();
 
-  function call(node: Call, b: Builder): Expression | undefined {
+  function call(node: Call, b: Builder, at: Context): Expression | undefined {
     const callee = node.kind === "FunctionInvocation" ? heldBy(node.receiver) : node;
     if (!callee) return undefined;
     const receiver = "receiver" in callee ? callee.receiver : undefined;
     for (const original of originals) {
       const called = original.calledBy(callee.target, receiver, b);
-      if (!called || isCallable(called) !== (callee === node)) continue;
+      if (!called || isCallable(called) !== (callee === node) || !isWritten(node, b, at)) continue;
       note(original, false);
       const receivers = receiver ? [receiver] : [];
       if (!to) return remove(node, [...receivers, ...extensionReceiver(node, callee.target)], b);
@@ -131,11 +131,11 @@ function replacing(
     StaticInvocation: call,
     ConstructorInvocation: call,
     InstanceInvocation: call,
-    InstanceGetterInvocation(node, b) {
+    InstanceGetterInvocation(node, b, at) {
       // dart2js has this one node where the others have a call of what a getter gives.
       const { arguments: args, functionType } = node;
       const held = b.node("InstanceGet", { ...node, resultType: functionType });
-      return call(b.node("FunctionInvocation", { receiver: held, arguments: args, functionType }), b);
+      return call(b.node("FunctionInvocation", { receiver: held, arguments: args, functionType }), b, at);
     },
     FunctionInvocation: {
       enter({ receiver }) {
