@@ -1,4 +1,5 @@
 /** Compiled code trusts static types, so a value that is not of its place's type is a crash. */
+import { hoistedIn } from "../model/lowerings.ts";
 import { acceptsNull, substitute, upperBound } from "../model/type-algebra.ts";
 import { printType } from "../print/printer.ts";
 import type { DartType, Expression, TypeParameter } from "../schema/nodes.ts";
@@ -27,6 +28,8 @@ export function expectType<Key extends PropertyKey>(
   if (!value || expected.kind === "DynamicType" || expected.kind === "VoidType") return;
   const actual = check.typeOf(at, value);
   if (check.typing.isSubtype(actual, expected)) return;
+  // dart2wasm writes this for a value that it has put aside. As a fault, it would excuse any edit at the same place.
+  if (actual.kind === "DynamicType" && value.kind === "AsExpression" && hoistedIn(value)) return;
   if (value.kind === "Let") return expectType(check, at, value, "body", expected, role);
   if (value.kind === "BlockExpression") return expectType(check, at, value, "value", expected, role);
 

@@ -148,6 +148,10 @@ function dart2wasmRules(check: Checker): Inspector {
     YieldStatement: suspends,
     TryCatch: suspends,
     TryFinally: suspends,
+    Procedure({ stubKind, stubTarget }, _, at) {
+      if (!stubTarget && (stubKind === "abstractForwarder" || stubKind === "concreteForwarder"))
+        check.fault(at, "It is marked as a forwarder, but has no stubTarget.", 'Set stubKind to "regular".');
+    },
     FunctionNode({ asyncMarker }, _, at) {
       if (asyncMarker !== "async*") return;
       check.fault(

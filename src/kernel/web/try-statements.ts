@@ -37,7 +37,8 @@ function hasState(node: Node<"TryFinally">, parent: Node | undefined, like: read
   const variables = parent.statements.flatMap((each) =>
     each.kind === "VariableDeclaration" ? each.variable : [],
   );
-  const classOf = ({ type }: Variable): unknown => type.kind === "InterfaceType" && type.class;
+  const classOf = ({ type }: Variable): unknown =>
+    type.kind === "InterfaceType" && type.nullability === "nonNullable" && type.class;
   return (
     variables.length === like.length &&
     variables.every(
