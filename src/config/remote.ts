@@ -36,6 +36,9 @@ export interface RemoteExecutorOptions extends GrpcOptions {
   runTimeoutSeconds?: number;
 }
 
+/** Some farms take credentials as platform properties, such as the password of an image's registry. */
+const SECRET_PROPERTY = /password|token|secret|env-overrides/i;
+
 export const REMOTE_STEPS = ["needed", "all"] as const;
 export type RemoteSteps = (typeof REMOTE_STEPS)[number];
 
@@ -143,6 +146,8 @@ function executorOf(
 ): ExecutorSettings | undefined {
   if (url === undefined) return undefined;
   checkPlatformNames(Object.keys(given.platforms ?? {}));
+  const properties = Object.values(given.platforms ?? {}).flatMap(Object.entries<string>);
+  knownSecrets.addTexts(properties.flatMap(([name, value]) => (SECRET_PROPERTY.test(name) ? value : [])));
   const defaults = { platforms: {}, timeoutSeconds: 30, queueTimeoutSeconds: 300, runTimeoutSeconds: 1800 };
   const authorization = bearer(env.DART_BUILD_REMOTE_EXECUTOR_TOKEN);
   return { ...defaults, ...given, url, ...grpcOptions(url, given, authorization) };

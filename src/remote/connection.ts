@@ -12,8 +12,16 @@ import type { GrpcServer } from "./settings.ts";
 /** It is bundled by itself, because it is large, and every start reads the whole of the main bundle. */
 const grpc: typeof Grpc = createRequire(import.meta.url)(distPath("grpc.cjs"));
 
-/** The statuses of a broken connection or a busy server. */
-const TRANSIENT = ["UNAVAILABLE", "INTERNAL", "UNKNOWN", "CANCELLED", "ABORTED", "RESOURCE_EXHAUSTED"];
+/** The statuses of a broken connection, a busy server or an impatient gateway. */
+const TRANSIENT = [
+  "UNAVAILABLE",
+  "INTERNAL",
+  "UNKNOWN",
+  "CANCELLED",
+  "ABORTED",
+  "RESOURCE_EXHAUSTED",
+  "DEADLINE_EXCEEDED",
+];
 const FIRST_DELAY_MS = 200;
 const MAX_DELAY_MS = 2000;
 

@@ -193,7 +193,7 @@ describe.runIf(canRun)("a server that lets the build down", () => {
   });
 
   test("a silent wait may break twice, further apart than the time limit", async () => {
-    const cut = (call, ms: number) => void setTimeout(() => call.fail("UNAVAILABLE"), ms);
+    const cut = (call, ms: number) => void setTimeout(() => call.fail("DEADLINE_EXCEEDED"), ms);
     const proxy = await through({
       request(call) {
         if (call.method === "Execute" && call.index === 0) cut(call, 1000);
@@ -205,12 +205,13 @@ describe.runIf(canRun)("a server that lets the build down", () => {
     expect(shouted(await built(root, ["debug"]))).toBe("there");
   });
 
-  test("a private key in place of its path is not printed", async () => {
+  test("neither a private key in place of its path, nor a password among the properties, is printed", async () => {
     const tls = {
       certificate: "-----BEGIN CERTIFICATE-----\nMIIB",
       key: "-----BEGIN PRIVATE KEY-----\nhunter2",
     };
-    const { root } = shoutProject({ url: "grpcs://127.0.0.1:1", tls }, { forMac: true });
+    const platforms = { default: { "registry-password": "hunter2-too" } };
+    const { root } = shoutProject({ url: "grpcs://127.0.0.1:1", tls, platforms }, { forMac: true });
     const { all } = await cli(root, ["debug", "--verbose"]);
     expect(all).toContain('"key" under "tls" is not the path of a file');
     expect(all).not.toContain("hunter2");
