@@ -59,6 +59,26 @@ test.each([
   expect(JSON.stringify(result)).not.toContain("secret");
 });
 
+test("a define that is read without const fails the build, since it would get its default", async () => {
+  const dir = dartProject({
+    "lib/env.dart": "part 'api.dart';\nfinal other = String.fromEnvironment('OTHER');",
+    "lib/api.dart": `part of 'env.dart';
+      final api = String.fromEnvironment('API');
+      String read(String name) => String.fromEnvironment(name);`,
+    "bin/app.dart": printing("api", "import 'package:app/env.dart';"),
+  });
+  const { exitCode, diagnostics } = await cliJson(dir, ["debug", "--offline", "-DAPI=live"]);
+  expect(exitCode).toBe(1);
+  expect(diagnostics).toMatchObject([
+    {
+      code: "define-not-constant",
+      severity: "error",
+      location: { file: join(dir, "lib/api.dart"), line: 2 },
+    },
+    { code: "define-not-constant", severity: "warning", location: { line: 3 } },
+  ]);
+});
+
 test("the longest define arrives whole", async () => {
   const values = { KEY: "x".repeat(130_000 - "KEY=".length) };
   const dir = dartProject({ "bin/app.dart": showing(["KEY"]), "a.json": JSON.stringify(values) });

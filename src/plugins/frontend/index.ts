@@ -4,6 +4,7 @@ import type { Build } from "../../core/build.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin, type Plugin, parseOptions } from "../../core/plugin.ts";
 import { compileForReload, compileProgram } from "./compile.ts";
+import { reportUnreadDefines } from "./unread-defines.ts";
 import { compileWithWorkers } from "./workers/index.ts";
 
 export { compileError, compileProgram } from "./compile.ts";
@@ -48,7 +49,10 @@ export function frontend(options?: FrontendOptions): Plugin {
         if (kernel || build.target.embedder === "browser") return kernel;
         // Flutter's engine and a bytecode module have no `Isolate.spawnUri`.
         const canSpawn = !build.project.flutter && build.format !== "bytecode";
-        return canSpawn ? compileWithWorkers(build, workers, compile) : compile(build);
+        const compiled = await (canSpawn ? compileWithWorkers(build, workers, compile) : compile(build));
+        // Flutter's own debug runs give such a call no define either, so nothing hides the slip there.
+        if (!build.project.flutter) await reportUnreadDefines(compiled, build);
+        return compiled;
       });
     },
   });

@@ -68,7 +68,7 @@ const BARE_NAME = /(?<=['"/])[\w.+@-]+(?=['"/])/g;
 /** A folder inside one that tools write to, such as `build/gen`. */
 const SKIPPED_FOLDER = /(?<![\w.-])(?:build|target|node_modules)(?:\/[\w@+-]+)+(?![\w@+.-])/g;
 /** A hidden folder that is no tool's own, such as `.deps/include`. It looks like a file's extension, so it must exist. */
-const HIDDEN_FOLDER = /(?<=['"/]|-I)\.(?!dart_tool|git\b)\w[\w./@+-]*/g;
+const HIDDEN_FOLDER = /(?<=['"/}]|-I)\.(?!dart_tool|git\b)\w[\w./@+-]*/g;
 const INCLUDE = /^[ \t]*[#.%][ \t]*(?:include|import|embed|incbin)\w*[ \t]*["<]([^">\r\n]+)/gm;
 /** Built code, which `-l` and a computed path name without its file name. */
 const PREBUILT = /\.(a|lib|o|obj|dll|dylib|so(\.\d+)*)$/;

@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import type { Kernel } from "../../core/artifacts.ts";
+import type { Build } from "../../core/build.ts";
+import { sourcePath } from "../../core/source-location.ts";
+import { pinnedVersion } from "../../dart/pub/graph.ts";
+import type { Expression, Program } from "../../kernel/index.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
+import { isInside } from "../../system/files/paths.ts";
+
+const READS_DEFINE = /^(String|int|bool)\.fromEnvironment$|^bool\.hasEnvironment$/;
+
+/**
+ * Reports the user's calls of `fromEnvironment` that lack `const`. They get a define only under `dart run`, which
+ * hides the slip, and their default in every built program.
+ */
+export async function reportUnreadDefines({ file }: Kernel, build: Build): Promise<void> {
+  const { options, packages } = build;
+  const names = Object.keys(options.defines).sort();
+  if (names.length === 0 || options.dryRun) return;
+  const downloaded = packages.all.filter((each) => pinnedVersion(packages, each));
+  const isOwn = (uri: string): boolean => {
+    const path = sourcePath(uri, build);
+    return path !== undefined && !downloaded.some(({ lib }) => isInside(lib, path));
+  };
+  await build.step({
+    name: "check the reads of defines",
+    quiet: true,
+    cache: !options.hot,
+    inputs: { "the kernel": file, names, "the downloaded packages": downloaded.map(({ name }) => name) },
+    async run() {
+      const kernel = readFileSync(file.path);
+      const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
+      const readers = embeddedSources(kernel).filter(
+        ({ uri, bytes }) => /\.(from|has)Environment\b/.test(bytes.toString("latin1")) && isOwn(uri),
+      );
+      if (readers.length === 0) return;
+      const { tryLookInto } = await import("../../kernel/binary/look-into.ts");
+      const files = new Set(readers.map(({ uri }) => uri));
+      for (const found of tryLookInto(kernel, (program) => findCalls(program, files, names)) ?? [])
+        build.report(found);
+    },
+  });
+}
+
+/** The front end has turned each call with `const` into a constant, so every one that is left lacks it. */
+function findCalls(program: Program, files: ReadonlySet<string>, names: readonly string[]): Diagnostic[] {
+  const found: Diagnostic[] = [];
+  const libraries = program.libraries().filter(({ fileUri }) => files.has(fileUri));
+  // A part's text does not say which library it belongs to.
+  const searched = libraries.length === files.size ? libraries : program.libraries();
+  for (const member of searched.flatMap(({ members }) => members).filter((it) => files.has(it.fileUri))) {
+    member.visit({
+      StaticInvocation({ target, arguments: args }, _, { location }) {
+        if (target.libraryUri !== "dart:core" || !READS_DEFINE.test(target.qualifiedName)) return;
+        const name = textOf(args.positional[0]);
+        if (name !== undefined && !names.includes(name)) return;
+        found.push({
+          code: "define-not-constant",
+          severity: name === undefined ? "warning" : "error",
+          message: `Without "const", this ${target.qualifiedName} gets ${name === undefined ? "no define" : `no value for ${name}`} in a built program.`,
+          hint: `Write const ${target.qualifiedName}('${name ?? "NAME"}').`,
+          location,
+        });
+      },
+    });
+  }
+  return found;
+}
+
+function textOf(node: Expression | undefined): string | undefined {
+  if (node?.kind === "StringLiteral") return node.value;
+  return node?.kind === "ConstantExpression" && node.constant.kind === "StringConstant"
+    ? node.constant.value
+    : undefined;
+}
