@@ -69,7 +69,7 @@ test("a define that is read without const fails the build, since it would get it
   });
   const { exitCode, diagnostics } = await cliJson(dir, ["debug", "--offline", "-DAPI=live"]);
   expect(exitCode).toBe(1);
-  expect(diagnostics).toMatchObject([
+  expect(diagnostics.toSorted((a, b) => a.location.line - b.location.line)).toMatchObject([
     {
       code: "define-not-constant",
       severity: "error",
