@@ -71,6 +71,17 @@ describe("a release for web-js", () => {
     expect(await runInNode((await built(other, release)).artifact)).toBe("edited");
   });
 
+  test("names a source outside the package by its path from the project", async () => {
+    const top = tempDir({
+      "alice/pubspec.yaml": pubspec("app"),
+      "alice/web/main.dart": "import '../../shared/s.dart';\nvoid main() => shared();",
+      "shared/s.dart": "void shared() => print('shared');",
+    });
+    await built(join(top, "alice"), ["release", ...JS]);
+    const { sources } = JSON.parse(readFileSync(join(top, "alice/build/symbols/web-js/app.js.map"), "utf8"));
+    expect(sources).toEqual(expect.arrayContaining(["web/main.dart", "../shared/s.dart"]));
+  });
+
   test("is divided by package, and held to a budget", async () => {
     const saved = join(tempDir(), "size.json");
     await built(dir, ["size", ...release.slice(1), "--save", saved]);

@@ -59,10 +59,12 @@ test.runIf(has("chromium"))("a page from each target is clicked through", async 
   ]);
 });
 
-test("a watch whose first build fails goes on when another file mends it, and reaches above the project", async () => {
+test("a watch whose first build fails goes on when another file or package mends it, and reaches above the project", async () => {
   const top = dartProject({
-    "app/pubspec.yaml": "name: app\nenvironment:\n  sdk: ^3.6.0\n",
-    "app/web/main.dart": "import 'a.dart';\nvoid main() => a();",
+    "app/pubspec.yaml": "name: app\nenvironment:\n  sdk: ^3.6.0\ndependencies: {dep: {path: ../dep}}\n",
+    "dep/pubspec.yaml": "name: dep\nenvironment:\n  sdk: ^3.6.0\n",
+    "dep/lib/dep.dart": "",
+    "app/web/main.dart": "import 'package:dep/new.dart';\nimport 'a.dart';\nvoid main() => [a, b];",
     "app/web/a.dart": "",
     "shared.dart": "void a() {}",
   });
@@ -77,6 +79,8 @@ test("a watch whose first build fails goes on when another file mends it, and re
   try {
     await vi.waitUntil(() => results.length > 0, 120_000);
     writeTree(top, { "app/web/a.dart": "export '../../shared.dart';" });
+    await vi.waitUntil(() => results.length > 1, 120_000);
+    writeTree(top, { "dep/lib/new.dart": "void b() {}" });
     await vi.waitUntil(() => results.includes(true), 120_000);
     expect(results[0]).toBe(false);
   } finally {

@@ -7,7 +7,7 @@ import type { Build } from "../../core/build.ts";
 import { programName } from "../../dart/project/project.ts";
 import { defaultSymbolsDir } from "../../dart/symbols/files.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
-import { type HashedFile, isHashedFile } from "../../system/digest.ts";
+import { digestData, type HashedFile, isHashedFile } from "../../system/digest.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
 import { compileSources } from "./compile-sources.ts";
 import { backEndCommand, compilationOf, inputsOf, KERNEL, wholeCommand } from "./compilers.ts";
@@ -26,7 +26,8 @@ const FilesSchema = z.record(z.string().check(z.regex(/^[^/\\]+$/)), z.custom<Ha
 export async function compileBundle(settings: WebOptions, build: Build): Promise<Bundle> {
   const { target, project, options, mode, format, kernel } = build;
   const main = `${programName(project)}.${format}`;
-  const shipsMaps = settings.shipSourceMaps ?? mode !== "release";
+  const shipsMaps =
+    settings.shipSourceMaps ?? (mode === "debug" || (mode === "profile" && !options.splitDebugInfo));
   const files = await (kernel
     ? compileKernel(kernel, main, shipsMaps, settings, build)
     : compileWhole(main, shipsMaps, settings, build));
@@ -37,7 +38,9 @@ export async function compileBundle(settings: WebOptions, build: Build): Promise
     target.name,
   );
   // The next release replaces the first copy. Two releases may have the same code, and differ only in their lines.
-  const id = [main, main + MAP].map((name) => files[name]?.digest.slice(0, 12)).join("-");
+  const id = [files[main]?.digest, digestData(Object.values(files).map(({ digest }) => digest))]
+    .map((digest) => digest?.slice(0, 12))
+    .join("-");
   const mapFolders = [symbols, ...(build.recurring ? [] : [join(symbols, "by-digest", id)])];
   const entries: BundleEntry[] = [];
   for (const [path, file] of Object.entries(files)) {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Step, StepContext } from "../../cache/steps/step.ts";
 import type { Build } from "../../core/build.ts";
 import { missingMain } from "../../dart/load-checks/main.ts";
+import { pinnedVersion } from "../../dart/pub/graph.ts";
 import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { Globs } from "../../system/files/globs.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
@@ -73,11 +74,15 @@ async function trackSuspects(
   if (!build.recurring) return;
   const { changed, unchanged } = await step.sincePrevious();
   const named = diagnostics.flatMap(({ location }) => location?.file ?? []);
-  const { root } = build.project;
+  const { project, packages } = build;
   const track = (path: string): void => build.track(path);
-  const own = new Globs(root, ["**/*.dart"]).find({ track, avoid: [join(root, "build")] });
-  for (const path of [...changed, ...unchanged, ...named, ...own.map((file) => join(root, file))])
-    track(path);
+  const editable = packages.all.filter((each) => !pinnedVersion(packages, each)).map(({ lib }) => lib);
+  const own = [project.root, ...editable].flatMap((dir) =>
+    new Globs(dir, ["**/*.dart"])
+      .find({ track, avoid: [join(project.root, "build")] })
+      .map((file) => join(dir, file)),
+  );
+  for (const path of [...changed, ...unchanged, ...named, ...own]) track(path);
 }
 
 /** Reports the compiler's messages but for the last error, which it gives. */

@@ -6,7 +6,7 @@ export interface WebOptions {
   dart2js?: readonly string[];
   /** More flags for dart2wasm, such as `--enable-deferred-loading`. */
   dart2wasm?: readonly string[];
-  /** Put the source maps beside the output, with the sources in them. Default: in every mode but release. */
+  /** Put the source maps beside the output, with the sources in them. Default: in debug mode, and in profile mode without `splitDebugInfo`. */
   shipSourceMaps?: boolean;
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Build } from "../../core/build.ts";
 import { embeddedSources } from "../../dart/compiler/source-table.ts";
@@ -24,21 +24,38 @@ export function rewriteSourceMaps(
   build: Build,
 ): void {
   const { project, packages } = build;
+  const maps = paths.map((path) => {
+    const map: { sources: string[] } = JSON.parse(readFileSync(path, "utf8"));
+    return { path, map, uris: map.sources.map((source) => new URL(source, pathToFileURL(path)).href) };
+  });
+  const base = projectInRoot(new Set(maps.flatMap(({ uris }) => uris.map(inRoot))), build);
   const nameOf = (uri: string): string => {
     const importUri = importUriOf(uri);
     if (importUri?.startsWith("package:")) return importUri;
     if (uri.startsWith("file:")) return posixRelative(project.root, fileURLToPath(uri));
-    return uri.startsWith("app:") ? decodeURIComponent(uri.replace(/^app:\/\/\/(project\/)?/, "")) : uri;
+    if (!uri.startsWith("app:")) return uri;
+    return uri.startsWith("app:///project/") ? posix.relative(base, inRoot(uri)) : inRoot(uri).slice(1);
   };
   const textOf = (name: string): string | null => {
     const path = name.includes(":") ? packages.toPath(name) : join(project.root, name);
     return path !== undefined && isFile(path) ? readText(build.file(path).path) : null;
   };
 
-  for (const path of paths) {
-    const map: { sources: string[] } = JSON.parse(readFileSync(path, "utf8"));
-    const sources = map.sources.map((source) => nameOf(new URL(source, pathToFileURL(path)).href));
+  for (const { path, map, uris } of maps) {
+    const sources = uris.map(nameOf);
     const sourcesContent = embedsSources ? sources.map(textOf) : undefined;
     writeFileSync(path, JSON.stringify({ ...map, sources, sourcesContent }));
   }
+}
+
+/** A URI of the virtual root as an absolute path in it. */
+function inRoot(uri: string): string {
+  return uri.startsWith("app:") ? decodeURIComponent(uri.slice("app://".length)) : uri;
+}
+
+/** Where the project lay in the virtual root. It is deeper if a relative import leaves it, which the entry point's place shows. */
+function projectInRoot(sources: ReadonlySet<string>, { project }: Build): string {
+  const [names, entry] = [project.root.split(sep), posixRelative(project.root, project.entry)];
+  const places = names.map((_, depth) => posix.join("/project", ...names.slice(names.length - depth)));
+  return places.find((place) => sources.has(posix.join(place, entry))) ?? "/project";
 }
