@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
 import { readTree } from "../../src/dart/project/tree.ts";
 import { isLocal } from "../../src/plugins/native-assets/dependencies.ts";
-import { likelyInputs, usesMachine } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { likelyInputs } from "../../src/plugins/native-assets/hooks/likely-inputs.ts";
+import { usesMachine } from "../../src/plugins/native-assets/hooks/reach.ts";
 import { tempDir } from "../support/files.ts";
 
 const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));

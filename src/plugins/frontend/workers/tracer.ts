@@ -1,7 +1,5 @@
-import { posix } from "node:path";
 import type {
   Arguments,
-  Constant,
   Expression,
   FunctionNode,
   Inspector,
@@ -10,12 +8,7 @@ import type {
   Reference,
   Variable,
 } from "../../../kernel/index.ts";
-
-/** The paths or URIs that a value may be. A `*` stands for a part that is only known at run time. */
-type Texts = readonly string[];
-
-const UNKNOWN: Texts = ["*"];
-const MAX_TEXTS = 200;
+import { asFilePath, combine, folderOf, MAX_TEXTS, type Texts, textsOfConstant, UNKNOWN } from "./texts.ts";
 
 /** These give the same place as their first argument or their receiver, or one of its items. */
 const SAME_PLACE =
@@ -310,30 +303,9 @@ export class Tracer {
   }
 }
 
-function combine(first: Texts, second: Texts, join: (a: string, b: string) => string): Texts {
-  return first.length * second.length > MAX_TEXTS
-    ? UNKNOWN
-    : first.flatMap((a) => second.map((b) => join(a, b)));
-}
-
-/** A package's folder has no path in machine code, so what follows from that is not known to work. */
-function asFilePath(text: string): string {
-  return /^package:.*\/$/.test(text) ? "?:" : text;
-}
-
-function folderOf(text: string): string {
-  return text === "*" ? text : posix.dirname(text);
-}
-
 /** The VM's compiler turns a short list into a call. */
 function itemsOf(node: Expression): readonly Expression[] | undefined {
   if (node.kind === "ListLiteral") return node.elements;
   const isList = node.kind === "StaticInvocation" && /^_literal\d$/.test(node.target.memberName ?? "");
   return isList ? node.arguments.positional : undefined;
-}
-
-function textsOfConstant(constant: Constant): Texts {
-  if (constant.kind === "StringConstant") return [constant.value];
-  if (constant.kind === "ListConstant") return constant.elements.flatMap(textsOfConstant);
-  return constant.kind === "NullConstant" ? [] : UNKNOWN;
 }

@@ -16,8 +16,10 @@ import type { HookContext } from "./context.ts";
 import type { Execution } from "./execute.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 import { userDefinesFor } from "./input.ts";
+import { type Evidence, likelyInputs } from "./likely-inputs.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset } from "./output.ts";
-import { dependOn, type Evidence, likelyInputs, looksOutside, usesMachine, wasWritten } from "./sources.ts";
+import { looksOutside, usesMachine } from "./reach.ts";
+import { dependOn, wasWritten } from "./sources.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
 export interface PassedAsset extends Partial<LibraryFiles> {
