@@ -63,7 +63,12 @@ test("doctor gives a fix for all that cannot be done", async () => {
   const { targets, features, exitCode } = await cliJson(helloProject(), ["doctor"], { env });
   const all = [...targets, ...features];
   expect(exitCode).toBe(0);
-  expect(all.filter(({ ok }) => ok).map(({ name }) => name)).toEqual(["linux-x64", "kernel transforms"]);
+  expect(all.filter(({ ok }) => ok).map(({ name }) => name)).toEqual([
+    "linux-x64",
+    "web-js",
+    "web-wasm",
+    "kernel transforms",
+  ]);
   const { stdout } = await cli(helloProject(), ["doctor"], { env });
   for (const { problems } of all.filter(({ ok }) => !ok))
     expect(stdout).toContain(`fix: ${problems[0].hint}`);

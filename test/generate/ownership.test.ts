@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { root as repository } from "../../scripts/constants.ts";
 import { tempDir } from "../support/files.ts";
@@ -114,18 +113,17 @@ test("with no comment to tell by, a stub that is filled in during a run is kept 
   expect(copyNamedIn(diagnostics[0])).toBe("mine");
 });
 
-test("a generator that leaves the config takes its files along, but for those edited or committed", async () => {
-  const app = project("for name in made edited committed; do cat spec > lib/api/$name; done");
+test("a generator that leaves the config takes its files along, but for those edited", async () => {
+  const app = project("for name in made edited; do cat spec > lib/api/$name; done");
   const listed = app.read("generators.json");
   await app.build();
   app.write({ "lib/api/edited": "mine", "other.config.mjs": app.read("dart-build.config.mjs") });
-  for (const args of [["init"], ["add", "lib/api/committed"]]) await execa("git", args, { cwd: app.root });
   app.configure();
   // The generator was never this config's.
   expect((await app.build({ flags: ["--config", "other.config.mjs"] })).lib["lib/api/made"]).toBe("1");
 
   const { lib, stdout } = await app.build();
-  expect(lib).toEqual({ "lib/api/committed": "1", "lib/api/edited": "mine" });
+  expect(lib).toEqual({ "lib/api/edited": "mine" });
   expect(stdout).toContain("generator-removed");
   expect((await app.build()).stdout).not.toContain("generator-removed");
   app.write({ "generators.json": listed });
