@@ -298,6 +298,24 @@ describe("the edits", () => {
     expect(texts).toEqual([NATIVE[KOTLIN], NATIVE[IOS]]);
   });
 
+  test("leave alone a vendored package, and a module that only compiles against Flutter's plugin", () => {
+    const others = {
+      [`android/plugins/cam/example/${KOTLIN}`]: NATIVE[KOTLIN],
+      "ios/cam/pubspec.yaml": "name: cam",
+      [`ios/cam/demo/${IOS}`]: NATIVE[IOS],
+      "android/build-logic/build.gradle.kts":
+        'dependencies { compileOnly("dev.flutter.flutter-gradle-plugin:dev.flutter.flutter-gradle-plugin.gradle.plugin:1.0.0") }',
+    };
+    const app = tempDir({ ...others, [KOTLIN]: NATIVE[KOTLIN], [IOS]: NATIVE[IOS] });
+    expect([wire(app), roleIn(app, "android").compiles, roleIn(app, "ios").compiles]).toEqual([
+      [],
+      true,
+      true,
+    ]);
+    for (const [file, text] of Object.entries(others))
+      expect(readFileSync(join(app, file), "utf8")).toBe(text);
+  });
+
   test.each([
     'cd "$SRCROOT/scripts" && ./step.sh build',
     'dart "$FLUTTER_ROOT/packages/flutter_tools/bin/xcode_backend.dart" build ios',

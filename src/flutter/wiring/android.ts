@@ -22,8 +22,8 @@ const OWN_LINE = new RegExp(String.raw`(?<=[\r\n])${APPLY}(\r\n|\r|\n)|(\r\n|\r|
 /** The package's own script, applied by hand. */
 const BY_HAND = /^[ \t]*apply\b.*resources\/gradle\/dart-build\.gradle/m;
 
-/** Flutter's plugin, by its id or its old script, or the block that configures it. */
-const USES_FLUTTER = /dev\.flutter\.flutter-gradle-plugin|\/flutter\.gradle|^\s*flutter\s*\{/m;
+/** Flutter's plugin, by its id or its old script, or the block that configures it. A longer name is a dependency on the plugin's code. */
+const USES_FLUTTER = /["']dev\.flutter\.flutter-gradle-plugin["']|\/flutter\.gradle|^\s*flutter\s*\{/m;
 
 export const android: Platform = {
   name: "android",

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
+import { isFile } from "../../system/files/paths.ts";
 import { status } from "../../system/files/status.ts";
 import { manualPage, resourcePath } from "../../system/installation.ts";
 
@@ -36,9 +37,16 @@ const NO_PROJECTS = /^(\..*|build|buildSrc|src|ephemeral|node_modules|Pods|Carth
 export function projectFolders(folder: string): string[] {
   if (!status(folder)?.isDirectory()) return [];
   const names = readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() && !NO_PROJECTS.test(entry.name) ? entry.name : [],
+    entry.isDirectory() && !NO_PROJECTS.test(entry.name) && !isOtherPackage(join(folder, entry.name))
+      ? entry.name
+      : [],
   );
   return [folder, ...names.sort().flatMap((name) => projectFolders(join(folder, name)))];
+}
+
+/** Such as a vendored plugin, or its example app. */
+function isOtherPackage(folder: string): boolean {
+  return isFile(join(folder, "pubspec.yaml")) || /[/\\]example[/\\](android|ios|macos)$/.test(folder);
 }
 
 /** The way up from a project's folder to the platform's, which holds the helper, such as `../`. */
