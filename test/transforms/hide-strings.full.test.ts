@@ -65,7 +65,7 @@ test("a forbidden text that is still there fails the build, and is not shown", a
 });
 
 test("the kernel that Flutter's tool asks for is checked too", async () => {
-  const forbid = ["hidden-", "in-object", "Config", "localOnly"];
+  const forbid = ["hidden-", "in-object", "Config", "localOnly", "prefixOnly", "AliasOnly"];
   const args = [
     "--sdk-root",
     `${dirname(sdk.platform)}/`,

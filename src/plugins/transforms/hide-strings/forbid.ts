@@ -133,20 +133,22 @@ async function findInKernel(
   if (texts.some((text) => holds(table, text)))
     for (const library of program.allLibraries())
       library.visit({ StringLiteral: note, StringConstant: note });
-  const declared = program.contents.parts.flatMap(({ component }) =>
-    component.names.inLibraries(() => true).map(({ name }) => name),
+  const references = program.contents.parts.flatMap(({ component }) =>
+    component.names.inLibraries(() => true),
   );
+  const namesOf = (ofTypedefs: boolean): string[] =>
+    references.flatMap(({ name, parent }) => ((parent?.name === "@typedefs") === ofTypedefs ? name : []));
   // Unless tree shaking has written the kernel anew, the table still holds the strings that were hidden.
   const others =
     state === "optimized" ? table.filter((each) => texts.some((text) => each.includes(text))) : [];
-  const locals = others.length > 0 ? localNames(program) : undefined;
-  const names = [...declared, ...others.filter((name) => !locals?.has(name))];
+  const locals = others.length > 0 ? sourceOnlyNames(program, namesOf(true)) : undefined;
+  const names = [...namesOf(false), ...others.filter((name) => !locals?.has(name))];
   return texts.map((text) => (holds(literals, text) ? "text" : holds(names, text) ? "name" : null));
 }
 
-/** The names that only local variables have, of which machine code keeps none. */
-function localNames(program: Program): Set<string> {
-  const [locals, kept] = [new Set<string>(), new Set<string>()];
+/** The names that only local variables, typedefs and import prefixes have, of which machine code keeps none. */
+function sourceOnlyNames(program: Program, typedefs: readonly string[]): Set<string> {
+  const [locals, kept] = [new Set(typedefs), new Set<string>()];
   const keep = ({ name }: { name: string }): unknown => kept.add(name);
   for (const library of program.allLibraries())
     library.visit({
@@ -155,6 +157,8 @@ function localNames(program: Program): Set<string> {
         const isKept = isLate || parent?.kind === "FunctionNode" || parent?.kind === "FunctionDeclaration";
         if (name) (isKept ? kept : locals).add(name);
       },
+      // An error message names a deferred library by its prefix.
+      LibraryDependency: ({ prefix, isDeferred }) => void (isDeferred ? kept : locals).add(prefix),
       DynamicGet: keep,
       DynamicSet: keep,
       DynamicInvocation: keep,
