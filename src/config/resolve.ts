@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { findDefaultFlavor } from "../dart/project/default-flavor.ts";
 import { checkDefine, readDefineFile } from "../dart/project/defines.ts";
 import { parseByteSize } from "../system/byte-size.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
@@ -47,9 +48,12 @@ export async function resolveSettings(
   const { mode = "release", env = process.env } = given;
   const cwd = resolve(given.cwd ?? ".");
   const configFile = chooseConfigFile(given, cwd);
+  const flags = anchor(given, cwd, keys);
+  const flagDefines = definesOf(flags);
+  const namedFlavor = given.flavor ?? Object.fromEntries(flagDefines).FLUTTER_APP_FLAVOR;
   const context = {
     mode,
-    flavor: given.flavor,
+    flavor: namedFlavor ?? findDefaultFlavor(projectFolder(given, cwd))?.flavor,
     entry: given.entry && resolve(cwd, given.entry),
     targets: given.targets?.length ? given.targets : [hostTargetName],
   };
@@ -62,7 +66,7 @@ export async function resolveSettings(
   const baseDir = configFile ? dirname(configFile) : cwd;
 
   const layers = [
-    anchor(given, cwd, keys),
+    flags,
     anchor(fromEnvironment(env), cwd, keys),
     anchor(loaded?.config ?? {}, baseDir, keys),
   ];
@@ -72,6 +76,14 @@ export async function resolveSettings(
   const offline = pick("offline") ?? false;
   const targets = pick("targets");
   refuseEntryAsTarget(targets ?? []);
+
+  const defines = Object.fromEntries([...layers.slice(1).toReversed().flatMap(definesOf), ...flagDefines]);
+  const chosenFlavor = pick("flavor") ?? defines.FLUTTER_APP_FLAVOR;
+  const byDefault =
+    chosenFlavor === undefined
+      ? findDefaultFlavor(projectFolder({ ...given, entry: pick("entry") }, cwd))
+      : undefined;
+  if (byDefault && (byDefault.flavor || loaded?.context?.hasRead("flavor"))) files.add(byDefault.file);
 
   const added = entriesOf(keys).map(([name, key]) => [
     name,
@@ -90,9 +102,9 @@ export async function resolveSettings(
     targets: targets?.length ? [...new Set(targets)] : [hostTargetName],
     out: pick("out"),
     format: pick("format"),
-    defines: Object.fromEntries(layers.toReversed().flatMap(definesOf)),
+    defines,
     defineFiles: layers.flatMap((layer) => layer.defineFiles ?? []),
-    flavor: pick("flavor"),
+    flavor: chosenFlavor ?? byDefault?.flavor,
     nativeAssets: pick("nativeAssets"),
     until: pick("until"),
     fromSnapshot: pick("fromSnapshot"),
@@ -144,9 +156,14 @@ function refuseEntryAsTarget(targets: readonly string[]): void {
 }
 
 /** A named entry point brings its own project's config, wherever the command was typed. */
-function chooseConfigFile({ config, entry, project }: BuildOptions, cwd: string): string | undefined {
+function chooseConfigFile(given: BuildOptions, cwd: string): string | undefined {
+  const { config } = given;
   if (config !== undefined) return config === false ? undefined : resolve(cwd, config);
-  return findConfigFile(resolve(cwd, project ?? (entry ? dirname(entry) : ".")));
+  return findConfigFile(projectFolder(given, cwd));
+}
+
+function projectFolder({ entry, project }: BuildOptions, cwd: string): string {
+  return resolve(cwd, project ?? (entry ? dirname(entry) : "."));
 }
 
 function fromEnvironment(env: NodeJS.ProcessEnv): Config {

@@ -64,6 +64,7 @@ export interface Config {
 /** What a config function is told. Each is as the command line or the caller gave it. */
 export interface ConfigContext {
   mode: Mode;
+  /** If none was given, the pubspec's `default-flavor`. */
   flavor?: string;
   /** An absolute path. */
   entry?: string;

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type BuildOptions, outline } from "../builds.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Config } from "../config/schema.ts";
+import { findDefaultFlavor } from "../dart/project/default-flavor.ts";
 import type { Diagnostic, Problem } from "../system/diagnostics/diagnostic.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { digestData, hashFile } from "../system/digest.ts";
@@ -87,6 +88,7 @@ export async function loadAppConfig(
   const { options, files, reads, readsTargets, transforms, tapping } = planned;
   const platform = platformOf(options.targets[0] as string);
   const hasDefaultEntry = options.entry === resolve(root, DEFAULT_ENTRY);
+  const defaultFlavor = findDefaultFlavor(root)?.flavor;
   const othersIn = (hook: Parameters<typeof tapping>[0]): string[] =>
     tapping(hook).flatMap(({ name, builtIn }) => (builtIn ? [] : name));
   const names = [...new Set([...transforms.map(({ plugin }) => plugin), ...othersIn("compileKernel")])];
@@ -110,8 +112,8 @@ export async function loadAppConfig(
     step: stepSettingsOf(planned, root),
     ignored:
       platform === "web"
-        ? ignoredOnWeb(planned)
-        : ignoredByStep(planned, platform, { flavor: given.flavor, hasDefaultEntry }),
+        ? ignoredOnWeb(planned, defaultFlavor)
+        : ignoredByStep(planned, platform, { flavor: given.flavor, defaultFlavor, hasDefaultEntry }),
     needsCompiler: ignoredByCompiler(planned),
     prepares: tapping("run").some(({ name, builtIn }) => !builtIn || GENERATORS.includes(name)),
     readsTargets,

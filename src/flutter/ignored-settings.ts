@@ -41,7 +41,11 @@ const ALWAYS_DONE = ["flutter", "assets", "native-assets"];
 export function ignoredByStep(
   outline: Outline,
   platform: string,
-  chosen: { readonly flavor: string | undefined; readonly hasDefaultEntry: boolean },
+  chosen: {
+    readonly flavor: string | undefined;
+    readonly defaultFlavor: string | undefined;
+    readonly hasDefaultEntry: boolean;
+  },
 ): Ignored[] {
   const { options, config, tapping } = outline;
   const hasCode = options.mode !== "debug";
@@ -68,8 +72,13 @@ export function ignoredByStep(
   ].filter((name) => typeof name === "string");
 
   const ignored = [...new Set(needWholeBuild)].map((name) => ({ name, remedy: REPLACE_STEP }));
-  if (config.flavor && !chosen.flavor)
-    ignored.push({ name: "flavor", remedy: `Give Flutter --flavor ${config.flavor}.` });
+  if (config.flavor && !chosen.flavor && config.flavor !== chosen.defaultFlavor) {
+    const inPubspec = `"default-flavor: ${config.flavor}" in the pubspec's "flutter" section`;
+    const remedy = ["linux", "windows"].includes(platform)
+      ? `Put ${inPubspec}.`
+      : `Give Flutter --flavor ${config.flavor} or, for a command without that flag, put ${inPubspec}.`;
+    ignored.push({ name: "flavor", remedy });
+  }
   if (config.entry && chosen.hasDefaultEntry && resolve(options.baseDir, config.entry) !== options.entry)
     ignored.push({ name: "entry", remedy: `Give Flutter --target ${config.entry}.` });
   return ignored;
@@ -107,7 +116,7 @@ export async function refuseSnapshotArgs(build: Build): Promise<void> {
 }
 
 /** What no flag can make Flutter's build for the web do. It has no machine code, so the settings for that do not count. */
-export function ignoredOnWeb(outline: Outline): Ignored[] {
+export function ignoredOnWeb(outline: Outline, defaultFlavor: string | undefined): Ignored[] {
   const { options, config, tapping } = outline;
   const ships = options.mode !== "debug";
   const size = builtInOptions<SizeOptions>(outline, "size");
@@ -115,7 +124,10 @@ export function ignoredOnWeb(outline: Outline): Ignored[] {
   const budgets = size?.budgets?.filter(({ target }) => !target || options.targets.includes(target));
   const hasFlags = web?.dart2js?.length || web?.dart2wasm?.length || web?.shipSourceMaps;
   return [
-    ...named("Flutter has no flavors on the web.", config.flavor && "flavor"),
+    ...named(
+      "Flutter has no flavors on the web.",
+      config.flavor && config.flavor !== defaultFlavor && "flavor",
+    ),
     ...named("For symbols, give Flutter --source-maps.", ships && options.splitDebugInfo && "splitDebugInfo"),
     ...named("Use Flutter's own flags for the compilers.", hasFlags && "web"),
     ...named(

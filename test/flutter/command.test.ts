@@ -3,10 +3,11 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { loadSettings } from "../../src/builds.ts";
 import { cli } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { flutterSdk } from "../support/flutter-sdk.ts";
-import { flutterApp, on } from "../targets/support.ts";
+import { FLUTTER_PUBSPEC, flutterApp, on } from "../targets/support.ts";
 import { config, IOS_EMBED, NATIVE, PLUGIN, pbxproj, STARTER, UNKEYED } from "./app.ts";
 
 // It has no gen_snapshot for a phone, as before Flutter's first build.
@@ -106,6 +107,54 @@ test("a config that depends on the targets gets the app's platform, or stops the
   expect(await outcome(dir, "run --dart-define=dart-build.platform=ios")).toBe("-for-ios");
   expect(await outcome(dir, "run")).toBe("platform-unknown");
   expect(await outcome(byTarget('targets[0].startsWith("web")'), "run")).toBe("");
+
+  const onPhones = flutterApp({
+    "dart-build.config.mjs": `export default ({ targets: [target] }) =>
+      ({ obfuscate: target.startsWith("ios"), plugins: [target.startsWith("android") && "compress"] });`,
+  });
+  expect([await outcome(onPhones, "run"), await outcome(onPhones, "run --release")]).toEqual([
+    "",
+    "platform-unknown",
+  ]);
+});
+
+test("the pubspec's default flavor is the build's, unless another is named", async () => {
+  const dir = flutterApp({
+    "pubspec.yaml": `${FLUTTER_PUBSPEC}flutter:\n  default-flavor: prod\n`,
+    "dart-build.config.mjs": "export default ({ flavor }) => ({ defines: { A: flavor } });",
+  });
+  const flavors = async (given = {}) => {
+    const { options } = await loadSettings({ cwd: dir, ...given });
+    return `${options.flavor} ${options.defines.A}`;
+  };
+  expect([
+    await flavors(),
+    await flavors({ flavor: "dev" }),
+    await flavors({ defines: { FLUTTER_APP_FLAVOR: "qa" } }),
+  ]).toEqual(["prod prod", "dev dev", "qa qa"]);
+  expect((await run(dir, "build bundle")).reached.defines).toEqual(["A=prod"]);
+
+  // This command has no --flavor.
+  const linux = (flavor: string) => {
+    writeTree(dir, { "dart-build.config.mjs": `export default { flavor: "${flavor}" };` });
+    return run(dir, "build linux");
+  };
+  expect((await linux("prod")).exitCode).toBe(0);
+  expect((await linux("dev")).stderr).toContain('Put "default-flavor: dev"');
+});
+
+test("frameworks get the config's defines below the user's, and never those of another mode", async () => {
+  const dir = flutterApp({
+    "dart-build.config.mjs": 'export default ({ mode }) => ({ defines: { A: mode, B: "b" } });',
+    "a.json": '{ "A": "file" }',
+  });
+  const outcome = async (flags: string) => {
+    const { reached, codes } = await run(dir, `build ios-framework ${flags}`);
+    return reached?.defines ?? codes;
+  };
+  expect(await outcome("--no-debug")).toEqual(["setting-not-applied"]);
+  expect(await outcome("--no-release --no-profile")).toEqual(["A=debug", "B=b"]);
+  expect(await outcome("--dart-define-from-file=a.json")).toEqual(["B=b"]);
 });
 
 describe("where transforms cannot apply", () => {

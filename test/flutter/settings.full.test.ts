@@ -217,3 +217,20 @@ test("Flutter's compiler for a debug build gives the config the app's target, or
   expect(await outcome("-Ddart-build.platform=ios")).toContain("for-ios-arm64");
   expect(await outcome("-Ddart-build.stamp=ide")).toContain("platform-unknown");
 });
+
+test("Flutter's compiler takes the app's config, also for an entry point in another package", async () => {
+  const core = tempDir({
+    "pubspec.yaml": "name: core",
+    "main.dart": "void main() => print(const String.fromEnvironment('A'));",
+  });
+  const app = fetched(flutterApp(configOf({ defines: { A: "from-the-app" } })), flutter);
+  const args = ["--sdk-root", flutterSdkRoots().debug, "--target=flutter", "--no-link-platform"];
+  const paths = ["--packages", ".dart_tool/package_config.json", "--output-dill", "app.dill"];
+  const { exitCode, all } = await cli(
+    app,
+    ["frontend-server", ...args, ...paths, join(core, "main.dart")],
+    on(flutter),
+  );
+  expect(exitCode, all).toBe(0);
+  expect(readFileSync(join(app, "app.dill")).includes("from-the-app")).toBe(true);
+});

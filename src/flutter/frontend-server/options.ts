@@ -42,8 +42,7 @@ export function builderOptions(
   os: string | undefined = platformIn(args),
 ): BuildOptions {
   const entry = entryPath(args, entryUri);
-  // The package of the working folder, unless the entry point is in another. `flutter test` writes its own to a temporary folder.
-  const project = (entry && findUp("pubspec.yaml", dirname(entry))) ?? findUp("pubspec.yaml", process.cwd());
+  const project = projectOf(args, entry);
   if (!project && !(entry && isFile(entry))) {
     throw new UsageError({
       code: "project-not-found",
@@ -76,6 +75,14 @@ export function builderOptions(
     cache: SIDE_OUTPUTS.some((name) => args.has(name)) ? false : undefined,
     plugins: [...CALLERS_STAGES, ...(args.has("aot") ? [] : ["tfa"])].map((name) => [name, false]),
   };
+}
+
+/** Flutter starts its compiler in the app's folder, wherever the entry point is. Any other caller means the entry point's package. */
+function projectOf(args: FrontendArguments, entry: string | undefined): string | undefined {
+  const here = findUp("pubspec.yaml", process.cwd());
+  const isForFlutter = ["flutter", "dartdevc"].includes(args.value("target") ?? "");
+  if (here && isForFlutter && isInFlutterProject(here)) return here;
+  return (entry && findUp("pubspec.yaml", dirname(entry))) ?? here;
 }
 
 export function isTestSuite(entry: string | undefined): boolean {

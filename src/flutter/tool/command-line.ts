@@ -45,13 +45,27 @@ export class FlutterCommandLine {
   }
 
   get mode(): Mode {
-    // These build every mode that is not switched off.
-    if (this.isFramework || this.command === "build aar")
-      return (["release", "profile"] as const).find((mode) => !this.has(`--no-${mode}`)) ?? "debug";
+    if (this.isFramework || this.command === "build aar") return this.libraryModes[0] ?? "debug";
     const named = (["debug", "profile", "release"] as const).find((mode) =>
       this.command === "assemble" ? this.setting("BuildMode")?.endsWith(mode) : this.has(`--${mode}`),
     );
     return named ?? (this.command.startsWith("build") && !this.has("--simulator") ? "release" : "debug");
+  }
+
+  /** A command that builds frameworks or an archive builds every mode that is not switched off. */
+  get libraryModes(): Mode[] {
+    const listed = this.#values("--build-mode").flatMap((list) => list.split(","));
+    return (["release", "profile", "debug"] as const).filter((mode) =>
+      listed.length > 0 ? listed.includes(mode) : this.isOn(mode, true),
+    );
+  }
+
+  get definedNames(): string[] {
+    return this.#values("--dart-define", "-D").map((pair) => pair.split("=")[0] as string);
+  }
+
+  get defineFiles(): string[] {
+    return this.#values("--dart-define-from-file");
   }
 
   get device(): string | undefined {
@@ -128,7 +142,7 @@ export class FlutterCommandLine {
       ?.slice(key.length + 1);
   }
 
-  #values(long: string, short: string | undefined): string[] {
+  #values(long: string, short?: string): string[] {
     return this.#options.flatMap((word, index) => {
       if (word === long || word === short) return this.#options[index + 1] ?? [];
       if (word.startsWith(`${long}=`)) return word.slice(long.length + 1);

@@ -18,6 +18,7 @@ import { keepSymbols } from "../symbols.ts";
 import { mayCompileForWeb, PASS_GUARD, runForWeb, webGap } from "../web/launch.ts";
 import { FlutterCommandLine } from "./command-line.ts";
 import { choiceFlags, defineFlags, precompiles, pubGetArguments, stepArguments } from "./config-flags.ts";
+import { requireSameInAllModes, withoutOverridden } from "./defines.ts";
 import { checkAssemble, checkNativeBuild, isStepReplaced, keepForArchive } from "./native-build.ts";
 import { prepare } from "./prepare.ts";
 
@@ -94,6 +95,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   else if (line.command === "assemble") checkAssemble(line, app);
   else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
   if (gap && !line.isForWeb && /^(build|assemble)/.test(line.command)) refuseIgnored(app, app.needsCompiler);
+  if (line.isFramework) await requireSameInAllModes(line, root, app, options);
   const step = isReplaced && line.platform ? { flags: [], env: {} } : stepArguments(line, app);
 
   if (!isReplaced && precompiles(line)) await keepSymbols(app, root, line.value("--split-debug-info"));
@@ -107,7 +109,10 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
     const all =
       line.command === "assemble"
         ? {}
-        : { ...defines, ...moduleDefines(readPubspec(join(root, "pubspec.yaml"))) };
+        : {
+            ...withoutOverridden(defines, line, root),
+            ...moduleDefines(readPubspec(join(root, "pubspec.yaml"))),
+          };
     return run(line.with(...step.flags, ...defineFlags(all)), line.isForWeb ? PASS_GUARD : {});
   }
 

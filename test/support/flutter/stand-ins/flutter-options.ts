@@ -67,7 +67,13 @@ const COMMANDS: Record<string, Options> = {
     ...flags("wasm", "no-wasm-dry-run", "no-web-resources-cdn", "minify-js", "minify-wasm"),
   },
   "build bundle": APP,
-  "build ios-framework": { ...DEFINES, ...SYMBOLS, ...FLAVOR },
+  "build ios-framework": {
+    ...DEFINES,
+    ...SYMBOLS,
+    ...FLAVOR,
+    ...value("dart-define-from-file"),
+    ...flags("no-debug", "no-profile", "no-release"),
+  },
 };
 
 export interface FlutterCommand {
