@@ -115,6 +115,12 @@ test("a header counts in a folder beside the package that the script names, and 
   ).toEqual(counted.sort());
 });
 
+test("a declared file brings its folder's listing, but not the package's own", () => {
+  const root = tempDir(empty(["patches/01.patch", "VERSION"]));
+  const declared = [join(root, "patches/01.patch"), join(root, "VERSION")];
+  expect(likelyInputs({ root, scripts: [], declared })).toEqual([...declared, join(root, "patches")]);
+});
+
 test("a skipped folder that the script names counts, even before it exists", () => {
   const root = tempDir({
     ...empty(["pubspec.yaml", "build/gen/a.c", "build/other/b.c", ".deps/x.h"]),
@@ -133,6 +139,7 @@ test("a hook uses the machine if it names a folder that is there, or searches fo
   const uses = (name: string, text: string) => usesMachine([join(tempDir({ [name]: text }), name)]);
   expect(uses("build.dart", `cc(['-I${sdk}'])`)).toBe(true);
   expect(uses("build.dart", "cc([Platform.environment['SDK']])")).toBe(true);
+  expect(uses("build.dart", "run('git', ['describe'])")).toBe(true);
   expect(uses("CMakeLists.txt", "find_package(OpenSSL)")).toBe(true);
   expect(uses("build.dart", "// A comment.\ncc([root + '/no-such-folder', 'a / b'])")).toBe(false);
 });

@@ -114,7 +114,12 @@ export function likelyInputs({
   const listed = (trees[1]?.files ?? [])
     .filter((path) => isNativeSource(path) && !isInside(root as string, path))
     .flatMap((path) => [...ancestors(dirname(path))].filter((folder) => isInside(around as string, folder)));
-  return [...new Set([...found, ...folders, ...beside, ...listed])];
+  // A hook that declares each file of a folder, such as its patches, would declare a new one too.
+  const declaredIn = declared
+    .filter((path) => !path.endsWith(".dart"))
+    .map(dirname)
+    .filter((folder) => folder !== root && isOwn(folder));
+  return [...new Set([...found, ...folders, ...beside, ...listed, ...declaredIn])];
 }
 
 /** The static libraries that a word such as `z` or `-lz` may stand for. */
