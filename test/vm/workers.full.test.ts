@@ -209,6 +209,18 @@ test("a worker finds the files beside its source", async () => {
     );
 });
 
+test("in a debug build, a worker may be named by editing the script's URI", async () => {
+  const root = dartProject({
+    "lib/service.dart": SERVICE["lib/service.dart"],
+    "bin/other.dart": worker("other"),
+    "bin/app.dart": program(
+      "if (args.isEmpty) print(await ask(Uri.parse(Platform.script.toString().replaceFirst('app.dart', 'other.dart'))));",
+    ),
+  });
+  const report = await built(root, ["debug", "bin/app.dart", "--offline"]);
+  expect((await runBuilt(report, [], { timeout: 60_000 })).stdout).toBe("other real  1 arg");
+});
+
 test("an executable can start itself", async () => {
   const root = dartProject({
     "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}

@@ -58,7 +58,7 @@ function findCalls(program: Program, files: ReadonlySet<string>, names: readonly
           code: "define-not-constant",
           severity: name === undefined ? "warning" : "error",
           message: `Without "const", this ${target.qualifiedName} gets ${name === undefined ? "no define" : `no value for ${name}`} in a built program.`,
-          hint: `Write const ${target.qualifiedName}('${name ?? "NAME"}').`,
+          hint: `Write const ${target.qualifiedName}('${name ?? "NAME"}') at each place that reads a define.`,
           location,
         });
       },

@@ -116,8 +116,8 @@ ${entries.join("")}];
 /// The VM would compile a Dart file under these without what the config adds.
 const _guarded = <String>[${precompiled || !loses ? "" : guarded.map(literal).join(", ")}];
 
-/// What a relative URI counts from: the program, or this isolate's worker.
-Uri _root = Platform.script;
+/// What a relative URI counts from: the program, or this isolate's worker. A debug build knows their sources.
+Uri _root = ${realEntry && !build.isTest ? "_fallback" : "Platform.script"};
 
 Uri get script => _root;
 
