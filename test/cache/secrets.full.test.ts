@@ -117,6 +117,11 @@ test("a secret is in no output, log, cache or upload of any command", async () =
     AWS_ACCESS_KEY_ID: "hush_id",
     AWS_SECRET_ACCESS_KEY: "hush_aws",
   });
+  await run(["release", ...loud, "--no-cache", "--remote-steps", "all"], "remote-fallback", {
+    DART_BUILD_REMOTE_EXECUTOR: "grpc://127.0.0.1:1",
+    DART_BUILD_REMOTE_EXECUTOR_TOKEN: "hush_executor",
+  });
+  await run(["debug", ...loud, "--target", "web-wasm", "--dry-run"], "-DFLAG=***");
   await run(["doctor", "--json"], '"ok"', unreachable);
   await run(["debug", "-DFLAG:hush_typo"], "define-invalid");
   await run(["debug", "--defne=FLAG=hush_typo"], "unknown option");
@@ -151,6 +156,9 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   await run(["profile", ...loud, "--dry-run", "--target", "android-arm64"], "-DFLAG=***", flutter, app.root);
   await run(["xcode", "--verbose"], /\w/, flutter, app.root);
   await run(["flutter", "run"], /\w/, flutter, app.root);
+  await run(["web-guard", "release"], /setting-not-applied|transforms/, flutter, app.root);
+  const web = ["compile", "js", "-DWEB=hush_web", "--cfe-only", "-o", "build/web.dill", "lib/main.dart"];
+  await run(["web-compiler", ...web], /\w/, flutter, app.root);
 
   const events: unknown[] = [];
   const options = {
