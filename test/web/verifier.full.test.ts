@@ -72,31 +72,33 @@ describe.each(["js", "wasm"] as const)("for dart2%s", (format) => {
     expect(written.map(print)).toEqual(before);
   });
 
-  test.runIf(format === "wasm")("a forwarder needs a target", () => {
-    const program = readProgram(kernel);
-    program.main.stubKind = "abstractForwarder";
-    expect(() => program.verify()).toThrow("has no stubTarget");
-  });
-
-  test.runIf(format === "wasm")("a value in the place of an awaited one is checked", () => {
-    const program = readProgram(kernel);
-    const lengths = program.procedure("package:app/code.dart#lengths");
-    lengths.transform({ AsExpression: (node, b) => ({ ...node, operand: b.value(2.5) }) });
-    program.verify();
-    expect(print(lengths)).not.toContain("(2.5 as dynamic).length");
-  });
-
-  test.runIf(format === "wasm")("a try whose state has another type gets new state", () => {
-    const program = readProgram(kernel);
-    program.procedure("package:app/code.dart#guarded").visit({
-      Variable(node, b) {
-        if (node.name === "" && print(node.type) === "int") node.type = b.types.nullable(node.type);
-      },
+  if (format === "wasm") {
+    test("a forwarder needs a target", () => {
+      const program = readProgram(kernel);
+      program.main.stubKind = "abstractForwarder";
+      expect(() => program.verify()).toThrow("has no stubTarget");
     });
-    expect(print(readProgram(program.write()).procedure("package:app/code.dart#guarded"))).toMatch(
-      /int\? #t.*int #t\d+ = 0/s,
-    );
-  });
+
+    test("a value in the place of an awaited one is checked", () => {
+      const program = readProgram(kernel);
+      const lengths = program.procedure("package:app/code.dart#lengths");
+      lengths.transform({ AsExpression: (node, b) => ({ ...node, operand: b.value(2.5) }) });
+      program.verify();
+      expect(print(lengths)).not.toContain("(2.5 as dynamic).length");
+    });
+
+    test("a try whose state has another type gets new state", () => {
+      const program = readProgram(kernel);
+      program.procedure("package:app/code.dart#guarded").visit({
+        Variable(node, b) {
+          if (node.name === "" && print(node.type) === "int") node.type = b.types.nullable(node.type);
+        },
+      });
+      expect(print(readProgram(program.write()).procedure("package:app/code.dart#guarded"))).toMatch(
+        /int\? #t.*int #t\d+ = 0/s,
+      );
+    });
+  }
 
   test.each(REFUSED[format])("%s", (message, make) => {
     const program = readProgram(kernel);
