@@ -209,16 +209,16 @@ test("a worker finds the files beside its source", async () => {
     );
 });
 
-test("in a debug build, a worker may be named by editing the script's URI", async () => {
+test("in a debug build, a worker may be named by editing the script's URI, which elsewhere stays the built file", async () => {
   const root = dartProject({
     "lib/service.dart": SERVICE["lib/service.dart"],
     "bin/other.dart": worker("other"),
     "bin/app.dart": program(
-      "if (args.isEmpty) print(await ask(Uri.parse(Platform.script.toString().replaceFirst('app.dart', 'other.dart'))));",
+      "if (args.isEmpty) print(await ask(Uri.parse(Platform.script.toString().replaceFirst('app.dart', 'other.dart')))); print(Platform.script.pathSegments.last);",
     ),
   });
   const report = await built(root, ["debug", "bin/app.dart", "--offline"]);
-  expect((await runBuilt(report, [], { timeout: 60_000 })).stdout).toBe("other real  1 arg");
+  expect((await runBuilt(report, [], { timeout: 60_000 })).stdout).toBe("other real  1 arg\napp.dill");
 });
 
 test("an executable can start itself", async () => {

@@ -10,7 +10,7 @@ import { LAUNCHER_FILE } from "./spawners.ts";
 
 /**
  * Adds a library that imports the workers, and a transform that sends each `Isolate.spawnUri` there. `resolves` are the
- * file offsets of the calls of `Isolate.resolvePackageUri` that lead to a worker.
+ * file offsets of the uses of `Isolate.resolvePackageUri` and `Platform.script` that lead to a worker.
  */
 export async function addLauncher(
   build: Build,
@@ -51,10 +51,13 @@ function redirectCalls(program: Program, launcher: string, resolves: readonly nu
     from: `${owner}.${name}`,
     to: program.procedure(`${launcher}#${name}`).reference,
   }));
+  const sourceScript = program.procedure(`${launcher}#sourceScript`).reference;
   const redirect = <T extends { target: Reference; offset?: number }>(node: T): T | undefined => {
     const found = targets.find(({ from }) => node.target.is(from));
+    const leadsToWorker = resolves.includes(node.offset ?? -1);
+    if (found?.name === "script" && leadsToWorker) return { ...node, target: sourceScript };
     // Any other caller must still get null in a release, which tells it that the package's files are not there.
-    if (found?.name.startsWith("resolve") && !resolves.includes(node.offset ?? -1)) return undefined;
+    if (found?.name.startsWith("resolve") && !leadsToWorker) return undefined;
     return found && { ...node, target: found.to };
   };
   program.eachMember("**", (member) => {
@@ -116,10 +119,13 @@ ${entries.join("")}];
 /// The VM would compile a Dart file under these without what the config adds.
 const _guarded = <String>[${precompiled || !loses ? "" : guarded.map(literal).join(", ")}];
 
-/// What a relative URI counts from: the program, or this isolate's worker. A debug build knows their sources.
-Uri _root = ${realEntry && !build.isTest ? "_fallback" : "Platform.script"};
+/// What a relative URI counts from: the program, or this isolate's worker.
+Uri _root = Platform.script;
 
 Uri get script => _root;
+
+/// For code that derives a worker's URI from the script's. Any other code must get the built program, which has the config.
+Uri get sourceScript => ${realEntry && !build.isTest ? "_root == Platform.script ? _fallback : _root" : "_root"};
 
 /// The same for a file that is not a worker. A release looks beside itself, as its sources may be anywhere.
 final Uri _fallback = ${realEntry ? `Uri.parse(${literal(realEntry)})` : "Platform.script"};

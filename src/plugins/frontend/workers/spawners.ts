@@ -20,7 +20,7 @@ export interface Spawn {
   readonly names: readonly string[];
   /** The call, or where the user's code hands a dependency the URI. Undefined if the user's code has no part in it. */
   readonly location?: SourceLocation | undefined;
-  /** The file offsets of the calls of `Isolate.resolvePackageUri` that its URI comes from. */
+  /** The file offsets of the uses of `Isolate.resolvePackageUri` and `Platform.script` that its URI comes from. */
   readonly resolves?: readonly number[];
   /** The test runner makes the call for a suite, in an isolate that dart-build has not compiled. */
   readonly isHybrid?: boolean;

@@ -25,7 +25,7 @@ export interface TracedProgram {
   membersMentioning(word: string): readonly Member[];
   /** Is told of each member that the value passes through. */
   onMember(member: Member): void;
-  /** Is told the file offset of each `Isolate.resolvePackageUri` that the value passes through. */
+  /** Is told the file offset of each `Isolate.resolvePackageUri` and `Platform.script` that the value passes through. */
   onResolve(offset: number): void;
 }
 
@@ -72,7 +72,8 @@ export class Tracer {
       case "StaticGet":
       case "StaticInvocation":
       case "ConstructorInvocation":
-        if (node.target.qualifiedName.startsWith("Isolate.resolve")) this.program.onResolve(node.offset);
+        if (/^(Isolate\.resolve|Platform\.script$)/.test(node.target.qualifiedName))
+          this.program.onResolve(node.offset);
         return this.#textsOfStatic(node.target, "arguments" in node ? node.arguments.positional : []);
       case "InstanceGet":
       case "InstanceInvocation":
@@ -118,8 +119,11 @@ export class Tracer {
     if (items) return this.#joined(items, "/");
     if (name === "path" || name === "toFilePath") return this.#textsOf(receiver).map(asFilePath);
     if (name === "parent") return this.#textsOf(receiver).map(folderOf);
-    if (!name.startsWith("resolve") || !args[0])
-      return SAME_AS_RECEIVER.test(name) ? this.#textsOf(receiver) : UNKNOWN;
+    if (!name.startsWith("resolve") || !args[0]) {
+      // The receiver is followed even if the result is unknown, since it may come from the script's URI.
+      const texts = this.#textsOf(receiver);
+      return SAME_AS_RECEIVER.test(name) ? texts : UNKNOWN;
+    }
     return combine(this.#textsOf(receiver), this.#textsOf(args[0]), (base, path) =>
       /^(\w+:|\/)/.test(path) ? path : (base.endsWith("/") ? base : `${folderOf(base)}/`) + path,
     );
