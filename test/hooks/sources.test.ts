@@ -140,6 +140,7 @@ test("a hook uses the machine if it names a folder that is there, or searches fo
   expect(uses("build.dart", `cc(['-I${sdk}'])`)).toBe(true);
   expect(uses("build.dart", "cc([Platform.environment['SDK']])")).toBe(true);
   expect(uses("build.dart", "run('git', ['describe'])")).toBe(true);
+  expect(uses("build.dart", "run('dart', ['tool/gen.dart'])")).toBe(true);
   expect(uses("CMakeLists.txt", "find_package(OpenSSL)")).toBe(true);
   expect(uses("build.dart", "// A comment.\ncc([root + '/no-such-folder', 'a / b'])")).toBe(false);
 });

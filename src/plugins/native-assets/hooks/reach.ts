@@ -15,9 +15,9 @@ export function looksOutside({ root, scripts, declared, checkout }: Evidence): b
   return declared.some(isAround) || scripts.some((script) => UPWARDS.test(textOf(script)));
 }
 
-/** The ways in which a script or a build file finds what is installed on the machine, or asks Git for a version. */
+/** The ways in which a script or a build file finds what is installed on the machine, asks Git for a version, or runs Dart code. */
 const SEARCH =
-  /Platform\.environment|pkg-config|['"]git['" ]|\bgit (describe|rev-)|\b(find_package|find_library|pkg_check_modules)\b/;
+  /Platform\.(environment|resolvedExecutable)|pkg-config|['"](git|dart)['" ]|\bgit (describe|rev-)|\b(find_package|find_library|pkg_check_modules)\b/;
 const ABSOLUTE_PATH = /(?:['"\s=]|-[IL])((?:\/|[A-Za-z]:[\\/])[\w.+@-][^\s'"$;:]*)/g;
 
 /** Whether one of a hook's scripts or build files seems to use a folder of this machine, such as a vendor's SDK. */
