@@ -10,7 +10,14 @@ import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { digestData, type HashedFile, isHashedFile } from "../../system/digest.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
 import { compileSources } from "./compile-sources.ts";
-import { backEndCommand, compilationOf, inputsOf, KERNEL, wholeCommand } from "./compilers.ts";
+import {
+  backEndCommand,
+  type Compilation,
+  compilationOf,
+  inputsOf,
+  KERNEL,
+  wholeCommand,
+} from "./compilers.ts";
 import { parseMessages } from "./messages.ts";
 import type { WebOptions } from "./options.ts";
 import { Sources } from "./sources.ts";
@@ -22,15 +29,23 @@ const DEPS = ".deps";
 type Files = Record<string, HashedFile>;
 const FilesSchema = z.record(z.string().check(z.regex(/^[^/\\]+$/)), z.custom<HashedFile>(isHashedFile));
 
+interface Job {
+  readonly compilation: Compilation;
+  /** The name of the file that a page loads. */
+  readonly main: string;
+  /** Whether the source maps hold the sources. */
+  readonly embedsSources: boolean;
+  readonly build: Build;
+}
+
 /** Compiles the program to the files that a page loads, and puts their source maps beside them or with the symbols. */
 export async function compileBundle(settings: WebOptions, build: Build): Promise<Bundle> {
   const { target, project, options, mode, format, kernel } = build;
   const main = `${programName(project)}.${format}`;
   const shipsMaps =
     settings.shipSourceMaps ?? (mode === "debug" || (mode === "profile" && !options.splitDebugInfo));
-  const files = await (kernel
-    ? compileKernel(kernel, main, shipsMaps, settings, build)
-    : compileWhole(main, shipsMaps, settings, build));
+  const job: Job = { compilation: compilationOf(settings, build), main, embedsSources: shipsMaps, build };
+  const files = await (kernel ? compileKernel(kernel, job) : compileWhole(job));
 
   const symbols = join(
     options.splitDebugInfo ?? defaultSymbolsDir(project.root),
@@ -51,30 +66,22 @@ export async function compileBundle(settings: WebOptions, build: Build): Promise
 }
 
 /** Without a kernel in between, dart2js is about a fifth faster. */
-function compileWhole(
-  main: string,
-  embedsSources: boolean,
-  settings: WebOptions,
-  build: Build,
-): Promise<Files> {
-  const compilation = compilationOf(settings, build);
+function compileWhole(job: Job): Promise<Files> {
+  const { compilation, main, build } = job;
   return compileSources<Files>(
     {
       name: compilation.compiler,
       schema: FilesSchema,
-      inputs: outputInputs(main, embedsSources),
+      inputs: outputInputs(job),
       command: (entry) => wholeCommand(compilation, entry, main, build),
       sourcesRead: async (cwd) =>
         readFileSync(join(cwd, main + DEPS), "utf8")
           .split(/\r?\n/)
           .filter(Boolean),
       result: (cwd, step, toPath) =>
-        collect(cwd, main, step, async (maps) => {
-          const importUriOf = (uri: string): string | undefined => {
-            const path = toPath(uri);
-            return path && build.packages.toUri(path);
-          };
-          (await import("./source-maps.ts")).rewriteSourceMaps(maps, importUriOf, embedsSources, build);
+        collect(cwd, step, job, async () => (uri) => {
+          const path = toPath(uri);
+          return path && build.packages.toUri(path);
         }),
     },
     compilation,
@@ -82,14 +89,8 @@ function compileWhole(
   );
 }
 
-function compileKernel(
-  kernel: Kernel,
-  main: string,
-  embedsSources: boolean,
-  settings: WebOptions,
-  build: Build,
-): Promise<Files> {
-  const compilation = compilationOf(settings, build);
+function compileKernel(kernel: Kernel, job: Job): Promise<Files> {
+  const { compilation, main, build } = job;
   const command = backEndCommand(compilation, main, build);
   return build.step({
     name: compilation.compiler,
@@ -98,7 +99,7 @@ function compileKernel(
     inputs: {
       ...inputsOf(compilation, command, build),
       "the kernel": kernel.file,
-      ...outputInputs(main, embedsSources),
+      ...outputInputs(job),
     },
     async run(step) {
       step.stage(kernel.file, KERNEL);
@@ -107,30 +108,30 @@ function compileKernel(
       const error = diagnostics.findLast(({ severity }) => severity === "error");
       for (const diagnostic of diagnostics) if (diagnostic !== error) build.report(diagnostic);
       if (result.exitCode !== 0) throw error ? new BuildError(error) : toolFailed(command, result);
-      return collect(step.dir, main, step, async (maps) => {
-        const { importUrisIn, rewriteSourceMaps } = await import("./source-maps.ts");
-        rewriteSourceMaps(maps, importUrisIn(kernel.file), embedsSources, build);
-      });
+      return collect(step.dir, step, job, async () =>
+        (await import("./source-maps.ts")).importUrisIn(kernel.file),
+      );
     },
   });
 }
 
-function outputInputs(main: string, embedsSources: boolean): Record<string, unknown> {
+function outputInputs({ main, embedsSources }: Job): Record<string, unknown> {
   return { "the output's name": main, "whether the source maps hold the sources": embedsSources };
 }
 
-/** What a compiler has written in `dir`, after `rewrite` has had the source maps. */
+/** What a compiler has written in `dir`, with its source maps rewritten. */
 async function collect(
   dir: string,
-  main: string,
   step: StepContext,
-  rewrite: (maps: readonly string[]) => Promise<void>,
+  { main, embedsSources, build }: Job,
+  importUris: () => Promise<(uri: string) => string | undefined>,
 ): Promise<Files> {
   if (step.dryRun) return { [main]: step.output(join(dir, main)) };
   // The list of inputs names this machine's files.
   const names = readdirSync(dir, { withFileTypes: true })
     .filter((entry) => entry.isFile() && ![KERNEL, main + DEPS].includes(entry.name))
     .map(({ name }) => name);
-  await rewrite(names.filter((name) => name.endsWith(MAP)).map((name) => join(dir, name)));
+  const maps = names.filter((name) => name.endsWith(MAP)).map((name) => join(dir, name));
+  (await import("./source-maps.ts")).rewriteSourceMaps(maps, await importUris(), embedsSources, build);
   return Object.fromEntries(names.sort().map((name) => [name, step.output(join(dir, name))]));
 }
