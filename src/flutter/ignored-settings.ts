@@ -95,16 +95,15 @@ export function ignoredByCompiler({ options, tapping }: Outline): Ignored[] {
     deleteToString,
     keepClassNames,
   } = optionsOf<TfaOptions>("tfa");
-  const names = [
+  return named(
+    "dart-build has no way into the compiler of this command.",
     optionsOf<FrontendOptions>("frontend").experiments?.length && "frontend",
     hasCode && (!typeFlow || protobufTreeShaker || deleteToString?.length || keepClassNames?.length) && "tfa",
     optimizeFlags({ options, precompiled: hasCode }).genKernel.length && "optimize",
     options.buildName && "buildName",
     options.buildNumber && "buildNumber",
     tapping("toolArgs").some(({ builtIn }) => !builtIn) && "toolArgs",
-  ];
-  const remedy = "dart-build has no way into the compiler of this command.";
-  return names.flatMap((name) => (name ? { name, remedy } : []));
+  );
 }
 
 /** Flutter's step runs gen_snapshot itself. Only a call shows whether a tap of `toolArgs` is meant for that tool. */
