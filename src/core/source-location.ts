@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { VirtualRoot } from "../dart/compiler/virtual-root.ts";
+import type { Package } from "../dart/project/package-config.ts";
 import type { Diagnostic } from "../system/diagnostics/diagnostic.ts";
+import { isInside } from "../system/files/paths.ts";
 import type { Build } from "./build.ts";
 
 /** A URI's scheme. A Windows drive has only one letter. */
@@ -31,4 +33,10 @@ export function withSourcePath(diagnostic: Diagnostic, layout: Layout): Diagnost
   const { location } = diagnostic;
   const file = location && SCHEME.test(location.file) ? sourcePath(location.file, layout) : undefined;
   return file === undefined ? diagnostic : { ...diagnostic, location: { ...location, file } };
+}
+
+/** Whether a kernel's source lies in the `lib` folder of one of these packages. Undefined if it is no file of the user's machine. */
+export function isSourceOf(uri: string, packages: readonly Package[], build: Build): boolean | undefined {
+  const path = sourcePath(uri, build);
+  return path === undefined ? undefined : packages.some(({ lib }) => isInside(lib, path));
 }

@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import { sourcePath } from "../../core/source-location.ts";
+import { isSourceOf } from "../../core/source-location.ts";
 import { pinnedVersion } from "../../dart/pub/graph.ts";
 import type { Expression, Program } from "../../kernel/index.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { isInside } from "../../system/files/paths.ts";
 
 const READS_DEFINE = /^(String|int|bool)\.fromEnvironment$|^bool\.hasEnvironment$/;
 
@@ -18,10 +17,7 @@ export async function reportUnreadDefines({ file }: Kernel, build: Build): Promi
   const names = Object.keys(options.defines).sort();
   if (names.length === 0 || options.dryRun) return;
   const downloaded = packages.all.filter((each) => pinnedVersion(packages, each));
-  const isOwn = (uri: string): boolean => {
-    const path = sourcePath(uri, build);
-    return path !== undefined && !downloaded.some(({ lib }) => isInside(lib, path));
-  };
+  const isOwn = (uri: string): boolean => isSourceOf(uri, downloaded, build) === false;
   await build.step({
     name: "check the reads of defines",
     quiet: true,

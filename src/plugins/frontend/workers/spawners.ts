@@ -2,11 +2,10 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { Kernel } from "../../../core/artifacts.ts";
 import type { Build } from "../../../core/build.ts";
-import { sourcePath } from "../../../core/source-location.ts";
+import { isSourceOf } from "../../../core/source-location.ts";
 import { pinnedVersion } from "../../../dart/pub/graph.ts";
 import type { Expression, Member, Program } from "../../../kernel/index.ts";
 import type { SourceLocation } from "../../../system/diagnostics/diagnostic.ts";
-import { isInside } from "../../../system/files/paths.ts";
 
 const SPAWN_URI = "dart:isolate#Isolate.spawnUri";
 const SPAWN_HYBRID = /^package:test_api\/.*#spawnHybrid(Uri|Code)$/;
@@ -33,10 +32,7 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
   const script = basename(build.project.entry);
   const downloaded = packages.all.filter((each) => pinnedVersion(packages, each));
   const runner = packages.all.filter(({ name }) => /^test(_core|_api)?$/.test(name));
-  const isIn = (uri: string, some: typeof downloaded): boolean => {
-    const path = sourcePath(uri, build);
-    return path !== undefined && some.some(({ lib }) => isInside(lib, path));
-  };
+  const isIn = (uri: string, some: typeof downloaded): boolean => isSourceOf(uri, some, build) === true;
   return build.step({
     name: "find workers",
     quiet: true,
