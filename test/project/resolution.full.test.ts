@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { built, cliJson, pubspec, testEnv } from "../support/cli.ts";
@@ -23,8 +24,8 @@ function checkout(files = {}) {
   return join(top, "app");
 }
 
-const configOf = (root: string) =>
-  JSON.parse(readFileSync(join(root, ".dart_tool/package_config.json"), "utf8"));
+const configPath = (root: string) => join(root, ".dart_tool/package_config.json");
+const configOf = (root: string) => JSON.parse(readFileSync(configPath(root), "utf8"));
 const rootOf = (root: string, name = "words") =>
   configOf(root).packages.find((each) => each.name === name).rootUri;
 
@@ -32,6 +33,9 @@ describe("after someone else ran pub", () => {
   test("it is not run again, and only asked offline once a file has appeared beside the pubspec", async () => {
     const [app, other] = [checkout(), checkout()];
     await Promise.all([pubGet(app), pubGet(other)]);
+    // Pub can write its two files within one tick of the clock, which would leave their order in doubt.
+    await setTimeout(50);
+    await execa("touch", [app, other].map(configPath));
     const pubCalls = async (root: string) =>
       (await built(root, BUILD)).commands
         .filter(({ argv }) => argv.includes("pub"))
@@ -48,6 +52,15 @@ describe("after someone else ran pub", () => {
     writeTree(app, { "pubspec_overrides.yaml": OVERRIDE });
     await pubGet(app);
     rmSync(join(app, "pubspec_overrides.yaml"));
+    await built(app, BUILD);
+    expect(rootOf(app)).toBe("../../one");
+  });
+
+  test("an overrides file that went in the same tick of the clock is noticed", async () => {
+    const app = checkout({ "app/pubspec_overrides.yaml": OVERRIDE });
+    await pubGet(app);
+    rmSync(join(app, "pubspec_overrides.yaml"));
+    await execa("touch", ["-r", app, configPath(app)]);
     await built(app, BUILD);
     expect(rootOf(app)).toBe("../../one");
   });

@@ -81,8 +81,9 @@ export class Resolution {
     const inputs = resolutionInputs(project, packages);
     if ([...inputs, this.#stamp].some((path) => (status(path)?.mtimeMs ?? 0) > resolvedAt)) return "stale";
     // A file that was moved into place keeps its old time, and one that was removed shows only in its folder's.
+    // The file system's clock ticks every few milliseconds, so an equal time may be a later one.
     const traces = [...inputs, ...ownRoots(project, packages)];
-    return traces.some((path) => (status(path)?.ctimeMs ?? 0) > resolvedAt) ? "doubtful" : "current";
+    return traces.some((path) => (status(path)?.ctimeMs ?? 0) >= resolvedAt) ? "doubtful" : "current";
   }
 
   /** Notes that the files, as they are now, have been resolved. */
