@@ -45,6 +45,18 @@ describe("finding the project", () => {
     expect(error.location.file).toBe(join(dir, "shared/word.dart"));
   });
 
+  test.each(["app", "deeper/app"])("%s, which imports from a folder called project", async (folder) => {
+    const up = "../".repeat(folder.split("/").length + 1);
+    const dir = tempDir({
+      [`${folder}/pubspec.yaml`]: pubspec("app"),
+      [`${folder}/bin/app.dart`]: printing("word", `import '${up}project/word.dart';`),
+      [`${folder}/word.dart`]: "const word = 'own';",
+      "deeper/word.dart": "const word = 'between';",
+      "project/word.dart": "const word = 'beside';",
+    });
+    expect(await printed(join(dir, folder), ["release", "--offline", "--format", "kernel"])).toBe("beside");
+  });
+
   test("none", async () => {
     expect(await cliJson(tempDir(), ["release"])).toMatchObject({
       exitCode: 2,

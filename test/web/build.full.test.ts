@@ -74,12 +74,13 @@ describe("a release for web-js", () => {
   test("names a source outside the package by its path from the project", async () => {
     const top = tempDir({
       "alice/pubspec.yaml": pubspec("app"),
-      "alice/web/main.dart": "import '../../shared/s.dart';\nvoid main() => shared();",
-      "shared/s.dart": "void shared() => print('shared');",
+      "alice/web/main.dart": "import '../../project/s.dart';\nvoid main() => shared();",
+      "alice/s.dart": "void shared() => print('own');",
+      "project/s.dart": "void shared() => print('shared');",
     });
     await built(join(top, "alice"), ["release", ...JS]);
     const { sources } = JSON.parse(readFileSync(join(top, "alice/build/symbols/web-js/app.js.map"), "utf8"));
-    expect(sources).toEqual(expect.arrayContaining(["web/main.dart", "../shared/s.dart"]));
+    expect(sources).toEqual(expect.arrayContaining(["web/main.dart", "../project/s.dart"]));
   });
 
   test("is divided by package, and held to a budget", async () => {

@@ -1,8 +1,9 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
+import { Globs } from "../../system/files/globs.ts";
 import { mirrorFolder } from "../../system/files/mirror.ts";
-import { isInside, posixRelative } from "../../system/files/paths.ts";
+import { ancestors, isInside, posixRelative } from "../../system/files/paths.ts";
 import { encodeUriPath, type PackageConfig } from "../project/package-config.ts";
 import { withoutCommas } from "./uris.ts";
 
@@ -39,7 +40,21 @@ export class VirtualRoot {
   /** The same view with the folder above as `project`, if there is one. */
   widen(): VirtualRoot | undefined {
     const above = dirname(this.top);
-    return above === this.top ? undefined : new VirtualRoot(this.projectRoot, this.packages, above);
+    if (above === this.top) return undefined;
+    return new VirtualRoot(this.projectRoot, this.packages, above).unambiguous();
+  }
+
+  /**
+   * The view to try first. An import of a real folder called `project` outside this one would lead back into the virtual
+   * folder of that name, with no error to widen the view.
+   */
+  unambiguous(): VirtualRoot {
+    const namesakes = [...ancestors(dirname(this.top))].map((above) => join(above, PROJECT));
+    if (!namesakes.some((folder) => folder !== this.top && existsSync(folder))) return this;
+    const isImported = new Globs(this.projectRoot, SOURCES)
+      .find()
+      .some((file) => readFileSync(join(this.projectRoot, file), "utf8").includes(`../${PROJECT}/`));
+    return (isImported && this.widen()) || this;
   }
 
   toUri(path: string): string {

@@ -83,6 +83,7 @@ export function compileBytecode(kernel: Kernel, options: BytecodeOptions, build:
       "the platform libraries": kernel.platform,
       "the bytecode options": [flags, host, dynamicInterface],
     },
-    run: (step) => compile(step, mode === "debug" ? undefined : new VirtualRoot(project.root, packages), 0),
+    run: (step) =>
+      compile(step, mode === "debug" ? undefined : new VirtualRoot(project.root, packages).unambiguous(), 0),
   });
 }

@@ -32,7 +32,7 @@ export function viewFor(build: Build): SourceView {
   if (build.mode === "debug")
     return { key: build.packages.all, open: (scratch) => realView(build, copyPackageConfig(build, scratch)) };
   const root = new VirtualRoot(build.project.root, build.packages);
-  return virtualView(root, build.project.root, root.projectUri, 0);
+  return virtualView(root.unambiguous(), build.project.root, root.projectUri, 0);
 }
 
 /** The packages as they are in the key. Pub may rewrite its own file at any time. */

@@ -49,7 +49,7 @@ export function compileSources<T>(job: SourceJob<T>, compilation: Compilation, b
     throw failure(diagnostics, build) ?? toolFailed(call, result);
   }
 
-  const sources = new Sources(build);
+  const sources = new Sources(build).unambiguous();
   return build.step({
     name,
     supportsDryRun: true,

@@ -26,6 +26,11 @@ export class Sources {
       root ?? (mode === "debug" || takenOver ? undefined : new VirtualRoot(project.root, packages));
   }
 
+  /** The view to try first. */
+  unambiguous(): Sources {
+    return new Sources(this.#build, this.#root?.unambiguous());
+  }
+
   /** All about the view that shapes the kernel. */
   get key(): unknown {
     return this.#root?.packageConfig ?? this.#build.packages.all;
