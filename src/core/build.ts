@@ -126,6 +126,8 @@ export interface Build {
   readonly changed: readonly string[];
   /** @internal Calls the hook of that name, the first time. The build does so itself after `compileKernel`. */
   resolveNativeAssets(kernel: Kernel | undefined): Promise<readonly NativeAsset[]>;
+  /** @internal A digest of what is at an absolute path. Unlike `file`, it does not track the path. */
+  digestOf(path: string): string;
   /** @internal The Dart SDK's version, such as `3.12.1`. */
   dartVersion(): Promise<string>;
   /** @internal Starts a tool that stays running, for `keep`. It must end when its input does. Pass its arguments through `toolArgs` first. */

@@ -198,6 +198,10 @@ export class TargetBuild implements Build {
     });
   }
 
+  digestOf(path: string): string {
+    return this.#pass.digests.ofPath(path);
+  }
+
   track(path: string): void {
     const absolute = resolve(this.options.baseDir, path);
     this.#pass.inputs.add(absolute);

@@ -19,7 +19,8 @@ export interface TreeOptions {
   readonly dot?: boolean;
 }
 
-const TOOL_FOLDER =
+/** The names of folders that belong to a tool, and hold nothing that a user wrote or built. */
+export const TOOL_FOLDER: RegExp =
   /^(\.(git|hg|svn|jj|dart_tool|idea|vscode|gradle|cxx|fvm|symlinks|plugin_symlinks|pub-cache|venv)|node_modules|Pods|ephemeral|xcuserdata)$/;
 
 /** Follows links, but enters no folder twice. */
