@@ -32,7 +32,11 @@ export async function compareIds(kernel: Kernel, hooked: readonly string[], buil
     quiet: true,
     inputs: {
       "the kernel": kernel.file,
-      "the assets": ids.map((id) => [id, libraries.get(id)?.file]),
+      "the assets": ids.map((id) => [
+        id,
+        libraries.get(id)?.file,
+        libraries.get(id)?.collected?.dependencies,
+      ]),
       "the hooks": [hooked, build.target.name],
     },
     async run() {
@@ -117,11 +121,14 @@ async function readNatives(kernel: Kernel, owners: readonly string[], build: Bui
   );
 }
 
-/** For each symbol, the id of a library that exports it. */
+/** For each symbol, the id of a library that exports it. Else that of one which loads such a library, since a lookup searches those too. */
 async function exportersOf(libraries: Map<string, Library>, { target }: Build): Promise<Map<string, string>> {
   const { readLibrary } = await import("./binary.ts");
+  const loaded = [...libraries].flatMap(([id, { collected }]) =>
+    (collected?.dependencies ?? []).map((file) => [id, { file }] as const),
+  );
   return new Map(
-    [...libraries].flatMap(([id, { file }]) => {
+    [...loaded, ...libraries].flatMap(([id, { file }]) => {
       const { format, exports } = readLibrary(file.path, target);
       return exports.map(({ name }) => [format === "macho" ? name.replace(/^_/, "") : name, id] as const);
     }),
