@@ -21,7 +21,7 @@ export class CodeCache {
   /** Unknown until the first write, so a run that only reads never lists the folder. */
   #bytes = Number.POSITIVE_INFINITY;
 
-  constructor(private readonly folder: "startup" | "modules" | "checkouts") {}
+  constructor(private readonly folder: "startup" | "modules") {}
 
   /** A compiled config may hold a secret, so no other user may read the folder. */
   #openFolder(): string {

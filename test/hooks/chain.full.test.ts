@@ -89,7 +89,7 @@ describe.runIf(has("cc", "ar"))("two build hooks and a link hook", () => {
       return [hooksIn(report.ran), Number.parseInt(await printed(report), 10)];
     };
     edit(join(app, "bin/app.dart"), "calc(100)", "calc(200)");
-    writeTree(app, { "../base/README.md": "text" });
+    writeTree(app, { "README.md": "text", "../base/lib/new.dart": "" });
     expect(await after({ SECRET: "1", TMPDIR: tempDir() })).toEqual([[], 247]);
     edit(join(app, "pubspec.yaml"), "bonus: 7", "bonus: 8");
     expect(await after()).toEqual([["build hook calc"], 248]);
@@ -110,14 +110,19 @@ describe.runIf(has("cc", "ar"))("two build hooks and a link hook", () => {
     expect(await after(env)).toEqual([BOTH, 292]);
   });
 
-  test("serve another checkout through the remote cache, whose edits still build", async () => {
+  test("serve another checkout through the remote cache, if they lie in a pub cache", async () => {
     const stored = new Map<string, Buffer>();
     const { url } = await serve(async (request, response) => {
       if (request.method === "PUT") stored.set(request.url, await buffer(request));
       response.writeHead(stored.has(request.url) ? 200 : 404).end(stored.get(request.url));
     });
+    const released = (name: string) => `../hosted/local/${name}-1.0.0`;
     const checkout = async () => {
-      const app = chain();
+      const app = chain({
+        "app/pubspec_overrides.yaml": `dependency_overrides: { base: { path: ${released("base")} }, calc: { path: ${released("calc")} }, kit: { path: ../kit } }`,
+      });
+      for (const name of ["base", "calc"])
+        cpSync(join(app, "..", name), join(app, released(name)), { recursive: true });
       await execa(sdk.dart, ["pub", "get", "--offline"], { cwd: app, env: testEnv });
       const env = { DART_BUILD_CACHE_DIR: tempDir(), DART_BUILD_REMOTE_CACHE_UPLOAD: "1" };
       return {
@@ -133,10 +138,10 @@ describe.runIf(has("cc", "ar"))("two build hooks and a link hook", () => {
     const report = await build();
     expect([hooksIn(report.ran), await printed(report)]).toEqual([[], CHAIN_OUTPUT]);
     // The link hook's files come from the cache.
-    edit(join(app, "../calc/hook/link.dart"), "final files", "var files");
+    edit(join(app, released("calc"), "hook/link.dart"), "final files", "var files");
     expect(hooksIn((await build()).ran)).toEqual(["link hook calc"]);
     // The header that base generates does not, so base runs again.
-    edit(join(app, "../calc/src/calc.c"), "+ more", "+ 2 * more");
+    edit(join(app, released("calc"), "src/calc.c"), "+ more", "+ 2 * more");
     const edited = await build();
     expect([hooksIn(edited.ran), await printed(edited)]).toEqual([
       [...BOTH, "link hook calc"],

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { built, cliJson, runBuilt } from "../support/cli.ts";
-import { writeTree } from "../support/files.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 import { has } from "../support/needs.ts";
 import { chain, hooksIn, hookWith, pubspecWith } from "./support.ts";
 
@@ -44,13 +44,33 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
       1,
       "11",
     ]);
-    expect(await after({ "notes/todo.txt": "" })).toEqual([0, "11"]);
+    expect(await after({ "lib/new.dart": "" })).toEqual([0, "11"]);
     expect(await after({ "new/more.c": "int more() { return 100; }" })).toEqual([1, "111"]);
     expect(await after({ "linux/a.h": "#define A 2" })).toEqual([1, "112"]);
     expect(await after({ "build/b.h": "#define B 20" })).toEqual([1, "122"]);
     rmSync(join(app, ".dart_tool"), { recursive: true });
     expect(await after({})).toEqual([1, "122"]);
     expect(await after({})).toEqual([0, "122"]);
+  });
+
+  test("runs again for any file of its package, and in another checkout whatever it reads", async () => {
+    const outside = tempDir({ n: "100" });
+    define({ script: `${link("v", `-DV=$(cat tables/* ${outside}/n | paste -sd+) v.c`)}echo $$ > log` });
+    const printed = async (dir) => {
+      const report = await built(dir, DEBUG);
+      return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];
+    };
+    writeTree(nat, { "v.c": "int v() { return V; }", "tables/a": "1\n" });
+    expect(await printed(app)).toEqual([1, "101"]);
+    writeTree(nat, { "tables/b": "10\n" });
+    expect([await printed(app), await printed(app)]).toEqual([
+      [1, "111"],
+      [0, "111"],
+    ]);
+    writeTree(outside, { n: "200" });
+    const clone = tempDir();
+    cpSync(join(app, ".."), clone, { recursive: true, filter: (path) => !/\.dart_tool$|log$/.test(path) });
+    expect(await printed(join(clone, "app"))).toEqual([1, "211"]);
   });
 
   const ONE = "int one() { return 1; }";
@@ -109,6 +129,13 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
       code: "native-assets-missing",
       hint: expect.stringContaining("package:nat/bindings.dart"),
     });
+  });
+
+  test("is refused if a library that its own loads has the symbol, under another id", async () => {
+    writeTree(nat, sources);
+    const script = link("dep", "one.c two.c v.c") + link("v", `one.c -Wl,--no-as-needed "$OUT/libdep.so"`);
+    define({ script, id: "package:nat/bindings.dart" });
+    expect((await cliJson(app, DEBUG)).error).toMatchObject({ code: "native-assets-missing" });
   });
 
   test("fails a debug build in which a second file of bindings lacks the library's id", async () => {

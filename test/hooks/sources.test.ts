@@ -1,12 +1,14 @@
 import { symlinkSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
+import { digestPath } from "../../src/cache/file-digests.ts";
 import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
 import { readTree } from "../../src/dart/project/tree.ts";
 import { isLocal } from "../../src/plugins/native-assets/dependencies.ts";
-import { likelyInputs } from "../../src/plugins/native-assets/hooks/likely-inputs.ts";
-import { usesMachine } from "../../src/plugins/native-assets/hooks/reach.ts";
-import { tempDir } from "../support/files.ts";
+import { nearbyInputs } from "../../src/plugins/native-assets/hooks/nearby.ts";
+import { notingWrites, packageFiles } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { hashFile } from "../../src/system/digest.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 
 const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
 
@@ -20,129 +22,72 @@ test("a package is searched everywhere but in the folders that tools write", () 
   expect(files).toEqual([...own, "vendor/f.h"].map((path) => join(root, path)));
 });
 
-test("a file counts if a source or the hook's script mentions it, wherever it is", () => {
-  const mentioned = [
-    "nat/build/config.h",
-    "nat/exports.map",
-    "nat/VERSION",
-    "nat/inc/table",
-    "common/y.h",
-    "shared/sub/z.h",
-    "include/w.h",
-  ];
-  const dir = tempDir({
-    ...empty([...mentioned, "nat/pubspec.yaml", "nat/README.md", "nat/build/probe.c", "nat/lib/nat.dart"]),
-    "nat/hook/build.dart":
-      "cc(['-I../shared', '--version-script=exports.map'], 'package:nat/nat.dart', read('VERSION'));",
-    "nat/src/a.c": '#include <config.h>\r\n #  include "table"\n#include "../../common/x.h"',
-    "nat/Makefile": "CFLAGS = -I../include",
-    "common/x.h": '#include "y.h"',
-  });
-  const scripts = [join(dir, "nat/hook/build.dart")];
-  const found = likelyInputs({ root: join(dir, "nat"), scripts, declared: [] });
-  expect(found.map((path) => relative(dir, path)).sort()).toEqual(
-    [
-      ...mentioned,
-      "common/x.h",
-      "nat/hook/build.dart",
-      "nat/src/a.c",
-      "nat/Makefile",
-      "include",
-      "shared",
-      "shared/sub",
-    ].sort(),
+/** The hook of the package `nat`, in an app that lies beside it and also uses `other`. */
+function checkout(files: string[], needs: string[] = []) {
+  const dir = tempDir(empty(["nat/pubspec.yaml", "app/pubspec.yaml", ...files]));
+  const all = ["app", "nat", "other"].map((name) => ({ name, root: join(dir, name) }));
+  const tracked: string[] = [];
+  const build = {
+    options: { cacheDir: join(dir, "nat/cache") },
+    project: { root: join(dir, "app"), workspaceRoot: join(dir, "app") },
+    packages: { all },
+    track: (path) => tracked.push(relative(dir, path)),
+    file: hashFile,
+    digestOf: digestPath,
+  };
+  const graph = { closureOf: (name) => new Set([name, ...needs]) };
+  const context = { build, graph, root: join(dir, "app/.dart_tool/hooks/linux") } as never;
+  const hook = { package: all[1] } as never;
+  const nearby = (named: string[] = []) => {
+    const paths = named.map((path) => join(dir, path));
+    const found = nearbyInputs(hook, paths, Number.POSITIVE_INFINITY, context);
+    return [...new Set(found.map((path) => relative(dir, path)))].sort();
+  };
+  return { dir, hook, context, tracked, nearby, appHook: { package: all[0] } as never };
+}
+
+test("every file of a hook's package is in its key, but for its Dart libraries and what tools write", () => {
+  const counted = ["Makefile", "pubspec.yaml", "tables/a.txt", "tool/gen.dart", "tool/table.py"];
+  const others = ["lib/nat.dart", "test/a_test.dart", "build/a.txt", ".dart_tool/a", "cache/a"];
+  const { hook, context, tracked } = checkout([...counted, ...others].map((path) => `nat/${path}`));
+  expect(Object.keys(packageFiles(hook, context))).toEqual(counted);
+  expect(tracked).toContain("nat/tables/a.txt");
+});
+
+test("a file that the app may write is in the key of its own hook, and is not watched", () => {
+  const { appHook, context, tracked } = checkout(["app/server.log"]);
+  expect(packageFiles(appHook, context)).toHaveProperty(["server.log"]);
+  expect(tracked).toEqual(["app"]);
+});
+
+test("what a hook writes in its package counts only once someone else changes it", async () => {
+  const { dir, hook, context } = checkout(["nat/data"]);
+  const reasons: string[] = [];
+  const step = { doNotStore: (reason) => reasons.push(reason) } as never;
+  const run = (files) => notingWrites(hook, step, context, async () => writeTree(join(dir, "nat"), files));
+  const keyed = () => Object.keys(packageFiles(hook, context));
+  await run({ "a.o": "1", "b.o": "1", "saved.c": "" });
+  await run({ "a.o": "22" });
+  expect([keyed(), reasons]).toEqual([["data", "pubspec.yaml", "saved.c"], []]);
+  writeTree(dir, { "nat/b.o": "edited" });
+  expect(keyed()).toContain("b.o");
+  await run({ data: "saved meanwhile" });
+  expect(reasons).toHaveLength(1);
+});
+
+test("native code counts in all of the checkout, but for tools' folders and packages that the hook's does not use", () => {
+  const counted = ["include/a.h", "nat/.deps/b.h", "nat/build/c.h", "out/libcore.a"];
+  const others = [".git/a.h", "node_modules/a.h", "other/a.c", "include/README", "out/CMakeCache.txt"];
+  expect(checkout([...counted, ...others]).nearby()).toEqual([...counted, ...counted.map(dirname)].sort());
+  expect(checkout(["other/a.h"], ["other"]).nearby()).toEqual(["other", "other/a.h"]);
+});
+
+test("without Git, a declared source brings its branch, and a declared folder all its files", () => {
+  const counted = ["native/core/a.c", "native/util/b.c", "tables/sub/a.txt"];
+  const { nearby } = checkout([...counted, "elsewhere/c.c", "native/new/README"]);
+  expect(nearby(["native/core/a.c", "tables"])).toEqual(
+    [...counted, ...counted.map(dirname), "native", "native/new", "tables"].sort(),
   );
-});
-
-test("a header that the package lacks counts wherever the checkout has it", () => {
-  const others = ["common/version.h", "other/version.h", "core/include/core.h", "core/include/own.h"];
-  const dir = tempDir({
-    ...empty([...others, "nat/own.h"]),
-    "nat/a.c": '#include "common/version.h"\n#include <core.h>\n#include "own.h"',
-  });
-  const otherFiles = () => others.map((path) => join(dir, path));
-  const found = likelyInputs({ root: join(dir, "nat"), scripts: [], declared: [], otherFiles });
-  expect(found.map((path) => relative(dir, path)).sort()).toEqual([
-    "common/version.h",
-    "core/include/core.h",
-    "nat/a.c",
-    "nat/own.h",
-  ]);
-});
-
-test("a declared source brings its neighbours, a declared folder all its files, and both their listings", () => {
-  const dir = tempDir(empty(["one/a.c", "one/a.h", "one/log", "one/sub/b.h", "two/sub/table.txt"]));
-  const declared = ["one/a.c", "two"].map((path) => join(dir, path));
-  const found = likelyInputs({ root: undefined, scripts: [], declared });
-  expect(found.map((path) => relative(dir, path)).sort()).toEqual([
-    "one",
-    "one/a.c",
-    "one/a.h",
-    "two",
-    "two/sub",
-    "two/sub/table.txt",
-  ]);
-});
-
-test("a source beside the package brings its whole branch of the checkout, and the package its built libraries", () => {
-  const counted = ["app/vendor/libfoo.a", "app/prebuilt/libv.so.1", "native/core/a.c", "native/util/b.c"];
-  const checkout = tempDir(empty([...counted, "other/c.c"]));
-  const declared = [join(checkout, "native/core/a.c")];
-  const found = likelyInputs({ root: join(checkout, "app"), scripts: [], declared, checkout });
-  expect(found.map((path) => relative(checkout, path)).sort()).toEqual(
-    [...counted, "native", "native/core", "native/util"].sort(),
-  );
-});
-
-test("a header counts in a folder beside the package that the script names, and beside a namesake", () => {
-  const counted = ["include/api.h", "common/config.h", "nat/zip/config.h"];
-  const dir = tempDir({
-    ...empty([...counted, "src/other.h", "nat/src/README"]),
-    "nat/hook/build.dart": "cc(['-I$parent/include', 'src/a.c']);",
-    "nat/src/a.c": '#include "config.h"',
-  });
-  const found = likelyInputs({
-    root: join(dir, "nat"),
-    scripts: [join(dir, "nat/hook/build.dart")],
-    declared: [],
-    otherFiles: () => [join(dir, "common/config.h")],
-  });
-  expect(
-    found
-      .filter((path) => path.endsWith(".h"))
-      .map((path) => relative(dir, path))
-      .sort(),
-  ).toEqual(counted.sort());
-});
-
-test("a declared file brings its folder's listing, but not the package's own", () => {
-  const root = tempDir(empty(["patches/01.patch", "VERSION"]));
-  const declared = [join(root, "patches/01.patch"), join(root, "VERSION")];
-  expect(likelyInputs({ root, scripts: [], declared })).toEqual([...declared, join(root, "patches")]);
-});
-
-test("a skipped folder that the script names counts, even before it exists", () => {
-  const root = tempDir({
-    ...empty(["pubspec.yaml", "build/gen/a.c", "build/other/b.c", ".deps/x.h"]),
-    "hook/build.dart": "cc(['build/gen/*.c', 'node_modules/parser/src', '-I.deps', name + '.c']);",
-  });
-  const found = likelyInputs({ root, scripts: [join(root, "hook/build.dart")], declared: [] });
-  expect(found.sort()).toEqual(
-    [".deps", ".deps/x.h", "build/gen", "build/gen/a.c", "hook/build.dart", "node_modules/parser/src"].map(
-      (path) => join(root, path),
-    ),
-  );
-});
-
-test("a hook uses the machine if it names a folder that is there, or searches for one", () => {
-  const sdk = tempDir().replaceAll("\\", "/");
-  const uses = (name: string, text: string) => usesMachine([join(tempDir({ [name]: text }), name)]);
-  expect(uses("build.dart", `cc(['-I${sdk}'])`)).toBe(true);
-  expect(uses("build.dart", "cc([Platform.environment['SDK']])")).toBe(true);
-  expect(uses("build.dart", "run('git', ['describe'])")).toBe(true);
-  expect(uses("build.dart", "run('dart', ['tool/gen.dart'])")).toBe(true);
-  expect(uses("CMakeLists.txt", "find_package(OpenSSL)")).toBe(true);
-  expect(uses("build.dart", "// A comment.\ncc([root + '/no-such-folder', 'a / b'])")).toBe(false);
 });
 
 test("a library in the checkout must ship, wherever the checkout is", () => {

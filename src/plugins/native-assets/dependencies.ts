@@ -5,6 +5,7 @@ import type { StepContext } from "../../cache/steps/step.ts";
 import type { Build } from "../../core/build.ts";
 import { findCheckout } from "../../dart/project/checkout.ts";
 import { entriesOf, readTree } from "../../dart/project/tree.ts";
+import { pinnedVersion } from "../../dart/pub/graph.ts";
 import type { Binary } from "../../snapshot/index.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
@@ -12,7 +13,6 @@ import { machineOf } from "../../system/executable.ts";
 import { isFile, isInside } from "../../system/files/paths.ts";
 import { readLibrary } from "./binary.ts";
 import type { LibraryFiles } from "./libraries.ts";
-import { editableFiles } from "./own-files.ts";
 
 /** Where systems and their package managers install libraries. A user's machine is expected to have its own. */
 const SYSTEM_FOLDER =
@@ -121,6 +121,15 @@ function findVendored(
   if (systemFolders().some((folder) => isFile(join(folder, name)))) return undefined;
   const fits = (file: string): boolean => basename(file) === name && machineOf(file)?.cpu === cpu;
   return roots.flatMap((root) => readTree(root).files).find(fits) ?? editableFiles(build).find(fits);
+}
+
+/** Every file that the user can edit: those of the checkout, and of path dependencies outside it. */
+function editableFiles({ project, packages, options }: Build): string[] {
+  const top = findCheckout(project.root) ?? project.workspaceRoot;
+  const outside = packages.all.filter((each) => !pinnedVersion(packages, each) && !isInside(top, each.root));
+  return [top, ...outside.map(({ root }) => root)].flatMap(
+    (root) => readTree(root, { avoid: [options.out] }).files,
+  );
 }
 
 function systemFolders(): string[] {

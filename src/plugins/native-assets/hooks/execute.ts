@@ -27,8 +27,6 @@ export interface Received {
 /** A run of a hook that succeeded. */
 export interface Execution {
   readonly output: HookOutput;
-  /** The Dart files that the hook was compiled from. */
-  readonly scripts: readonly string[];
   /** When it started, by the file system's clock. */
   readonly startedAt: number;
 }
@@ -84,13 +82,13 @@ export async function execute<T>(
       timeoutMs: settings.timeoutSeconds * 1000,
     }),
   );
-  if (step.dryRun) return accept({ output: NOTHING, scripts: sources, startedAt });
+  if (step.dryRun) return accept({ output: NOTHING, startedAt });
   writeFileSync(log, `${result.stdout}\n${result.stderr}\n`);
 
   try {
     if (result.timedOut) throw timedOut(hook, settings.timeoutSeconds);
     const output = result.exitCode === 0 ? readOutput(outputFile, hook, linkingEnabled(build)) : undefined;
-    if (output) return accept({ output, scripts: sources, startedAt });
+    if (output) return accept({ output, startedAt });
     const needsNdk = build.target.os === "android" && !given;
     throw failed(hook, result.exitCode, folder, needsNdk);
   } catch (error) {

@@ -23,6 +23,11 @@ export function findHooks(build: Build): PackageHook[] {
   );
 }
 
+/** Whether the hook's package lies outside the pub cache. */
+export function isEditable(hook: PackageHook): boolean {
+  return releaseOf(hook.package) === undefined;
+}
+
 export function linkingEnabled({ mode }: Build): boolean {
   return mode !== "debug";
 }

@@ -5,17 +5,16 @@ import type { StepContext } from "../../../cache/steps/step.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import { isHashedFile } from "../../../system/digest.ts";
 import { variable } from "../../../system/processes/environment.ts";
-import { cleaningMark } from "./cleaning.ts";
 import { HOOKS_ROOT, type HookContext } from "./context.ts";
 import { passedVariables } from "./environment.ts";
-import type { PackageHook } from "./find.ts";
+import { isEditable, type PackageHook } from "./find.ts";
 import { writtenAssets } from "./flutter-assets.ts";
 import { configFor, userDefinesFor } from "./input.ts";
 import type { EncodedAsset } from "./output.ts";
 import { recordedUsesFor } from "./recorded-uses.ts";
 import type { HookResult, PassedAsset } from "./result.ts";
-import { HookResultSchema } from "./result-schema.ts";
-import { ownSources } from "./sources.ts";
+import { HookResultSchema, NOT_SHARED } from "./result-schema.ts";
+import { notingWrites, packageFiles } from "./sources.ts";
 
 export interface FinishedHook {
   readonly hook: PackageHook;
@@ -40,7 +39,7 @@ export async function runHook(
   // In a checkout that was moved or copied, the folder's files may still name the old place.
   if (readStamp()?.endsWith(` ${folder}`) === false && !build.options.dryRun) rmSync(stamp, { force: true });
   const suppliers = senders.filter(({ result }) => rootsIn(assetsFor(hook, result)).includes(HOOKS_ROOT));
-  const sources = ownSources(hook, build);
+  const sources = packageFiles(hook, context);
   const recordedUses = await recordedUsesFor(hook, build);
   const passEnv = passedVariables(build);
 
@@ -57,10 +56,14 @@ export async function runHook(
       const passed = sent
         .flatMap(({ result }) => assetsFor(hook, result))
         .flatMap(({ file, dependencies = [] }) => [file ?? [], dependencies].flat());
-      const keyed = new Set([...Object.values(sources), ...passed].map(({ path }) => path));
+      const keyed = new Set(
+        [...Object.values(sources).filter(isHashedFile), ...passed].map(({ path }) => path),
+      );
       const assets = received(hook, sent, context);
-      const result = await execute(hook, { assets, recordedUses }, step, context, (execution) =>
-        capture(hook, execution, keyed, step, context),
+      const result = await notingWrites(hook, step, context, () =>
+        execute(hook, { assets, recordedUses }, step, context, (execution) =>
+          capture(hook, execution, keyed, step, context),
+        ),
       );
       const same = earlier && passedOn(earlier) === passedOn(result);
       if (!step.dryRun) writeFileSync(stamp, stampOf(same ? earlier : result));
@@ -71,7 +74,7 @@ export async function runHook(
     name,
     supportsDryRun: true,
     passEnv,
-    schema: HookResultSchema,
+    schema: isEditable(hook) ? NOT_SHARED : HookResultSchema,
     inputs: {
       ...(await keyOf(hook, senders, context)),
       "the package's files": sources,
@@ -117,8 +120,7 @@ async function keyOf(
   return {
     "the Dart SDK": dart.frontendServer.files.map((path) => build.file(path)),
     "the C compiler": (await context.toolchain()).programs,
-    "the folder .dart_tool":
-      releaseOf(hook.package) === undefined ? cleaningMark(build.project.workspaceRoot) : "",
+    "the checkout": isEditable(hook) ? context.root : "",
     "the hook's config": configFor(hook, build, settings),
     "the user-defines": portable.encodeAll(userDefinesFor(hook, build)),
     PATH: portable.encode(variable(build.options.env, "PATH") ?? ""),

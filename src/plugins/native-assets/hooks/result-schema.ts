@@ -41,3 +41,6 @@ export const HookResultSchema: z.ZodMiniType = z.strictObject({
   forLinking: z.record(z.string(), PassedAssets),
   dependencies: z.array(z.string().check(z.startsWith("<<"))),
 });
+
+/** No result fits this, so none is uploaded. */
+export const NOT_SHARED: z.ZodMiniType = z.never();

@@ -1,25 +1,21 @@
 import { randomUUID } from "node:crypto";
-import { constants, copyFileSync } from "node:fs";
+import { constants, copyFileSync, existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { stringsIn } from "../../../cache/steps/portable.ts";
 import type { StepContext } from "../../../cache/steps/step.ts";
-import { findCheckout } from "../../../dart/project/checkout.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { isFile, isInside } from "../../../system/files/paths.ts";
-import { status } from "../../../system/files/status.ts";
 import { readLibrary } from "../binary.ts";
 import { collectLibrary, isLocal } from "../dependencies.ts";
 import type { LibraryFiles } from "../libraries.ts";
-import { editableFiles } from "../own-files.ts";
 import type { HookContext } from "./context.ts";
 import type { Execution } from "./execute.ts";
-import { type PackageHook, titleOf } from "./find.ts";
+import { isEditable, type PackageHook, titleOf } from "./find.ts";
 import { userDefinesFor } from "./input.ts";
-import { type Evidence, likelyInputs } from "./likely-inputs.ts";
+import { nearbyInputs } from "./nearby.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset } from "./output.ts";
-import { looksOutside, usesMachine } from "./reach.ts";
-import { dependOn, wasWritten } from "./sources.ts";
+import { dependOn } from "./sources.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
 export interface PassedAsset extends Partial<LibraryFiles> {
@@ -54,11 +50,7 @@ export function capture(
   const dependencies = output.dependencies.map((path) => resolve(hook.package.root, path));
   const unkeyed = dependencies.filter((path) => !isKeyed(path));
   dependOn(unkeyed, step, build);
-  for (const path of undeclaredInputs(hook, execution, unkeyed, context).filter((each) => !isKeyed(each))) {
-    // A folder's status changes when the hook writes there, so only its listing is compared.
-    if (isFile(path)) step.discovered([path]);
-    else build.track(path);
-  }
+  if (!step.dryRun) dependOnSurroundings(hook, execution, unkeyed, step, context);
 
   // Files that lay together stay together, as a linker's search path expects.
   const folders: string[] = [];
@@ -115,33 +107,28 @@ export function capture(
 const WRONG_TARGET =
   'The hook may not support this target. Give the library with the "nativeAssets" option instead.';
 
-function undeclaredInputs(
+/** Ties a result to this checkout if the hook may have read the user's files, and adds those that lie near. */
+function dependOnSurroundings(
   hook: PackageHook,
-  { scripts, startedAt }: Execution,
+  { startedAt }: Execution,
   declared: readonly string[],
+  step: StepContext,
   context: HookContext,
-): string[] {
+): void {
   const { build } = context;
-  const { root } = hook.package;
   const released = build.packages.all.filter((each) => releaseOf(each) !== undefined);
-  const canChange = (path: string): boolean => !released.some((each) => isInside(each.root, path));
-  // The user may point a hook at a source of their own.
-  const defines = stringsIn(Object(userDefinesFor(hook, build)).workspace_pubspec?.defines);
-  const defined = defines.map((text) => resolve(build.project.workspaceRoot, text)).filter(isFile);
-  const repository = findCheckout(root);
-  const evidence: Evidence = {
-    root: canChange(root) ? root : undefined,
-    scripts: scripts.filter((path) => isInside(root, path) && canChange(path)),
-    declared: [...declared, ...defined].filter((path) => canChange(path) && status(path)),
-    out: build.options.out,
-    checkout: repository ?? dirname(build.project.workspaceRoot),
-    otherFiles: () => (canChange(root) ? editableFiles(build) : []),
-  };
-  const isOutgoing = looksOutside(evidence);
-  const around = isOutgoing && repository !== root ? repository : undefined;
-  const inputs = likelyInputs({ ...evidence, around }).filter((path) => !wasWritten(path, startedAt, root));
-  const isGivenFolder = defines.some((text) => isAbsolute(text) && status(text)?.isDirectory());
-  // There is no telling all that such a hook reads. So its result lasts only as long as `.dart_tool`, as under `dart`.
-  if (isOutgoing || isGivenFolder || usesMachine(inputs)) build.track(context.checkoutId());
-  return inputs;
+  const canChange = (path: string): boolean =>
+    existsSync(path) && !released.some((each) => isInside(each.root, path));
+  // The user may point a hook at a file or a folder of their own.
+  const defined = stringsIn(Object(userDefinesFor(hook, build)).workspace_pubspec?.defines)
+    .map((text) => resolve(build.project.workspaceRoot, text))
+    .filter(canChange);
+  const named = [...declared.filter(canChange), ...defined.filter(isFile)];
+  if (!isEditable(hook) && named.length + defined.length === 0) return;
+  build.track(context.checkoutId());
+  for (const path of [...defined.filter(isFile), ...nearbyInputs(hook, named, startedAt, context)]) {
+    // A folder's status changes when the hook writes there, so only its listing is compared.
+    if (isFile(path)) step.discovered([path]);
+    else build.track(path);
+  }
 }

@@ -1,14 +1,22 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+/**
+ * No one can tell all that a hook reads, and hooks declare too little. So the result of a hook that you can edit serves only its
+ * checkout, as under `dart`, and only while the files of its package stay the same.
+ */
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import type { Build } from "../../../core/build.ts";
-import { readTree } from "../../../dart/project/tree.ts";
-import { releaseOf } from "../../../dart/pub/graph.ts";
-import type { HashedFile } from "../../../system/digest.ts";
-import { isFile, isInside, posixRelative } from "../../../system/files/paths.ts";
-import { status } from "../../../system/files/status.ts";
-import type { PackageHook } from "./find.ts";
-import { isNativeSource } from "./native-files.ts";
+import { readTree, type Tree } from "../../../dart/project/tree.ts";
+import { writeAtomically } from "../../../system/files/atomic.ts";
+import { isInside, posixRelative } from "../../../system/files/paths.ts";
+import { fingerprint, status } from "../../../system/files/status.ts";
+import type { HookContext } from "./context.ts";
+import { isEditable, type PackageHook } from "./find.ts";
+
+const NATIVE_SOURCE =
+  /\.(c|cc|cpp|cxx|c\+\+|cu|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|def|m|mm|s|asm|f|f90|rs|go|zig|swift|cmake|mk)$|^(CMakeLists\.txt|(GNU)?Makefile|meson\.build|Cargo\.(toml|lock)|go\.(mod|sum)|build\.zig\.zon)$/i;
+
+export const isNativeSource = (path: string): boolean => NATIVE_SOURCE.test(basename(path));
 
 /** Adds what a tool has read to the step's key. A file that was only looked for counts as absent. */
 export function dependOn(paths: readonly string[], step: StepContext, build: Build): void {
@@ -16,22 +24,88 @@ export function dependOn(paths: readonly string[], step: StepContext, build: Bui
   for (const path of paths) build.track(path);
 }
 
-/**
- * The pubspec and the native sources of a hook's package, by their paths in it. The set is read anew for each build,
- * so a new file changes the key. A package in the pub cache never changes, and has none.
- */
-export function ownSources({ package: owner }: PackageHook, build: Build): Record<string, HashedFile> {
-  if (releaseOf(owner) !== undefined) return {};
-  const { folders, files } = readTree(owner.root, { avoid: [build.options.out] });
-  // These are for the watcher. In the key, a listing would make any new file run the hook.
-  for (const folder of folders) build.track(folder);
-  const paths = [join(owner.root, "pubspec.yaml"), ...files.filter(isNativeSource)].filter(isFile);
-  return Object.fromEntries(paths.map((path) => [posixRelative(owner.root, path), build.file(path)]));
+/** The folders that this tool writes to, and the packages that the hook's package neither uses nor lies in. */
+export function unrelatedFolders({ package: owner }: PackageHook, { build, graph }: HookContext): string[] {
+  const { options, project, packages } = build;
+  const used = graph.closureOf(owner.name);
+  const others = packages.all.filter(({ name, root }) => !used.has(name) && !isInside(root, owner.root));
+  const outputs = ["debug", "profile", "release"].map((mode) => join(project.root, "build", mode));
+  return [options.out ?? [], options.cacheDir, outputs, others.map(({ root }) => root)].flat();
 }
 
-/** Whether the hook made this file rather than read it. An edit of a source made meanwhile looks the same, so sources never count. */
-export function wasWritten(path: string, startedAt: number, root: string): boolean {
-  const stats = status(path);
-  if (!stats?.isFile() || stats.ctimeMs < startedAt) return false;
-  return !isNativeSource(path) || isInside(join(root, "build"), path);
+/**
+ * A digest of each file of a hook's package, by its path there. The set is read anew for each build, so a new file changes the key.
+ * A package in the pub cache never changes, and has none.
+ */
+export function packageFiles(hook: PackageHook, context: HookContext): Record<string, unknown> {
+  if (!isEditable(hook)) return {};
+  const { build } = context;
+  const { root } = hook.package;
+  const { folders, files } = readPackage(hook, context);
+  const written = readWritten(hook, context);
+  const inputs = files.filter((path) => !written.has(path) || written.get(path) !== stateOf(path));
+  // A running app may write its log or its database in its own folder, which must not wake the watcher.
+  for (const path of root === build.project.root ? folders : [...folders, ...inputs]) build.track(path);
+  return Object.fromEntries(
+    inputs.map((path) => [
+      posixRelative(root, path),
+      isNativeSource(path) ? build.file(path) : build.digestOf(path),
+    ]),
+  );
+}
+
+/**
+ * Runs a hook, and notes which files of its package it writes. Those are no inputs for as long as they stay as it left them.
+ * A native source always is one, since the user may have saved it meanwhile.
+ */
+export async function notingWrites<T>(
+  hook: PackageHook,
+  step: StepContext,
+  context: HookContext,
+  run: () => Promise<T>,
+): Promise<T> {
+  if (step.dryRun || !isEditable(hook)) return run();
+  const states = (): [path: string, state: string][] =>
+    readPackage(hook, context)
+      .files.filter((path) => !isNativeSource(path))
+      .map((path) => [path, stateOf(path)]);
+  const before = new Map(states());
+  try {
+    return await run();
+  } finally {
+    const earlier = readWritten(hook, context);
+    const written = states().filter(
+      ([path, state]) => state !== before.get(path) || state === earlier.get(path),
+    );
+    if (written.some(([path]) => before.has(path) && !earlier.has(path)))
+      step.doNotStore("a file of its package changed while it ran");
+    writeAtomically(writtenFile(hook, context), JSON.stringify(written));
+  }
+}
+
+/** The compiler names the Dart code that a hook imports. Of the rest, a hook runs only what is in `tool`. */
+export function readPackage(hook: PackageHook, context: HookContext): Pick<Tree, "folders" | "files"> {
+  const { root } = hook.package;
+  const avoid = [...unrelatedFolders(hook, context), ...context.build.packages.all.map((each) => each.root)];
+  const { folders, files } = readTree(root, { avoid });
+  return {
+    folders,
+    files: files.filter((path) => !path.endsWith(".dart") || isInside(join(root, "tool"), path)),
+  };
+}
+
+const stateOf = (path: string): string => fingerprint(status(path));
+
+/** One for all targets and both kinds of hook, or each would take the other's files for edits. */
+function writtenFile(hook: PackageHook, { root }: HookContext): string {
+  return join(dirname(root), `${hook.package.name}.written.json`);
+}
+
+function readWritten(hook: PackageHook, context: HookContext): Map<string, string> {
+  try {
+    return new Map(JSON.parse(readFileSync(writtenFile(hook, context), "utf8")));
+  } catch {
+    // Without the note, every file counts.
+    return new Map();
+  }
 }
