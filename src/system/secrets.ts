@@ -7,6 +7,15 @@ import { type Environment, machineVariables } from "./processes/environment.ts";
 /** A shorter value turns up by chance in other text, so it is recognised only after its name, as in `PIN=1234`. */
 const MIN_BARE_LENGTH = 6;
 
+/** These say what kind of build it is, and are in its commands anyway. So they too count only after their name. */
+const COMMON_VALUE =
+  /^(profile|release|kernel|flutter|android|windows|fuchsia|development|staging|production|localhost)$/;
+
+/** Whether a value is recognised without its name. */
+export function isDistinctive(value: string): boolean {
+  return value.length >= MIN_BARE_LENGTH && !COMMON_VALUE.test(value);
+}
+
 /** Texts are indexed by this many of their first characters. The shortest text is of the form `A=1`. */
 const PREFIX_LENGTH = 3;
 
@@ -27,6 +36,8 @@ export class Secrets {
   readonly #pending: [name: string, value: string][] = [];
   /** For each text, what a log shows in its place. */
   readonly #masks = new Map<string, string>();
+  /** The assignments of values that are not distinctive. `size=3` is not in `max_size=32`. */
+  readonly #wholeWords = new Set<string>();
   /** For each prefix, the lengths of the texts that start with it, longest first. */
   readonly #lengths = new Map<string, number[]>();
 
@@ -62,7 +73,7 @@ export class Secrets {
     let [result, copied] = ["", 0];
     for (let at = 0; at < text.length; at++) {
       const lengths = this.#lengths.get(text.slice(at, at + PREFIX_LENGTH));
-      const length = lengths?.find((each) => this.#masks.has(text.slice(at, at + each)));
+      const length = lengths?.find((each) => this.#isSecret(text.slice(at, at + each), text[at + each]));
       if (length === undefined) continue;
       result += text.slice(copied, at) + replacement(text.slice(at, at + length));
       copied = at + length;
@@ -71,8 +82,15 @@ export class Secrets {
     return result + text.slice(copied);
   }
 
-  mask(text: string): string {
-    return this.replace(text, (secret) => this.#masks.get(secret) ?? MASK);
+  /** Leaves the secrets that match `except`. */
+  mask(text: string, except?: RegExp): string {
+    return this.replace(text, (secret) =>
+      except?.test(secret) ? secret : (this.#masks.get(secret) ?? MASK),
+    );
+  }
+
+  #isSecret(text: string, next = ""): boolean {
+    return this.#masks.has(text) && !(this.#wholeWords.has(text) && /[a-z\d]/i.test(next));
   }
 
   #add(name: string, value: string): void {
@@ -89,7 +107,10 @@ export class Secrets {
   #indexSpellings(name: string, value: string): void {
     const assignment = `${name}=${value}`;
     this.#index(assignment, `${name}=${MASK}`);
-    if (value.length < MIN_BARE_LENGTH) return;
+    if (!isDistinctive(value)) {
+      this.#wholeWords.add(assignment);
+      return;
+    }
     const spellings = [
       value,
       JSON.stringify(value).slice(1, -1),
@@ -116,14 +137,27 @@ export class Secrets {
 /** Every secret that this process has met. The builds of one process share a log, so they share these too. */
 export const knownSecrets: Secrets = new Secrets();
 
+/** A value such as `server`, `my_app` or `linux-x64`. */
+const PLAIN_WORD = /^[a-z]{1,12}([-_][a-z]{1,12}\d{0,2})?$/;
+
+/** A path or a Dart URI, alone or as an option's value, or else an option's name. */
+const PATH_OR_OPTION = /^(--[\w-]+=)?(\/|[A-Z]:\\|(file|app|package):)|^--[\w-]+(=\d+)?$/;
+
 /** A command as a log may show it. Its defines count as secrets from here on, whoever added them. */
 export function maskCommand(argv: readonly string[]): string[] {
-  for (const [index, arg] of argv.entries()) {
+  const names = argv.map((arg, index) => {
     const joined = /^--(dart-)?define$/.test(argv[index - 1] ?? "") ? `-D${arg}` : arg;
     const [, name, value = ""] = /^(?:-D|--(?:dart-)?define=)([^=]+)=(.*)$/s.exec(joined) ?? [];
     if (name) knownSecrets.addDefines({ [name]: value });
-  }
-  return argv.map((arg) => knownSecrets.mask(arg));
+    return value === "" ? undefined : name;
+  });
+  return argv.map((arg, index) => {
+    const name = names[index];
+    if (name !== undefined && !isToolchainDefine(name))
+      return knownSecrets.mask(arg.slice(0, arg.indexOf(`${name}=`) + name.length + 1), PLAIN_WORD) + MASK;
+    // A plain word is there by chance, and a mask in a name that the reader knows would only give it away.
+    return knownSecrets.mask(arg, name !== undefined || PATH_OR_OPTION.test(arg) ? PLAIN_WORD : undefined);
+  });
 }
 
 /** A diagnostic as a log may show it. */

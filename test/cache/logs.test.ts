@@ -113,6 +113,21 @@ describe("masking", () => {
     expect(secrets.mask(`12 PIN=12 staging ${folder}`)).toBe(`12 PIN=*** staging ${folder}`);
   });
 
+  test("leaves a command's paths and options whole if a value is a plain word, or short", () => {
+    const defines = ["-DSERVICE=server", "-DOS=android", "-DARCH=linux-x64", "-Dsize=3", "-DKEY=s3cr3t-Key"];
+    const whole = [
+      "/sdk/frontend_server.snapshot",
+      "--out=/linux-x64/a",
+      "file:///server.dart",
+      "--max_size=32",
+      "android",
+    ];
+    const masked = maskCommand([...defines, ...whole, "-pserver", "--password=server", "/a/s3cr3t-Key"]);
+    expect(masked.slice(defines.length)).toEqual([...whole, "-p***", "--password=***", "/a/***"]);
+    expect(masked.slice(0, defines.length)).toEqual(defines.map((define) => define.replace(/=.*/, "=***")));
+    expect(maskCommand(masked)).toEqual(masked);
+  });
+
   test("finds the defines of a command", () => {
     expect(
       maskCommand(["-DA=1", "--define", "B=2\n", "--dart-define=C=3", "-Ddart.vm.product=true"]),

@@ -188,6 +188,34 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   expect([...tried].sort()).toEqual(Object.keys(commands).sort());
 }, 300_000);
 
+test("a define that only an unused constant names is not uploaded, and one that the program reads is", async () => {
+  const dir = dartProject({
+    "bin/app.dart": printing(
+      "read",
+      "const read = String.fromEnvironment('READ'), unused = String.fromEnvironment('UNUSED');",
+    ),
+    ".env": `READ=${READ}\nUNUSED=hush_unused\n`,
+  });
+  const { url, stored } = await cacheServer();
+  const [upload, cache] = [{ DART_BUILD_REMOTE_CACHE_UPLOAD: "1" }, tempDir()];
+  const run = (args: string[], env) => built(dir, [...args, "--remote-cache", url], { env });
+  const release = ["release", "--until", "kernel", "--define-from-file", ".env"];
+  const downloaded = async (args: string[]) =>
+    (await run(args, { DART_BUILD_CACHE_DIR: tempDir() })).steps
+      .filter(({ from }) => from === "remote")
+      .map(({ name }) => name);
+
+  // The second release offers what the first left in the local cache.
+  for (const args of [release, release, ["debug", "--define-from-file", ".env"]])
+    await run(args, { ...upload, DART_BUILD_CACHE_DIR: cache });
+  expect([...stored.values()].filter((bytes) => bytes.includes("hush_unused"))).toHaveLength(0);
+  expect(await downloaded(release)).toEqual(["tfa"]);
+
+  writeTree(dir, { ".env": `READ=${READ}\n` });
+  await run(release, { ...upload, DART_BUILD_CACHE_DIR: cache });
+  expect(await downloaded(release)).toEqual(["frontend", "tfa"]);
+}, 120_000);
+
 test("a toolArgs tap sees the real defines on a cache hit, and the program gets them", async () => {
   const dir = dartProject({
     "bin/app.dart": printing("const String.fromEnvironment('MODE')"),

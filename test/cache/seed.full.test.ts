@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { built, dartProject } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { serve } from "../support/http.ts";
-import { configWith, printing } from "../support/programs.ts";
+import { configWith, printing, sha256 } from "../support/programs.ts";
+import { editEntries } from "./server.ts";
 
 const KERNEL_MAGIC = 0x90abcdef;
 
@@ -49,6 +50,19 @@ test("a new machine starts from the last uploaded kernel, and a bad one only cos
 
   expect(await onNewMachine("new", remote)).toEqual({ seeded: true, bytes });
   expect(await onNewMachine("new", remote, { DAMAGE: "1" })).toEqual({ seeded: true, bytes });
+
+  // The uploader's disk has damaged the kernel, so its digest fits.
+  const good = [...stored.values()].find((body) => body.readUInt32BE(0) === KERNEL_MAGIC);
+  const bad = Buffer.from(good).fill(255, 30, 90);
+  const original = [...stored];
+  stored.set(`/cas/${sha256(bad)}`, bad);
+  const pointed = editEntries(stored, (entry) => {
+    for (const file of entry.files ?? []) if (file.digest === sha256(good)) file.digest = sha256(bad);
+  });
+  expect(pointed).toBe(1);
+  expect(await onNewMachine("new", remote)).toEqual({ seeded: false, bytes });
+
+  for (const [path, body] of original) stored.set(path, body);
   for (const [path, body] of stored) if (body.readUInt32BE(0) === KERNEL_MAGIC) stored.delete(path);
   expect(await onNewMachine("new", remote)).toEqual({ seeded: false, bytes });
 });

@@ -56,6 +56,7 @@ export function createStepContext(setting: StepSetting): StepContext {
       observations.uncacheableReason ??= reason;
     },
     previous: setting.previous,
+    isSeeded: setting.isSeeded,
     sincePrevious: setting.sincePrevious,
   };
 }

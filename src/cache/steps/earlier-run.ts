@@ -2,7 +2,7 @@ import type { Run } from "./entries.ts";
 import type { KeyContext, Observations } from "./observations.ts";
 import type { StepContext } from "./step.ts";
 
-export type EarlierRun = Pick<StepContext, "previous" | "sincePrevious">;
+export type EarlierRun = Pick<StepContext, "previous" | "isSeeded" | "sincePrevious">;
 
 /** What a step may ask about its latest run. With `inherits`, what that run read counts as read by this one. */
 export function earlierRun(
@@ -27,6 +27,10 @@ export function earlierRun(
       if (inherits) observations.readVariables((await restored)?.questions.variables ?? []);
       if (inherits) for (const [path, digest] of reads) observations.hasRead(path, digest);
       return value as T | undefined;
+    },
+    async isSeeded() {
+      restored ??= restore();
+      return (await restored)?.isSeed === true;
     },
     async sincePrevious() {
       const [changed, unchanged]: [string[], string[]] = [[], []];

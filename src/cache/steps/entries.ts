@@ -25,6 +25,8 @@ export interface Run {
   readonly outcome: StepResult;
   /** Set if the answers do not tell all that the outcome depends on. */
   readonly isUncached?: boolean;
+  /** Set if it has come from the remote cache, for a step to start from. */
+  readonly isSeed?: boolean;
 }
 
 /** A run with its outcome in the stored form as well. */

@@ -137,7 +137,7 @@ export class StepRunner {
       .addDefines(defines)
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
-    return { digests, portable, toolArgs, env: this.setting.env, secrets, step };
+    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, defines };
   }
 
   async #obtain(
@@ -172,13 +172,15 @@ export class StepRunner {
         // A seed only saves time. If the step crashed after starting from one, it runs again from nothing.
         if (!seed || this.setting.signal.aborted || (isBuildError(error) && error.code !== "tool-failed"))
           throw error;
+        seed = undefined;
         rmSync(dir, { recursive: true, force: true });
         return this.#execute(step, owner, dir, listener, async () => undefined);
       },
     );
     const notStored = usable && whyNotStored(plugins, observations, owner);
     if (usable && !notStored) {
-      if (key.use === "result") usable.save(key, dir, run, client, run.onWorker);
+      const madeWith = seed ? "seed" : run.onWorker ? "worker" : undefined;
+      if (key.use === "result") usable.save(key, dir, run, client, madeWith);
       else usable.keep(key.digest, dir, run, client);
       if (!step.quiet || step.evolving) usable.noteLatest(key, run, client);
     }

@@ -8,19 +8,22 @@ import { encodeOutcome } from "./outcome.ts";
 import { RemotePolicy } from "./remote-policy.ts";
 import { concealSecrets, revealSecrets } from "./secret-digests.ts";
 import type { Step } from "./step.ts";
+import { UploadGate } from "./upload-gate.ts";
 
 /** The build and the step that an entry is read or written for. */
 export interface CacheClient extends KeyContext {
   /** Entries hold digests in their place. */
   readonly secrets?: Secrets;
   /** What the step declares, which decides what it may exchange with the remote cache. */
-  readonly step?: Pick<Step<unknown>, "inputs" | "schema">;
+  readonly step?: Pick<Step<unknown>, "inputs" | "schema" | "shakesTree">;
+  readonly defines?: Readonly<Record<string, string>>;
 }
 
 /** Decides which of the local and the remote cache a step's run is read from and written to. */
 export class StepCache {
   readonly #writes: Promise<unknown>[] = [];
-  /** Each copies a downloaded result to the local cache. */
+  readonly #gate = new UploadGate();
+  /** Each stores a result that was downloaded, or made from a seed. */
   readonly #downloads: (() => Promise<unknown>)[] = [];
   /** Each stores a result that a worker had a part in. */
   readonly #fromWorkers: (() => Promise<unknown>)[] = [];
@@ -35,7 +38,7 @@ export class StepCache {
   async restore(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
     const run = await this.#local(client)?.find(key, dir);
     // The server lacks a result that was built before the server was set up.
-    if (run) this.#writes.push(this.#remote(client).then((remote) => remote?.saveIfAbsent(key, run)));
+    if (run) this.#writes.push(this.#prepareUpload(run, client, (remote) => remote.saveIfAbsent(key, run))());
     return run;
   }
 
@@ -77,7 +80,8 @@ export class StepCache {
 
   /** The run to start from on a machine that has none: the one that was last uploaded. */
   async seed({ lineage, seeds }: StepKey, dir: string, client: CacheClient): Promise<Run | undefined> {
-    return seeds ? (await this.#remote(client))?.findSeed(lineage, dir) : undefined;
+    const run = seeds ? await (await this.#remote(client))?.findSeed(lineage, dir) : undefined;
+    return run && { ...run, isSeed: true };
   }
 
   /** Keeps a result on this machine, where only `latest` finds it. */
@@ -86,21 +90,40 @@ export class StepCache {
     if (local) this.#writes.push(local.saveResult(key, encodeRun(run, dir, client)));
   }
 
-  /** Stores in the background, while the next step runs. A worker's result waits for `keepDownloads`. */
-  save(key: StepKey, dir: string, run: Run, client: CacheClient, isFromWorker = false): void {
+  /** Stores in the background, while the next step runs. If a worker or a seed had a part in it, it waits for `keepDownloads`. */
+  save(key: StepKey, dir: string, run: Run, client: CacheClient, madeWith?: "worker" | "seed"): void {
     const stored = encodeRun(run, dir, client);
-    const upload = async (remote: Entries | undefined): Promise<void> => {
-      if (!(await remote?.save(key.digest, stored)) || !key.seeds) return;
-      await remote?.saveSeed(key.lineage, latestOf(key, run));
-    };
+    const upload = this.#prepareUpload(stored, client, async (remote) => {
+      if (!(await remote.save(key.digest, stored)) || !key.seeds) return;
+      await remote.saveSeed(key.lineage, latestOf(key, run));
+    });
     const store = (): Promise<unknown> =>
-      Promise.all([this.#local(client)?.save(key.digest, stored), this.#remote(client).then(upload)]);
-    if (isFromWorker) this.#fromWorkers.push(store);
+      Promise.all([this.#local(client)?.save(key.digest, stored), upload()]);
+    if (madeWith === "seed") this.#downloads.push(store);
+    else if (madeWith === "worker") this.#fromWorkers.push(store);
     else this.#writes.push(store());
   }
 
   async flush(): Promise<void> {
     await Promise.all(this.#writes);
+  }
+
+  /** Looks at the result now, so that later steps are judged after it. Gives the function that uploads it, if it may go. */
+  #prepareUpload(
+    { encoded }: StoredRun,
+    client: CacheClient,
+    upload: (remote: Entries) => Promise<unknown>,
+  ): () => Promise<unknown> {
+    const { step = {}, defines = {} } = client;
+    const inspected = this.remote
+      .then((store) => (store?.writable ? this.#gate.inspect(encoded.files, step, defines) : undefined))
+      // A file that cannot be read is not uploaded.
+      .catch(() => undefined);
+    return async () => {
+      const values = await inspected;
+      const remote = values && (await this.#remote(client));
+      return values && remote && this.#gate.pass(values, () => upload(remote));
+    };
   }
 
   #local(client: CacheClient): Entries | undefined {

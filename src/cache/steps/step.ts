@@ -45,6 +45,8 @@ export interface Step<T> {
   readonly siblingsBy?: readonly string[];
   /** Lets `step.previous()` give the result that was last uploaded to the remote cache, if this machine has none. */
   readonly seeds?: boolean;
+  /** @internal The result is the program without its unused code, so a define that is left in it may be uploaded. */
+  readonly shakesTree?: boolean;
   /**
    * A Standard Schema that a result must fit to be uploaded to the remote cache, or downloaded from it. Without a
    * schema, a result that names a path stays on the machine that made it.
@@ -90,6 +92,8 @@ export interface StepContext {
    * and tool arguments, if the cache still has it. The new result must be the same with or without it.
    */
   previous<T>(): Promise<T | undefined>;
+  /** @internal Whether `previous()` gives a seed from the remote cache, which may be damaged. */
+  isSeeded(): Promise<boolean>;
   /**
    * Lists the paths that the run behind `previous()` tracked or discovered, split by whether they have changed
    * since.

@@ -75,6 +75,7 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
   );
   return build.step<Snapshot>({
     name: "dart compile exe",
+    shakesTree: !kernel.pendingArgs?.includes("--no-tfa"),
     supportsDryRun: true,
     inputs: {
       "the Dart SDK": [dart, genKernel, genSnapshot]

@@ -62,6 +62,7 @@ interface Running {
  * policy, each compile has a process of its own. A new process starts from the step's previous output.
  *
  * If a process crashes, or its output misses an edit, the compile is done once more by a new process, from scratch.
+ * So is one that started from a seed, and then stalls or finds errors.
  */
 export class Compiler implements Resident {
   readonly view: OpenView;
@@ -112,7 +113,8 @@ export class Compiler implements Resident {
     if (step.dryRun) return { ...attempt, kernel: step.output(OUTPUT) };
 
     const { output } = attempt.reply;
-    const isSound = output && (output.errors > 0 || (await (start ?? AFRESH).confirm(output.path)));
+    const { seedTimeoutMs, confirm } = start ?? AFRESH;
+    const isSound = output && (output.errors > 0 ? !seedTimeoutMs : await confirm(output.path));
     if (!isSound) {
       await this.close();
       rmSync(state, { force: true });
@@ -179,7 +181,7 @@ export class Compiler implements Resident {
 
   async #inOwnProcess(
     { build, step, args, entry }: CompileJob,
-    { unlisted }: StartingPoint,
+    { unlisted, seedTimeoutMs }: StartingPoint,
   ): Promise<Attempt> {
     const tool = build.sdks.dart.frontendServer;
     const result = await step.exec({
@@ -187,6 +189,7 @@ export class Compiler implements Resident {
       args: [...this.#files(), ...args, entry],
       cwd: this.view.cwd,
       allowFailure: true,
+      timeoutMs: seedTimeoutMs,
     });
     const said = await readReply(result.stdout.split(/\r?\n/).values(), true);
     // A process can still crash after it has announced a good output.
@@ -209,7 +212,7 @@ export class Compiler implements Resident {
 
     let running = this.#alive?.args.join("\0") === args.join("\0") ? this.#alive : undefined;
     const changed = running && (await policy.changesSinceLastCompile(job, startingPoint));
-    const { unlisted } = changed ? AFRESH : await startingPoint();
+    const { unlisted, seedTimeoutMs } = changed ? AFRESH : await startingPoint();
     if (!running || !changed) {
       await this.close();
       step.signal.throwIfAborted();
@@ -229,12 +232,15 @@ export class Compiler implements Resident {
     if (changed && !policy.followsVerdicts) server.send("accept");
     if (changed && !job.delta) server.send("reset");
     running.isUnsettled = true;
+    const timer = seedTimeoutMs && setTimeout(() => void server.close(), seedTimeoutMs);
     try {
       const reply = await (changed ? server.recompile(entry, changed) : server.compile(entry));
       return { reply, sources: this.#updateSources(sources, reply, unlisted), unlisted };
     } catch (failure) {
       if (!(failure instanceof BuildError)) throw failure;
       return { reply: emptyReply(), sources, unlisted, failure };
+    } finally {
+      clearTimeout(timer);
     }
   }
 

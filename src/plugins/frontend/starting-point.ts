@@ -5,10 +5,15 @@ import type { HashedFile } from "../../system/digest.ts";
 
 type ToPath = (uri: string) => string | undefined;
 
+/** More than a clean compile takes, on a slow machine too. */
+const [SEED_BASE_MS, SEED_MS_PER_MB] = [30_000, 2000];
+
 /** What a compile that started from the previous output must be told, and asked. */
 export interface StartingPoint {
   /** The digest of the previous output, unless the compile starts afresh. */
   readonly from?: string;
+  /** Set if the state has come from another machine: how long the compiler may take before it counts as stuck. */
+  readonly seedTimeoutMs?: number | undefined;
   /** The sources that have changed since, as the compiler names them. */
   readonly changedUris: readonly string[];
   /** Whether declarations may have changed places. Only a compiler that loads the state is made to notice. */
@@ -44,6 +49,8 @@ export async function startFromPrevious(
 
   const kernel = readFileSync(previous.path);
   // A state that cannot be read only costs time.
+  const isSeed = await step.isSeeded();
+  if (isSeed && !(await isWellFormed(kernel))) return AFRESH;
   const embedded = await textsByPath(kernel, toPath).catch(() => undefined);
   if (!embedded) return AFRESH;
   const texts = new Map(changed.map((path) => [path, textAt(path)]));
@@ -63,6 +70,7 @@ export async function startFromPrevious(
 
   return {
     from: previous.digest,
+    seedTimeoutMs: isSeed ? SEED_BASE_MS + (kernel.length / 1e6) * SEED_MS_PER_MB : undefined,
     changedUris: changed.flatMap((path) => embedded.get(path) ?? []).map(({ uri }) => uri),
     mayHaveReordered,
     unlisted: unchanged.filter((path) => !embedded.has(path)),
@@ -73,6 +81,16 @@ export async function startFromPrevious(
       return changed.every((path) => (compiled.get(path) ?? []).every(({ bytes }) => isCurrent(path, bytes)));
     },
   };
+}
+
+/** The compiler checks nothing that it loads: given one wrong length, it allocates until memory runs out. */
+async function isWellFormed(kernel: Buffer): Promise<boolean> {
+  const { lookInto } = await import("../../kernel/binary/look-into.ts");
+  try {
+    return lookInto(kernel, (program) => kernel.equals(program.write({ reencode: true })));
+  } catch {
+    return false;
+  }
 }
 
 async function textsByPath(kernel: Buffer, toPath: ToPath): Promise<Map<string, EmbeddedSource[]>> {
