@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readDefineFile } from "../../src/dart/project/defines.ts";
 import { cliJson, dartProject } from "../support/cli.ts";
-import { tempDir } from "../support/files.ts";
+import { tempDir, writeTree } from "../support/files.ts";
 import { printed, printing } from "../support/programs.ts";
 
 const showing = (keys: string[]) =>
@@ -77,6 +77,10 @@ test("a define that is read without const fails the build, since it would get it
     },
     { code: "define-not-constant", severity: "warning", location: { line: 3 } },
   ]);
+
+  writeTree(dir, { "bin/app.dart": printing("read('HOST')", "import 'package:app/env.dart';") });
+  const { error } = await cliJson(dir, ["debug", "--offline", "-DHOST=live"]);
+  expect(error).toMatchObject({ code: "define-not-constant", message: expect.stringContaining("HOST") });
 });
 
 test("the longest define arrives whole", async () => {
@@ -108,6 +112,18 @@ describe("define files", () => {
     });
   });
 
+  test("an empty define may follow a long value, and a key may be written on one line", () => {
+    const [long, pem] = ["QUJD".repeat(16), "-----BEGIN KEY-----\\nQUJD\\n-----END KEY-----"];
+    const values = { A: long, S3_URL: "", B: long, baseUrl: "", SEP: "=", KEY: pem };
+    expect(
+      read(
+        Object.entries(values)
+          .map((entry) => entry.join("="))
+          .join("\n"),
+      ),
+    ).toEqual(values);
+  });
+
   test.each(savedAs)("JSON gives each value as Dart prints it, %s", (_, save) => {
     const text = `{\n"A": 1.0,\n"B": 9007199254740993,\n"C": [true, null, "x"],\n"D": {"2": 1, "1": "a\\nb"}\n}\n`;
     expect(read(save(text))).toEqual({
@@ -121,6 +137,9 @@ describe("define files", () => {
   test.each([
     ["A=1\nexport B=secret\n", 2],
     ['A="""secret\n"""\n', 1],
+    ["A=1\nKEY=-----BEGIN KEY-----\nsecret==\n", 2],
+    [`KEY=${"QUJD".repeat(16)}\nsecretQUJ=\n`, 2],
+    [`KEY="${"QUJD".repeat(16)}\nsecret=="\n`, 2],
     ['{ "A": secret }', undefined],
     ['{\n"A": "secret",\n}', 3],
     [`{ "A": ${"[".repeat(200)}${"]".repeat(200)} }`, undefined],

@@ -133,6 +133,8 @@ describe("a property list template", () => {
 test.each([
   [() => readDefineFile(fileWith('// Ours.\n{ "K": 1 }')), "before the JSON object"],
   [() => readYamlFile(fileWith("a: 1\nb:\u00A02\nc: 3")), "no-break space"],
+  [() => readYamlFile(fileWith("defines:\n  A: !pass123")), /^YAML takes this for a tag\D*$/],
+  [() => readYamlFile(fileWith("defines:\n  A: !pass!123")), /^YAML takes this for a tag\D*$/],
 ])("a slip that is hard to see is named (%#)", (read, cause) => {
   expect(read).toThrow(cause);
 });

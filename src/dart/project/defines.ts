@@ -126,6 +126,18 @@ const ASSIGNMENT = /^([A-Za-z_]\w*)\s*=\s*(.*)$/s;
 const QUOTED = /^(["'`])(.*)\1\s*(?:#.*)?$/s;
 const BARE = /^([^#\s]*)\s*(?:#.*)?$/s;
 
+/** The last line of wrapped base64 ends in padding, and so looks like an assignment whose name is part of the secret. */
+const PADDED = /^\w+=+["'`]?$/;
+const WORDS_WITH_NO_VALUE = /^([A-Z\d_]+|[a-z][a-z\d_]*([A-Z][a-z]{2,}\d?)*)=$/;
+
+function continuesValue(line: string, valueAbove = ""): boolean {
+  return PADDED.test(line) && !WORDS_WITH_NO_VALUE.test(line) && /[\w+/-]{16}$/.test(valueAbove.slice(-16));
+}
+
+function opensBlock(value: string): boolean {
+  return value.startsWith('"""') || /^["'`]?-----BEGIN [^-]*-----$/.test(value);
+}
+
 function fromDotenv(text: string, file: string): Defines {
   const entries: [string, string][] = [];
   for (const [index, raw] of text.split(/\r\n|\r|\n/).entries()) {
@@ -136,8 +148,11 @@ function fromDotenv(text: string, file: string): Defines {
       throw invalidFile("This line comes before the JSON object, where nothing may.", file, index + 1);
     // The line itself stays out of the message: these files hold secrets.
     if (key === undefined) throw invalidFile("This line is not of the form KEY=value.", file, index + 1);
-    if (value.startsWith('"""'))
-      throw invalidFile(`${shorten(key)} starts a multi-line value.`, file, index + 1);
+    if (opensBlock(value)) throw invalidFile("This line starts a multi-line value.", file, index + 1);
+    if (continuesValue(line, entries.at(-1)?.[1])) {
+      const message = "This line seems to continue the value above. If it is a define, quote its value.";
+      throw invalidFile(message, file, index + 1);
+    }
     entries.push([key, QUOTED.exec(value)?.[2] ?? BARE.exec(value)?.[1] ?? value]);
   }
   return Object.fromEntries(entries);

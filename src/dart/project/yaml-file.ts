@@ -15,6 +15,8 @@ export interface YamlFile {
 /** How often one anchor may be used, counting the uses of what holds it. */
 const MAX_ALIASES = 10_000;
 
+const STANDARD_TAG = /^!!(str|int|float|bool|null|map|seq)$/;
+
 /** Every pass reads the same pubspecs, and parsing them would be much of a quick one. */
 const parsed = new Map<string, ReturnType<typeof parseYaml> & { text: string }>();
 
@@ -47,6 +49,13 @@ export function readYamlDocument(path: string): { file: YamlFile; document: Docu
         : "Correct the YAML there. Indent with spaces, and write each key once.",
       location: at(offset),
     });
+
+  // The library would drop the tag, where Dart's parser fails. Its message quotes the tag, which may be a password.
+  const tag = [...document.errors, ...document.warnings].find(
+    ({ code, pos }) => code === "TAG_RESOLVE_FAILED" && !STANDARD_TAG.test(text.slice(...pos)),
+  );
+  if (tag)
+    throw invalid('YAML takes this for a tag. Put a value that starts with "!" in quotes.', tag.pos[0]);
 
   const [error] = document.errors;
   if (error) {

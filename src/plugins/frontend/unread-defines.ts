@@ -26,20 +26,40 @@ export async function reportUnreadDefines({ file }: Kernel, build: Build): Promi
     async run() {
       const kernel = readFileSync(file.path);
       const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
-      const readers = embeddedSources(kernel).filter(
+      const sources = embeddedSources(kernel);
+      const readers = sources.filter(
         ({ uri, bytes }) => /\.(from|has)Environment\b/.test(bytes.toString("latin1")) && isOwn(uri),
       );
       if (readers.length === 0) return;
       const { tryLookInto } = await import("../../kernel/binary/look-into.ts");
       const files = new Set(readers.map(({ uri }) => uri));
-      for (const found of tryLookInto(kernel, (program) => findCalls(program, files, names)) ?? [])
+      const texts = sources.filter(({ uri }) => isOwn(uri)).map(({ bytes }) => bytes.toString());
+      const passedOn = findPassedOn(names, texts);
+      for (const found of tryLookInto(kernel, (program) => findCalls(program, files, names, passedOn)) ?? [])
         build.report(found);
     },
   });
 }
 
+/** A define whose name is in a string that no `fromEnvironment` gets directly, as in `env('API')`. */
+function findPassedOn(names: readonly string[], texts: readonly string[]): string | undefined {
+  const strings = new Set(
+    texts.flatMap((text) =>
+      [...text.matchAll(/(\.(?:from|has)Environment\(\s*r?|\.environment\[)?(['"])([\w.-]+)\2/g)].flatMap(
+        ([, call, , content]) => (call ? [] : content),
+      ),
+    ),
+  );
+  return names.find((name) => strings.has(name));
+}
+
 /** The front end has turned each call with `const` into a constant, so every one that is left lacks it. */
-function findCalls(program: Program, files: ReadonlySet<string>, names: readonly string[]): Diagnostic[] {
+function findCalls(
+  program: Program,
+  files: ReadonlySet<string>,
+  names: readonly string[],
+  passedOn: string | undefined,
+): Diagnostic[] {
   const found: Diagnostic[] = [];
   const libraries = program.libraries().filter(({ fileUri }) => files.has(fileUri));
   // A part's text does not say which library it belongs to.
@@ -48,7 +68,7 @@ function findCalls(program: Program, files: ReadonlySet<string>, names: readonly
     member.visit({
       StaticInvocation({ target, arguments: args }, _, { location }) {
         if (target.libraryUri !== "dart:core" || !READS_DEFINE.test(target.qualifiedName)) return;
-        const name = textOf(args.positional[0]);
+        const name = textOf(args.positional[0]) ?? passedOn;
         if (name !== undefined && !names.includes(name)) return;
         found.push({
           code: "define-not-constant",
