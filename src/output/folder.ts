@@ -36,10 +36,10 @@ export class OutputFolder {
     private readonly folder: string,
     readonly bundle: Bundle,
     manifest: string,
-    packageRoot?: string,
+    origin: Pick<Incoming, "packageRoot" | "inOwnPackage"> = {},
   ) {
     this.dir = join(root, folder);
-    this.#manifest = { ...parseManifest(manifest), packageRoot };
+    this.#manifest = { ...parseManifest(manifest), ...origin };
     this.#files = manifestFiles(bundle);
   }
 

@@ -23,6 +23,7 @@ const OwnershipSchema = z.object({ generator: z.literal("dart-build"), files: z.
 const ManifestSchema = z.extend(OwnershipSchema, {
   mode: z.catch(z.optional(z.string()), undefined),
   folder: z.catch(z.optional(z.string()), undefined),
+  inOtherPackage: z.catch(z.optional(z.boolean()), undefined),
   program: z.catch(z.optional(z.object({ package: z.string(), entry: z.string() })), undefined),
   targets: z.catch(
     z.array(z.object({ target: z.optional(z.string()), format: z.string(), artifact: z.string() })),
@@ -49,7 +50,7 @@ export function manifestFiles({ entries }: Bundle): ManifestFile[] {
 /** It holds no time and no absolute path, so equal builds have equal manifests. */
 export function renderManifest(
   bundle: Bundle,
-  folder: string,
+  { folder, inOtherPackage }: Pick<Manifest, "folder" | "inOtherPackage">,
   builds: readonly Build[],
   tools: Readonly<Record<string, string | undefined>>,
 ): string {
@@ -67,6 +68,7 @@ export function renderManifest(
     optimize: optimizeOf(builds),
     program: project && { package: project.name, entry: posixRelative(project.root, project.entry) },
     folder,
+    inOtherPackage: inOtherPackage || undefined,
     buildId: targets.length === 1 ? targets[0]?.buildId : undefined,
     targets,
     tools,

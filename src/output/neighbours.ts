@@ -16,11 +16,13 @@ export interface Listed extends Manifest {
 export interface Incoming extends Manifest {
   /** Its package's folder, if it has just been built. */
   readonly packageRoot?: string | undefined;
+  /** Whether it has just been built, and goes to a folder inside its package. */
+  readonly inOwnPackage?: boolean;
 }
 
 /** The programs that an output folder holds, as seen from one that is about to be put there. */
 export interface Occupants {
-  /** That program's own earlier builds, and those of its package whose entry point was renamed or deleted. */
+  /** That program's own earlier builds, and those of its package whose name or entry point is gone. */
   readonly own: readonly Listed[];
   /** Other programs, whose files can stay where they are. */
   readonly staying: readonly Listed[];
@@ -67,9 +69,15 @@ export function isSameProgram(manifest: Manifest, incoming: Manifest): boolean {
   return before?.format !== now?.format || before?.artifact === now?.artifact;
 }
 
-function isGone({ program }: Manifest, { program: built, packageRoot }: Incoming): boolean {
-  if (!program || !packageRoot || program.package !== built?.package) return false;
-  return !status(join(packageRoot, program.entry));
+/** Whether a manifest is of the incoming program's package, and no program will be built under its names again. */
+function isGone(manifest: Manifest, { program: built, packageRoot, inOwnPackage }: Incoming): boolean {
+  const { program, folder, inOtherPackage } = manifest;
+  if (!program || !packageRoot) return false;
+  const hasEntry = (): boolean => status(join(packageRoot, program.entry)) !== undefined;
+  if (program.package === built?.package) return !hasEntry();
+  // What a package wrote inside itself under another name is from before it was renamed. 0.1.0 did not say who wrote where.
+  const wasRenamed = inOwnPackage === true && !inOtherPackage && folder !== undefined;
+  return wasRenamed && (program.entry === built?.entry || !hasEntry());
 }
 
 function contentOf(file: ManifestFile): string {

@@ -1,6 +1,8 @@
+import { existsSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Build } from "../core/build.ts";
 import { programName } from "../dart/project/project.ts";
+import { ancestors, findUp } from "../system/files/paths.ts";
 import { targetsFor } from "../targets/index.ts";
 import type { Manifest } from "./manifest.ts";
 
@@ -14,6 +16,11 @@ export const RUN_SUBFOLDER = "dart-build-run";
 /** The folder that `--out` names. It holds a folder for each target, directly or in a subfolder for each program. */
 export function outputRoot({ options, project }: Pick<Build, "options" | "project">): string {
   return options.out ?? join(project.root, "build", options.mode);
+}
+
+/** The folder of the package that an output root is in, if any. The root need not exist yet. */
+export function packageAround(root: string): string | undefined {
+  return findUp("pubspec.yaml", realpathSync([...ancestors(root)].find(existsSync) ?? "."));
 }
 
 /** A program's package and entry point, as part of a file's name. */

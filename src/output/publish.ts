@@ -7,7 +7,7 @@ import { Transaction } from "../system/files/transaction.ts";
 import { completeBundle } from "./bundles.ts";
 import { OutputFolder } from "./folder.ts";
 import { renderManifest } from "./manifest.ts";
-import { LOCK, outputRoot, STAGING } from "./place.ts";
+import { LOCK, outputRoot, packageAround, STAGING } from "./place.ts";
 import type { Publisher } from "./publisher.ts";
 import { SideFiles } from "./side-files.ts";
 
@@ -113,8 +113,11 @@ function planFolder(pass: Publisher, root: string, planned: Bundle, tools: ToolV
   const emitted = builds.flatMap((build) => build.emitted).filter(({ path }) => !isAbsolute(path));
   const bundle = completeBundle(planned, emitted);
   const folder = posix.join(pass.options.subfolder ?? "", bundle.directory);
-  const manifest = renderManifest(bundle, folder, builds, tools);
-  return new OutputFolder(pass, root, folder, bundle, manifest, builds[0]?.project.root);
+  const [packageRoot, host] = [builds[0]?.project.root, packageAround(root)];
+  const inOwnPackage = host !== undefined && host === packageRoot;
+  const inOtherPackage = host !== undefined && !inOwnPackage;
+  const manifest = renderManifest(bundle, { folder, inOtherPackage }, builds, tools);
+  return new OutputFolder(pass, root, folder, bundle, manifest, { packageRoot, inOwnPackage });
 }
 
 function outputsOf(pass: Publisher, bundle: Bundle, directory: string): Output[] {

@@ -196,6 +196,22 @@ test("a program leaves no old build where it went before, and a copy of one is n
   );
 });
 
+test("a renamed package leaves no old build, and another package's build in its folder stays", async () => {
+  const app = dartProject({ "bin/main.dart": printing("1") });
+  const out = join(app, "build/debug");
+  const guest = tempDir({ "pubspec.yaml": pubspec("guest"), "bin/main.dart": printing("2") });
+  await built(app, ["debug", "--offline"]);
+  await built(guest, ["debug", "--offline", "--out", out]);
+  writeTree(app, { "pubspec.yaml": pubspec("shop") });
+  rmSync(join(app, ".dart_tool"), { recursive: true });
+  await built(app, ["debug", "--offline"]);
+  expect(Object.keys(digestsUnder(out)).sort()).toEqual(
+    ["guest.dill", "manifest.guest-bin-main.json", "manifest.json", "shop.dill"].map(
+      (name) => `linux-x64/${name}`,
+    ),
+  );
+});
+
 test("programs may not each write their own file to one path", async () => {
   const app = tools(
     configWith(

@@ -1,15 +1,12 @@
 import { join, resolve } from "node:path";
 import type { ConfigKeys } from "../../config/keys.ts";
 import { type OptionsWithSpares, resolveSettings, SPARE_CONFIGS } from "../../config/resolve.ts";
+import { mayHaveMain } from "../../dart/project/main-function.ts";
 import { packageRootOf, scriptsOf } from "../../dart/project/project.ts";
 import { dependsOnFlutter, readPubspec } from "../../dart/project/pubspec.ts";
 import { membersOf } from "../../dart/project/workspace.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { findUp, isFile } from "../../system/files/paths.ts";
-import { readText } from "../../system/files/text.ts";
-
-/** A file in `bin/` that neither declares `main` nor exports another library is a helper of the others. */
-const MAY_HAVE_MAIN = /\bmain\s*\(|^\s*export\s/m;
 
 /** The entry points of the package around `cwd` and, if it is a workspace's root, of every member. */
 export async function findAllEntries(options: OptionsWithSpares, keys: ConfigKeys): Promise<string[]> {
@@ -37,7 +34,8 @@ async function entriesOf(root: string, given: OptionsWithSpares, keys: ConfigKey
   );
   if (configured.length > 0) return configured;
   const app = join(root, "lib", "main.dart");
+  const pubspec = readPubspec(join(root, "pubspec.yaml"));
   // A Flutter package's scripts are for `dart run`: built for an engine, they would be no apps.
-  if (dependsOnFlutter(readPubspec(join(root, "pubspec.yaml")))) return [app].filter(isFile);
-  return scriptsOf(root).filter((script) => MAY_HAVE_MAIN.test(readText(script)));
+  if (dependsOnFlutter(pubspec)) return [app].filter(isFile);
+  return scriptsOf(root).filter((script) => mayHaveMain(script, pubspec));
 }
