@@ -51,9 +51,11 @@ export async function resolveSettings(
   const flags = anchor(given, cwd, keys);
   const flagDefines = definesOf(flags);
   const namedFlavor = given.flavor ?? Object.fromEntries(flagDefines).FLUTTER_APP_FLAVOR;
+  const folder = projectFolder(given, cwd);
+  const givenDefault = namedFlavor === undefined ? findDefaultFlavor(folder) : undefined;
   const context = {
     mode,
-    flavor: namedFlavor ?? findDefaultFlavor(projectFolder(given, cwd))?.flavor,
+    flavor: namedFlavor ?? givenDefault?.flavor,
     entry: given.entry && resolve(cwd, given.entry),
     targets: given.targets?.length ? given.targets : [hostTargetName],
   };
@@ -79,10 +81,10 @@ export async function resolveSettings(
 
   const defines = Object.fromEntries([...layers.slice(1).toReversed().flatMap(definesOf), ...flagDefines]);
   const chosenFlavor = pick("flavor") ?? defines.FLUTTER_APP_FLAVOR;
-  const byDefault =
-    chosenFlavor === undefined
-      ? findDefaultFlavor(projectFolder({ ...given, entry: pick("entry") }, cwd))
-      : undefined;
+  // The config's entry point may be in another package.
+  const entryFolder = projectFolder({ ...given, entry: pick("entry") }, cwd);
+  let byDefault = chosenFlavor === undefined ? givenDefault : undefined;
+  if (chosenFlavor === undefined && entryFolder !== folder) byDefault = findDefaultFlavor(entryFolder);
   if (byDefault && (byDefault.flavor || loaded?.context?.hasRead("flavor"))) files.add(byDefault.file);
 
   const added = entriesOf(keys).map(([name, key]) => [
