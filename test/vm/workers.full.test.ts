@@ -42,6 +42,11 @@ test("a worker gets the defines and transforms in every mode, however the progra
       void main(_, SendPort port) async => port.send(await ask(Uri.parse('inner.dart')));`,
     "bin/jobs/by_script.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}
       void main(_, SendPort port) async => port.send(await ask(Platform.script.resolve('inner.dart')));`,
+    "bin/jobs/in_run.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}
+      void main(_, SendPort port) async => port.send(await Isolate.run(() => ask(Platform.script.resolve('inner.dart'))));`,
+    "bin/jobs/in_spawn.dart": `import 'dart:isolate'; ${ASK}
+      void relay(SendPort port) async => port.send(await Isolate.run(() => ask(Uri.parse('inner.dart'))));
+      void main(_, SendPort port) => Isolate.spawn(relay, port, onError: port);`,
     "bin/near.dart": worker("near"),
     "bin/job_a.dart": worker("job"),
     "bin/alias.dart": "export 'near.dart';",
@@ -63,13 +68,27 @@ test("a worker gets the defines and transforms in every mode, however the progra
       print(await ask(Uri.file('jobs/by_script.dart')));
       print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/names.dart')))!.resolve('in_lib.dart')));
       print(await ask((await Isolate.resolvePackageUri(Uri.parse('package:app/')))!.resolve('in_lib.dart')));
+      print(await ask(Uri.file('jobs/in_run.dart')));
+      print(await Isolate.run(() => ask(Uri.file('jobs/in_spawn.dart'))));
       final exit = ReceivePort();
       await Isolate.spawnUri(Uri.parse('plain.dart'), [unrelated], null, onExit: exit.sendPort);
       await exit.first;`),
   });
-  const answers = ["lib", "near", "near", "inner", "job", "inner", "near", "lib", "inner", "lib", "lib"].map(
-    (name) => `${name} fake staging 1 arg`,
-  );
+  const answers = [
+    "lib",
+    "near",
+    "near",
+    "inner",
+    "job",
+    "inner",
+    "near",
+    "lib",
+    "inner",
+    "lib",
+    "lib",
+    "inner",
+    "inner",
+  ].map((name) => `${name} fake staging 1 arg`);
   for (const mode of ["debug", "release"]) {
     const report = await built(root, [mode, "bin/app.dart", "--offline", "-DAPI=staging"]);
     expect(report.diagnostics.filter(({ severity }) => severity !== "info")).toEqual([]);
@@ -209,25 +228,79 @@ test("a worker finds the files beside its source", async () => {
     );
 });
 
-test("in a debug build, a worker may be named by editing the script's URI, which elsewhere stays the built file", async () => {
+const EDITED = "Uri.parse(Platform.script.toString().replaceFirst('app.dart', 'other.dart'))";
+const REFUSED = "is the built program, whose URI does not hold the name of its source";
+
+/** Answers as a worker, so that a second start shows at once. */
+const selfStarter = (...uris: string[]) => `import 'dart:io'; import 'dart:isolate'; ${ASK}
+  void main(List<String> args, [SendPort? port]) async {
+    if (port != null) return port.send('itself \${Platform.script.path.endsWith('.dart') ? 'source' : 'built'}');
+    for (final uri in <Uri>[${uris.join(", ")}]) print(await ask(uri).catchError((error) => error));
+  }`;
+
+test.each(["debug", "release"])(
+  "in %s, an edit of the script's URI is reported, and never starts the program again",
+  async (mode) => {
+    const root = dartProject({
+      "bin/other.dart": "void main() {}",
+      "bin/app.dart": selfStarter(EDITED, "Platform.script", "Uri.parse('app.dart')"),
+    });
+    const report = await built(root, [mode, "bin/app.dart", "--offline"]);
+    expect(report.diagnostics).toContainEqual(
+      expect.objectContaining({
+        code: "worker-unknown",
+        message: expect.stringContaining("Platform.script"),
+      }),
+    );
+    expect((await runBuilt(report)).stdout.split("\n")).toEqual([
+      expect.stringContaining(REFUSED),
+      "itself built",
+      "itself built",
+    ]);
+  },
+);
+
+test("an edit of the script's URI is refused under --watch too, even if the workers are listed", async () => {
   const root = dartProject({
-    "lib/service.dart": SERVICE["lib/service.dart"],
-    "bin/other.dart": worker("other"),
-    "bin/app.dart": program(
-      "if (args.isEmpty) print(await ask(Uri.parse(Platform.script.toString().replaceFirst('app.dart', 'other.dart')))); print(Platform.script.pathSegments.last);",
-    ),
+    "dart-build.config.yaml": "plugins: [[frontend, {workers: [bin/other.dart]}]]",
+    "bin/other.dart": "void main() {}",
+    "bin/app.dart": selfStarter(EDITED),
   });
-  const report = await built(root, ["debug", "bin/app.dart", "--offline"]);
-  expect((await runBuilt(report, [], { timeout: 60_000 })).stdout).toBe("other real  1 arg\napp.dill");
+  const run = liveCli(root, ["run", "bin/app.dart", "--watch", "--rerun", "--offline"]);
+  expect((await run.next(new RegExp(`itself (built|source)|${REFUSED}`)))[0]).toBe(REFUSED);
 });
 
-test("an executable can start itself", async () => {
+test("an executable can start itself, also by its path", async () => {
   const root = dartProject({
-    "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}
-      void main(List<String> args, [SendPort? port]) async =>
-          port == null ? print(await ask(Platform.script)) : port.send(args.single);`,
+    "bin/app.dart": selfStarter("Platform.script", "Uri.file(Platform.script.toFilePath())"),
   });
-  expect((await runBuilt(await built(root, ["release", "--offline"]))).stdout).toBe("arg");
+  expect((await runBuilt(await built(root, ["release", "--offline"]))).stdout).toBe(
+    "itself built\nitself built",
+  );
+});
+
+test("one value of Platform.script gives both a worker and a child process the config", async () => {
+  const root = dartProject({
+    ...SERVICE,
+    "bin/near.dart": worker("near"),
+    "bin/app.dart": program(`if (args.isNotEmpty) return print('child \${real()}');
+      final script = Platform.script;
+      print(await ask(script.resolve('near.dart')));
+      stdout.write(Process.runSync(Platform.resolvedExecutable, [script.toFilePath(), 'child']).stdout);`),
+  });
+  expect((await cli(root, ["run", "bin/app.dart", "--offline"])).stdout).toBe("near fake  1 arg\nchild fake");
+});
+
+test("in a debug build, a file that is no known worker is found from the source, as under dart", async () => {
+  const answer = (name: string) => `void main(_, port) => port.send('${name}');`;
+  const root = dartProject({
+    "bin/near.dart": answer("near"),
+    "tool/far.dart": answer("far"),
+    "bin/app.dart": `import 'dart:io'; import 'dart:isolate'; ${ASK}
+      void main(List<String> args) async { for (final name in args) print(await ask(Platform.script.resolve(name))); }`,
+  });
+  const report = await built(root, ["debug", "bin/app.dart", "--offline"]);
+  expect((await runBuilt(report, ["near.dart", "../tool/far.dart"])).stdout).toBe("near\nfar");
 });
 
 test("a release finds a compiled worker beside itself", async () => {
@@ -260,4 +333,27 @@ test("a running worker is hot reloaded, and a new one restarts the program", asy
   expect(Number((await run.next(/new (\d+)/))[1])).toBeGreaterThan(2);
   writeTree(root, { "bin/app.dart": app("two.dart") });
   await run.next(/new worker[\s\S]*two 1\b/);
+});
+
+test("a reload follows a worker's name through a library that has not changed", async () => {
+  const pool = (text: string) => `import 'dart:isolate';
+    String say() { return '${text}'; }
+    void start(String name) { Isolate.spawnUri(Uri.parse(name), [], null); }`;
+  const app = (
+    name: string,
+  ) => `import 'dart:async'; import 'package:app/pool.dart'; import 'package:app/service.dart';
+    void main() { start('${name}'); Timer.periodic(Duration(milliseconds: 50), (_) => print('\${say()} \${real()}')); }`;
+  const root = dartProject({
+    ...SERVICE,
+    "lib/pool.dart": pool("old"),
+    "bin/app.dart": app("one.dart"),
+    "bin/one.dart": "void main() {}",
+    "bin/two.dart": "void main() => print('second worker');",
+  });
+  const run = liveCli(root, ["run", "bin/app.dart", "--watch", "--offline"]);
+  await run.next(/old fake/);
+  writeTree(root, { "lib/pool.dart": pool("new") });
+  expect((await run.next(/new fake|worker-unknown/))[0]).toBe("new fake");
+  writeTree(root, { "bin/app.dart": app("two.dart") });
+  expect((await run.next(/second worker|Reloaded.*app\.dart/))[0]).toBe("second worker");
 });

@@ -19,8 +19,10 @@ export interface Spawn {
   readonly names: readonly string[];
   /** The call, or where the user's code hands a dependency the URI. Undefined if the user's code has no part in it. */
   readonly location?: SourceLocation | undefined;
-  /** The file offsets of the uses of `Isolate.resolvePackageUri` and `Platform.script` that its URI comes from. */
+  /** The file offsets of the uses of `Isolate.resolvePackageUri` that its URI comes from. */
   readonly resolves?: readonly number[];
+  /** Its URI comes from `Platform.script`, which is another file than under `dart`. */
+  readonly readsScript?: boolean;
   /** The test runner makes the call for a suite, in an isolate that dart-build has not compiled. */
   readonly isHybrid?: boolean;
 }
@@ -63,9 +65,20 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
             };
             const resolves: number[] = [];
             const onResolve = (offset: number): void => void resolves.push(offset);
-            const tracer = new Tracer({ kernel: program, script, membersMentioning, onMember, onResolve });
+            let readsScript = false;
+            const onScript = (): void => {
+              readsScript = true;
+            };
+            const tracer = new Tracer({
+              kernel: program,
+              script,
+              membersMentioning,
+              onMember,
+              onResolve,
+              onScript,
+            });
             const names = uri ? tracer.trace(uri, member) : ["*"];
-            spawns.push({ names, location, resolves });
+            spawns.push({ names, location, resolves, readsScript });
           };
           member.visit({
             StaticInvocation: ({ target, arguments: args }, _, { location }) =>

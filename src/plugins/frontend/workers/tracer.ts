@@ -25,8 +25,10 @@ export interface TracedProgram {
   membersMentioning(word: string): readonly Member[];
   /** Is told of each member that the value passes through. */
   onMember(member: Member): void;
-  /** Is told the file offset of each `Isolate.resolvePackageUri` and `Platform.script` that the value passes through. */
+  /** Is told the file offset of each `Isolate.resolvePackageUri` that the value passes through. */
   onResolve(offset: number): void;
+  /** Is told when the value comes from `Platform.script`. */
+  onScript(): void;
 }
 
 /** Follows a URI or path back through variables, parameters, fields and calls, to the strings that it is made of. */
@@ -72,8 +74,7 @@ export class Tracer {
       case "StaticGet":
       case "StaticInvocation":
       case "ConstructorInvocation":
-        if (/^(Isolate\.resolve|Platform\.script$)/.test(node.target.qualifiedName))
-          this.program.onResolve(node.offset);
+        if (node.target.qualifiedName.startsWith("Isolate.resolve")) this.program.onResolve(node.offset);
         return this.#textsOfStatic(node.target, "arguments" in node ? node.arguments.positional : []);
       case "InstanceGet":
       case "InstanceInvocation":
@@ -95,7 +96,10 @@ export class Tracer {
   #textsOfStatic(target: Reference, args: readonly Expression[]): Texts {
     if (!/^(dart:|package:path\/)/.test(target.libraryUri)) return this.#textsOfDeclaration(target);
     const name = target.qualifiedName;
-    if (name === "Platform.script") return [this.program.script];
+    if (name === "Platform.script") {
+      this.program.onScript();
+      return [this.program.script];
+    }
     if (/^(Directory\.current|Uri\.base|current)$/.test(name)) return ["./"];
     if (/\._literal\d$/.test(name)) return this.#any(args);
     if (name === "join") return this.#joined(args, "/");
