@@ -335,25 +335,22 @@ test("a running worker is hot reloaded, and a new one restarts the program", asy
   await run.next(/new worker[\s\S]*two 1\b/);
 });
 
-test("a reload follows a worker's name through a library that has not changed", async () => {
-  const pool = (text: string) => `import 'dart:isolate';
+test("a reload accepts a call whose URI comes from an unchanged library, but not one that is unknown", async () => {
+  const pool = (text: string, uri = "name") => `import 'dart:isolate';
     String say() { return '${text}'; }
-    void start(String name) { Isolate.spawnUri(Uri.parse(name), [], null); }`;
-  const app = (
-    name: string,
-  ) => `import 'dart:async'; import 'package:app/pool.dart'; import 'package:app/service.dart';
-    void main() { start('${name}'); Timer.periodic(Duration(milliseconds: 50), (_) => print('\${say()} \${real()}')); }`;
+    void start(String name) { Isolate.spawnUri(Uri.parse(${uri}), [], null); }`;
+  const app = `import 'dart:async'; import 'package:app/pool.dart'; import 'package:app/service.dart';
+    void main() { start('one.dart'); Timer.periodic(Duration(milliseconds: 50), (_) => print('\${say()} \${real()}')); }`;
   const root = dartProject({
     ...SERVICE,
     "lib/pool.dart": pool("old"),
-    "bin/app.dart": app("one.dart"),
+    "bin/app.dart": app,
     "bin/one.dart": "void main() {}",
-    "bin/two.dart": "void main() => print('second worker');",
   });
   const run = liveCli(root, ["run", "bin/app.dart", "--watch", "--offline"]);
   await run.next(/old fake/);
   writeTree(root, { "lib/pool.dart": pool("new") });
   expect((await run.next(/new fake|worker-unknown/))[0]).toBe("new fake");
-  writeTree(root, { "bin/app.dart": app("two.dart") });
-  expect((await run.next(/second worker|Reloaded.*app\.dart/))[0]).toBe("second worker");
+  writeTree(root, { "lib/pool.dart": pool("last", "Uri.base.query") });
+  expect((await run.next(/last fake|worker-unknown/))[0]).toBe("worker-unknown");
 });

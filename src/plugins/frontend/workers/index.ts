@@ -55,7 +55,7 @@ export async function compileWithWorkers(
     const spawns = listed ? [] : traced;
     const { found, unknown } = await resolveNames(spawns, workers ?? [], build);
     hasOpenName ||= traced.some(
-      ({ names, isHybrid }) => !isHybrid && names.some((name) => name.endsWith("*")),
+      ({ names, isHybrid, isPartial }) => !isHybrid && !isPartial && names.some((name) => name.endsWith("*")),
     );
     // Without workers or transforms, a dependency's own call is best left as it is.
     const needsLauncher = ({ location, readsScript }: Spawn): unknown =>
@@ -104,7 +104,7 @@ async function resolveNames(
       .filter((name) => !COMPILED.test(name))
       .map((name) => workersNamed(name, folders, build));
     found.push(...each.flat());
-    if (spawn.location && each.some(({ length }) => length === 0)) unknown.push(spawn);
+    if (spawn.location && !spawn.isPartial && each.some(({ length }) => length === 0)) unknown.push(spawn);
   }
   return { found, unknown };
 }

@@ -23,12 +23,14 @@ export interface Spawn {
   readonly resolves?: readonly number[];
   /** Its URI comes from `Platform.script`, which is another file than under `dart`. */
   readonly readsScript?: boolean;
+  /** Some of its names are in libraries that a reload has left out. */
+  readonly isPartial?: boolean;
   /** The test runner makes the call for a suite, in an isolate that dart-build has not compiled. */
   readonly isHybrid?: boolean;
 }
 
 /** The test runner's own calls are never for a worker. */
-export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[]> {
+export async function findSpawns({ file, delta = false }: Kernel, build: Build): Promise<Spawn[]> {
   if (build.options.dryRun) return [];
   const { packages } = build;
   const script = basename(build.project.entry);
@@ -63,22 +65,10 @@ export async function findSpawns({ file }: Kernel, build: Build): Promise<Spawn[
             const onMember = (other: Member): void => {
               if (!isIn(other.fileUri, downloaded)) location ??= other.location;
             };
-            const resolves: number[] = [];
-            const onResolve = (offset: number): void => void resolves.push(offset);
-            let readsScript = false;
-            const onScript = (): void => {
-              readsScript = true;
-            };
-            const tracer = new Tracer({
-              kernel: program,
-              script,
-              membersMentioning,
-              onMember,
-              onResolve,
-              onScript,
-            });
+            const tracer = new Tracer({ kernel: program, script, membersMentioning, onMember });
             const names = uri ? tracer.trace(uri, member) : ["*"];
-            spawns.push({ names, location, resolves, readsScript });
+            const { resolves, readsScript, isCutShort } = tracer;
+            spawns.push({ names, location, resolves, readsScript, isPartial: delta && isCutShort });
           };
           member.visit({
             StaticInvocation: ({ target, arguments: args }, _, { location }) =>

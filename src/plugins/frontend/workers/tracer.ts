@@ -25,14 +25,15 @@ export interface TracedProgram {
   membersMentioning(word: string): readonly Member[];
   /** Is told of each member that the value passes through. */
   onMember(member: Member): void;
-  /** Is told the file offset of each `Isolate.resolvePackageUri` that the value passes through. */
-  onResolve(offset: number): void;
-  /** Is told when the value comes from `Platform.script`. */
-  onScript(): void;
 }
 
 /** Follows a URI or path back through variables, parameters, fields and calls, to the strings that it is made of. */
 export class Tracer {
+  /** The file offset of each `Isolate.resolvePackageUri` that the value has passed through. */
+  readonly resolves: number[] = [];
+  readsScript = false;
+  /** Whether the value has led to code that this kernel does not hold. */
+  isCutShort = false;
   /** What each variable is given. A parameter's callers are searched only if it is reached. */
   readonly #sources = new Map<Variable, (() => Texts)[]>();
   readonly #indexed = new Set<Member>();
@@ -74,7 +75,7 @@ export class Tracer {
       case "StaticGet":
       case "StaticInvocation":
       case "ConstructorInvocation":
-        if (node.target.qualifiedName.startsWith("Isolate.resolve")) this.program.onResolve(node.offset);
+        if (node.target.qualifiedName.startsWith("Isolate.resolve")) this.resolves.push(node.offset);
         return this.#textsOfStatic(node.target, "arguments" in node ? node.arguments.positional : []);
       case "InstanceGet":
       case "InstanceInvocation":
@@ -97,7 +98,7 @@ export class Tracer {
     if (!/^(dart:|package:path\/)/.test(target.libraryUri)) return this.#textsOfDeclaration(target);
     const name = target.qualifiedName;
     if (name === "Platform.script") {
-      this.program.onScript();
+      this.readsScript = true;
       return [this.program.script];
     }
     if (/^(Directory\.current|Uri\.base|current)$/.test(name)) return ["./"];
@@ -149,7 +150,7 @@ export class Tracer {
       return this.#once(member, () =>
         this.#returnsOf(member.function).flatMap((value) => this.trace(value, member)),
       );
-    if (member?.kind !== "Field") return UNKNOWN;
+    if (member?.kind !== "Field") return this.#cutShort();
     return this.#once(member, () => {
       const texts = member.initializer ? [...this.trace(member.initializer, member)] : [];
       for (const other of this.program.membersMentioning(member.name)) {
@@ -167,7 +168,7 @@ export class Tracer {
         });
       }
       const constants = this.#constantValuesOf(member);
-      return texts.length + constants.length > 0 ? [...texts, ...constants] : UNKNOWN;
+      return texts.length + constants.length > 0 ? [...texts, ...constants] : this.#cutShort();
     });
   }
 
@@ -203,6 +204,7 @@ export class Tracer {
   #passedTo(member: Member, pick: (args: Arguments) => Expression | undefined): Texts {
     const { memberName = "" } = member.reference;
     const owner = member.enclosingClass;
+    if (memberName === "main" && !owner) return UNKNOWN;
     // A call through an interface names the member that this one overrides.
     const isMeant = ({ declaration: called }: Reference): boolean =>
       called === member ||
@@ -245,7 +247,12 @@ export class Tracer {
         ConstructorTearOffConstant: asValue,
       });
     }
-    return isCalled ? texts : UNKNOWN;
+    return isCalled ? texts : this.#cutShort();
+  }
+
+  #cutShort(): Texts {
+    this.isCutShort = true;
+    return UNKNOWN;
   }
 
   #index(member: Member): void {
