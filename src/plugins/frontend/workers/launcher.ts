@@ -35,7 +35,7 @@ export async function addLauncher(
   };
 }
 
-/** The launcher has a member of the same name for each. */
+/** The launcher has a member of the same name for each. `spawn` and `run` hand on a worker's `script`. */
 const REDIRECTED = {
   spawnUri: "dart:isolate#Isolate",
   spawn: "dart:isolate#Isolate",
@@ -44,6 +44,7 @@ const REDIRECTED = {
   resolvePackageUriSync: "dart:isolate#Isolate",
   script: "dart:io#Platform",
 };
+const MENTION = new RegExp(`\\.\\s*(${Object.keys(REDIRECTED).join("|")})\\b`);
 
 function redirectCalls(program: Program, launcher: string, resolves: readonly number[]): void {
   const targets = Object.entries(REDIRECTED).map(([name, owner]) => ({
@@ -57,10 +58,15 @@ function redirectCalls(program: Program, launcher: string, resolves: readonly nu
     if (found?.name.startsWith("resolve") && !resolves.includes(node.offset ?? -1)) return undefined;
     return found && { ...node, target: found.to };
   };
+  const searched = new Map<string, boolean>();
+  const mayCall = (file: string): boolean => {
+    const found =
+      searched.get(file) ?? (!LAUNCHER_FILE.test(file) && MENTION.test(program.source(file)?.text ?? ""));
+    searched.set(file, found);
+    return found;
+  };
   program.eachMember("**", (member) => {
-    const source = program.source(member.fileUri)?.bytes as Buffer | undefined;
-    if (!targets.some(({ name }) => source?.includes(`.${name}`)) || LAUNCHER_FILE.test(member.fileUri))
-      return;
+    if (!mayCall(member.fileUri)) return;
     member.transform({ StaticInvocation: redirect, StaticGet: redirect, StaticTearOffConstant: redirect });
   });
 }
