@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { LibrarySlot } from "../../src/kernel/binary/library-slot.ts";
 import { readProgram } from "../../src/kernel/index.ts";
 import { editUsers } from "../../src/kernel/internal.ts";
@@ -113,4 +113,16 @@ test.each(sdks)("a copied library of Dart $version has the bytes of an encoded o
         .classes.map(({ name }) => name),
     ).toEqual(slot.contents.classes.map(({ name }) => name));
   }
+});
+
+test("a hot reload decodes only what it uses of the platform, and each declaration is one object", () => {
+  const program = open(writeAlone(open(bytes).library(MAIN).slot), undefined, { earlier: [bytes] });
+  const core = program.library("dart:core");
+  const decode = vi.spyOn(core.slot, "decodeStored");
+  const [list, printer] = [program.class("dart:core#List"), program.procedure("dart:core#print")];
+  const filled = program.member("dart:core#List.filled");
+  expect([list.superclass.name, printer.function.body.kind]).toEqual(["Object", "Block"]);
+  expect(decode).not.toHaveBeenCalled();
+  expect([core.classes.includes(list), core.procedures.includes(printer)]).toEqual([true, true]);
+  expect([filled.enclosingClass === list, decode.mock.calls.length]).toEqual([true, 1]);
 });

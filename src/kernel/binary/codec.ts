@@ -17,6 +17,8 @@ import { writerSource } from "./writer-source.ts";
 /** The places at which hand-written code enters the compiled code. */
 interface Entries {
   Library: Shape<"Library">;
+  Class: Class;
+  Procedure: Procedure;
   Constant: Constant;
   Statement: Statement;
   Expression: Expression;
@@ -28,7 +30,7 @@ export interface Codec {
   readonly write: { readonly [Name in keyof Entries]: (encoder: Encoder, node: Entries[Name]) => void };
 }
 
-const ENTRIES = ["Library", "Constant", "Statement", "Expression", "DartType"];
+const ENTRIES = ["Library", "Class", "Procedure", "Constant", "Statement", "Expression", "DartType"];
 const compiled = new Map<Format, Codec>();
 
 export function codecFor(format: Format): Codec {

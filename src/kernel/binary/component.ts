@@ -40,12 +40,16 @@ export class Component {
   #constants: ConstantTable | undefined;
   #metadata: MetadataTable | undefined;
 
-  /** @param tryNewerFormat Reads a format that is newer than the known ones in the newest layout. */
+  /**
+   * @param tryNewerFormat Reads a format that is newer than the known ones in the newest layout.
+   * @param isReadOnly It will never be written, so its nodes need not carry their metadata.
+   */
   constructor(
     readonly header: ComponentHeader,
     root: Reference,
     findSource: (fileUri: string) => Source | undefined,
     tryNewerFormat = false,
+    readonly isReadOnly = false,
   ) {
     this.isOnTrial = tryNewerFormat && isNewerFormat(header.formatVersion);
     const format = this.isOnTrial ? newestFormat : formats.get(header.formatVersion);
@@ -76,8 +80,7 @@ export class Component {
   }
 
   get constants(): ConstantTable {
-    const [, start, indexStart, indexEnd] = this.sections;
-    this.#constants ??= new ConstantTable(this, start, indexStart, indexEnd);
+    this.#constants ??= new ConstantTable(this);
     return this.#constants;
   }
 

@@ -1,5 +1,4 @@
 import type { Constant } from "../schema/nodes.ts";
-import { BackwardReader, ByteReader, checkAscending } from "./bytes.ts";
 import type { Component } from "./component.ts";
 import { corrupt } from "./corrupt.ts";
 import { Decoder } from "./decoder.ts";
@@ -12,21 +11,16 @@ const EXTRA_DEPTH = 1;
 export class ConstantTable {
   readonly #component: Component;
   /** Where each stored constant starts in the component, then where the last ends. */
-  readonly #bounds: number[];
+  readonly #bounds: readonly number[];
   readonly #decoded: (Constant | undefined)[];
   readonly #indexes = new Map<Constant, number>();
   readonly #added: Buffer[] = [];
   readonly #addedIndexes = new Map<string, number>();
 
-  constructor(component: Component, start: number, indexStart: number, indexEnd: number) {
-    const header = new ByteReader(component.bytes, start, indexStart);
-    const index = new BackwardReader(component.bytes, indexEnd, indexStart);
-    const count = index.word();
-    if (count !== header.uint()) throw corrupt("the constant table and its index differ in length");
+  constructor(component: Component) {
     this.#component = component;
-    this.#bounds = [...index.words(count).map((offset) => start + offset), indexStart];
-    checkAscending(this.#bounds, header.at, indexStart);
-    this.#decoded = new Array(count);
+    this.#bounds = component.stored.constantBounds();
+    this.#decoded = new Array(this.#bounds.length - 1);
   }
 
   get length(): number {

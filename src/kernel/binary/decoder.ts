@@ -23,7 +23,7 @@ export class Decoder extends ByteReader {
   /** A constant may use only earlier ones, which rules out cycles. */
   constantLimit = MAX_UINT;
   /** The position of the next node that has metadata. */
-  nextMetadata = 0;
+  nextMetadata: number;
   #owner: Reference | undefined;
   /** Where the library, class or procedure that is being read ends. */
   #itemEnd: number;
@@ -40,6 +40,7 @@ export class Decoder extends ByteReader {
   ) {
     super(component.bytes, start, end);
     this.#itemEnd = end;
+    this.nextMetadata = component.isReadOnly ? MAX_UINT : 0;
   }
 
   boolean(): boolean {

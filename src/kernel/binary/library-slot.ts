@@ -1,3 +1,5 @@
+import type { Class } from "../model/class.ts";
+import type { Procedure } from "../model/members.ts";
 import type { Reference } from "../model/reference.ts";
 import type { Shape } from "../schema/nodes.ts";
 import { ByteReader } from "./bytes.ts";
@@ -6,6 +8,7 @@ import { Decoder } from "./decoder.ts";
 import { Encoder, type EncoderOptions } from "./encoder.ts";
 import type { PlacedEntry } from "./metadata.ts";
 import { layoutChanged, onTrial } from "./newer-format.ts";
+import { decodeSingle } from "./single-declarations.ts";
 
 /** A library's bytes. Readers find the trailer from the end, so there may be a gap before it. */
 export interface LibraryBytes {
@@ -23,6 +26,8 @@ export class LibrarySlot {
   /** Absent for a library that a transform made. */
   readonly span: LibrarySpan | undefined;
   #contents: Shape<"Library"> | undefined;
+  /** What was decoded ahead of `#contents`, by name. */
+  #singles: Map<string, Class | Procedure | undefined> | undefined;
   /** How the declarations encoded when they were last accepted, if that is not how they are stored. */
   #accepted: Buffer | undefined;
   #isEdited = false;
@@ -39,8 +44,19 @@ export class LibrarySlot {
   }
 
   get contents(): Shape<"Library"> {
-    this.#contents ??= this.decodeStored() as Shape<"Library">;
+    this.#contents ??= this.#withSingles(this.decodeStored() as Shape<"Library">);
     return this.#contents;
+  }
+
+  /**
+   * A class or top-level function, as long as the library itself has not been decoded. `hasNewEdits` does not
+   * see an edit to it.
+   */
+  single(name: string): Class | Procedure | undefined {
+    if (this.#contents || !this.span) return undefined;
+    this.#singles ??= new Map();
+    if (!this.#singles.has(name)) this.#singles.set(name, decodeSingle(this.component, this.span, name));
+    return this.#singles.get(name);
   }
 
   /** A fresh copy of the library as the file has it. */
@@ -109,6 +125,15 @@ export class LibrarySlot {
     if (!span) return [];
     const { indexes } = this.#usedSources(readTrailer(component.bytes, "Library", span.start, span.end));
     return indexes.map((index) => component.sources.get(index).fileUri);
+  }
+
+  /** A declaration is one object, however it was reached. */
+  #withSingles(library: Shape<"Library">): Shape<"Library"> {
+    for (const single of this.#singles?.values() ?? []) {
+      const list: (Class | Procedure)[] = single?.kind === "Class" ? library.classes : library.procedures;
+      if (single) list[list.findIndex(({ reference }) => reference === single.reference)] = single;
+    }
+    return library;
   }
 
   #decode({ start, end }: LibrarySpan): Shape<"Library"> {

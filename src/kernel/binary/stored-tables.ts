@@ -1,5 +1,5 @@
 /**
- * Where the strings, names and sources of a component are in its bytes. None of this changes or belongs to a program,
+ * Where the strings, names, sources and constants of a component are in its bytes. None of this changes or belongs to a program,
  * so the programs of a hot reload share it, and each reload costs only what it looks at.
  */
 import { Source } from "../model/source.ts";
@@ -12,6 +12,8 @@ export interface StoredTables {
   readonly names: StoredNames;
   readonly sources: readonly Source[];
   readonly sourcesByUri: ReadonlyMap<string, Source>;
+  /** Where each constant starts in the component, then where the last ends. */
+  constantBounds(): readonly number[];
 }
 
 const known = new WeakMap<ComponentHeader, StoredTables>();
@@ -24,14 +26,29 @@ export function storedTablesOf(header: ComponentHeader): StoredTables {
 
 function read(header: ComponentHeader): StoredTables {
   const { bytes } = header;
-  const [sources, constants, , names, payloads, , strings, end] = readIndex(header).sections;
+  const [sources, constants, constantIndex, names, payloads, , strings, end] = readIndex(header).sections;
   const all = readSources(new ByteReader(bytes, sources, constants));
+  let bounds: readonly number[] | undefined;
   return {
     strings: new StoredStrings(new ByteReader(bytes, strings, end)),
     names: new StoredNames(new ByteReader(bytes, names, payloads)),
     sources: all,
     sourcesByUri: new Map(all.map((source) => [source.fileUri, source])),
+    constantBounds() {
+      bounds ??= readConstantBounds(bytes, constants, constantIndex, names);
+      return bounds;
+    },
   };
+}
+
+function readConstantBounds(bytes: Buffer, start: number, indexStart: number, indexEnd: number): number[] {
+  const header = new ByteReader(bytes, start, indexStart);
+  const index = new BackwardReader(bytes, indexEnd, indexStart);
+  const count = index.word();
+  if (count !== header.uint()) throw corrupt("the constant table and its index differ in length");
+  const bounds = [...index.words(count).map((offset) => start + offset), indexStart];
+  checkAscending(bounds, header.at, indexStart);
+  return bounds;
 }
 
 export class StoredStrings {

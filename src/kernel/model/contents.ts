@@ -123,7 +123,14 @@ export class Contents {
     return headers.map((header) => {
       const component = onTrial(
         header,
-        () => new Component(header, this.#root, (fileUri) => this.source(fileUri), this.#tryNewerFormat),
+        () =>
+          new Component(
+            header,
+            this.#root,
+            (fileUri) => this.source(fileUri),
+            this.#tryNewerFormat,
+            role !== "editable",
+          ),
       );
       if (role === "platform") this.#components.unshift(component);
       else this.#components.push(component);

@@ -63,6 +63,11 @@ export class DeclarationIndex {
     if (!owner) return this.program.libraryAt(reference.name);
     const container = this.resolve(owner);
     if (!container || this.#indexed.has(container)) return undefined;
+    const single = container.kind === "Library" ? singleIn(container, reference.name) : undefined;
+    if (single?.reference === reference) {
+      this.add(single);
+      return single;
+    }
     this.#indexed.add(container);
     for (const declaration of ownDeclarations(container)) this.add(declaration);
     return this.#byReference.get(reference);
@@ -164,12 +169,20 @@ export function splitPath(path: string): [uri: string, name?: string] {
   return hash < 0 ? [path] : [path.slice(0, hash), path.slice(hash + 1)];
 }
 
+/** A hot reload needs a few of the hundreds of declarations in `dart:core`, so it decodes only those. */
+function singleIn({ role, reference, slot }: Library, name: string): Declaration | undefined {
+  return role === "platform" && reference.program.isIncremental ? slot.single(name) : undefined;
+}
+
 function findIn(library: Library, name: string): Declaration | undefined {
   const [head = "", member] = name.split(/\.(.*)/s);
   const bare = head.replace(/=$/, "");
   const named = (wanted: string) => (declaration: Declaration) =>
     referencesOf(declaration).some((reference) => reference.qualifiedName === wanted);
-  const candidates = ownDeclarations(library).filter(({ reference }) => reference.name.startsWith(bare));
+  const single = singleIn(library, head);
+  const candidates = single
+    ? [single]
+    : ownDeclarations(library).filter(({ reference }) => reference.name.startsWith(bare));
   // The members of an extension are the library's, and have the extension's name in theirs.
   const own = candidates.find(named(name));
   if (own) return own;

@@ -109,10 +109,12 @@ class UseSearch {
     const [, , constantsEnd] = sections;
     const { starts } = constants;
     const numbers = new Uint8Array(Math.max(names.stored + 1, starts.length));
-    const spellings = this.#targets.map(({ name }) => strings.find(name));
-    component.stored.names.texts.forEach((text, index) => {
-      if (spellings.includes(text) && this.#isTarget(names.get(index))) numbers[index + 1] = 1;
-    });
+    const { texts } = component.stored.names;
+    for (const text of this.#targets.flatMap(({ name }) => strings.find(name) ?? [])) {
+      for (let index = texts.indexOf(text); index >= 0; index = texts.indexOf(text, index + 1))
+        if (this.#isTarget(names.get(index))) numbers[index + 1] = 1;
+    }
+    if (!numbers.includes(1)) return new Uint8Array();
     // A constant holds only earlier ones, so one pass finds the instantiations of a tear-off too.
     for (const [index, start] of starts.entries()) {
       const isCandidate = holdsAny(bytes, start, starts[index + 1] ?? constantsEnd, numbers);
@@ -124,6 +126,7 @@ class UseSearch {
 
 /** Reads a number of one, two or four bytes at every position, as `ByteReader.uint` does, and looks up its flag. */
 function holdsAny(bytes: Uint8Array, start: number, end: number, flags: Uint8Array): boolean {
+  if (flags.length === 0) return false;
   for (let at = start; at < end; at++) {
     let value = bytes[at] as number;
     if (value >= 0x80) {
