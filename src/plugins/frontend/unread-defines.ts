@@ -14,7 +14,10 @@ const READS_DEFINE = /^(String|int|bool)\.fromEnvironment$|^bool\.hasEnvironment
  */
 export async function reportUnreadDefines({ file }: Kernel, build: Build): Promise<void> {
   const { options, packages } = build;
-  const names = Object.keys(options.defines).sort();
+  // The VM answers for its own names at run time too.
+  const names = Object.keys(options.defines)
+    .filter((name) => !name.startsWith("dart.vm."))
+    .sort();
   if (names.length === 0 || options.dryRun) return;
   const downloaded = packages.all.filter((each) => pinnedVersion(packages, each));
   const isOwn = (uri: string): boolean => isSourceOf(uri, downloaded, build) === false;
