@@ -148,7 +148,10 @@ export class Pass {
       });
     this.caches.close();
     await (await this.#workers)?.close();
-    removeScratch(this.workDir);
+    // Removing folders takes a tenth of a hot reload's time, so a session's tool gets its answer first.
+    const isReload = this.setting.request.keep === "session" && this.builds[0]?.kernel?.delta;
+    if (isReload) setImmediate(removeScratch, this.workDir);
+    else removeScratch(this.workDir);
     if (this.options.trace) writeTrace(this.options.trace, timeline.toTrace(), this.inputs);
   }
 

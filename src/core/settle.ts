@@ -52,6 +52,7 @@ export async function interruptedBy<T>(
   try {
     return await inScope({ signal: controller.signal }, () => action(controller));
   } finally {
-    finished.abort();
+    // Without a reason, Node would make an exception, with its stack.
+    finished.abort(null);
   }
 }

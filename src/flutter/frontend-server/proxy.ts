@@ -36,6 +36,8 @@ export class CompilerProxy {
   readonly #project: string | undefined;
   readonly #compilerArgs: FrontendArguments;
   #platformCheck: Promise<void> | undefined;
+  /** Finding the path means reading the package config, which a reload need not do again. */
+  #entry: { readonly uri: string; readonly path: string | undefined } | undefined;
   #lastRestartReason: string | undefined;
 
   constructor(
@@ -60,7 +62,9 @@ export class CompilerProxy {
     const job: Job = request;
     this.#platformCheck ??= checkPlatform(this.args, builderOptions(this.args, job.entry));
     await this.#platformCheck;
-    const entry = entryPath(this.args, job.entry);
+    if (this.#entry?.uri !== job.entry)
+      this.#entry = { uri: job.entry, path: entryPath(this.args, job.entry) };
+    const entry = this.#entry.path;
     const takeOver: TakeOver = async (build, compile) => {
       build.callersAssets = () => copiedAssets(build);
       const { file } = await compile(() => compileForCaller(this.#compilerArgs, job, build));

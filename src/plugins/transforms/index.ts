@@ -22,7 +22,7 @@ export function transforms(options?: Record<string, never>): Plugin {
     incremental: true,
     apply({ hooks }) {
       hooks.compileKernel.tap({ name: "transforms", stage: Stage.prepare }, (_, build) => {
-        if (build.transforms.length > 0) checkPlatformWhileWaiting(build);
+        if (build.transforms.length > 0 && !build.reloading) checkPlatformWhileWaiting(build);
       });
       hooks.compileKernel.tapPromise(
         { name: "transforms", stage: Stage.transform },
@@ -89,7 +89,8 @@ async function transform(kernel: Kernel, build: Build): Promise<Kernel> {
       hint: "A plugin that replaces the front end must return its kernel before the whole-program transformations.",
     });
   }
-  await checkPlatform(kernel.platform, build);
+  // A delta follows a whole kernel with the same platform.
+  if (!kernel.delta) await checkPlatform(kernel.platform, build);
   const { transforms, options } = build;
   const isKeyed = transforms.every(({ cacheKey }) => cacheKey !== undefined) && !options.hot;
   const cache = isKeyed && !options.dumpKernel;

@@ -20,8 +20,9 @@ export function writeAtomically(path: string, content: string | Uint8Array): voi
   try {
     writeFileSync(temporary, content);
     renameWhenFree(temporary, path);
-  } finally {
+  } catch (error) {
     rmSync(temporary, { force: true });
+    throw error;
   }
 }
 
