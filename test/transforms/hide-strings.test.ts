@@ -126,6 +126,29 @@ void main() => print({
   expect((await runBuilt(report)).stdout).toBe("{true}");
 });
 
+test("once a program uses isolates, a const collection is hidden only if it cannot be sent", async () => {
+  const dir = dartProject({
+    "lib/values.dart": `const returned = ['returned'], table = {'key': ['nested']}, read = ['only read'];
+Object first() => returned;
+Object? second() => table['key'];
+String text() => [for (final each in read) each, ...read, read[0], '$read'].join();`,
+    "lib/run.dart": "Future<Object?> run(Object? Function() make) async => make();",
+    "bin/app.dart": `import 'package:app/run.dart'; import 'package:app/values.dart';
+void main() async => print([for (final make in [first, second]) await run(make) == make(), text().length]);`,
+  });
+  const step = async (edit = {}) => {
+    const report = await built(writeTree(configure(dir, ["hide-strings"]), edit), ["debug"]);
+    return [(await runBuilt(report)).stdout, ...warningsOf(report).map(({ message }) => message)];
+  };
+  expect(await step()).toEqual(["[true, true, 38]"]);
+  expect(await step({ "lib/run.dart": "import 'dart:isolate'; final run = Isolate.run<Object?>;" })).toEqual([
+    "[true, true, 38]",
+    `2 strings are not hidden:
+lib/values.dart:2: in a collection that may be sent to another isolate
+lib/values.dart:3: in a collection that may be sent to another isolate`,
+  ]);
+});
+
 test("a compile error does not show a forbidden text", async () => {
   const dir = dartProject({ "bin/app.dart": "void main() => prin('sk_live_0123');" });
   const { all } = await cli(configure(dir, [["hide-strings", { forbid: ["sk_live_0123"] }]]), ["release"]);

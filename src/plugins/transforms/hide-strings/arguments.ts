@@ -7,6 +7,9 @@ const LOOKUPS = new Set([
   ...["contains", "lookup", "indexOf", "lastIndexOf", "remove"],
 ]);
 
+/** The functions of the SDK that read a collection and do not keep it. Spreads are compiled to some of them. */
+const READERS = /^dart:(core|collection)#(print|\w*(List|Set|Map)\.(of|from|unmodifiable|addAll))$/;
+
 /** The call that the node is an argument of. */
 function callOf({ ancestors }: Context): Node | undefined {
   const depth = ancestors.at(-1)?.kind === "NamedExpression" ? 2 : 1;
@@ -23,6 +26,18 @@ export function isCompared(node: Node, at: Context): boolean {
   if (call.arguments.positional[0] !== node) return false;
   // A set literal is compiled to calls of `add`.
   return LOOKUPS.has(call.name) || ("target" in call && String(call.target) === "dart:core#Set.add");
+}
+
+/** Whether only the contents of a collection are used here, so that the object itself goes nowhere. */
+export function isOnlyRead(node: Node, at: Context): boolean {
+  const { parent } = at;
+  if (parent?.kind === "InstanceInvocation" || parent?.kind === "InstanceGet")
+    return parent.receiver === node;
+  // Each use of a const variable has a copy of its value.
+  if (parent?.kind === "Variable") return parent.isConst;
+  if (parent?.kind === "ForInStatement" || parent?.kind === "StringConcatenation") return true;
+  const call = callOf(at);
+  return call !== undefined && "target" in call && READERS.test(String(call.target));
 }
 
 /** Whether it is an argument, or a default, that the compiler records for link hooks and for the icon fonts. */

@@ -18,8 +18,13 @@ export interface Held {
   readonly holder?: string | undefined;
   /** Whether the SDK or a tool put it there: an enum value's name, a native symbol, or a widget's location. */
   readonly isGenerated?: boolean | undefined;
-  /** Whether a list, set or map holds it, and whether that is in turn a key of a map or an element of a set. */
-  readonly collection?: "value" | "key" | undefined;
+  /**
+   * Set if a list, set or map holds it.
+   * - `outer`: that collection is the whole constant.
+   * - `inner`: it is a part of the constant.
+   * - `key`: it is a key of a map or an element of a set.
+   */
+  readonly collection?: "outer" | "inner" | "key" | undefined;
 }
 
 const held = new WeakMap<Constant, readonly Held[]>();
@@ -39,9 +44,11 @@ export function stringsIn(constant: Constant): readonly Held[] {
 }
 
 function inParts(constant: Constant): readonly Held[] {
-  const asValue = (part: Constant): Held[] => stringsIn(part).map((it) => ({ collection: "value", ...it }));
+  const asPart = (part: Constant): Held[] =>
+    stringsIn(part).map((it) => (it.collection === "outer" ? { ...it, collection: "inner" } : it));
+  const asValue = (part: Constant): Held[] => asPart(part).map((it) => ({ collection: "outer", ...it }));
   const asKey = (part: Constant): Held[] =>
-    stringsIn(part).map((it) => ({ ...it, collection: it.collection ? "key" : "value" }));
+    stringsIn(part).map((it) => ({ ...it, collection: it.collection ? "key" : "outer" }));
   switch (constant.kind) {
     case "ListConstant":
       return constant.elements.flatMap(asValue);
@@ -50,7 +57,7 @@ function inParts(constant: Constant): readonly Held[] {
     case "MapConstant":
       return constant.entries.flatMap(({ key, value }) => [...asKey(key), ...asValue(value)]);
     default:
-      return constantParts(constant).flatMap(stringsIn);
+      return constantParts(constant).flatMap(asPart);
   }
 }
 

@@ -1,10 +1,21 @@
 /** Lists the strings of a library, with who wrote each and whether it can be hidden where it stands. */
-import type { Context, Inspector, Library, Location, Member, Node } from "../../../kernel/index.ts";
+import type {
+  Context,
+  Inspector,
+  Library,
+  Location,
+  Member,
+  Node,
+  Reference,
+} from "../../../kernel/index.ts";
 import { constantKey, needsLiterals } from "../../../kernel/internal.ts";
 import { PARAMETER } from "../track-creation/marker.ts";
-import { isCompared, isRecorded } from "./arguments.ts";
+import { isCompared, isOnlyRead, isRecorded } from "./arguments.ts";
 import { type Held, stringsIn } from "./constants.ts";
+import { isSender } from "./isolates.ts";
 import { constantOf, isConstField, type Literal, onLiterals, type Place, placeOf } from "./places.ts";
+
+const MAY_BE_SENT = "in a collection that may be sent to another isolate";
 
 /** Whose code it is: of a library that `library` selects, of another in the project, or of any other. */
 export type Author = "selected" | "project" | "dependency";
@@ -25,19 +36,39 @@ export interface Occurrence {
   readonly location?: Location | undefined;
 }
 
-export function survey(library: Library, authorOf: (member: Member) => Author): Occurrence[] {
+export interface Survey {
+  readonly occurrences: readonly Occurrence[];
+  /** These count too, if any library of the program uses isolates. */
+  readonly withIsolates: readonly Occurrence[];
+  readonly usesIsolates: boolean;
+}
+
+export function survey(library: Library, authorOf: (member: Member) => Author): Survey {
   const found = new Map<string, Occurrence>();
   const noted = new Set<string>();
+  const passedOn = new Map<string, Occurrence>();
   let author: Author;
+  let usesIsolates = false;
+  const noteUse = ({ target }: { target: Reference }): void => {
+    usesIsolates ||= isSender(target, library);
+  };
   const note = (node: Literal, at: Context): void => {
-    const strings = stringsIn(constantOf(node));
+    const constant = constantOf(node);
+    const tearOff = constant.kind === "InstantiationConstant" ? constant.tearOff : constant;
+    if ("target" in tearOff) noteUse(tearOff);
+    const strings = stringsIn(constant);
     if (strings.length === 0) return;
     const place = placeOf(node, at);
-    const standing = { place, isCompared: isCompared(node, at), isRecorded: isRecorded(at) };
+    const standing = {
+      place,
+      isCompared: isCompared(node, at),
+      isRecorded: isRecorded(at),
+      isOnlyRead: constant.kind === "StringConstant" || isOnlyRead(node, at),
+    };
     if (strings.length > 1) {
       // A table may have thousands of strings, and be read in hundreds of places.
       const way = JSON.stringify([
-        constantKey(constantOf(node)),
+        constantKey(constant),
         author,
         standing,
         useOf({ text: "" }, place, undefined, at),
@@ -49,6 +80,11 @@ export function survey(library: Library, authorOf: (member: Member) => Author): 
       const reason = whyConstant(held, standing, node);
       const use = useOf(held, place, reason, at);
       const key = `${author} ${use} ${reason} ${held.text}`;
+      const isPassedOn = held.collection === "inner" || (held.collection && !standing.isOnlyRead);
+      if (use === "free" && isPassedOn && !passedOn.has(key)) {
+        const location = author === "dependency" ? undefined : ownLocation(node, at);
+        passedOn.set(key, { text: held.text, author, use: "fixed", reason: MAY_BE_SENT, location });
+      }
       if (!use || found.has(key)) continue;
       const isReported = reason && use !== "generated";
       const location = isReported && author !== "dependency" ? ownLocation(node, at) : undefined;
@@ -57,6 +93,8 @@ export function survey(library: Library, authorOf: (member: Member) => Author): 
   };
   const visitor: Inspector = {
     ...onLiterals((node, _, at) => note(node, at)),
+    StaticInvocation: noteUse,
+    InstanceInvocation: noteUse,
     // The compiler follows a variable to its value when it records a use.
     VariableGet({ variable: { initializer } }, _, at) {
       const isLiteral = initializer?.kind === "StringLiteral" || initializer?.kind === "ConstantExpression";
@@ -74,7 +112,11 @@ export function survey(library: Library, authorOf: (member: Member) => Author): 
     author = authorOf(member);
     member.visit(visitor);
   }
-  return markAdded([...found.values()], library);
+  return {
+    occurrences: markAdded([...found.values()], library),
+    withIsolates: [...passedOn.values()],
+    usesIsolates,
+  };
 }
 
 function whyConstant(

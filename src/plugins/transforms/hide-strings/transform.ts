@@ -31,12 +31,17 @@ export function hideInProgram(program: Program, globs: Globs | undefined, build:
     selected.has(library) ? "selected" : library.path ? "project" : "dependency";
   const libraries = program.libraries();
   const surveys = program.eachLibrary("**", (library) => survey(library, authorOf));
-  const occurrences = surveys.flat();
+  const occurrences = [
+    ...surveys.flatMap(({ occurrences }) => occurrences),
+    ...(surveys.some(({ usesIsolates }) => usesIsolates)
+      ? surveys.flatMap(({ withIsolates }) => withIsolates)
+      : []),
+  ];
 
   const exported = textsOf(occurrences, ({ author, use }) => author === "selected" && use === "public");
   const holdsShortDefine = shortCopyTest(program, build);
   for (const [index, { uri }] of libraries.entries())
-    for (const { author, text } of surveys[index] ?? [])
+    for (const { author, text } of surveys[index]?.occurrences ?? [])
       if (author !== "selected" && holdsShortDefine(text, uri)) exported.add(text);
   const isCopy = copyTest([...exported, ...textDefines(build).map(([, value]) => value)]);
   const isWanted = ({ author, text }: Pick<Occurrence, "author" | "text">): boolean =>
@@ -48,7 +53,9 @@ export function hideInProgram(program: Program, globs: Globs | undefined, build:
   program.journal.summarize([[...exported].sort(), [...left].sort()]);
 
   const toEdit = new Set(
-    libraries.filter((_, index) => surveys[index]?.some((it) => canHide(it) && !left.has(it.text))),
+    libraries.filter((_, index) =>
+      surveys[index]?.occurrences.some((it) => canHide(it) && !left.has(it.text)),
+    ),
   );
   const runtime = new Runtime(program);
   const visitorFor = (author: Author): Visitor =>
