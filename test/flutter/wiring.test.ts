@@ -15,7 +15,7 @@ import { parse, stringify } from "yaml";
 import { root } from "../../scripts/constants.ts";
 import { readYamlFile } from "../../src/dart/project/yaml-file.ts";
 import { applyEdits, planWiring, roleIn } from "../../src/flutter/wiring/index.ts";
-import { isWebGuarded } from "../../src/flutter/wiring/web.ts";
+import { web } from "../../src/flutter/wiring/web.ts";
 import { scriptsByTarget } from "../../src/flutter/xcode/project.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { type Tree, tempDir, writeTree } from "../support/files.ts";
@@ -179,7 +179,7 @@ describe("the edits", () => {
         const app = tempDir({ "pubspec.yaml": form, "web/index.html": "" });
         const [original, read] = [contents(app), () => readYamlFile(join(app, "pubspec.yaml")).value];
         const { dev_dependencies, flutter, ...rest } = read();
-        expect([wire(app), isWebGuarded(app), planWiring(app, "wire").edits]).toEqual([[], true, []]);
+        expect([wire(app), web.isInstalled(app), planWiring(app, "wire").edits]).toEqual([[], true, []]);
         const guard = {
           path: "tool/web_guard/bin/",
           platforms: ["web"],
@@ -296,6 +296,66 @@ describe("the edits", () => {
     wire(app, "undo");
     const texts = [tv, clip].map((file) => readFileSync(join(app, file), "utf8"));
     expect(texts).toEqual([NATIVE[KOTLIN], NATIVE[IOS]]);
+  });
+
+  test.each([
+    ["native/tv", 'project(":tv").projectDir = file("../native/tv")', "../../android"],
+    ["native/tv", 'project(":tv").projectDir = File("$rootDir/../native/tv")', "../../android"],
+    [
+      "native/tv",
+      'val all = file("../native")\nproject(":tv").projectDir = File(all, "tv")',
+      "../../android",
+    ],
+    ["tv", 'includeFlat("tv")', "../android"],
+  ])("reach a Gradle module in %s, by %s", (folder, settings, way) => {
+    const tv = `${folder}/build.gradle.kts`;
+    const app = tempDir({ [KOTLIN]: NATIVE[KOTLIN], [`old/${KOTLIN}`]: NATIVE[KOTLIN] });
+    wire(app);
+    writeTree(app, { [tv]: NATIVE[KOTLIN], "android/settings.gradle.kts": `include(":app")\n${settings}` });
+    const compiles = () => roleIn(app, "android").compiles;
+    expect([compiles(), wire(app), compiles()]).toEqual([false, [], true]);
+    expect(contents(app)[tv]).toContain(`apply(from = "${way}/dart-build.gradle")`);
+    expect(contents(app)[`old/${KOTLIN}`]).not.toContain("dart-build");
+    wire(app, "undo");
+    expect(readFileSync(join(app, tv), "utf8")).toBe(NATIVE[KOTLIN]);
+  });
+
+  test("fail for a Gradle module that builds Flutter outside the app's folder", () => {
+    const app = join(
+      tempDir({
+        [`app/${KOTLIN}`]: NATIVE[KOTLIN],
+        "app/android/settings.gradle": "project(':tv').projectDir = new File(settingsDir, '../../tv')",
+        "tv/build.gradle.kts": NATIVE[KOTLIN],
+      }),
+      "app",
+    );
+    expect([wire(app), roleIn(app, "android").compiles]).toEqual([["wiring-failed"], false]);
+  });
+
+  const SCRIPT = '"$FLUTTER_ROOT/packages/flutter_tools/bin/xcode_backend.sh"';
+  test.each([
+    `echo "Running "${SCRIPT} >&2\nCALL`,
+    `chmod +x ${SCRIPT} && CALL`,
+    `if [ -f ${SCRIPT} ]; then CALL; fi`,
+    `[[ -n "$A" && -x ${SCRIPT} ]] || exit 1\nCALL`,
+    "if ! CALL; then exit 1; fi",
+    "case $CONFIGURATION in Debug*) CALL ;;\n  A|B)\n CALL ;; *) CALL ;; esac",
+    'A="a b" B=$(pwd) env LANG=C CALL',
+  ])("wrap the calls, and nothing else, in %j", (script) => {
+    const app = tempDir({ [XCPROJ]: xcproj([script.replaceAll("CALL", IOS_BUILD), IOS_EMBED]) });
+    expect([wire(app), roleIn(app, "ios").compiles]).toEqual([[], true]);
+    const [[wired]] = scriptsByTarget(contents(app)[XCPROJ], XCPROJ);
+    expect(wired.replace(WRAPPER, "WRAPPED ")).toBe(script.replaceAll("CALL", `WRAPPED ${IOS_BUILD}`));
+  });
+
+  test.each([
+    `echo ${SCRIPT} build | sh`,
+    `echo ${SCRIPT} build > step.sh`,
+    `$(echo ${SCRIPT}) build`,
+    `$(which "sh") ${SCRIPT} build`,
+    'echo "$(sh $F/xcode_backend.sh build)"',
+  ])("fail for a phase that may run Flutter's script by %s", (script) => {
+    expect(wire(tempDir({ [XCPROJ]: xcproj([IOS_BUILD, script, IOS_EMBED]) }))).toEqual(["wiring-failed"]);
   });
 
   test("leave alone a vendored package, and a module that only compiles against Flutter's plugin", () => {

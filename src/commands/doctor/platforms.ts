@@ -9,9 +9,9 @@ import {
 } from "../../flutter/app-config.ts";
 import { mayIgnore } from "../../flutter/ignored-settings.ts";
 import { platformsOf, roleIn } from "../../flutter/wiring/index.ts";
-import { isModuleGuarded } from "../../flutter/wiring/module.ts";
+import { flutterModule } from "../../flutter/wiring/module.ts";
 import { NO_ROLE, type Role } from "../../flutter/wiring/platform.ts";
-import { isWebGuarded } from "../../flutter/wiring/web.ts";
+import { web } from "../../flutter/wiring/web.ts";
 import { BuildError, type Problem } from "../../system/diagnostics/diagnostic.ts";
 
 /**
@@ -71,7 +71,7 @@ function examinePlatform(root: string, name: string, app: AppConfig, obstacles: 
 
 function examineModule(root: string, app: AppConfig, { transforms: obstacle }: Obstacles): PlatformFinding {
   const only = "A host app's build follows the config only if the host names dart-build's starter.";
-  const guard: Status = isModuleGuarded(root)
+  const guard: Status = flutterModule.isInstalled(root)
     ? { state: "guarded", reason: `${only} Any other fails.` }
     : { state: "missing", reason: `${only} The module is unguarded.`, fix: 'Run "dart-build init --wire".' };
   const isRequired = app.compress && !mayIgnore(app, "compress");
@@ -101,7 +101,7 @@ function transformsOnWeb(root: string, app: AppConfig, { transforms }: Obstacles
   const only = `Only "dart-build flutter build web" has: ${app.transforms.join(", ")}.`;
   if (accepts(app, PLAIN_WEB))
     return { state: "off", reason: `${only} The config lets a plain build go without them.` };
-  if (isWebGuarded(root)) return { state: "guarded", reason: `${only} A plain build fails.` };
+  if (web.isInstalled(root)) return { state: "guarded", reason: `${only} A plain build fails.` };
   return {
     state: "missing",
     reason: `${only} The web is unguarded, so a plain build ships without them.`,

@@ -35,7 +35,7 @@ export function roleIn(root: string, name: string): Role | undefined {
   const platform = PLATFORMS.find((each) => each.name === name);
   const roles = platform
     ?.findProjectFiles(root)
-    .map((file) => platform.role(openFile(file).before ?? "", file));
+    .map((file) => platform.role(openFile(file).before ?? "", file, root));
   if (!roles?.length) return undefined;
   const some = (compresses: Role["compresses"]): boolean =>
     roles.some((role) => role.compresses === compresses);
@@ -58,7 +58,10 @@ export function planWiring(root: string, direction: "wire" | "undo"): Plan {
         const project = openFile(path);
         // Two platforms may edit the pubspec.
         const text = edits.findLast((edit) => edit.file === path)?.after ?? project.before ?? "";
-        return { ...project, after: platform[direction === "wire" ? "wire" : "unwire"](text, path) };
+        return {
+          ...project,
+          after: direction === "wire" ? platform.wire(text, path, root) : platform.unwire(text, path),
+        };
       });
       const [first] = projects;
       if (!first) continue;

@@ -5,71 +5,22 @@
  */
 import { join } from "node:path";
 import { isFile } from "../../system/files/paths.ts";
-import { readText } from "../../system/files/text.ts";
-import { cannotWire, NO_ROLE, type Platform, templateOf } from "./platform.ts";
-import { addEntry, findEntry, parse, removeEntry, type YamlEntry } from "./yaml-entry.ts";
+import { type Guard, guardPlatform, hasPath } from "./guard.ts";
 
-const PACKAGE = "tool/web_guard";
-const ASSET = `${PACKAGE}/bin/`;
-const PROGRAM = `${ASSET}guard.dart`;
+const ASSET = "tool/web_guard/bin/";
 
-const isAt = (path: string) => (value: unknown) => Object(value).path === path;
-const DEPENDENCY = { keys: ["dev_dependencies"], in: "map", matches: isAt(PACKAGE) } as const;
-const TRANSFORMED = { keys: ["flutter", "assets"], in: "list", matches: isAt(ASSET) } as const;
-
-export const web: Platform = {
+export const web: Guard = guardPlatform({
   name: "web",
-
-  findProjectFiles(root) {
-    const pubspec = join(root, "pubspec.yaml");
-    return isFile(pubspec) && [join(root, "web/index.html"), join(root, PROGRAM)].some(isFile)
-      ? [pubspec]
-      : [];
-  },
-
-  helpers: (text) => ({
-    [`${PACKAGE}/pubspec.yaml`]: templateOf("guard.yaml").replace("NAME", packageName(text)),
-    [PROGRAM]: templateOf("guard.dart"),
-  }),
-
-  role: () => NO_ROLE,
-
-  wire(text) {
-    const wired = entriesOf(text).reduce(
-      (rest, entry) => (has(rest, entry) ? rest : addEntry(rest, entry)),
-      text,
-    );
-    const isRight = parse(wired).errors.length === 0 && entriesOf(text).every((entry) => has(wired, entry));
-    if (!isRight)
-      throw cannotWire("web", "its pubspec writes the assets or dev dependencies in an unusual way");
-    return wired;
-  },
-
-  unwire: (text) => entriesOf(text).reduceRight(removeEntry, text),
-};
-
-/** Whether a plain `flutter build web` of the app at `root` asks dart-build. */
-export function isWebGuarded(root: string): boolean {
-  return isFile(join(root, PROGRAM)) && has(readText(join(root, "pubspec.yaml")), TRANSFORMED);
-}
-
-function has(pubspec: string, entry: Omit<YamlEntry, "text">): boolean {
-  return findEntry(pubspec, entry) !== undefined;
-}
-
-/** It is named after the app, since the members of a workspace cannot have two packages of one name. */
-function packageName(pubspec: string): string {
-  const app = parse(pubspec).get("name");
-  return findEntry(pubspec, DEPENDENCY) ?? `${app}_web_guard`;
-}
-
-function entriesOf(pubspec: string): YamlEntry[] {
-  const name = packageName(pubspec);
-  return [
-    { ...DEPENDENCY, text: `${name}: { path: ${PACKAGE} }` },
+  template: "guard",
+  folder: "bin",
+  section: "dev_dependencies",
+  otherEntries: (packageName) => [
     {
-      ...TRANSFORMED,
-      text: `{ path: ${ASSET}, platforms: [web], transformers: [{ package: "${name}:guard" }] }`,
+      keys: ["flutter", "assets"],
+      in: "list",
+      matches: hasPath(ASSET),
+      text: `{ path: ${ASSET}, platforms: [web], transformers: [{ package: "${packageName}:guard" }] }`,
     },
-  ];
-}
+  ],
+  appliesTo: (root) => isFile(join(root, "web/index.html")),
+});

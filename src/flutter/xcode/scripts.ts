@@ -18,7 +18,19 @@ export interface FlutterCall {
 const TOKEN = /#.*|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$\([^()"]*\)|[^\s"';&|()<>\\])+/g;
 const FLUTTERS_SCRIPT = /\/(xcode_backend|macos_assemble)\.(sh|dart)/;
 const SHELL = /(?<=^|[\s;&|(])(?:(?:\/usr)?\/bin\/)?(?:ba|z)?sh[ \t]+$/;
-const COMMAND_START = /(^|[\n;&|({]|\b(then|else|do|exec)\s)\s*(\w+=\S*\s+)*$/;
+/** A string in quotes, or any other character of a word. */
+const WORD_PART = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'|\$\([^()"]*\)|[^\s"';&|()\x60]`;
+/** After a separator, or after a pattern of `case`. */
+const START = String.raw`(?:^|[\n;&|({]|(?:\bin|;;)\s+[^\s;()][^\n;()]*\))[ \t]*`;
+/** The words after which the command is still to come. */
+const LEAD = String.raw`(?:(?:if|elif|then|else|while|until|do|!|time|exec|(?:/usr/bin/)?env|\w+=(?:${WORD_PART})*)[ \t]+)*`;
+const COMMAND_START = new RegExp(`${START}${LEAD}$`);
+/** A command that runs none of its arguments. One that starts like `-f` is a test after `&&` in `[[ ]]`. */
+const INERT_COMMAND = new RegExp(
+  String.raw`${START}(?<!\([ \t]*)${LEAD}(?:echo|printf|chmod|ls|test|\[\[?|-[efrsx])[ \t](?:${WORD_PART}|[ \t])*$`,
+);
+/** The rest of a command whose output goes to a file or a program, which may run it. */
+const PASSES_OUTPUT = /^[^\n;&|]*(\|(?!\|)|>(?!&|[ \t]*\/dev\/null))/;
 const WRAPPER = /dart-build"? +xcode\b.* -- +$/;
 /** How far before a command its wrapper may start. */
 const REACH = 1000;
@@ -37,9 +49,9 @@ export function flutterCalls(script: string): FlutterCall[] {
   return [...code.matchAll(TOKEN)].flatMap(({ 0: word, index: start }) => {
     const path = word.replace(/["']/g, "");
     if (!FLUTTERS_SCRIPT.test(path)) return [];
-    const action = /^[ \t]+(?!\d?>)([^\s;&|()<>]+)/
-      .exec(code.slice(start + word.length))?.[1]
-      ?.replace(/["']/g, "");
+    const after = code.slice(start + word.length);
+    if (isOnlyNamed(code.slice(0, start), word, after)) return [];
+    const action = /^[ \t]+(?!\d?>)([^\s;&|()<>]+)/.exec(after)?.[1]?.replace(/["']/g, "");
     if (OTHER_ACTION.test(action ?? "")) return [];
     const before = code.slice(0, start).replace(SHELL, "");
     return {
@@ -49,6 +61,12 @@ export function flutterCalls(script: string): FlutterCall[] {
       canWrap: COMMAND_START.test(before.replaceAll("\\\n", " ")),
     };
   });
+}
+
+/** As in `echo` or `chmod`, or in a test of whether the script exists. */
+function isOnlyNamed(before: string, word: string, after: string): boolean {
+  const joined = (text: string): string => text.replaceAll("\\\n", " ");
+  return INERT_COMMAND.test(joined(before)) && !/\$\(|`/.test(word) && !PASSES_OUTPUT.test(joined(after));
 }
 
 /** Each word of a script without its quotes, and whether it is the command that `dart-build xcode --` runs. */
