@@ -41,8 +41,9 @@ function projectUriIn(program: Program, build: Build): string {
   const { root, entry } = build.project;
   const usual = usualProjectUri(build);
   const inUri = (path: string): string => build.sourceUri(join(root, "_", path)).slice(usual.length + 2);
+  const entryPath = inUri(relative(root, entry));
+  if (program.source(usual + entryPath)) return usual;
   const folders = root.split(sep).map((name) => `${inUri(name)}/`);
   const widened = folders.map((_, index) => usual + folders.slice(-1 - index).join(""));
-  const entryPath = inUri(relative(root, entry));
-  return [usual, ...widened].find((uri) => program.source(uri + entryPath)) ?? usual;
+  return widened.find((uri) => program.source(uri + entryPath)) ?? usual;
 }

@@ -27,7 +27,9 @@ export function pickVariables(env: Environment, names: readonly string[]): Envir
 
 /** The variables of all layers, where a later layer wins. Like `process.env`, the result ignores case on Windows. */
 export function mergeVariables(...layers: readonly (Environment | undefined)[]): NodeJS.ProcessEnv {
-  if (process.platform !== "win32") return Object.assign({}, ...layers);
+  // Two layers are often both `process.env`, which is slow to copy.
+  if (process.platform !== "win32")
+    return Object.assign({}, ...layers.filter((layer, index) => layer !== layers[index + 1]));
   const entries = layers.flatMap((layer) => Object.entries(layer ?? {}));
   const byName = new Map(entries.map((entry) => [entry[0].toUpperCase(), entry]));
   const spelling = (name: string | symbol): string | symbol =>
