@@ -71,8 +71,20 @@ test("what a hook writes in its package counts only once someone else changes it
   expect([keyed(), reasons]).toEqual([["data", "pubspec.yaml", "saved.c"], []]);
   writeTree(dir, { "nat/b.o": "edited" });
   expect(keyed()).toContain("b.o");
-  await run({ data: "saved meanwhile" });
-  expect(reasons).toHaveLength(1);
+});
+
+test("each save during a run leads to a key that no earlier run had", async () => {
+  const { dir, hook, context } = checkout(["nat/data"]);
+  const reasons: string[] = [];
+  const step = { doNotStore: (reason) => reasons.push(reason) } as never;
+  const save = (data) => writeTree(join(dir, "nat"), { data });
+  const keys = new Set();
+  for (const version of ["1", "333"]) {
+    save(version);
+    await notingWrites(hook, step, context, async () => save(`${version}+`));
+    keys.add(JSON.stringify(packageFiles(hook, context)));
+  }
+  expect([keys.size, reasons.length]).toEqual([2, 2]);
 });
 
 test("native code counts in all of the checkout, but for tools' folders and packages that the hook's does not use", () => {

@@ -87,6 +87,11 @@ describe("finding the entry point", () => {
   test.each([[[]], [["bin/missing.dart"]]])("none, given %j", async (args) => {
     expect((await cliJson(dartProject({}), ["release", ...args])).error.code).toBe("entry-not-found");
   });
+
+  test("a define that lacks its -D is not printed", async () => {
+    const { error } = await cliJson(dartProject({}), ["release", "-D", "A=1", "KEY=hunter/two"]);
+    expect(error.message).toMatch(/KEY=\*{3} is not a file/);
+  });
 });
 
 describe("the package config", () => {

@@ -6,11 +6,12 @@ import type { Pubspec } from "./pubspec.ts";
 const MAIN = /(?<![\w$.])main\s*\(/;
 const EXPORT_OR_PART = /\b(export|part)\s*'([^']*)'([^;]*)/g;
 
-/** Whether a library declares or exports `main`. An export that cannot be followed counts, so that no program is left out. */
+/** Whether a library declares or exports `main`. A syntax error and an export that cannot be followed count, so that no program is left out. */
 export function mayHaveMain(library: string, pubspec: Pubspec): boolean {
   const files = new Set([library]);
   for (const file of files) {
     const code = topLevelOf(readText(file));
+    if (code === undefined) return true;
     if (file === library && /\bpart\s+of\b/.test(code)) return false;
     if (MAIN.test(code)) return true;
     for (const [, keyword, uri = "", filters = ""] of code.matchAll(EXPORT_OR_PART)) {
@@ -41,8 +42,11 @@ function inside(opener: string | undefined): RegExp {
   return new RegExp(opener.startsWith("r") ? opener.slice(1) : String.raw`\\[^]|\$\{|${opener}`, "g");
 }
 
-/** Dart source without its comments and without what is in braces. A string keeps only the characters of a URI. */
-function topLevelOf(source: string): string {
+/**
+ * Dart source without its comments and without what is in braces. A string keeps only the characters of a URI.
+ * Undefined if a brace, a string or a comment lacks its other end.
+ */
+function topLevelOf(source: string): string | undefined {
   const open: string[] = [];
   let [code, at] = ["", 0];
   for (;;) {
@@ -52,8 +56,10 @@ function topLevelOf(source: string): string {
     const match = pattern.exec(source);
     const text = source.slice(at, match?.index);
     if (opener === undefined) code += `${text} `;
-    if (!match) return code;
+    if (!match) return opener === undefined ? code : undefined;
     const [token] = match;
+    if (/^r?['"]$/.test(opener ?? "") && text.includes("\n")) return undefined;
+    if (token === "}" && opener === undefined) return undefined;
     at = match.index + token.length;
     if (token.startsWith("//") || token.startsWith("\\")) continue;
     const endsString = /['"]/.test(token) && token === opener?.replace("r", "");

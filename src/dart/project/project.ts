@@ -22,10 +22,13 @@ export interface Project {
 /** The package around `entry` if one is named, and otherwise the one around `cwd`. */
 export function findProject(cwd: string, entry?: string): Project {
   if (entry !== undefined && !isFile(entry)) {
+    const mayBeDefine = entry.includes("=") && !entry.endsWith(".dart");
     throw new UsageError({
       code: "entry-not-found",
-      message: `The entry point ${entry} is not a file.`,
-      hint: "Name the Dart file that has main(), or leave it out to have it found.",
+      message: `The entry point ${mayBeDefine ? entry.replace(/=.*/s, "=***") : entry} is not a file.`,
+      hint: mayBeDefine
+        ? "Each define needs its own -D."
+        : "Name the Dart file that has main(), or leave it out to have it found.",
     });
   }
   const main = entry && join(realpathSync(dirname(entry)), basename(entry));

@@ -27,7 +27,7 @@ export async function addLauncher(
     path,
     transform: {
       plugin: "frontend",
-      rule: `Isolate.spawnUri starts ${launcher.workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program`,
+      rule: `Isolate.spawnUri starts ${launcher.workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program, in which at most 16 isolates compute at once`,
       cacheKey: [name, ...resolves].join(),
       perLibrary: true,
       run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`, resolves),

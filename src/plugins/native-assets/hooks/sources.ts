@@ -43,15 +43,24 @@ export function packageFiles(hook: PackageHook, context: HookContext): Record<st
   const { root } = hook.package;
   const { folders, files } = readPackage(hook, context);
   const written = readWritten(hook, context);
-  const inputs = files.filter((path) => !written.has(path) || written.get(path) !== stateOf(path));
+  const isWritten = (path: string): boolean => written.get(path)?.state === stateOf(path);
+  const inputs = files.filter((path) => !isWritten(path));
   // A running app may write its log or its database in its own folder, which must not wake the watcher.
   for (const path of root === build.project.root ? folders : [...folders, ...inputs]) build.track(path);
+  const keyOf = (path: string): unknown => {
+    if (isWritten(path)) return written.get(path)?.replaced;
+    return isNativeSource(path) ? build.file(path) : build.digestOf(path);
+  };
   return Object.fromEntries(
-    inputs.map((path) => [
-      posixRelative(root, path),
-      isNativeSource(path) ? build.file(path) : build.digestOf(path),
-    ]),
+    files.map((path) => [posixRelative(root, path), keyOf(path)]).filter(([, key]) => key !== undefined),
   );
+}
+
+/** A file that changed while the hook ran. */
+interface Written {
+  readonly state: string;
+  /** Its state when it was last an input. The user may be the one who saved it, so results from before then must not serve. */
+  readonly replaced?: string | undefined;
 }
 
 /**
@@ -74,11 +83,14 @@ export async function notingWrites<T>(
     return await run();
   } finally {
     const earlier = readWritten(hook, context);
-    const written = states().filter(
-      ([path, state]) => state !== before.get(path) || state === earlier.get(path),
-    );
-    if (written.some(([path]) => before.has(path) && !earlier.has(path)))
-      step.doNotStore("a file of its package changed while it ran");
+    const written = states().flatMap(([path, state]): [string, Written][] => {
+      const [old, noted] = [before.get(path), earlier.get(path)];
+      if (state === noted?.state) return [[path, noted]];
+      if (state === old) return [];
+      const wasInput = old !== undefined && old !== noted?.state;
+      if (wasInput) step.doNotStore("a file of its package changed while it ran");
+      return [[path, { state, replaced: wasInput ? old : noted?.replaced }]];
+    });
     writeAtomically(writtenFile(hook, context), JSON.stringify(written));
   }
 }
@@ -101,7 +113,7 @@ function writtenFile(hook: PackageHook, { root }: HookContext): string {
   return join(dirname(root), `${hook.package.name}.written.json`);
 }
 
-function readWritten(hook: PackageHook, context: HookContext): Map<string, string> {
+function readWritten(hook: PackageHook, context: HookContext): Map<string, Written> {
   try {
     return new Map(JSON.parse(readFileSync(writtenFile(hook, context), "utf8")));
   } catch {
