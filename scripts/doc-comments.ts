@@ -2,8 +2,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
-import type { Statement } from "typescript/ast";
-import { isInterfaceDeclaration } from "typescript/ast/is";
+import type { Node, Statement } from "typescript/ast";
+import {
+  isClassDeclaration,
+  isConstructorDeclaration,
+  isInterfaceDeclaration,
+  isMethodDeclaration,
+  isTypeAliasDeclaration,
+} from "typescript/ast/is";
 import { API } from "typescript/sync";
 import { root } from "./constants.ts";
 
@@ -32,15 +38,29 @@ export function memberLine(owner: string, signature: string, comment: string): s
   return comment.includes("@internal") ? [] : [`- \`${signature}\` ${comment}`];
 }
 
-/** A section for each of the named interfaces. */
+/** A method's body starts at the first brace that ends a line. */
+const signatureOf = (member: Node): string =>
+  brief(isMethodDeclaration(member) ? member.getText().replace(/ \{\n.*/s, "") : member.getText()).replace(
+    /;$/,
+    "",
+  );
+
+/** A section for each of the named interfaces, classes and types. */
 export function describeInterfaces(source: string, names: readonly string[]): string[] {
   return withStatements(source, (statements) =>
     names.map((name) => {
-      const declaration = statements.filter(isInterfaceDeclaration).find((each) => each.name.text === name);
-      if (!declaration) throw new Error(`There is no interface ${name}.`);
-      const lines = declaration.members.flatMap((member) =>
-        memberLine(name, brief(member.getText()).replace(/;$/, ""), commentOf(source, member)),
-      );
+      const alias = statements.filter(isTypeAliasDeclaration).find((each) => each.name.text === name);
+      if (alias) {
+        const code = alias.getText().replaceAll("readonly ", "").replace("export ", "");
+        return [`### ${name}`, commentOf(source, alias), `\`\`\`text\n${code}\n\`\`\``].join("\n\n");
+      }
+      const declaration = statements
+        .filter((each) => isInterfaceDeclaration(each) || isClassDeclaration(each))
+        .find((each) => each.name?.text === name);
+      if (!declaration) throw new Error(`There is no declaration of ${name}.`);
+      const lines = [...declaration.members]
+        .flatMap((member): Node[] => (isConstructorDeclaration(member) ? [...member.parameters] : [member]))
+        .flatMap((member) => memberLine(name, signatureOf(member), commentOf(source, member)));
       const parents = declaration.heritageClauses?.[0]?.types.map((type) => `\`${type.getText()}\``);
       const intro = [
         commentOf(source, declaration),

@@ -123,7 +123,7 @@ export function kernelReference(specs: Readonly<Record<Kind, NodeSpec>> = schema
       "- A field whose type ends in `?` may be null.",
       "- A field without a type is a boolean, unless it is an offset. An offset is a position in the source file, or -1 if that is unknown.",
       "- Types and constants are shared between nodes. To change one, make a copy, and never assign to its fields.",
-      "- A node that is marked as lowered has been replaced by the compiler before any transform runs. A transform never meets one, and must not make one.",
+      "- A node that is marked as lowered has been replaced by the compiler before any transform runs. For the VM, a transform never meets one, and must not make one. [For the web](web.md#writing-one-for-the-web), it meets a few.",
     ].join("\n"),
     ...[...grouped, ["Other kinds", others] as const].flatMap(([title, members]) => [
       `### ${title}`,

@@ -11,9 +11,12 @@ const SECTIONS = {
   "Plugins and builds": {
     "core/plugin.ts": ["Plugin", "PluginHost"],
     "core/build.ts": ["Build"],
-    "targets/target.ts": ["Target"],
+    "targets/target.ts": ["Target", "Sdks"],
+    "dart/sdk/dart-sdk.ts": ["DartSdk"],
     "dart/project/project.ts": ["Project"],
     "dart/project/dependencies.ts": ["Dependency"],
+    "dart/project/package-config.ts": ["PackageConfig", "Package"],
+    "dart/project/native-assets.ts": ["NativeAsset"],
     "system/diagnostics/diagnostic.ts": ["Diagnostic"],
     "core/resident.ts": ["Resident"],
   },
@@ -31,6 +34,7 @@ const SECTIONS = {
     "core/request.ts": ["BuildRequest"],
     "core/watch.ts": ["WatchOptions"],
     "core/watch-loop.ts": ["Watcher"],
+    "core/events.ts": ["BuildEvent"],
   },
 };
 

@@ -39,7 +39,7 @@ export interface Build {
   format: Format;
   /** Whether the output holds machine code, so that `genSnapshot` and `assemble` have work to do. */
   readonly precompiled: boolean;
-  /** The config, merged with the environment and the command's flags. */
+  /** The config, merged with the environment and the command's flags. It has the fields of [`BuildOptions`](#buildoptions), with their defaults, and absolute paths. */
   readonly options: ResolvedOptions;
   /** The package that is being built, with its entry point. */
   readonly project: Project;

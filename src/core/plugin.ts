@@ -10,7 +10,7 @@ import type { Hooks } from "./hooks.ts";
 export interface PluginHost {
   /** The hooks to tap. */
   readonly hooks: Hooks;
-  /** The config, merged with the environment and the command's flags. */
+  /** The config, merged with the environment and the command's flags. It has the fields of [`BuildOptions`](#buildoptions), with their defaults, and absolute paths. */
   readonly options: ResolvedOptions;
   /** The built-in targets that were asked for. Those that plugins add are not known yet. */
   readonly targets: readonly Target[];
@@ -51,7 +51,7 @@ export interface Plugin {
   readonly rule?: string | undefined;
   /** @internal The options of a built-in whose work Flutter's own step may do in its place. */
   readonly options?: object | undefined;
-  /** Taps hooks. It is called once for each config that is loaded, before any build starts. */
+  /** Taps hooks. It is called once for each config that is loaded. A watch without hot reload calls it again for each build. */
   apply(host: PluginHost): void | Promise<void>;
 }
 

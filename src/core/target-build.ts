@@ -194,7 +194,9 @@ export class TargetBuild implements Build {
     throw new BuildError({
       code: "input-not-found",
       message: `${absolute} is needed, but is not a file.`,
-      hint: "Check the path in the config or the plugin that names it.",
+      hint: absolute.includes(join("bin", "cache", "artifacts"))
+        ? 'Run "flutter precache" to download it.'
+        : "Check the path in the config or the plugin that names it.",
     });
   }
 

@@ -11,6 +11,7 @@ export const FORMATS = ["exe", "aot", "kernel", "jit", "bytecode", "bundle", "js
 export type Format = (typeof FORMATS)[number];
 
 export interface Sdks {
+  /** The Dart SDK. For a Flutter project, it is the one inside Flutter. */
   readonly dart: DartSdk;
   /** Present for a Flutter project. */
   readonly flutter?: FlutterSdk;

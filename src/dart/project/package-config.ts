@@ -6,11 +6,15 @@ import { isFile, isInside, posixRelative } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
 import type { Project } from "./project.ts";
 
+/** A package that the project can import. */
 export interface Package {
+  /** The name in its pubspec. */
   readonly name: string;
+  /** The folder of its pubspec. */
   readonly root: string;
   /** The folder that `package:<name>/` stands for. */
   readonly lib: string;
+  /** The version of Dart that its code is written in, such as "3.6". */
   readonly languageVersion: string | undefined;
 }
 
@@ -48,11 +52,13 @@ export class PackageConfig {
   constructor(
     /** The `package_config.json`; a lone Dart file may have none. */
     readonly file: string | undefined,
+    /** Every package, with those of dev dependencies and other members of the workspace. */
     readonly all: readonly Package[],
     /** @internal */
     readonly origin: Origin = {},
   ) {}
 
+  /** The package of that name, if pub has resolved one. */
   get(name: string): Package | undefined {
     return this.all.find((candidate) => candidate.name === name);
   }

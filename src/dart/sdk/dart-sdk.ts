@@ -16,17 +16,25 @@ export interface SdkTool extends Tool {
   readonly files: readonly string[];
 }
 
+/** A Dart SDK and its tools, each of which can be spread into a call of `step.exec`. */
 export interface DartSdk {
+  /** The folder that holds `bin` and `lib`. */
   readonly root: string;
   /** The CPU that its programs run on and compile for. */
   readonly cpu: Cpu;
+  /** The `dart` command. */
   readonly dart: SdkTool;
   /** The path of `dartaotruntime`. */
   readonly runtime: string;
+  /** The compiler from source to kernel. */
   readonly frontendServer: SdkTool;
+  /** The tool that runs type flow analysis. */
   readonly genKernel: SdkTool;
+  /** The compiler from kernel to machine code for this machine. */
   readonly genSnapshot: SdkTool;
+  /** The compiler to JavaScript. */
   readonly dart2js: SdkTool;
+  /** The compiler to WebAssembly. */
   readonly dart2wasm: SdkTool;
   /** The front end that Bazel and build_runner use. */
   readonly kernelWorker: SdkTool;
