@@ -207,7 +207,7 @@ function changedTooLate(paths: readonly string[]): Diagnostic {
   return {
     code: "config-changed",
     severity: "warning",
-    message: `${paths.map((path) => relative(".", path)).join(", ")} changed after the compiler started, and has no effect yet.`,
+    message: `${paths.map((path) => relative(".", path)).join(", ")} changed after the compiler started. The config and the plugins still see the earlier version.`,
     hint: "Stop the app and run it again. A hot restart is not enough.",
   };
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -91,7 +91,7 @@ describe("dart-build flutter build web", () => {
   test("fails if a forbidden text would ship, but not for one that is hidden", async () => {
     const secret = "sk_live_0123456789";
     const app = webApp({
-      "lib/main.dart": `void main() => print('${secret}');\n`,
+      "lib/main.dart": `const key = '${secret}';\nvoid main() => print(key);\n`,
       "web/keys.js": secret,
       ...config({ plugins: [["hide-strings", { forbid: [secret] }]] }),
     });
@@ -105,6 +105,19 @@ describe("dart-build flutter build web", () => {
     // The code is up to date, but a new file would ship all the same.
     writeTree(app, { "web/.env": secret });
     expect((await build(app, NO_DRY_RUN)).exitCode).toBe(1);
+  });
+
+  test("fails each time for a forbidden text that is in the finished code", async () => {
+    const secret = "sk_live_0123456789";
+    const app = webApp({
+      "lib/main.dart": `import 'other.dart';\nvoid main() => print([other(), '${secret}']);\n`,
+      ...config({ plugins: [["hide-strings", { library: "lib/other.dart", forbid: [secret] }]] }),
+    });
+    for (const _ of ["first", "again"]) {
+      const { exitCode, all } = await build(app, NO_DRY_RUN);
+      expect([exitCode, all]).toEqual([1, expect.stringContaining("number 1 is still in main.dart.js")]);
+      expect(existsSync(join(app, "build/web/main.dart.js"))).toBe(false);
+    }
   });
 });
 

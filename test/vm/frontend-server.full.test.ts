@@ -216,6 +216,17 @@ describe("as flutter build starts it", () => {
     expect({ exitCode, left: existsSync(output) }).toEqual({ exitCode: 254, left: false });
   });
 
+  test("hide-strings leaves a debug kernel alone, since Flutter reloads plain code into it", async () => {
+    const app = flutterApp();
+    const { ours, output } = batch(app, "debug");
+    const kernelWith = async (plugins) => {
+      writeTree(app, { "dart-build.config.ts": `export default ${JSON.stringify({ plugins })};` });
+      expect((await ours()).exitCode).toBe(0);
+      return readFileSync(output);
+    };
+    expect((await kernelWith(["hide-strings"])).equals(await kernelWith([]))).toBe(true);
+  });
+
   test("a forbidden text in an asset fails a release build", async () => {
     const app = writeTree(flutterApp(), {
       "dart-build.config.ts":

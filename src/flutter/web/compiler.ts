@@ -10,6 +10,7 @@ import type { BuildResult } from "../../core/result.ts";
 import { findFlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
 import { FrontendArguments } from "../../plugins/frontend/index.ts";
 import { registry } from "../../plugins/registry.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { copyAtomically, writeAtomically } from "../../system/files/atomic.ts";
 import { Globs } from "../../system/files/globs.ts";
 import { isFile } from "../../system/files/paths.ts";
@@ -20,6 +21,7 @@ import { addAppVersion, escapePath } from "../frontend-server/frontend.ts";
 import { builderOptions } from "../frontend-server/options.ts";
 import { copiedAssets } from "../frontend-server/proxy.ts";
 import { DartCompile } from "./dart-compile.ts";
+import { checkForbidden, noteForbidden } from "./forbidden.ts";
 import { dartOf } from "./local-sdk.ts";
 
 /** How the `main.dart` that Flutter generates names the app's own entry point. */
@@ -35,16 +37,25 @@ export async function compileForWeb(argv: readonly string[], signal: AbortSignal
   const dart = (args: readonly string[]): Promise<number> => runAttached([dartOf(sdk), ...args], {});
   if (!/^compile (js|wasm)$/.test(argv.slice(0, 2).join(" "))) return dart(argv);
   const call = new DartCompile(argv.slice(1));
-  if (!call.needsKernel) return dart(call.args);
+  const finish = async (args: readonly string[], kernel: string): Promise<number> => {
+    const status = await dart(args);
+    const errors = status === 0 ? checkForbidden(kernel, call) : [];
+    for (const error of errors) tellLauncher(error);
+    return errors.length > 0 ? 1 : status;
+  };
+  if (!call.needsKernel) return finish(call.args, call.input);
 
-  const log = env.DART_BUILD_DIAGNOSTICS;
   const onEvent = (event: BuildEvent): void => {
-    if (log && event.type === "diagnostic" && event.diagnostic.severity !== "info")
-      appendFileSync(log, `${JSON.stringify({ ...event.diagnostic, target: undefined })}\n`);
+    if (event.type === "diagnostic" && event.diagnostic.severity !== "info") tellLauncher(event.diagnostic);
   };
   const { inputs } = await writeKernel(call, { signal, onEvent, flutterSdk: sdk.root });
   writeInputs(call, inputs);
-  return call.format === "js" ? 0 : dart(call.wasmBackEndArgs);
+  return call.format === "js" ? 0 : finish(call.wasmBackEndArgs, call.kernel);
+}
+
+function tellLauncher(diagnostic: Diagnostic): void {
+  const log = process.env.DART_BUILD_DIAGNOSTICS;
+  if (log) appendFileSync(log, `${JSON.stringify({ ...diagnostic, target: undefined })}\n`);
 }
 
 function writeKernel(call: DartCompile, given: BuildOptions): Promise<BuildResult> {
@@ -65,7 +76,9 @@ function writeKernel(call: DartCompile, given: BuildOptions): Promise<BuildResul
     async takeOver(build, compile) {
       build.callersEntry = call.input;
       build.callersAssets = async () => [...(await copiedAssets(build)), ...copiedSiteFiles(build)];
+      build.callersForbidden = [];
       await copyAtomically((await compile()).file.path, call.kernel);
+      noteForbidden(call.kernel, build.callersForbidden);
     },
   });
 }

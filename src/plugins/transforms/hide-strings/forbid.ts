@@ -6,7 +6,7 @@ import type { Program } from "../../../kernel/index.ts";
 import { digestOf, type HashedFile } from "../../../system/digest.ts";
 import { defineIn } from "./copies.ts";
 
-type NamedFile = { readonly path: string; readonly file: HashedFile };
+type NamedFile = { readonly path: string; readonly file: Pick<HashedFile, "path"> };
 
 /** @param code The machine code before any compression, which takes a text out of sight but not out of the output. */
 export async function checkOutput(
@@ -48,6 +48,13 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
   const assets = (await build.callersAssets?.()) ?? [];
   const files = assets.map(({ key, source }) => ({ path: `the asset ${key}`, file: build.file(source) }));
   await checkFiles(texts, files, true, build);
+  if (build.callersForbidden) {
+    const bytes = readFileSync(kernel.file.path);
+    for (const [index, text] of texts.entries())
+      if (bytes.includes(text))
+        build.callersForbidden.push({ text, description: describe(texts, index, build) });
+    return;
+  }
   const isWhole = kernel.state !== "unlinked";
   const findings = await build.step({
     name: "find forbidden strings",
@@ -55,11 +62,10 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
     inputs: { "the kernel": kernel.file, "the forbidden texts": texts.map((text) => digestOf(text)) },
     run: () => findInKernel(texts, kernel),
   });
-  const mayRename = build.target.embedder === "browser" ? build.mode === "release" : build.options.obfuscate;
   for (const [index, finding] of findings.entries()) {
     if (finding === "text") refuse(texts, index, "the compiled program", isWhole, build);
     if (finding !== "name") continue;
-    if (!mayRename) {
+    if (!build.options.obfuscate) {
       build.report({
         code: "string-forbidden",
         severity: "error",
@@ -101,7 +107,7 @@ function unescaped(script: string): string {
 }
 
 /** For each text, the first file that has it. */
-function findInFiles(texts: readonly string[], files: readonly NamedFile[]): (string | null)[] {
+export function findInFiles(texts: readonly string[], files: readonly NamedFile[]): (string | null)[] {
   const paths = texts.map((): string | null => null);
   for (const { path, file } of files) {
     const bytes = readFileSync(file.path);

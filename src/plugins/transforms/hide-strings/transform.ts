@@ -25,7 +25,8 @@ export function hideInProgram(program: Program, globs: Globs | undefined, build:
     return;
   }
   // A later hot reload could make any string a constant. The program holds the text of its sources anyway.
-  if (build.options.hot && build.mode === "debug") return;
+  // Flutter reloads a debug app that was compiled in one go, too.
+  if (build.mode === "debug" && (build.options.hot || build.target.embedder === "flutter")) return;
 
   const authorOf = ({ origin: { library } }: Member): Author =>
     selected.has(library) ? "selected" : library.path ? "project" : "dependency";
