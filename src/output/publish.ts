@@ -58,17 +58,16 @@ export async function publish(
 /** Puts the files of these programs in place, in one transaction. */
 export async function commitAll(publications: readonly Publication[]): Promise<void> {
   SideFiles.checkApart(publications.map(({ sideFiles }) => sideFiles));
-  const changed = publications.filter(
+  const first = publications.find(
     ({ folders, sideFiles }) => sideFiles.changed || folders.some((it) => it.changed || it.hasFormerBuild),
   );
-  const [first] = changed;
   if (!first) return;
   const scratch = createScratch(first.root, STAGING);
   try {
-    for (const { sideFiles } of changed) await sideFiles.stage(scratch);
+    for (const { sideFiles } of publications) await sideFiles.stage(scratch);
     // Always in the same order, so that two builds cannot each hold a lock that the other waits for.
-    const locks = [...new Set(changed.map(({ root }) => join(root, LOCK)))].sort();
-    await withLocks(locks, first.pass.signal, () => replace(changed, scratch));
+    const locks = [...new Set(publications.map(({ root }) => join(root, LOCK)))].sort();
+    await withLocks(locks, first.pass.signal, () => replace(publications, scratch));
   } finally {
     removeScratch(scratch);
   }
@@ -90,6 +89,8 @@ function replace(publications: readonly Publication[], backupDir: string): void 
   const folders = publications.flatMap((publication) => publication.folders);
   const moved: OutputFolder[] = [];
   try {
+    // Another build may have replaced a folder since it was found to be up to date.
+    for (const folder of folders) if (!folder.changed) folder.stage();
     moved.push(...folders.filter(({ changed }) => changed).flatMap((folder) => folder.makeRoom(folders)));
     for (const folder of moved) folder.stage();
     const changed = [...folders, ...moved].filter((folder) => folder.changed);
@@ -97,8 +98,8 @@ function replace(publications: readonly Publication[], backupDir: string): void 
     Transaction.run(backupDir, (transaction) => {
       for (const replacement of replacements)
         replacement.retire(transaction, { whole: publications.length > 1 });
-      for (const replacement of replacements) replacement.putFiles(transaction);
       for (const folder of folders) folder.removeFormerBuilds(changed, transaction);
+      for (const replacement of replacements) replacement.putFiles(transaction);
       for (const { sideFiles } of publications) sideFiles.commit(transaction);
       for (const replacement of replacements) replacement.finish(transaction);
     });

@@ -93,6 +93,23 @@ test("programs are published all or none, also if a file is in the way of the la
   expect(await outputs({ targets })).toEqual(["migrate shared", "server shared"]);
 });
 
+test("a program that another build replaces meanwhile is published again with the rest", async () => {
+  const app = tools({
+    "lib/shared.dart": "String shared() => const String.fromEnvironment('ENV');",
+    "dart-build.config.mjs": `import { execFileSync } from "node:child_process";
+      const overtake = ({ artifact }, { defines }) => {
+        if (process.env.OVERTAKE && defines.ENV === "dev" && artifact.endsWith("server.dill"))
+          execFileSync(process.execPath, [process.argv[1], "debug", "--all", "-DENV=prod"]);
+      };
+      export default { plugins: [{ name: "overtake", apply: ({ hooks }) => hooks.verify.tap("overtake", overtake) }] };`,
+  });
+  const dev = ["debug", "--all", "-j", "1", "-DENV=dev"];
+  await built(app, dev);
+  writeTree(app, { "bin/server.dart": script("edited") });
+  const report = await built(app, dev, { env: { OVERTAKE: "1" } });
+  expect(await outputs(report)).toEqual(["migrate dev", "edited dev"]);
+});
+
 test("a kill while programs are published never leaves an old one beside a new one", async () => {
   const app = tools();
   const all = ["debug", "--all", "--offline"];
