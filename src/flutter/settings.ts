@@ -26,7 +26,7 @@ const NAME_MAP = /^--save.obfuscation.map=/;
 /** The build reads these from the SDK, since the values in the build settings may be stale. */
 const VERSION_DEFINE = /^FLUTTER_(VERSION|CHANNEL|GIT_URL|FRAMEWORK_REVISION|ENGINE_REVISION|DART_VERSION)$/;
 
-/** Turns Flutter's build settings into options. A setting that is switched on overrides the config; one that is off does not. */
+/** Turns Flutter's build settings into options. A setting that is switched on overrides the config; one that is off does not, except `TREE_SHAKE_ICONS`. */
 export function optionsFrom(
   settings: FlutterSettings,
   cwd: string,

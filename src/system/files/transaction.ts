@@ -24,7 +24,7 @@ import { linkStatus, status } from "./status.ts";
 export type Restorable = readonly string[] | "own";
 
 /**
- * The one way to replace or delete a file outside dart-build's own folders. A file whose contents are not restorable
+ * Replaces or deletes files outside dart-build's own folders, all or none. A file whose contents are not restorable
  * is refused, each file arrives by a rename, and the changes are made all or not at all. It is synchronous, so no
  * signal handler runs in the middle.
  */
