@@ -80,7 +80,7 @@ describe("dart-build flutter build web", () => {
         plugins: entry.endsWith("paid.dart") ? [${JSON.stringify(PLUGIN)}, ${warns}] : [] });`,
     });
     const { exitCode, stderr } = await build(app, "--profile", "--no-web-resources-cdn", NO_DRY_RUN);
-    expect([exitCode, stderr]).toEqual([0, expect.stringContaining("Mind this.")]);
+    expect([exitCode, stderr]).toEqual([0, expect.stringMatching(/Mind this\..*\nFlutter has finished\.$/s)]);
     expect(await printed(app)).toEqual(["/mine/", "transformed"]);
     expect(readFileSync(join(app, "build/web/flutter_bootstrap.js"), "utf8")).toContain("useLocalCanvasKit");
     expect(flutter.calls("flutter").at(-1).args.join(" ")).toContain(
@@ -101,6 +101,13 @@ describe("dart-build flutter build web", () => {
     expect(await build(app, NO_DRY_RUN)).toMatchObject({ exitCode: 0, stderr: "" });
     expect(await printed(app)).toEqual([CDN, secret]);
     expect(readFileSync(join(app, "build/web/main.dart.js"), "utf8")).not.toContain(secret);
+
+    const filledIn = await build(app, NO_DRY_RUN, `--web-define=KEY=${secret}`);
+    expect([filledIn.exitCode, filledIn.stderr]).toEqual([
+      1,
+      expect.stringContaining("--web-define fills in"),
+    ]);
+    expect((await build(app, NO_DRY_RUN)).exitCode).toBe(0);
 
     // The code is up to date, but a new file would ship all the same.
     writeTree(app, { "web/.env": secret });

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { runFlutter } from "../../flutter/tool/launch.ts";
+import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
 import { reserveStdout } from "../render/stdout.ts";
 
@@ -14,6 +15,14 @@ export function register(program: Command): void {
     .action(async (args: string[]) => {
       // Flutter's output may be meant for a program, so what plugins print as they load goes to standard error.
       reserveStdout();
-      process.exitCode = await runFlutter(args, { onDiagnostic: printDiagnostic });
+      let hasPrinted = false;
+      const onDiagnostic = (diagnostic: Diagnostic): void => {
+        hasPrinted = true;
+        printDiagnostic(diagnostic);
+      };
+      process.exitCode = await runFlutter(args, { onDiagnostic });
+      // Those of a web build come after Flutter's own closing line.
+      if (hasPrinted)
+        process.stderr.write(process.exitCode === 0 ? "Flutter has finished.\n" : "Flutter has failed.\n");
     });
 }

@@ -21,7 +21,7 @@ import { addAppVersion, escapePath } from "../frontend-server/frontend.ts";
 import { builderOptions } from "../frontend-server/options.ts";
 import { copiedAssets } from "../frontend-server/proxy.ts";
 import { DartCompile } from "./dart-compile.ts";
-import { checkForbidden, noteForbidden } from "./forbidden.ts";
+import { checkForbidden, clearOutputs, noteForbidden } from "./forbidden.ts";
 import { dartOf } from "./local-sdk.ts";
 
 /** How the `main.dart` that Flutter generates names the app's own entry point. */
@@ -38,6 +38,7 @@ export async function compileForWeb(argv: readonly string[], signal: AbortSignal
   if (!/^compile (js|wasm)$/.test(argv.slice(0, 2).join(" "))) return dart(argv);
   const call = new DartCompile(argv.slice(1));
   const finish = async (args: readonly string[], kernel: string): Promise<number> => {
+    clearOutputs(kernel, call);
     const status = await dart(args);
     const errors = status === 0 ? checkForbidden(kernel, call) : [];
     for (const error of errors) tellLauncher(error);
@@ -102,7 +103,11 @@ function fluttersOptions({ platform, flags }: DartCompile): Plugin {
 function copiedSiteFiles(build: Build): { key: string; source: string }[] {
   const { root } = build.project;
   const names = new Globs(root, ["web"], { dot: true }).find({ track: (path) => build.track(path) });
-  return names.map((key) => ({ key, source: join(root, key) }));
+  const filledIn = process.env.DART_BUILD_WEB_DEFINES;
+  return [
+    ...names.map((key) => ({ key, source: join(root, key) })),
+    ...(filledIn ? [{ key: "that --web-define fills in", source: filledIn }] : []),
+  ];
 }
 
 /** Tells Flutter when to compile again, in the way that each compiler does. */

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
@@ -7,7 +7,7 @@ import { isFile } from "../../system/files/paths.ts";
 import { createScratch, removeScratch } from "../../system/files/scratch.ts";
 import { distPath } from "../../system/installation.ts";
 import { type AppConfig, DEBUG_WEB, type Gap } from "../app-config.ts";
-import { ENGINE_DEFAULT } from "../starter.ts";
+import { ENGINE_DEFAULT, WEB_DEFINES } from "../starter.ts";
 import type { FlutterCommandLine } from "../tool/command-line.ts";
 import { defineFlags } from "../tool/config-flags.ts";
 import { cdnDefine, restoreCdn, usesCdn } from "./canvaskit.ts";
@@ -59,7 +59,13 @@ export async function runForWeb(
   const scratch = createScratch(tmpdir(), "dart-build-web-");
   const log = join(scratch, "diagnostics.jsonl");
   try {
+    const webDefines = line.webDefines.length > 0 ? join(scratch, "web-defines") : undefined;
+    if (webDefines) {
+      writeFileSync(webDefines, line.webDefines.join("\n"));
+      flags.push(...defineFlags({ [WEB_DEFINES]: "true" }));
+    }
     const status = await run(flags, {
+      ...(webDefines && { DART_BUILD_WEB_DEFINES: webDefines }),
       ...PASS_GUARD,
       FLUTTER_ROOT: sdk.root,
       DART_BUILD_CLI: distPath("cli.js"),

@@ -64,6 +64,7 @@ const COMMANDS: Record<string, Options> = {
     ...value("build-number"),
     ...value("output", "o"),
     ...value("optimization-level", "O"),
+    ...value("web-define"),
     ...flags("wasm", "no-wasm-dry-run", "no-web-resources-cdn", "minify-js", "minify-wasm"),
   },
   "build bundle": APP,
