@@ -23,7 +23,7 @@ export interface InitOptions {
 
 /** The person who runs `init`. */
 export interface InitDialogue {
-  showConfig(file: string, plugins: readonly string[], isFlutter: boolean): void;
+  showConfig(file: string, plugins: readonly string[], buildCommand: string): void;
   showEdits(edits: readonly Edit[]): void;
   confirm(): Promise<boolean>;
 }
@@ -69,7 +69,8 @@ export async function init(cwd: string, options: InitOptions, user: InitDialogue
       writeFileSync(file, template(plugins, isFlutter, desktops), { flag: "wx" });
       writeEditorTypes(root);
     }
-    user.showConfig(file, plugins, isFlutter);
+    const release = membersOf(root).length > 1 ? "release --all" : "release";
+    user.showConfig(file, plugins, isFlutter ? "flutter build <platform>" : release);
   }
   if (!isApp) return { ok: true, file, plugins };
 

@@ -26,8 +26,8 @@ export interface Plugin {
   /** Names the plugin in messages. A plugin that has the name of a built-in plugin replaces it. */
   readonly name: string;
   /**
-   * Lets dart-build cache the plugin's transform. It promises that the result depends only on the program, the
-   * plugin's key and this value. That key holds the plugin's code and the options in the config, so `""` is often enough.
+   * Lets dart-build cache the plugin's transform. It promises that the result depends only on this value, the program, the mode,
+   * the defines, the target's operating system, the plugin's key and the tracked files. So `""` is often enough.
    */
   readonly cacheKey?: Json;
   /**

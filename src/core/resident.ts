@@ -4,8 +4,8 @@ export type Verdict = "accept" | "reject";
 /** What a plugin keeps from pass to pass with `build.keep()`, such as a running compiler. */
 export interface Resident {
   /**
-   * Is called after each pass, and says whether the running program took its result. On `reject`, go back to the
-   * state of the last `accept`.
+   * Is called after each pass. `verdict` is `accept` if the running program took the result of that pass, and `reject`
+   * if it did not. On `reject`, undo your changes since the last `accept`.
    */
   settle?(verdict: Verdict): void | Promise<void>;
   /** Resolves if the resident stops working by itself. `--watch` then ends with this error. */

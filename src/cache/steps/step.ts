@@ -33,9 +33,8 @@ export interface Step<T> {
    */
   readonly supportsDryRun?: boolean;
   /**
-   * The names of the `inputs` that may have changed since the run that `step.previous()` gives. With this list,
-   * `previous()` gives a result only if the files that the earlier run tracked are unchanged. Those files then
-   * count as tracked by this run too.
+   * Normally, `step.previous()` needs an earlier run with the same `inputs`. The inputs that are named here may differ.
+   * In return, every file that the earlier run tracked must be unchanged. Those files count as tracked by this run too.
    */
   readonly evolving?: readonly string[];
   /**

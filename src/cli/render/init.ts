@@ -8,10 +8,11 @@ const say = (...lines: string[]): void => void process.stdout.write(`${lines.joi
 export function initDialogue({ json, dryRun, undo }: InitOptions & { json?: boolean }): InitDialogue {
   if (json) return { showConfig() {}, showEdits() {}, confirm: async () => false };
   return {
-    showConfig(file, plugins, isFlutter) {
+    showConfig(file, plugins, buildCommand) {
       const note = plugins.includes("build-runner") ? ", which runs build_runner" : "";
-      const next = isFlutter ? "dart-build flutter build <platform>" : "dart-build release";
-      say(`${dryRun ? "Would write" : "Wrote"} ${showPath(file)}${note}. Build with: ${next}`);
+      say(
+        `${dryRun ? "Would write" : "Wrote"} ${showPath(file)}${note}. Build with: dart-build ${buildCommand}`,
+      );
     },
     showEdits(edits) {
       const heading = undo
