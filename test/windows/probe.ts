@@ -13,21 +13,39 @@ import { runTool } from "../../src/system/processes/tool.ts";
 const read = (path: string) => readFileSync(path, "utf8");
 const node = { tool: "node", command: process.execPath };
 
-/** A batch file whose child says that it is alive ten times a second, for half a minute. */
-function batchFile() {
+/**
+ * Runs a batch file whose child says that it is alive ten times a second, for a minute. The child starts only once the
+ * batch file is in its job, which on a busy machine can take longer than the start of a process.
+ */
+async function runBatchFile(signal?: AbortSignal) {
   const beat = "setInterval(() => require('fs').writeFileSync('beat', '' + Date.now()), 100)";
-  writeFileSync("beat.cjs", `${beat}; setTimeout(process.exit, 30000);`);
-  writeFileSync("slow.cmd", `@"${process.execPath}" beat.cjs\r\n`);
-  return { tool: "slow", command: resolve("slow.cmd"), args: [] };
+  writeFileSync("beat.cjs", `${beat}; setTimeout(process.exit, 60000);`);
+  const lines = [
+    "@echo off",
+    "echo x> started",
+    ":wait",
+    "if not exist go goto wait",
+    `"${process.execPath}" beat.cjs`,
+  ];
+  writeFileSync("slow.cmd", `${lines.join("\r\n")}\r\n`);
+  const running = runTool({ tool: "slow", command: resolve("slow.cmd"), args: [] }, signal).catch(
+    () => undefined,
+  );
+  while (!existsSync("started")) await delay(20);
+  writeFileSync("go", "");
+  await running;
 }
 
 async function afterFirstBeat(end: () => unknown) {
   while (!existsSync("beat")) await delay(50);
+  const deadline = Date.now() + 30_000;
   await end();
-  await delay(500);
-  const last = read("beat");
-  await delay(1000);
-  return read("beat") === last ? "ended" : "running";
+  while (Date.now() < deadline) {
+    const last = read("beat");
+    await delay(1500);
+    if (read("beat") === last) return "ended";
+  }
+  return "running";
 }
 
 const probes = {
@@ -44,11 +62,11 @@ const probes = {
 
   async cancel() {
     const abort = new AbortController();
-    const running = runTool(batchFile(), abort.signal).catch(() => undefined);
+    const running = runBatchFile(abort.signal);
     return afterFirstBeat(() => [abort.abort(), running][1]);
   },
 
-  wait: () => runTool(batchFile()),
+  wait: () => runBatchFile(),
 
   kill() {
     const parent = spawn(process.execPath, [process.argv[1], "wait"], { stdio: "ignore" });
