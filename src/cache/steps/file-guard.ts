@@ -27,7 +27,7 @@ export class FileGuard {
   constructor(scratchDir: string, projectRoot: string) {
     // File times come from a coarser clock than `Date.now()`, so the start is read from that clock too.
     this.#startedAt = statSync(scratchDir).ctimeMs;
-    const folders = status(projectRoot) ? [...ancestors(realpathSync(projectRoot))] : [];
+    const folders = status(projectRoot) ? [...ancestors(realpathSync.native(projectRoot))] : [];
     this.#busyFolders = new Map(folders.map((folder) => [folder, status(folder)?.ino]));
   }
 

@@ -18,14 +18,18 @@ export interface StepKey {
   readonly use: "result" | "previous" | "nothing";
 }
 
-export function keyOf(step: Step<unknown>, plugin: LoadedPlugin | undefined, env: Environment): StepKey {
+export function keyOf(
+  step: Step<unknown>,
+  plugin: LoadedPlugin | undefined,
+  variables: Environment,
+): StepKey {
   const { name, inputs = {}, evolving, siblingsBy, cache } = step;
   const identity = plugin ? plugin.identity() : "core";
   const declare = (some: typeof inputs): Answers => ({
     // One release never uses the results of another.
     "dart-build": codeDigest,
     "the plugin's code or options": `${plugin?.plugin.name}:${identity}`,
-    ...digestInputs({ "the variables": pickVariables(env, step.passEnv ?? []) }),
+    ...digestInputs({ "the variables": variables }),
     ...digestInputs(some),
   });
   const declared = declare(inputs);

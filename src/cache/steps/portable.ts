@@ -38,6 +38,7 @@ export class PortablePaths {
 
   /** For any text that may mention paths, such as a message, a search path or a compiler's flags. */
   encode(text: string): string {
+    if (!/[/\\]|<</.test(text)) return text;
     this.#inText ??= new RegExp(`<<|${BEFORE_PATH}(?:${this.#anyFolder()})${AFTER_FOLDER}`, "g");
     return text.replace(this.#inText, (found) => `<<${this.#names.get(found) ?? ""}>>`);
   }

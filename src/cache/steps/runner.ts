@@ -69,16 +69,24 @@ export class StepRunner {
   readonly #runs = new Map<string, Promise<Run>>();
   readonly #dirs = new Set<string>();
   readonly #tools = new Set<Promise<unknown>>();
-  readonly #inherited: Environment;
+  #variables: Environment | undefined;
 
-  constructor(private readonly setting: RunnerSetting) {
-    this.#inherited = mergeVariables(process.env, setting.env);
+  constructor(private readonly setting: RunnerSetting) {}
+
+  /** To copy `process.env` is slow, and a hot reload seldom needs it. */
+  get #inherited(): Environment {
+    this.#variables ??= mergeVariables(process.env, this.setting.env);
+    return this.#variables;
+  }
+
+  #passedTo({ passEnv = [] }: Step<unknown>): Environment {
+    return passEnv.length > 0 ? pickVariables(this.#inherited, passEnv) : {};
   }
 
   async run<T>(step: Step<T>, owner: StepOwner): Promise<T> {
     this.setting.signal.throwIfAborted();
     if (this.setting.dryRun && !step.supportsDryRun) throw SKIPPED_IN_DRY_RUN;
-    const key = keyOf(step, currentScope().plugin, this.#inherited);
+    const key = keyOf(step, currentScope().plugin, this.#passedTo(step));
     const shared = key.use === "result";
 
     const twin = shared ? this.#runs.get(key.digest) : undefined;
@@ -129,7 +137,7 @@ export class StepRunner {
 
   #clientFor(step: Step<unknown>, owner: StepOwner): CacheClient {
     const { digests, portable, toolArgs, defines } = owner;
-    const variables = pickVariables(this.#inherited, step.passEnv ?? []);
+    const variables = this.#passedTo(step);
     knownSecrets.addDefines(defines).addVariables(variables);
     // Recorded arguments are portable, which changes a value that has one of this machine's folders in it.
     const encoded = Object.entries(defines).map(([name, value]) => [name, portable.encode(String(value))]);

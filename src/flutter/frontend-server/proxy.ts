@@ -93,8 +93,9 @@ export class CompilerProxy {
     const path = (result.ok ? result.reloaded : reload)
       ? (this.args.value("output-incremental-dill") ?? `${output ?? entry}.incremental.dill`)
       : (output ?? `${entry}.dill`);
+    // To rename over a file makes ext4 write it to the disk first, which a reload need not wait for.
+    rmSync(path, { force: true });
     if (kernel && result.ok) writeAtomically(path, kernel);
-    else rmSync(path, { force: true });
     const depfile = this.args.value("depfile");
     if (depfile !== undefined && result.ok && !result.reloaded) {
       const own = result.inputs.filter((file) => isFile(file) && !(sources && file.endsWith(".dart")));

@@ -80,8 +80,17 @@ export interface ComponentIndex {
 /** Older formats have one more word in the index, after `main`. */
 const FIRST_SHORT_INDEX = 127;
 
+/** Each hot reload opens the whole program's components again. */
+const indexes = new WeakMap<ComponentHeader, ComponentIndex>();
+
 /** Works for any format whose index is laid out as in the known ones. Other indexes are refused as damaged. */
-export function readIndex({ bytes, formatVersion }: ComponentHeader): ComponentIndex {
+export function readIndex(header: ComponentHeader): ComponentIndex {
+  const index = indexes.get(header) ?? decodeIndex(header);
+  indexes.set(header, index);
+  return index;
+}
+
+function decodeIndex({ bytes, formatVersion }: ComponentHeader): ComponentIndex {
   const reader = new BackwardReader(bytes, bytes.length - 4, HEADER_SIZE);
   const libraryBounds = reader.boundaries();
   if (formatVersion < FIRST_SHORT_INDEX) reader.word();
