@@ -8,7 +8,7 @@ export interface Kernel {
   readonly platform: HashedFile;
   /**
    * How far the kernel has come. An `unlinked` kernel has only the app's libraries. A `linked` one also has the
-   * `dart:` libraries, and `dart compile` has yet to optimize it. An `optimized` one has been through type flow
+   * `dart:` libraries, but has not been through type flow analysis. An `optimized` one has been through type flow
    * analysis, and is ready for `gen_snapshot`.
    */
   readonly state: "unlinked" | "linked" | "optimized";

@@ -33,8 +33,8 @@ export interface Step<T> {
    */
   readonly supportsDryRun?: boolean;
   /**
-   * Normally, `step.previous()` needs an earlier run with the same `inputs`. The inputs that are named here may differ.
-   * In return, every file that the earlier run tracked must be unchanged. Those files count as tracked by this run too.
+   * `step.previous()` gives this step's last result, normally only if the `inputs` are the same. The inputs that are named
+   * here may differ, but then no file that the earlier run tracked may have changed. Those files count as tracked by this run too.
    */
   readonly evolving?: readonly string[];
   /**
