@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { runFlutter } from "../../flutter/tool/launch.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { printDiagnostic } from "../render/diagnostic.ts";
+import { printStatus } from "../render/status.ts";
 import { reserveStdout } from "../render/stdout.ts";
 
 export function register(program: Command): void {
@@ -22,7 +23,6 @@ export function register(program: Command): void {
       };
       process.exitCode = await runFlutter(args, { onDiagnostic });
       // Those of a web build come after Flutter's own closing line.
-      if (hasPrinted)
-        process.stderr.write(process.exitCode === 0 ? "Flutter has finished.\n" : "Flutter has failed.\n");
+      if (hasPrinted) printStatus(process.exitCode === 0 ? "Flutter has finished." : "Flutter has failed.");
     });
 }
