@@ -188,32 +188,46 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   expect([...tried].sort()).toEqual(Object.keys(commands).sort());
 }, 300_000);
 
-test("a define that only an unused constant names is not uploaded, and one that the program reads is", async () => {
+test("a kernel with defines that do not ship is uploaded encrypted, and serves only those who have them", async () => {
   const dir = dartProject({
     "bin/app.dart": printing(
       "read",
-      "const read = String.fromEnvironment('READ'), unused = String.fromEnvironment('UNUSED');",
+      `const read = String.fromEnvironment('READ'), long = String.fromEnvironment('LONG');
+      const short = String.fromEnvironment('SHORT'), number = int.fromEnvironment('NUMBER');`,
     ),
-    ".env": `READ=${READ}\nUNUSED=hush_unused\n`,
+    ".env": `READ=${READ}\nLONG=hush_unused\nSHORT=q7-Zx\nNUMBER=${0x2a3b4c5d}\n`,
+    "dart-build.config.mjs": `import { readFileSync, writeFileSync } from "node:fs";
+      export default { plugins: [{ name: "copy", apply({ hooks }) {
+        hooks.compileKernel.tapPromise({ name: "copy", stage: -250 }, async (kernel, build) => {
+          await build.step({ name: "copy", inputs: { file: kernel.file }, run(step) {
+            writeFileSync(step.path("copy"), "copy of " + readFileSync(kernel.file.path, "latin1"), "latin1");
+            return step.output("copy");
+          } });
+        });
+      } }] };`,
   });
   const { url, stored } = await cacheServer();
   const [upload, cache] = [{ DART_BUILD_REMOTE_CACHE_UPLOAD: "1" }, tempDir()];
-  const run = (args: string[], env) => built(dir, [...args, "--remote-cache", url], { env });
-  const release = ["release", "--until", "kernel", "--define-from-file", ".env"];
+  const run = (args: string[], env) =>
+    built(dir, [...args, "--define-from-file", ".env", "--remote-cache", url], { env });
+  const release = ["release", "--until", "kernel"];
   const downloaded = async (args: string[]) =>
     (await run(args, { DART_BUILD_CACHE_DIR: tempDir() })).steps
       .filter(({ from }) => from === "remote")
       .map(({ name }) => name);
 
   // The second release offers what the first left in the local cache.
-  for (const args of [release, release, ["debug", "--define-from-file", ".env"]])
-    await run(args, { ...upload, DART_BUILD_CACHE_DIR: cache });
-  expect([...stored.values()].filter((bytes) => bytes.includes("hush_unused"))).toHaveLength(0);
-  expect(await downloaded(release)).toEqual(["tfa"]);
+  for (const args of [release, release]) await run(args, { ...upload, DART_BUILD_CACHE_DIR: cache });
+  const kernel = readFileSync((await run(["debug"], { ...upload, DART_BUILD_CACHE_DIR: cache })).artifact);
+  // In a kernel, a number's two highest bits say that it takes four bytes.
+  const values = ["hush_unused", "q7-Zx", Buffer.from([0xea, 0x3b, 0x4c, 0x5d])];
+  const foundIn = (blobs: Buffer[]) => values.filter((value) => blobs.some((bytes) => bytes.includes(value)));
+  expect(foundIn([kernel])).toEqual(values);
+  expect(foundIn([...stored.values()])).toEqual([]);
 
-  writeTree(dir, { ".env": `READ=${READ}\n` });
-  await run(release, { ...upload, DART_BUILD_CACHE_DIR: cache });
-  expect(await downloaded(release)).toEqual(["frontend", "tfa"]);
+  expect(await downloaded(release)).toEqual(["frontend", "copy", "tfa"]);
+  expect(await downloaded(["debug"])).toEqual(["frontend", "copy"]);
+  expect(await downloaded([...release, "-DUNREAD=1"])).toEqual(["tfa"]);
 }, 120_000);
 
 test("a toolArgs tap sees the real defines on a cache hit, and the program gets them", async () => {

@@ -10,6 +10,7 @@ import { commandLine, runTool, type ToolCall, type ToolResult } from "../../syst
 import { knownSecrets, Secrets } from "../../system/secrets.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
+import { DefineFlow } from "./define-flow.ts";
 import { earlierRun } from "./earlier-run.ts";
 import type { Run } from "./entries.ts";
 import { explainRun, type InvolvedPlugins, readable, whyNotCached } from "./explain.ts";
@@ -69,6 +70,7 @@ export class StepRunner {
   readonly #runs = new Map<string, Promise<Run>>();
   readonly #dirs = new Set<string>();
   readonly #tools = new Set<Promise<unknown>>();
+  readonly #defines = new DefineFlow();
   #variables: Environment | undefined;
 
   constructor(private readonly setting: RunnerSetting) {}
@@ -97,6 +99,7 @@ export class StepRunner {
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
+    if (this.#defines.secretFor(step, owner.defines)) this.#defines.noteResult(step, run.outcome);
     currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);
@@ -145,7 +148,8 @@ export class StepRunner {
       .addDefines(defines)
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
-    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, defines };
+    const encryptWith = this.#defines.secretFor(step, defines);
+    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, encryptWith };
   }
 
   async #obtain(

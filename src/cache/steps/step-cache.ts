@@ -8,21 +8,20 @@ import { encodeOutcome } from "./outcome.ts";
 import { RemotePolicy } from "./remote-policy.ts";
 import { concealSecrets, revealSecrets } from "./secret-digests.ts";
 import type { Step } from "./step.ts";
-import { UploadGate } from "./upload-gate.ts";
 
 /** The build and the step that an entry is read or written for. */
 export interface CacheClient extends KeyContext {
   /** Entries hold digests in their place. */
   readonly secrets?: Secrets;
   /** What the step declares, which decides what it may exchange with the remote cache. */
-  readonly step?: Pick<Step<unknown>, "inputs" | "schema" | "shakesTree">;
-  readonly defines?: Readonly<Record<string, string>>;
+  readonly step?: Pick<Step<unknown>, "inputs" | "schema">;
+  /** Set if the step's files may hold defines that do not ship. In the remote cache, they are encrypted with it. */
+  readonly encryptWith?: string | undefined;
 }
 
 /** Decides which of the local and the remote cache a step's run is read from and written to. */
 export class StepCache {
   readonly #writes: Promise<unknown>[] = [];
-  readonly #gate = new UploadGate();
   /** Each stores a result that was downloaded, or made from a seed. */
   readonly #downloads: (() => Promise<unknown>)[] = [];
   /** Each stores a result that a worker had a part in. */
@@ -38,7 +37,7 @@ export class StepCache {
   async restore(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
     const run = await this.#local(client)?.find(key, dir);
     // The server lacks a result that was built before the server was set up.
-    if (run) this.#writes.push(this.#prepareUpload(run, client, (remote) => remote.saveIfAbsent(key, run))());
+    if (run) this.#writes.push(this.#remote(client).then((remote) => remote?.saveIfAbsent(key, run)));
     return run;
   }
 
@@ -93,10 +92,11 @@ export class StepCache {
   /** Stores in the background, while the next step runs. If a worker or a seed had a part in it, it waits for `keepDownloads`. */
   save(key: StepKey, dir: string, run: Run, client: CacheClient, madeWith?: "worker" | "seed"): void {
     const stored = encodeRun(run, dir, client);
-    const upload = this.#prepareUpload(stored, client, async (remote) => {
-      if (!(await remote.save(key.digest, stored)) || !key.seeds) return;
-      await remote.saveSeed(key.lineage, latestOf(key, run));
-    });
+    const upload = async (): Promise<void> => {
+      const remote = await this.#remote(client);
+      if ((await remote?.save(key.digest, stored)) && key.seeds)
+        await remote?.saveSeed(key.lineage, latestOf(key, run));
+    };
     const store = (): Promise<unknown> =>
       Promise.all([this.#local(client)?.save(key.digest, stored), upload()]);
     if (madeWith === "seed") this.#downloads.push(store);
@@ -108,34 +108,18 @@ export class StepCache {
     await Promise.all(this.#writes);
   }
 
-  /** Looks at the result now, so that later steps are judged after it. Gives the function that uploads it, if it may go. */
-  #prepareUpload(
-    { encoded }: StoredRun,
-    client: CacheClient,
-    upload: (remote: Entries) => Promise<unknown>,
-  ): () => Promise<unknown> {
-    const { step = {}, defines = {} } = client;
-    const inspected = this.remote
-      .then((store) => (store?.writable ? this.#gate.inspect(encoded.files, step, defines) : undefined))
-      // A file that cannot be read is not uploaded.
-      .catch(() => undefined);
-    return async () => {
-      const values = await inspected;
-      const remote = values && (await this.#remote(client));
-      return values && remote && this.#gate.pass(values, () => upload(remote));
-    };
-  }
-
   #local(client: CacheClient): Entries | undefined {
     return this.local && new Entries(this.local, client, client.secrets);
   }
 
   async #remote(client: CacheClient): Promise<Entries | undefined> {
-    const store = await this.remote;
-    return (
-      store &&
-      new Entries(store, client, client.secrets, new RemotePolicy(client.step ?? {}, client.portable))
-    );
+    const { step = {}, encryptWith, portable, secrets } = client;
+    const remote = await this.remote;
+    if (!remote) return undefined;
+    const store = encryptWith
+      ? new (await import("../remote/encrypted-store.ts")).EncryptedStore(remote, encryptWith)
+      : remote;
+    return new Entries(store, client, secrets, new RemotePolicy(step, portable));
   }
 }
 

@@ -11,7 +11,8 @@ export interface Step<T> {
   readonly name: string;
   /**
    * Everything that the result depends on. A value is plain data, or a `HashedFile`, which counts by its contents.
-   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run.
+   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run. Give the
+   * build's defines the name `defines`: the remote cache then gets the step's files encrypted with them.
    */
   readonly inputs?: Readonly<Record<string, unknown>>;
   /**
@@ -44,7 +45,7 @@ export interface Step<T> {
   readonly siblingsBy?: readonly string[];
   /** Lets `step.previous()` give the result that was last uploaded to the remote cache, if this machine has none. */
   readonly seeds?: boolean;
-  /** @internal The result is the program without its unused code, so a define that is left in it may be uploaded. */
+  /** @internal The result is the program without its unused code, so the defines that are left in it ship anyway. */
   readonly shakesTree?: boolean;
   /**
    * A Standard Schema that a result must fit to be uploaded to the remote cache, or downloaded from it. Without a
