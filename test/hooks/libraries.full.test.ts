@@ -53,6 +53,26 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     expect(await after({})).toEqual([0, "122"]);
   });
 
+  test.each(["gcc", "clang"].filter((name) => has(name)))(
+    "runs again for a header that %s has read, wherever it is",
+    async (compiler) => {
+      const outside = join(tempDir({ "a b/far.h": "#define V 1" }), "a b");
+      define({ script: `${compiler} -shared -fPIC -I"$(cat where)" -o "$OUT/libv.so" far.c` });
+      writeTree(nat, { where: outside, "far.c": '#include "far.h"\nint v() { return V; }' });
+      const printed = async () => {
+        const report = await built(app, DEBUG);
+        return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];
+      };
+      expect([await printed(), await printed()]).toEqual([
+        [1, "1"],
+        [0, "1"],
+      ]);
+      writeTree(outside, { "far.h": "#define V 2" });
+      expect(await printed()).toEqual([1, "2"]);
+      rmSync(join(nat, "far.c"));
+    },
+  );
+
   test("runs again for any file of its package, and in another checkout whatever it reads", async () => {
     const outside = tempDir({ n: "100" });
     define({ script: `${link("v", `-DV=$(cat tables/* ${outside}/n | paste -sd+) v.c`)}echo $$ > log` });

@@ -5,11 +5,13 @@ import type { Json, StepContext } from "../../../cache/steps/step.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { makePrivateFolder } from "../../../system/files/private-folder.ts";
+import type { Environment } from "../../../system/processes/environment.ts";
 import type { ToolResult } from "../../../system/processes/tool.ts";
 import { compileHook } from "./compile.ts";
 import type { HookContext } from "./context.ts";
 import { hiddenVariables } from "./environment.ts";
 import { linkingEnabled, type PackageHook, titleOf } from "./find.ts";
+import { listingHeaders } from "./headers.ts";
 import { configFor, userDefinesFor } from "./input.ts";
 import { type HookOutput, readOutput } from "./output.ts";
 import { dependOn } from "./sources.ts";
@@ -29,6 +31,8 @@ export interface Execution {
   readonly output: HookOutput;
   /** When it started, by the file system's clock. */
   readonly startedAt: number;
+  /** The files that its C compilers are known to have read. */
+  readonly headers: readonly string[];
 }
 
 /** Runs a hook in its folder, and passes the outcome to `accept`. An error, also one from `accept`, gets the hook's log added. */
@@ -68,7 +72,7 @@ export async function execute<T>(
     writeFileSync(inputFile, JSON.stringify(input, null, 2));
   }
   const startedAt = step.dryRun ? Number.POSITIVE_INFINITY : statSync(inputFile).ctimeMs;
-  const result = await context.limit(() =>
+  const run = (variables: Environment = {}): Promise<ToolResult> =>
     step.exec({
       tool: `${hook.kind}_hook`,
       command: build.sdks.dart.dart.command,
@@ -76,19 +80,21 @@ export async function execute<T>(
       script: kernel.path,
       args: [`--config=${inputFile}`, ...(usesFile ? [usesFile] : [])],
       cwd: hook.package.root,
-      env: hiddenVariables(build),
+      env: { ...hiddenVariables(build), ...variables },
       spawnsChildren: true,
       allowFailure: true,
       timeoutMs: settings.timeoutSeconds * 1000,
-    }),
+    });
+  if (step.dryRun) return run().then(() => accept({ output: NOTHING, startedAt, headers: [] }));
+  const [result, headers] = await context.limit(() =>
+    listingHeaders(join(folder, "headers.txt"), [hook.package.root, input.out_dir_shared], run),
   );
-  if (step.dryRun) return accept({ output: NOTHING, startedAt });
   writeFileSync(log, `${result.stdout}\n${result.stderr}\n`);
 
   try {
     if (result.timedOut) throw timedOut(hook, settings.timeoutSeconds);
     const output = result.exitCode === 0 ? readOutput(outputFile, hook, linkingEnabled(build)) : undefined;
-    if (output) return accept({ output, startedAt });
+    if (output) return accept({ output, startedAt, headers });
     const needsNdk = build.target.os === "android" && !given;
     throw failed(hook, result.exitCode, folder, needsNdk);
   } catch (error) {

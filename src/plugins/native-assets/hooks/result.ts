@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { constants, copyFileSync, existsSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { stringsIn } from "../../../cache/steps/portable.ts";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { isFile, isInside } from "../../../system/files/paths.ts";
+import { status } from "../../../system/files/status.ts";
 import { readLibrary } from "../binary.ts";
 import { collectLibrary, isLocal } from "../dependencies.ts";
 import type { LibraryFiles } from "../libraries.ts";
@@ -107,10 +109,10 @@ export function capture(
 const WRONG_TARGET =
   'The hook may not support this target. Give the library with the "nativeAssets" option instead.';
 
-/** Ties a result to this checkout if the hook may have read the user's files, and adds those that lie near. */
+/** Ties a result to this checkout if the hook may have read the user's files, and adds those that it included or that lie near. */
 function dependOnSurroundings(
   hook: PackageHook,
-  { startedAt }: Execution,
+  { startedAt, headers }: Execution,
   declared: readonly string[],
   step: StepContext,
   context: HookContext,
@@ -126,7 +128,16 @@ function dependOnSurroundings(
   const named = [...declared.filter(canChange), ...defined.filter(isFile)];
   if (!isEditable(hook) && named.length + defined.length === 0) return;
   build.track(context.checkoutId());
-  for (const path of [...defined.filter(isFile), ...nearbyInputs(hook, named, startedAt, context)]) {
+  // The hook may have written a header itself, in its package or in the temporary folder.
+  const isOwn = (path: string): boolean =>
+    [hook.package.root, tmpdir()].some((dir) => isInside(dir, path)) &&
+    (status(path)?.ctimeMs ?? startedAt) >= startedAt;
+  const included = headers.filter((path) => !isInside(context.root, path) && !isOwn(path));
+  for (const path of [
+    ...defined.filter(isFile),
+    ...included,
+    ...nearbyInputs(hook, named, startedAt, context),
+  ]) {
     // A folder's status changes when the hook writes there, so only its listing is compared.
     if (isFile(path)) step.discovered([path]);
     else build.track(path);
