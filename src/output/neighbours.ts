@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Bundle } from "../core/artifacts.ts";
+import { mayHaveMain } from "../dart/project/main-function.ts";
+import { isFile } from "../system/files/paths.ts";
 import { status } from "../system/files/status.ts";
 import { MANIFEST, type Manifest, type ManifestFile, readManifest } from "./manifest.ts";
 import { fullName } from "./place.ts";
@@ -22,7 +24,7 @@ export interface Incoming extends Manifest {
 
 /** The programs that an output folder holds, as seen from one that is about to be put there. */
 export interface Occupants {
-  /** That program's own earlier builds, and those of its package whose name or entry point is gone. */
+  /** That program's own earlier builds, and those of its package whose name, entry point or `main` is gone. */
   readonly own: readonly Listed[];
   /** Other programs, whose files can stay where they are. */
   readonly staying: readonly Listed[];
@@ -72,12 +74,16 @@ export function isSameProgram(manifest: Manifest, incoming: Manifest): boolean {
 /** Whether a manifest is of the incoming program's package, and no program will be built under its names again. */
 function isGone(manifest: Manifest, { program: built, packageRoot, inOwnPackage }: Incoming): boolean {
   const { program, folder, inOtherPackage } = manifest;
-  if (!program || !packageRoot) return false;
-  const hasEntry = (): boolean => status(join(packageRoot, program.entry)) !== undefined;
-  if (program.package === built?.package) return !hasEntry();
+  if (!program || !built || !packageRoot) return false;
+  const entry = join(packageRoot, program.entry);
+  const pubspec = { name: built.package, file: join(packageRoot, "pubspec.yaml") };
+  // Only a bytecode module needs no `main`.
+  const isModule = manifest.targets.some(({ format }) => format === "bytecode");
+  const hasEntry = (): boolean => isFile(entry) && (isModule || mayHaveMain(entry, pubspec));
+  if (program.package === built.package) return !hasEntry();
   // What a package wrote inside itself under another name is from before it was renamed. 0.1.0 did not say who wrote where.
   const wasRenamed = inOwnPackage === true && !inOtherPackage && folder !== undefined;
-  return wasRenamed && (program.entry === built?.entry || !hasEntry());
+  return wasRenamed && (program.entry === built.entry || !hasEntry());
 }
 
 function contentOf(file: ManifestFile): string {

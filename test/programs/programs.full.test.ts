@@ -229,6 +229,19 @@ test("a renamed package leaves no old build, and another package's build in its 
   );
 });
 
+test("a script that has lost its main leaves no old build", async () => {
+  const dir = tools();
+  const programs = async () => {
+    await built(dir, ["debug", "--offline", "--all"]);
+    return Object.keys(digestsUnder(join(dir, "build")))
+      .flatMap((path) => /\w+\.dill$/.exec(path) ?? [])
+      .sort();
+  };
+  expect(await programs()).toEqual(["migrate.dill", "server.dill"]);
+  writeTree(dir, { "bin/migrate.dart": "int migrate() => 1;" });
+  expect(new Set(await programs())).toEqual(new Set(["server.dill"]));
+});
+
 test("programs may not each write their own file to one path", async () => {
   const app = tools(
     configWith(

@@ -7,7 +7,7 @@ const MAIN = /(?<![\w$.])main\s*\(/;
 const EXPORT_OR_PART = /\b(export|part)\s*'([^']*)'([^;]*)/g;
 
 /** Whether a library declares or exports `main`. A syntax error and an export that cannot be followed count, so that no program is left out. */
-export function mayHaveMain(library: string, pubspec: Pubspec): boolean {
+export function mayHaveMain(library: string, pubspec: Pick<Pubspec, "name" | "file">): boolean {
   const files = new Set([library]);
   for (const file of files) {
     const code = topLevelOf(readText(file));
