@@ -114,8 +114,10 @@ export interface Build {
 
   /** @internal Set it in `run` to have the snapshot come with a `sizeProfile`. */
   wantsSizeProfile: boolean;
-  /** @internal A library that the front end adds once it has seen the program, with the transform that calls it. */
-  lateSource: { readonly path: string; readonly transform: KernelTransform } | undefined;
+  /** @internal A library that the front end adds once it has seen the program, with the transform that calls it and the flags that it needs. */
+  lateSource:
+    | { readonly path: string; readonly transform: KernelTransform; readonly vmFlags: readonly string[] }
+    | undefined;
   /** @internal The URIs given to `addSource`. */
   readonly sources: readonly string[];
   /** @internal The taps of `transformKernel`, in order. */

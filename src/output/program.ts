@@ -18,3 +18,8 @@ export function singleFileProgram(
     launcher,
   };
 }
+
+/** A VM with the flags that the program needs. */
+export function vmLauncher(vm: string, { mode, lateSource }: Build): string[] {
+  return [vm, ...(mode === "debug" ? ["--enable-asserts"] : []), ...(lateSource?.vmFlags ?? [])];
+}

@@ -354,3 +354,20 @@ test("a reload accepts a call whose URI comes from an unchanged library, but not
   writeTree(root, { "lib/pool.dart": pool("last", "Uri.base.query") });
   expect((await run.next(/last fake|worker-unknown/))[0]).toBe("worker-unknown");
 });
+
+test.each([[[]], [["--release"]]])(
+  "under run %j, forty busy workers leave the main isolate its turn",
+  async (flags) => {
+    const root = dartProject({
+      "bin/busy.dart": "import 'dart:isolate'; void main(_, SendPort port) { port.send(1); for (;;) {} }",
+      "bin/app.dart": `import 'dart:io'; import 'dart:isolate';
+      void main() async {
+        final port = ReceivePort();
+        for (var i = 0; i < 40; i++) Isolate.spawnUri(Uri.parse('busy.dart'), [], port.sendPort);
+        print(await port.take(40).length);
+        exit(0);
+      }`,
+    });
+    expect((await cli(root, ["run", "--offline", ...flags])).stdout).toBe("40");
+  },
+);

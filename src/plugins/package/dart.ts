@@ -1,6 +1,6 @@
 import type { Bundle } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import { singleFileProgram } from "../../output/program.ts";
+import { singleFileProgram, vmLauncher } from "../../output/program.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { appendToRuntime } from "./executable.ts";
@@ -14,11 +14,9 @@ export async function packageDart(build: Build): Promise<Bundle | undefined> {
     launcher: target.runsHere ? launcher : undefined,
   });
 
-  if (format === "kernel" && kernel) {
-    const launcher = [sdks.dart.dart.command, ...(mode === "debug" ? ["--enable-asserts"] : [])];
-    return bundle(".dill", kernel.file, launcher);
-  }
-  if (format === "aot" && library) return bundle(".aot", library.file, [runtime]);
+  if (format === "kernel" && kernel)
+    return bundle(".dill", kernel.file, vmLauncher(sdks.dart.dart.command, build));
+  if (format === "aot" && library) return bundle(".aot", library.file, vmLauncher(runtime, build));
   if (format !== "exe" || !library) return undefined;
   const extension = target.os === "windows" ? ".exe" : "";
   if (library.format === "executable") return bundle(extension, library.file, []);

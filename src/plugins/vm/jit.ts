@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Bundle, Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
-import { singleFileProgram } from "../../output/program.ts";
+import { singleFileProgram, vmLauncher } from "../../output/program.ts";
 import type { TrialRun } from "./options.ts";
 import { type Purpose, runTrial } from "./trial.ts";
 
@@ -16,7 +16,7 @@ const TRAINING: Purpose = {
 export async function packageJit(kernel: Kernel, training: TrialRun, build: Build): Promise<Bundle> {
   const { dart, runtime } = build.sdks.dart;
   // The VM only loads a snapshot with the setting that it was trained with.
-  const launcher = [dart.command, ...(build.mode === "debug" ? ["--enable-asserts"] : [])];
+  const launcher = vmLauncher(dart.command, build);
   const libraries = build.nativeAssets.flatMap((asset) =>
     asset.link === "bundled" ? [build.file(asset.path)] : [],
   );

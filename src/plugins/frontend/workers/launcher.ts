@@ -7,6 +7,9 @@ import { posixRelative } from "../../../system/files/paths.ts";
 import { type Launcher, launcherSource } from "./launcher-source.ts";
 import { LAUNCHER_FILE } from "./spawners.ts";
 
+/** Workers share one heap here, and the VM lets one isolate compute for each 2 MB of that heap's young generation. */
+const ROOM_FOR_WORKERS = "--new_gen_semi_max_size=512";
+
 /**
  * Adds a library that imports the workers, and a transform that sends each `Isolate.spawnUri` there. `resolves` are the
  * file offsets of the uses of `Isolate.resolvePackageUri` that lead to a worker.
@@ -25,9 +28,10 @@ export async function addLauncher(
   build.wrote(path);
   build.lateSource = {
     path,
+    vmFlags: launcher.workers.length > 0 ? [ROOM_FOR_WORKERS] : [],
     transform: {
       plugin: "frontend",
-      rule: `Isolate.spawnUri starts ${launcher.workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program, in which at most 16 isolates compute at once`,
+      rule: `Isolate.spawnUri starts ${launcher.workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program, in which over 15 busy workers need the VM flag ${ROOM_FOR_WORKERS}`,
       cacheKey: [name, ...resolves].join(),
       perLibrary: true,
       run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`, resolves),
