@@ -84,7 +84,15 @@ const results = await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
   }),
-  build({ ...forNode, metafile: true, entryPoints: pluginEntries("worker"), format: "esm" }),
+  build({
+    ...forNode,
+    metafile: true,
+    entryPoints: [
+      ...pluginEntries("worker"),
+      { in: "src/cli/render/heartbeat-thread.ts", out: "worker/heartbeat" },
+    ],
+    format: "esm",
+  }),
   build({ ...common, entryPoints: pluginEntries("browser"), format: "iife", target: "es2022", minify: true }),
 ]);
 // See src/system/processes/windows-job.ts.

@@ -1,9 +1,11 @@
+import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { formatDiagnostics } from "../../src/cli/render/diagnostic.ts";
 import { lineReporter } from "../../src/cli/render/reporter.ts";
+import { StepLog } from "../../src/cli/render/steps.ts";
 import { printSummary } from "../../src/cli/render/summary.ts";
 import { colorsFor } from "../../src/cli/render/text.ts";
 import { showInXcode } from "../../src/cli/render/xcode.ts";
@@ -15,7 +17,6 @@ import { configWith, helloProject } from "../support/programs.ts";
 
 afterEach(() => {
   vi.restoreAllMocks();
-  vi.useRealTimers();
 });
 
 /** The lines that `action` writes to `stream`, without colours. */
@@ -68,23 +69,40 @@ test("a log shows both ends of a long diagnostic, and no part of a secret where 
 test.each([
   ["a CI log", process.stderr, lineReporter({}).onEvent],
   ["Xcode's log", process.stdout, (event) => showInXcode(event, false)],
-])("%s names a step when it starts and while it runs, and a cache hit only once", (_, stream, onEvent) => {
-  vi.useFakeTimers();
+])("%s names a step when it starts and when it ends, and a cache hit only once", (_, stream, onEvent) => {
   const lines = linesOf(stream, () => {
     onEvent({ type: "step-start", id: 0, name: "quick", target: "t", cached: true });
     onEvent({ type: "step-end", id: 0, failed: false, step: { name: "quick", target: "t", from: "local" } });
     onEvent({ type: "step-start", id: 1, name: "slow", target: "t", cached: false });
-    vi.advanceTimersByTime(61_000);
     onEvent({ type: "step-end", id: 1, failed: false, step: { name: "slow", target: "t", ms: 61_000 } });
-    vi.advanceTimersByTime(61_000);
   });
-  expect(lines).toEqual([
-    "t quick (cached)",
-    "t slow started",
-    "t slow still running after 30 s",
-    "t slow still running after 60 s",
-    "t slow (61.0 s)",
-  ]);
+  expect(lines).toEqual(["t quick (cached)", "t slow started", "t slow (61.0 s)"]);
+});
+
+test("a log shows that a step is alive until it ends, although the main thread is blocked", () => {
+  const path = join(tempDir(), "log");
+  const fd = openSync(path, "a");
+  const log = new StepLog({ fd, write: (text: string) => writeSync(fd, text) }, 0.01);
+  const text = () => stripVTControlCharacters(readFileSync(path, "utf8"));
+  const blockUntil = (pattern: RegExp) => {
+    // The limit only catches a hang, since the test's own timeout cannot end a blocked thread.
+    for (let turn = 0; turn < 12_000 && !pattern.test(text()); turn++)
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    expect(text()).toMatch(pattern);
+  };
+  onTestFinished(async () => {
+    await log.close();
+    closeSync(fd);
+  });
+
+  log.onEvent({ type: "step-start", id: 0, name: "first", target: "t" });
+  blockUntil(/^t first started\n(t first still running after \d+ s\n){2}/);
+  log.onEvent({ type: "step-progress", id: 0, progress: { state: "queued" } });
+  blockUntil(/t first still queued for a worker after \d+ s\n/);
+  log.onEvent({ type: "step-end", id: 0, failed: true, step: { name: "first", target: "t" } });
+  log.onEvent({ type: "step-start", id: 1, name: "second", target: "t" });
+  blockUntil(/(second still running.*){3}/s);
+  expect(text()).not.toMatch(/second still running.*first/s);
 });
 
 test("a build in which only some programs succeeded does not say that it was built", () => {

@@ -46,8 +46,8 @@ export function lineReporter({ verbose, json, dryRun }: ReportFlags): Reporter {
       if (dryRun && !json) process.stdout.write(`${showCommand(event.argv)}\n`);
       else if (verbose) process.stderr.write(`${colors.dim(`$ ${showCommand(event.argv)}`)}\n`);
     },
-    finish() {
-      steps?.close();
+    async finish() {
+      await steps?.close();
       return flushOutput();
     },
   };

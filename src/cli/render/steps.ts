@@ -1,63 +1,60 @@
 import type { BuildEvent, StepReport } from "../../core/events.ts";
 import type { RemoteProgress } from "../../remote/settings.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import { type Colors, colorsFor, showBytes, showDuration } from "./text.ts";
 
 /** Some CI systems end a job whose log has been silent for a few minutes. */
 const HEARTBEAT_SECONDS = 30;
 
 interface RunningStep {
-  readonly heartbeat: NodeJS.Timeout;
-  progress?: RemoteProgress;
-  say(state: string): void;
+  readonly name: string;
+  state?: RemoteProgress["state"];
 }
 
 /** Names each step when it starts, now and then while it runs, and when it ends. A local cache hit gets one line. */
 export class StepLog {
   readonly #running = new Map<number, RunningStep>();
   readonly #colors: Colors;
+  readonly #heartbeat: Heartbeat;
 
-  constructor(private readonly stream: NodeJS.WriteStream) {
+  constructor(
+    private readonly stream: NodeJS.WriteStream & { readonly fd: number },
+    seconds: number = HEARTBEAT_SECONDS,
+  ) {
     this.#colors = colorsFor(stream);
+    this.#heartbeat = new Heartbeat({ fd: stream.fd, seconds });
   }
 
   onEvent(event: BuildEvent): void {
-    if (event.type === "step-start" && !event.cached) this.#start(event);
+    if (event.type === "step-start" && !event.cached) this.#start(event.id, nameStep(event, this.#colors));
     if (event.type === "step-progress") this.#advance(event.id, event.progress);
     if (event.type === "step-end") {
-      clearInterval(this.#running.get(event.id)?.heartbeat);
-      this.#running.delete(event.id);
+      if (this.#running.delete(event.id)) this.#heartbeat.stop(event.id);
       if (!event.failed) this.#print(describeStep(event.step, this.#colors));
     }
   }
 
-  close(): void {
-    for (const { heartbeat } of this.#running.values()) clearInterval(heartbeat);
+  close(): Promise<void> {
+    return this.#heartbeat.close();
   }
 
-  #start(event: Extract<BuildEvent, { type: "step-start" }>): void {
-    const start = performance.now();
-    const say = (state: string): void =>
-      this.#print(`${nameStep(event, this.#colors)} ${this.#colors.dim(state)}`);
-    const beat = (): void => {
-      const state = step.progress ? describeProgress(step.progress) : "running";
-      say(`still ${state} after ${Math.round((performance.now() - start) / 1000)} s`);
-    };
-    // A timer that kept Node alive would hide a plugin that never settles.
-    const step: RunningStep = { say, heartbeat: setInterval(beat, HEARTBEAT_SECONDS * 1000).unref() };
-    this.#running.set(event.id, step);
-    say("started");
+  #start(id: number, name: string): void {
+    this.#running.set(id, { name });
+    this.#print(`${name} ${this.#colors.dim("started")}`);
+    this.#heartbeat.set(id, `${name} still running`);
   }
 
   #advance(id: number, progress: RemoteProgress): void {
     const step = this.#running.get(id);
     if (!step) return;
-    if (progress.state !== step.progress?.state)
-      step.say(
-        "bytes" in progress
-          ? `${progress.state} ${showBytes(progress.totalBytes)}`
-          : describeProgress(progress),
-      );
-    step.progress = progress;
+    this.#heartbeat.set(id, `${step.name} still ${describeProgress(progress)}`);
+    if (progress.state === step.state) return;
+    step.state = progress.state;
+    const news =
+      "bytes" in progress
+        ? `${progress.state} ${showBytes(progress.totalBytes)}`
+        : describeProgress(progress);
+    this.#print(`${step.name} ${this.#colors.dim(news)}`);
   }
 
   #print(line: string): void {
