@@ -5,7 +5,7 @@ import type { EmbeddedSource } from "../../dart/compiler/source-table.ts";
 import type { Dependency } from "../../dart/project/dependencies.ts";
 import { DIRECTIVE } from "../../dart/project/directives.ts";
 import { pinnedVersion } from "../../dart/pub/graph.ts";
-import { isInside } from "../../system/files/paths.ts";
+import { ancestors } from "../../system/files/paths.ts";
 
 /** What a suite's source text shows that it uses, besides its own code and the files of its packages. */
 export const ReachSchema = z.object({
@@ -47,13 +47,16 @@ export function reachOf(
   { dependencies, packages }: Pick<Build, "dependencies" | "packages">,
 ): Reach {
   const ofRunner = runnerPackages(dependencies);
+  const roles = new Map(
+    packages.all.map((each) => [
+      each.lib,
+      ofRunner.has(each.name) ? "runner" : pinnedVersion(packages, each) ? "downloaded" : "library",
+    ]),
+  );
   const texts = sources.flatMap(({ uri, bytes }) => {
-    const owner = uri.startsWith("file:")
-      ? packages.all.find(({ lib }) => isInside(lib, fileURLToPath(uri)))
-      : undefined;
-    if (owner && ofRunner.has(owner.name)) return [];
-    const role = !owner ? "test" : pinnedVersion(packages, owner) ? "downloaded" : "library";
-    return { role, text: bytes.toString().replace(DIRECTIVE, "") };
+    const folders = uri.startsWith("file:") ? [...ancestors(fileURLToPath(uri))] : [];
+    const role = folders.map((folder) => roles.get(folder)).find(Boolean) ?? "test";
+    return role === "runner" ? [] : { role, text: bytes.toString().replace(DIRECTIVE, "") };
   });
   const testCode = texts.filter(({ role }) => role === "test").map(({ text }) => text);
   const ownCode = texts.filter(({ role }) => role !== "downloaded").map(({ text }) => text);
