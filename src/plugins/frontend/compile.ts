@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Kernel } from "../../core/artifacts.ts";
 import type { Build } from "../../core/build.ts";
+import type { Residents } from "../../core/residents.ts";
 import { effectiveDefines, frontendArgs } from "../../dart/compiler/frontend-args.ts";
 import { parseCompilerMessages } from "../../dart/compiler/messages.ts";
 import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic.ts";
@@ -20,13 +21,15 @@ const SAME_TICK_MS = 20;
 export interface Series {
   /** Whether the others may start from its kernel. One that imports little would be a poor start. */
   readonly isTypical: boolean;
+  /** Keeps the compiler in the builder's place, so that the other members of the workspace can go on with it. */
+  readonly shared?: Residents | undefined;
 }
 
 /** Compiles the whole program, as a cached step. */
 export async function compileProgram(build: Build, series?: Series): Promise<Kernel> {
   const settings = build.target.kernel(build.sdks, build.mode);
   const platform = build.file(settings.platform);
-  const view = viewFor(build);
+  const view = viewFor(build, workingFolder(build, series));
   await waitOutEdits(build);
   const file = await build.step({
     name: "frontend",
@@ -74,6 +77,10 @@ function commandOf(build: Build): Pick<CompileJob, "args" | "entry"> {
   return { args, entry: build.sourceUri(build.project.entry) };
 }
 
+function workingFolder({ project }: Build, series: Series | undefined): string {
+  return series?.shared ? project.workspaceRoot : project.root;
+}
+
 async function compileIn(
   view: SourceView,
   build: Build,
@@ -82,9 +89,9 @@ async function compileIn(
 ): Promise<HashedFile> {
   const compiler =
     build.recurring && !step.dryRun
-      ? await build.keep(
+      ? await (series?.shared ?? build).keep(
           "compiler",
-          [view.key, build.project.root, build.packages.all],
+          [view.key, workingFolder(build, series), build.packages.all, build.sdks.dart.root],
           (dir) => new Compiler(dir, view, series ? new SeriesPolicy() : new RebuildPolicy()),
         )
       : new Compiler(step.dir, view);

@@ -216,7 +216,7 @@ export class Compiler implements Resident {
     if (!running || !changed) {
       await this.close();
       step.signal.throwIfAborted();
-      policy.onNewProcess?.();
+      policy.onNewProcess?.(job);
       running = this.#start(build, args);
     }
     this.#revive = async () => {

@@ -15,7 +15,7 @@ export interface CompilerPolicy {
     job: CompileJob,
     startingPoint: () => Promise<StartingPoint>,
   ): Promise<readonly string[] | undefined>;
-  onNewProcess?(): void;
+  onNewProcess?(job: CompileJob): void;
   /** Gets the sources that the process now holds, and gives those that the result depends on. */
   afterCompile?(sources: Set<string>, kernel: HashedFile | undefined, view: OpenView): Promise<Set<string>>;
 }
@@ -48,14 +48,23 @@ export class SeriesPolicy implements CompilerPolicy {
   /** The sources that some output has embedded. */
   readonly #embedded = new Set<string>();
   #startedAt = 0;
+  /** The package of the last compile. */
+  #root: string | undefined;
 
-  async changesSinceLastCompile(): Promise<readonly string[] | undefined> {
+  async changesSinceLastCompile(
+    { build }: CompileJob,
+    startingPoint: () => Promise<StartingPoint>,
+  ): Promise<readonly string[] | undefined> {
+    // The process may hold none of another package's code, while that package's previous output has nearly all of it.
+    if (build.project.root !== this.#root && (await startingPoint()).from) return undefined;
+    this.#root = build.project.root;
     this.#startedAt = Date.now();
     const isEdited = [...this.#fingerprints].some(([path, then]) => fingerprint(status(path)) !== then);
     return isEdited ? undefined : [];
   }
 
-  onNewProcess(): void {
+  onNewProcess({ build }: CompileJob): void {
+    this.#root = build.project.root;
     this.#startedAt = Date.now();
     this.#fingerprints.clear();
     this.#embedded.clear();

@@ -28,11 +28,14 @@ export interface OpenView {
 }
 
 /** Debuggers and the widget inspector need real paths; other builds are the same from any folder. */
-export function viewFor(build: Build): SourceView {
+export function viewFor(build: Build, cwd: string = build.project.root): SourceView {
   if (build.mode === "debug")
-    return { key: build.packages.all, open: (scratch) => realView(build, copyPackageConfig(build, scratch)) };
+    return {
+      key: build.packages.all,
+      open: (scratch) => realView(build, cwd, copyPackageConfig(build, scratch)),
+    };
   const root = new VirtualRoot(build.project.root, build.packages);
-  return virtualView(root.unambiguous(), build.project.root, root.projectUri, 0);
+  return virtualView(root.unambiguous(), cwd, root.projectUri, 0);
 }
 
 /** The packages as they are in the key. Pub may rewrite its own file at any time. */
@@ -43,12 +46,12 @@ function copyPackageConfig({ packages }: Build, scratch: string): string | undef
   return file;
 }
 
-function realView({ project, packages }: Build, config: string | undefined): OpenView {
+function realView({ packages }: Build, cwd: string, config: string | undefined): OpenView {
   // The compiler prints paths as URIs relative to its working folder.
-  const base = `${pathToFileURL(project.root)}/`;
+  const base = `${pathToFileURL(cwd)}/`;
   return {
     args: config ? ["--packages", pathToFileURL(config).href] : [],
-    cwd: project.root,
+    cwd,
     adapt: (arg) => arg,
     toPath: (uri) => packages.toPath(new URL(uri, base).href),
     reveal: (message) => message,
