@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { root } from "../../scripts/constants.ts";
@@ -10,6 +11,8 @@ const MEMBERS = ["a", "b", "c", "d", "e"];
 const SUITES_EACH = 8;
 const LINES = 100_000;
 const SHARED = ["shared", "catalog", "orders", "billing", "reports"];
+/** The real runner's default, which the stand-in must be told. */
+const STOCK_CONCURRENCY = `--concurrency=${Math.max(1, availableParallelism() >> 1)}`;
 
 /** Five members with 40 suites, on the tests' stand-in for the runner. Each suite runs the same 100,000 lines of dependencies. */
 export default async function workspace(bench: Bench): Promise<void> {
@@ -59,7 +62,7 @@ export default async function workspace(bench: Bench): Promise<void> {
     const [first, second, third] = [await checkout(), await checkout(), await checkout()];
     rounds.push({
       stock: await seconds(async () => {
-        for (const name of MEMBERS) await bench.dart(join(first, name), ["test"]);
+        for (const name of MEMBERS) await bench.dart(join(first, name), ["test", STOCK_CONCURRENCY]);
       }),
       cold: await seconds(() => ours(second, [])),
       warm: await seconds(() => ours(third, shared)),

@@ -10,8 +10,12 @@ class Compiler {
   Process? _process;
   late StreamIterator<String> _lines;
   var _count = 0;
+  Future<File>? _last;
 
-  Future<File> compile(String suite) async {
+  /// Suites that are loaded side by side take turns.
+  Future<File> compile(String suite) => _last = _last?.then((_) => _compile(suite)) ?? _compile(suite);
+
+  Future<File> _compile(String suite) async {
     final entry = File('${_dir.path}/entry${_count++}.dart')
       ..writeAsStringSync('''
 import 'dart:isolate'; import 'package:test/bootstrap/vm.dart'; import '${File(suite).absolute.uri}' as test;

@@ -34,10 +34,16 @@ Future<void> main(List<String> args) async {
     final files = Directory('test').listSync(recursive: true).where((file) => file.path.endsWith('_test.dart'));
     paths.addAll(files.map((file) => Uri.file(file.path)));
   }
-  for (final uri in paths) {
-    final path = Uri.decodeComponent(uri.path);
-    if (!File(path).readAsStringSync().contains("@TestOn('browser')")) await runSuite(path, uri);
+  // The real default is half of the cores. This one keeps the order of the output the same on every machine.
+  final concurrency = int.parse(options['--concurrency'] ?? '1');
+  Future<void> work() async {
+    while (paths.isNotEmpty) {
+      final uri = paths.removeAt(0), path = Uri.decodeComponent(uri.path);
+      if (!File(path).readAsStringSync().contains("@TestOn('browser')")) await runSuite(path, uri);
+    }
   }
+
+  await Future.wait([for (var count = 0; count < concurrency; count++) work()]);
   events.add({'type': 'done', 'success': failed == 0});
   if (options['--file-reporter'] case final reporter?) {
     File(reporter.substring('json:'.length)).writeAsStringSync(events.map(jsonEncode).join('\n'));
