@@ -161,6 +161,40 @@ describe("a workspace", () => {
       expect(lcov).toContain(`SF:${join(root, name, "lib/code.dart")}\nDA:1,1\nDA:2,0\n`);
   });
 
+  test("gives a member with more suites more of the jobs", async () => {
+    const meeting = (name: string) =>
+      suite(
+        `final dir = Directory(Platform.environment['MEETING']!); File('\${dir.path}/${name}').createSync();
+        for (var turn = 0; turn < 3000 && dir.listSync().length < 3; turn++) await Future.delayed(Duration(milliseconds: 20));
+        expect(dir.listSync().length, 3)`,
+        "dart:io",
+      );
+    const root = tempDir({
+      ...files,
+      ...Object.fromEntries(["one", "b", "c"].map((name) => [`one/test/${name}_test.dart`, meeting(name)])),
+      "two/test/two_test.dart": suite(""),
+    });
+    const { passed, all } = await tested(root, ["--offline", "--jobs", "4"], { MEETING: tempDir() });
+    expect(passed.sort(), all).toEqual(["b", "c", "one", "two"]);
+  });
+
+  test("hands a member's compiler to the next, unless that one has an earlier kernel to start from", async () => {
+    const root = tempDir({
+      ...files,
+      "one/pubspec.yaml": testedPubspec("one", "resolution: workspace\ndependencies: {two: any}\n"),
+      "one/test/one_test.dart": suite("expect(used(), 0)", "package:two/code.dart"),
+      "two/test/broken_test.dart": suite("missing"),
+    });
+    const run = async () => {
+      const { stderr, stdout, passed, failed } = await tested(root, ["--offline", "-j1", "--verbose"]);
+      expect(stdout).toContain("It did not compile.\ntest/broken_test.dart:2:");
+      return { passed, failed, compilers: stderr.match(/^\$ .*--initialize-from-dill/gm).length };
+    };
+    expect(await run()).toEqual({ passed: ["one", "two"], failed: ["broken"], compilers: 1 });
+    writeTree(root, { "two/lib/code.dart": "int used() => 1;" });
+    expect(await run()).toEqual({ passed: [], failed: ["one", "broken", "two"], compilers: 2 });
+  });
+
   test("names dart-build in the lines that rerun a failure", async () => {
     const { stdout, stderr } = await tested(root, ["--offline", "-DN=1"]);
     expect(stdout).toContain(

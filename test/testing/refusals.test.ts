@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { batchesOf } from "../../src/commands/test/execute.ts";
+import { JobShares } from "../../src/commands/test/job-shares.ts";
 import { reachOf } from "../../src/commands/test/reach.ts";
 import { readVerdicts } from "../../src/commands/test/report.ts";
 import { PackageConfig } from "../../src/dart/project/package-config.ts";
@@ -59,6 +60,14 @@ test("many suites are divided among command lines that cmd.exe takes", () => {
   expect([batches.length, batches.flat()]).toEqual([4, suites]);
   for (const batch of batches)
     expect(batch.map(({ path }) => ` ^"${path}^"`).join("").length).toBeLessThanOrEqual(5000);
+});
+
+test("packages share the jobs by their suites, never take more than there are, and leave them to the last", () => {
+  const shares = new JobShares(8);
+  const [large, small, other, late] = [100, 2, 2, 20].map((suites) => shares.join(suites));
+  expect([large.claim(100), small.claim(2), other.claim(2)]).toEqual([5, 1, 1]);
+  for (const share of [large, small, other]) share.release();
+  expect([late.claim(20), late.claim(3)]).toEqual([8, 3]);
 });
 
 test("a platform in dart_test.yaml that would be left out is refused", async () => {

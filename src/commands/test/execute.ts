@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fingerprint, status } from "../../system/files/status.ts";
 import { readText } from "../../system/files/text.ts";
+import type { JobShare } from "./job-shares.ts";
 import { readVerdicts, type Verdicts } from "./report.ts";
 import type { Runner } from "./runner.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
@@ -20,8 +21,8 @@ export interface Execution {
   readonly dir: string;
   readonly runner: Runner;
   readonly settings: RunnerSettings;
-  /** How many suites run at once, unless the user has told the runner. */
-  readonly concurrency: number | undefined;
+  /** Decides how many suites run at once, unless the user has told the runner. */
+  readonly share: JobShare | undefined;
   readonly coverage?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
@@ -58,13 +59,13 @@ export async function execute(suites: readonly Suite[], execution: Execution): P
 export async function executeNamed(
   named: readonly Selection[],
   suites: readonly Suite[],
-  { root, dir, runner, settings, concurrency, coverage, signal }: Execution,
+  { root, dir, runner, settings, share, coverage, signal }: Execution,
 ): Promise<Executed> {
   const report = settings.reports.json ?? join(dir, "report.json");
   const lcov = settings.coveragePath ?? join(dir, "lcov.info");
   const args = [
     ...(settings.reports.json || settings.hasFileReporter ? [] : [`--file-reporter=json:${report}`]),
-    ...(concurrency && !settings.hasConcurrency ? [`--concurrency=${concurrency}`] : []),
+    ...(share && !settings.hasConcurrency ? [`--concurrency=${share.claim(suites.length)}`] : []),
     ...settings.args,
   ];
   mkdirSync(dir, { recursive: true });

@@ -15,7 +15,7 @@ import { type Fingerprint, librariesOf, runtimeOf } from "./fingerprint.ts";
 import { Passes } from "./passes.ts";
 import type { PackageResult, TestListener, TestRequest } from "./request.ts";
 import type { RunnerSettings } from "./runner-settings.ts";
-import { type BuiltSuite, SuiteBuilder } from "./suite-builder.ts";
+import { type BuiltSuite, SuiteBuilder, type SuiteSetting } from "./suite-builder.ts";
 import { hasTestOn, type Selection, type Suite } from "./suites.ts";
 
 /** What a watch carries from one run to the next. */
@@ -36,7 +36,8 @@ export interface TestedPackage {
 }
 
 type Setting = TestedPackage &
-  Pick<Execution, "dir" | "runner" | "concurrency"> & { readonly watch?: WatchState };
+  Pick<Execution, "dir" | "runner" | "share"> &
+  Pick<SuiteSetting, "compiler"> & { readonly watch?: WatchState };
 
 /** What the first pass tells of the package. */
 interface Records {
@@ -93,9 +94,9 @@ export class PackageRun {
   }
 
   async #runCompiled(): Promise<Executed> {
-    const { root, suites, runner, watch } = this.setting;
+    const { root, suites, runner, compiler, watch } = this.setting;
     const builder = new SuiteBuilder({
-      ...{ root, runner, options: this.request.options },
+      ...{ root, runner, compiler, options: this.request.options },
       track: watch?.track,
       keyOf: (suite, code, build) => this.#keyOf(suite, code, build),
       canSkip: (suite, key) => this.#canSkip(suite, key),

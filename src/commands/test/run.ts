@@ -1,8 +1,9 @@
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { inScope } from "../../cache/steps/scope.ts";
 import { shareJobs } from "../../core/programs/jobs.ts";
+import { Residents } from "../../core/residents.ts";
 import { isInFlutterProject } from "../../dart/project/project.ts";
 import { UsageError } from "../../system/diagnostics/diagnostic.ts";
 import { isInside } from "../../system/files/paths.ts";
@@ -12,6 +13,7 @@ import { DartRunner } from "./dart.ts";
 import { combineStatuses } from "./execute.ts";
 import { FlutterRunner } from "./flutter.ts";
 import { generateFirst } from "./generate-first.ts";
+import { JobShares } from "./job-shares.ts";
 import { PackageRun, type TestedPackage, type WatchState } from "./package-run.ts";
 import type { PackageResult, TestListener, TestRequest } from "./request.ts";
 import { RunnerPrograms } from "./runner-program.ts";
@@ -33,27 +35,36 @@ async function runPackages(
   request: TestRequest,
   watch?: WatchState,
 ): Promise<number> {
-  const { atOnce, jobsEach } = shareJobs(
-    packages.some(writesOutside) ? 1 : packages.length,
-    request.options.jobs,
-  );
+  const { jobs = availableParallelism() } = request.options;
+  const { atOnce, jobsEach } = shareJobs(packages.some(writesOutside) ? 1 : packages.length, jobs);
   const scratch = createScratch(tmpdir(), "dart-build-suites-");
   const programs = new RunnerPrograms(scratch);
+  // By itself, a runner takes half of the cores.
+  const shares = atOnce > 1 || request.options.jobs ? new JobShares(jobs) : undefined;
+  // Members share much of their code, so each takes over the compiler of one that has ended.
+  const idleCompilers: Residents[] = [];
 
-  const runOne = (tested: TestedPackage, index: number, listener: TestListener): Promise<PackageResult> => {
+  const runOne = async (
+    tested: TestedPackage,
+    index: number,
+    listener: TestListener,
+  ): Promise<PackageResult> => {
     request.options.signal?.throwIfAborted();
     const dir = join(scratch, String(index));
     const runner = tested.isFlutter
       ? new FlutterRunner(tested.root, request.options, listener)
       : new DartRunner(tested.root, dir, programs, listener, request.rerunFlags);
-    // By itself, a runner takes half of the cores.
-    const concurrency = atOnce > 1 || request.options.jobs ? jobsEach : undefined;
+    const share = shares?.join(tested.suites.length);
+    const compiler =
+      packages.length > 1 ? (idleCompilers.pop() ?? new Residents(() => undefined)) : undefined;
     const options = { ...request.options, jobs: jobsEach };
-    return new PackageRun(
-      { ...tested, dir, runner, concurrency, watch },
-      { ...request, options },
-      listener,
-    ).run();
+    try {
+      const setting = { ...tested, dir, runner, share, compiler, watch };
+      return await new PackageRun(setting, { ...request, options }, listener).run();
+    } finally {
+      share?.release();
+      if (compiler) idleCompilers.push(compiler);
+    }
   };
   const [limit, sections] = [pLimit(atOnce), new Sections(request.listener)];
   const start = (tested: TestedPackage, index: number): Promise<PackageResult> =>
@@ -63,6 +74,7 @@ async function runPackages(
 
   const runs = packages.map((tested, index) => limit(start, tested, index));
   await Promise.allSettled(runs);
+  await Promise.all(idleCompilers.map((compiler) => compiler.close()));
   removeScratch(scratch);
   const results = await Promise.all(runs);
 

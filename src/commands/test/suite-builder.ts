@@ -6,6 +6,7 @@ import { ProjectBuilder } from "../../core/builder.ts";
 import { Stage } from "../../core/hooks.ts";
 import { definePlugin } from "../../core/plugin.ts";
 import type { TakeOver } from "../../core/request.ts";
+import type { Residents } from "../../core/residents.ts";
 import { compileProgram } from "../../plugins/frontend/index.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
@@ -28,6 +29,8 @@ export interface SuiteSetting {
   readonly options: BuildOptions;
   readonly runner: Runner;
   readonly track: Track | undefined;
+  /** Keeps a compiler that serves other packages too. */
+  readonly compiler: Residents | undefined;
   /** `code` is undefined for a suite that does not compile. */
   keyOf(suite: Suite, code: Fingerprint | undefined, build: Build): Promise<string>;
   canSkip(suite: Suite, key: string): Promise<boolean>;
@@ -39,6 +42,8 @@ export class SuiteBuilder {
   #remoteHasFailed = false;
   /** False if a plugin of the user's takes part in the compile with a tap that must always run. */
   #canRecall = false;
+  /** Undefined if a plugin of the user's changes arguments, since a relative path in them counts from this package. */
+  #sharedCompiler: Residents | undefined;
 
   constructor(private readonly setting: SuiteSetting) {
     this.#builder = this.#open();
@@ -59,7 +64,7 @@ export class SuiteBuilder {
       built = { ...suite, fingerprint: undefined, key, skipped: isLeftOut };
       if (isLeftOut) return;
 
-      const compile = (): Promise<Kernel> => compileWith(() => compileProgram(build, { isTypical: true }));
+      const compile = (): Promise<Kernel> => compileWith(() => this.#compile(build, true));
       const recalled = this.#canRecall ? await judge(await recallFingerprint(compile, build)) : undefined;
       const judged = recalled?.skipped ? recalled : await judge(await fingerprintOf(await compile(), build));
       if (!judged.skipped) await runner.take?.(suite.path, (await compile()).file, build);
@@ -82,7 +87,7 @@ export class SuiteBuilder {
     };
     // The placeholder needs no transforms, and one of them may be what failed. So the first kernel is taken.
     const { failure } = await this.#pass(placeholder.entry(), async (build, compile) => {
-      take(await compile(async () => take(await compileProgram(build, { isTypical: false }))));
+      take(await compile(async () => take(await this.#compile(build, false))));
     });
     if (failure?.exitCode === 130) throw failure;
   }
@@ -99,6 +104,10 @@ export class SuiteBuilder {
     return this.#builder.close();
   }
 
+  #compile(build: Build, isTypical: boolean): Promise<Kernel> {
+    return compileProgram(build, { isTypical, shared: this.#sharedCompiler });
+  }
+
   async #pass(entry: string, takeOver: TakeOver): Promise<EndedPass> {
     const ended = await testPass(this.#builder, entry, takeOver, this.setting.track);
     // Each later pass would wait for that server again.
@@ -111,13 +120,14 @@ export class SuiteBuilder {
   }
 
   #open(): ProjectBuilder {
-    const { root, options, runner } = this.setting;
+    const { root, options, runner, compiler } = this.setting;
     const name = "test-runner";
     const plugin = definePlugin({
       name,
       apply: ({ hooks, isTapped }) =>
         hooks.run.tap({ name, stage: Stage.prepare }, (build) => {
           this.#canRecall = !isTapped("compileKernel") && !isTapped("resolveNativeAssets");
+          this.#sharedCompiler = isTapped("toolArgs") ? undefined : compiler;
           runner.check?.(build);
         }),
     });
