@@ -38,9 +38,14 @@ export class Heartbeat {
   }
 
   #start(): Worker {
-    // The user's options for Node, such as modules to preload, are not meant for this thread.
-    const options = { workerData: this.setting, execArgv: [], env: {} };
-    const thread = new Worker(distPath("worker/heartbeat.js"), options);
+    const thread = new Worker(distPath("worker/heartbeat.js"), {
+      workerData: this.setting,
+      // The user's options for Node, such as modules to preload, are not meant for this thread.
+      execArgv: [],
+      env: {},
+      // The default reserves so much address space that Node aborts under a tight `ulimit -v`.
+      resourceLimits: { codeRangeSizeMb: 16 },
+    });
     // A build does not fail for want of these lines.
     thread.on("error", () => undefined);
     // A thread that kept Node alive would hide a plugin that never settles.
