@@ -266,6 +266,21 @@ describe.runIf(has("gradle", "clang", "ld.lld"))("the Gradle script", () => {
     expect(runs.map(({ compiled }) => compiled)).toEqual([true, true, true]);
   });
 
+  test("in a wired app, a module that init could not find does not build without dart-build", async () => {
+    const plain = `${BUILD_SCRIPT.split("\n")[0]}\n`;
+    const { app, gradle } = androidProject({
+      "android/settings.gradle": `include ":app", ":tv"\nproject(":tv").projectDir = file("../" + "llehs".reverse())\n`,
+      "android/app/build.gradle": `ext["dartBuild.wired"] = "true"\n${BUILD_SCRIPT}`,
+      "shell/build.gradle": plain,
+    });
+    const plan = () => gradle(":tv:assembleStagingDebug", "--dry-run");
+    expect((await plan()).all).toContain(
+      ":tv:compileFlutterBuildStagingDebug would compile without dart-build",
+    );
+    writeTree(app, { "shell/build.gradle": BUILD_SCRIPT });
+    expect((await plan()).exitCode).toBe(0);
+  });
+
   test("compressOnly alone does not let an app with transforms through", async () => {
     const { all, exitCode } = await androidProject(TRANSFORMED).gradle(
       "assembleStagingDebug",
