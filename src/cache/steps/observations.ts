@@ -95,13 +95,15 @@ export class Observations {
   /** Each tells, after the step, whether a path had the contents that are in the key. */
   readonly #checks: [path: string, holds: () => boolean][] = [];
 
+  /** @param isReusable Whether the result may serve another run. If not, only the paths are of use, to a watcher. */
   constructor(
     private readonly context: KeyContext,
     scratchDir: string,
     inputs: unknown,
+    private readonly isReusable = true,
   ) {
     this.#guard = new FileGuard(scratchDir, context.portable.projectRoot);
-    for (const file of new Set(filesIn(inputs))) {
+    for (const file of new Set(isReusable ? filesIn(inputs) : [])) {
       if (context.portable.isScratch(file.path)) this.#checks.push([file.path, () => isAsHashed(file)]);
       else this.#watch(file.path, file.digest);
     }
@@ -149,6 +151,7 @@ export class Observations {
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {
     const { portable } = this.context;
     const changed = await this.context.toolArgs(tool, args);
+    if (!this.isReusable) return changed;
     for (const path of namedFiles(args, changed, portable)) this.#watch(path);
     this.#calls.push({
       tool,

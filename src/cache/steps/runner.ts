@@ -179,16 +179,16 @@ export class StepRunner {
       if (!latest) seed = await usable?.seed(key, previousDir, client);
       return latest ?? seed;
     };
-    const { run, plugins, observations } = await this.#execute(step, owner, dir, listener, previous).catch(
-      (error) => {
-        // A seed only saves time. If the step crashed after starting from one, it runs again from nothing.
-        if (!seed || this.setting.signal.aborted || (isBuildError(error) && error.code !== "tool-failed"))
-          throw error;
-        seed = undefined;
-        rmSync(dir, { recursive: true, force: true });
-        return this.#execute(step, owner, dir, listener, async () => undefined);
-      },
-    );
+    const execute = (latest: typeof previous): Promise<Execution> =>
+      this.#execute(step, owner, key, dir, listener, latest);
+    const { run, plugins, observations } = await execute(previous).catch((error) => {
+      // A seed only saves time. If the step crashed after starting from one, it runs again from nothing.
+      if (!seed || this.setting.signal.aborted || (isBuildError(error) && error.code !== "tool-failed"))
+        throw error;
+      seed = undefined;
+      rmSync(dir, { recursive: true, force: true });
+      return execute(async () => undefined);
+    });
     const notStored = usable && whyNotStored(plugins, observations, owner);
     if (usable && !notStored) {
       const madeWith = seed ? "seed" : run.onWorker ? "worker" : undefined;
@@ -222,13 +222,19 @@ export class StepRunner {
   async #execute(
     step: Step<unknown>,
     owner: StepOwner,
+    { use }: StepKey,
     dir: string,
     { onProgress }: StepListener,
     latest: () => Promise<Run | undefined>,
   ): Promise<Execution> {
     const { dryRun, signal } = this.setting;
     mkdirSync(dir, { recursive: true });
-    const observations = new Observations({ ...owner, env: this.setting.env }, dir, step.inputs);
+    const observations = new Observations(
+      { ...owner, env: this.setting.env },
+      dir,
+      step.inputs,
+      use !== "nothing",
+    );
     let onWorker: boolean | undefined;
     const context = createStepContext({
       name: step.name,

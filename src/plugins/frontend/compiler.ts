@@ -6,7 +6,7 @@ import type { Resident, Verdict } from "../../core/resident.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../system/digest.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
-import type { CompilerPolicy } from "./policies.ts";
+import type { CompilerPolicy, Sources } from "./policies.ts";
 import { FrontendArguments } from "./protocol/arguments.ts";
 import { FrontendServer } from "./protocol/client.ts";
 import { emptyReply, type Reply, readReply } from "./protocol/replies.ts";
@@ -31,8 +31,8 @@ export interface CompileJob {
 /** What one try at a compile came to. */
 interface Attempt {
   readonly reply: Reply;
-  /** The sources that the compiler read or looked for. */
-  readonly sources: Set<string>;
+  /** The sources that the compiler read or looked for. While they stay the same, so does this object. */
+  readonly sources: Sources;
   /** Sources that the output depends on, although the compiler did not list them. */
   readonly unlisted: readonly string[];
   /** What a process that has ended wrote to its error stream. */
@@ -50,7 +50,7 @@ export interface Compiled extends Attempt {
 interface Running {
   readonly server: FrontendServer;
   readonly args: readonly string[];
-  readonly sources: Set<string>;
+  sources: Sources;
   /** Whether the program has taken a kernel of this process, so that a delta can follow it. */
   hasAccepted: boolean;
   /** Whether its last compile has had no verdict yet. */
@@ -223,7 +223,7 @@ export class Compiler implements Resident {
       await this.close();
       rmSync(join(this.dir, STATE), { force: true });
       const revived = this.#start(build, args);
-      this.#updateSources(revived.sources, await revived.server.compile(entry), []);
+      revived.sources = this.#updateSources(revived.sources, await revived.server.compile(entry), []);
       revived.server.send("accept");
       return revived;
     };
@@ -235,7 +235,8 @@ export class Compiler implements Resident {
     const timer = seedTimeoutMs && setTimeout(() => void server.close(), seedTimeoutMs);
     try {
       const reply = await (changed ? server.recompile(entry, changed) : server.compile(entry));
-      return { reply, sources: this.#updateSources(sources, reply, unlisted), unlisted };
+      running.sources = this.#updateSources(sources, reply, unlisted);
+      return { reply, sources: running.sources, unlisted };
     } catch (failure) {
       if (!(failure instanceof BuildError)) throw failure;
       return { reply: emptyReply(), sources, unlisted, failure };
@@ -256,11 +257,9 @@ export class Compiler implements Resident {
   }
 
   /** A reply lists only how the sources differ from those of the process's last compile. */
-  #updateSources(
-    sources: Set<string>,
-    { dependencies = [] }: Reply,
-    unlisted: readonly string[],
-  ): Set<string> {
+  #updateSources(before: Sources, { dependencies = [] }: Reply, unlisted: readonly string[]): Sources {
+    if (dependencies.length + unlisted.length === 0) return before;
+    const sources = new Set(before);
     for (const line of dependencies) {
       const path = this.view.toPath(line.slice(1));
       if (path) sources[line.startsWith("+") ? "add" : "delete"](path);

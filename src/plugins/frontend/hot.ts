@@ -47,7 +47,8 @@ export async function compileHot(build: Build, { view, platform, ...job }: HotRe
   // After a reload the builder still follows the earlier sources, so only the new ones need tracking.
   const known = (delta && tracked.get(compiler)) || new Set<string>();
   tracked.set(compiler, known);
-  for (const path of compiled.sources) {
+  // A hot compiler's list of sources only grows.
+  for (const path of known.size < compiled.sources.size ? compiled.sources : []) {
     if (!known.has(path)) build.track(path);
     known.add(path);
   }

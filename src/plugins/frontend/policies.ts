@@ -6,6 +6,8 @@ import type { CompileJob } from "./compiler.ts";
 import type { StartingPoint } from "./starting-point.ts";
 import type { OpenView } from "./views.ts";
 
+export type Sources = ReadonlySet<string>;
+
 /** When a compiler process that is still running may serve the next compile. */
 export interface CompilerPolicy {
   /** Whether a running program accepts or rejects each kernel. Otherwise every kernel counts as accepted. */
@@ -17,7 +19,7 @@ export interface CompilerPolicy {
   ): Promise<readonly string[] | undefined>;
   onNewProcess?(job: CompileJob): void;
   /** Gets the sources that the process now holds, and gives those that the result depends on. */
-  afterCompile?(sources: Set<string>, kernel: HashedFile | undefined, view: OpenView): Promise<Set<string>>;
+  afterCompile?(sources: Sources, kernel: HashedFile | undefined, view: OpenView): Promise<Sources>;
 }
 
 /**
@@ -35,7 +37,7 @@ export class RebuildPolicy implements CompilerPolicy {
     return from !== undefined && from === this.#lastOutput && !mayHaveReordered ? changedUris : undefined;
   }
 
-  async afterCompile(sources: Set<string>, kernel: HashedFile | undefined): Promise<Set<string>> {
+  async afterCompile(sources: Sources, kernel: HashedFile | undefined): Promise<Sources> {
     this.#lastOutput = kernel?.digest;
     return sources;
   }
@@ -71,11 +73,7 @@ export class SeriesPolicy implements CompilerPolicy {
   }
 
   /** A kernel depends on the sources that it embeds, and may depend on any that no kernel embeds, such as an empty part. */
-  async afterCompile(
-    sources: Set<string>,
-    kernel: HashedFile | undefined,
-    view: OpenView,
-  ): Promise<Set<string>> {
+  async afterCompile(sources: Sources, kernel: HashedFile | undefined, view: OpenView): Promise<Sources> {
     for (const path of sources) {
       if (this.#fingerprints.has(path)) continue;
       const stats = status(path);
@@ -96,14 +94,16 @@ export class ReloadPolicy implements CompilerPolicy {
   readonly followsVerdicts = true;
   /** A rejected compile brings sources back without listing them again, so none is ever forgotten. */
   readonly #everRead = new Set<string>();
+  #last: Sources | undefined;
 
   async changesSinceLastCompile({ build, invalidated = [] }: CompileJob): Promise<readonly string[]> {
     const changed = build.changed.filter((path) => this.#everRead.has(path));
     return [...invalidated, ...changed.map((path) => pathToFileURL(path).href)];
   }
 
-  async afterCompile(sources: Set<string>): Promise<Set<string>> {
-    for (const path of sources) this.#everRead.add(path);
+  async afterCompile(sources: Sources): Promise<Sources> {
+    if (sources !== this.#last) for (const path of sources) this.#everRead.add(path);
+    this.#last = sources;
     return this.#everRead;
   }
 }

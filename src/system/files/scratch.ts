@@ -10,15 +10,19 @@ export const MACHINE = createHash("sha256")
   .digest("hex")
   .slice(0, 6);
 
-/** A folder of this process's own in `parent`. Those that killed builds left there are removed. */
+const swept = new Set<string>();
+
+/** A folder of this process's own in `parent`. The first time, those that killed builds left there are removed. */
 export function createScratch(parent: string, prefix: string): string {
   mkdirSync(parent, { recursive: true });
   const start = `${prefix}${MACHINE}-`;
-  for (const name of readdirSync(parent)) {
+  const path = join(parent, start);
+  for (const name of swept.has(path) ? [] : readdirSync(parent)) {
     const owner = name.startsWith(start) ? /^(\d+)-\w{6}$/.exec(name.slice(start.length))?.[1] : undefined;
     if (owner && !isRunning(Number(owner))) removeScratch(join(parent, name));
   }
-  return realpathSync(mkdtempSync(join(parent, `${start}${process.pid}-`)));
+  swept.add(path);
+  return realpathSync(mkdtempSync(`${path}${process.pid}-`));
 }
 
 export function removeScratch(dir: string): void {
