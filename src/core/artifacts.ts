@@ -12,7 +12,7 @@ export interface Kernel {
    * analysis, and is ready for `gen_snapshot`.
    */
   readonly state: "unlinked" | "linked" | "optimized";
-  /** For a `linked` kernel, the arguments of the transformations that are still to run. */
+  /** For a `linked` kernel, the flags, such as `--tfa`, that a later tool must pass on when it runs type flow analysis. */
   readonly pendingArgs?: readonly string[];
   /** Set if the file holds only the libraries that a running program must reload. See `Plugin.incremental`. */
   readonly delta?: boolean;

@@ -46,8 +46,8 @@ export interface Build {
   /** Where pub has put each package. */
   readonly packages: PackageConfig;
   /**
-   * The app, and every package that it depends on. The pubspecs are read again each time that you use this
-   * property, so use it in a step that tracks them.
+   * The app, and every package that it depends on. Each use of this property reads their pubspecs, which is slow. A step
+   * that uses it must call `build.track` on each of those pubspecs.
    */
   readonly dependencies: readonly Dependency[];
   /**

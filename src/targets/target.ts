@@ -94,8 +94,8 @@ export interface Target {
    */
   loader(format: Format): "system" | "dart";
   /**
-   * Where the VM that loads the AOT library is expected: `dartaotruntime`, or the engine's binary, which on Android
-   * is `lib/<abi>/libflutter.so` inside this `flutter.jar`. It may be missing. Undefined if no SDK here could have it.
+   * The path of the VM that loads the AOT library: `dartaotruntime`, or Flutter's engine. For Android, it is the path of the
+   * `flutter.jar` that holds the engine. The file may be missing. Undefined if no SDK here could have it.
    */
   runtime(sdks: Sdks, mode: Mode): string | undefined;
 }

@@ -11,8 +11,8 @@ export interface Step<T> {
   readonly name: string;
   /**
    * Everything that the result depends on. A value is plain data, or a `HashedFile`, which counts by its contents.
-   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run. Give the
-   * build's defines the name `defines`: the remote cache then gets the step's files encrypted with them.
+   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run. If one input
+   * is named `defines`, the step's files go to the remote cache encrypted. Use that name for `build.defines`.
    */
   readonly inputs?: Readonly<Record<string, unknown>>;
   /**
@@ -34,8 +34,8 @@ export interface Step<T> {
    */
   readonly supportsDryRun?: boolean;
   /**
-   * `step.previous()` gives this step's last result, normally only if the `inputs` are the same. The inputs that are named
-   * here may differ, but then no file that the earlier run tracked may have changed. Those files count as tracked by this run too.
+   * The names of the `inputs` that may have changed since the result that `step.previous()` gives. Normally, none may.
+   * With this option, that result is given only if every file that its run tracked is unchanged. This run then tracks those files too.
    */
   readonly evolving?: readonly string[];
   /**
