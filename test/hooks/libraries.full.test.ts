@@ -1,5 +1,5 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { built, cliJson, runBuilt } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
@@ -53,25 +53,35 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     expect(await after({})).toEqual([0, "122"]);
   });
 
-  test.each(["gcc", "clang"].filter((name) => has(name)))(
-    "runs again for a header that %s has read, wherever it is",
-    async (compiler) => {
-      const outside = join(tempDir({ "a b/far.h": "#define V 1" }), "a b");
-      define({ script: `${compiler} -shared -fPIC -I"$(cat where)" -o "$OUT/libv.so" far.c` });
-      writeTree(nat, { where: outside, "far.c": '#include "far.h"\nint v() { return V; }' });
-      const printed = async () => {
-        const report = await built(app, DEBUG);
-        return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];
-      };
-      expect([await printed(), await printed()]).toEqual([
-        [1, "1"],
-        [0, "1"],
-      ]);
-      writeTree(outside, { "far.h": "#define V 2" });
-      expect(await printed()).toEqual([1, "2"]);
-      rmSync(join(nat, "far.c"));
-    },
-  );
+  const compile = '-shared -fPIC -o "$OUT/libv.so" far.c';
+  test
+    .runIf(has("gcc", "clang", "cmake", "ninja"))
+    .each([
+      `cd far; gcc -isystem "$(cat ../absolute)" ${compile}`,
+      `cd far; gcc -MMD -I"$(cat ../relative)" ${compile}`,
+      `cd far; clang -I"$(cat ../relative)" ${compile}`,
+      'cmake -G Ninja -S far -B "$OUT" -DCMAKE_C_COMPILER=gcc -DFAR="$(cat absolute)"; ninja -C "$OUT"',
+    ])("runs again for a header that lies elsewhere, after %s", async (script) => {
+    const absolute = join(tempDir({ "a b/far.h": "#define V 1" }), "a b");
+    define({ script });
+    writeTree(nat, {
+      absolute,
+      relative: relative(join(nat, "far"), absolute),
+      "far/far.c": '#include "far.h"\nint v() { return V; }',
+      "far/CMakeLists.txt": `cmake_minimum_required(VERSION 3.10)\nproject(v C)\nadd_library(v SHARED far.c)\ninclude_directories(\${FAR})`,
+    });
+    const printed = async () => {
+      const report = await built(app, DEBUG);
+      return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];
+    };
+    expect([await printed(), await printed()]).toEqual([
+      [1, "1"],
+      [0, "1"],
+    ]);
+    writeTree(absolute, { "far.h": "#define V 2" });
+    expect(await printed()).toEqual([1, "2"]);
+    rmSync(join(nat, "far"), { recursive: true });
+  });
 
   test("runs again for any file of its package, and in another checkout whatever it reads", async () => {
     const outside = tempDir({ n: "100" });

@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import type { Json, StepContext } from "../../../cache/steps/step.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../../system/digest.ts";
+import { isInside } from "../../../system/files/paths.ts";
 import { makePrivateFolder } from "../../../system/files/private-folder.ts";
 import type { Environment } from "../../../system/processes/environment.ts";
 import type { ToolResult } from "../../../system/processes/tool.ts";
@@ -86,8 +87,9 @@ export async function execute<T>(
       timeoutMs: settings.timeoutSeconds * 1000,
     });
   if (step.dryRun) return run().then(() => accept({ output: NOTHING, startedAt, headers: [] }));
+  const roots = [hook.package.root, input.out_dir_shared];
   const [result, headers] = await context.limit(() =>
-    listingHeaders(join(folder, "headers.txt"), [hook.package.root, input.out_dir_shared], run),
+    listingHeaders({ listFile: join(folder, "headers.txt"), roots, startedAt }, run),
   );
   writeFileSync(log, `${result.stdout}\n${result.stderr}\n`);
 
@@ -99,6 +101,8 @@ export async function execute<T>(
     throw failed(hook, result.exitCode, folder, needsNdk);
   } catch (error) {
     if (!(error instanceof BuildError)) throw error;
+    // A watcher must see the repair of a header.
+    for (const path of headers) if (!isInside(context.root, path)) build.track(path);
     const message = [error.message, ...lastLines(result, log)].join("\n");
     throw new BuildError({ ...error.diagnostic, message });
   }

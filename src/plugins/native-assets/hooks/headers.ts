@@ -1,19 +1,29 @@
-/** GCC and Clang list the headers that they read when a variable asks them to, however a hook starts them. */
+/**
+ * Finds out which headers a hook's C compilers read. GCC and Clang list them when a variable asks them to, however they are
+ * started. But GCC ignores its variable if it writes a depfile, as it does under CMake, so the hook's depfiles are read too.
+ */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import { readTree, TOOL_FOLDER } from "../../../dart/project/tree.ts";
 import { depfileInputs } from "../../../system/files/depfile.ts";
 import { isFile } from "../../../system/files/paths.ts";
 import { createScratch, removeScratch } from "../../../system/files/scratch.ts";
+import { status } from "../../../system/files/status.ts";
 import type { Environment } from "../../../system/processes/environment.ts";
 
-/**
- * Calls `run` with those variables, and gives the files that the compilers have read. An incremental hook compiles only what
- * changed, so `listFile` keeps the files of earlier runs. A relative path is looked for in each of `workingDirs`.
- */
+export interface HeaderSearch {
+  /** Keeps the headers of earlier runs, since an incremental hook compiles only what has changed. */
+  readonly listFile: string;
+  /** The hook's compilers run and write somewhere in these folders. */
+  readonly roots: readonly string[];
+  /** When the hook starts, by the file system's clock. */
+  readonly startedAt: number;
+}
+
+/** Calls `run` with the variables for the compilers, and gives the files that they have read. */
 export async function listingHeaders<T>(
-  listFile: string,
-  workingDirs: readonly string[],
+  { listFile, roots, startedAt }: HeaderSearch,
   run: (variables: Environment) => Promise<T>,
 ): Promise<[result: T, headers: string[]]> {
   const dir = createScratch(tmpdir(), "dart-build-headers-");
@@ -24,15 +34,17 @@ export async function listingHeaders<T>(
       CC_PRINT_HEADERS: "1",
       CC_PRINT_HEADERS_FILE: ofClang,
       // GCC would cut the path off at a space.
-      DEPENDENCIES_OUTPUT: ofGcc.includes(" ") ? undefined : ofGcc,
+      SUNPRO_DEPENDENCIES: ofGcc.includes(" ") ? undefined : ofGcc,
     });
-    const named = new Set([
-      ...linesOf(listFile),
-      ...linesOf(ofClang),
-      ...linesOf(ofGcc).flatMap((rule) => depfileInputs(rule) ?? []),
-    ]);
-    const paths = new Set([...named].flatMap((name) => workingDirs.map((from) => resolve(from, name))));
-    const headers = [...paths].filter(isFile);
+    const trees = roots.flatMap(treesIn);
+    const depfiles = trees
+      .flatMap(({ files }) => files)
+      .filter((path) => /\.(d|ninja_deps)$/.test(path) && (status(path)?.ctimeMs ?? 0) >= startedAt);
+    const names = new Set(
+      [listFile, ofClang].flatMap(linesOf).concat([ofGcc, ...depfiles].flatMap(inputsIn)),
+    );
+    const folders = trees.flatMap((tree) => tree.folders);
+    const headers = [...new Set([...names].flatMap((name) => meanings(name, folders)))].filter(isFile);
     writeFileSync(listFile, headers.join("\n"));
     return [result, headers];
   } finally {
@@ -40,7 +52,37 @@ export async function listingHeaders<T>(
   }
 }
 
+/** A folder, and the build output in it. */
+function treesIn(root: string): ReturnType<typeof readTree>[] {
+  const tree = readTree(root, { dot: true });
+  const outputs = tree.generated.filter((path) => !TOOL_FOLDER.test(basename(path)));
+  return [tree, ...outputs.filter((path) => !tree.links.includes(path)).flatMap(treesIn)];
+}
+
+/** The folder in which a compiler ran is unknown, so a relative path is tried from each. */
+function meanings(name: string, folders: readonly string[]): string[] {
+  if (isAbsolute(name)) return [resolve(name)];
+  // Any other file lies in the hook's package or folder, which count anyway.
+  return /(^|[/\\])(\.\.|node_modules)[/\\]/.test(name) ? folders.map((folder) => resolve(folder, name)) : [];
+}
+
 /** A backslash continues a line. */
 function linesOf(path: string): string[] {
   return existsSync(path) ? readFileSync(path, "utf8").split(/(?<!\\\r?)\r?\n/) : [];
+}
+
+function inputsIn(depfile: string): string[] {
+  if (depfile.endsWith(".d")) return linesOf(depfile).flatMap((rule) => depfileInputs(rule) ?? []);
+  return pathsInNinjaLog(readFileSync(depfile));
+}
+
+/** Ninja moves depfiles into its log. After a header, each record has a size. If that is positive, a padded path and a checksum follow. */
+function pathsInNinjaLog(log: Buffer): string[] {
+  const paths: string[] = [];
+  for (let at = 16; at + 4 <= log.length; ) {
+    const size = log.readInt32LE(at);
+    if (size > 0) paths.push(log.toString("utf8", at + 4, at + size).replace(/\0+$/, ""));
+    at += 4 + (size & 0x7fffffff);
+  }
+  return paths;
 }
