@@ -27,6 +27,8 @@ test.each([
   "void a() }\n{ void main() {}",
   "const a = 'it's';\nvoid main() {}\nconst b = 'it's';",
   "/* void main() {}",
+  "void main<T>() {}",
+  "export '../lib/util.dart' if (dart.library.io) '../lib/cli.dart';",
   "part 'piece.dart';",
   'export "package:app/cli.dart";',
   "export '../lib/cli.dart' show other, main;",

@@ -16,7 +16,7 @@ export async function findAllEntries(options: OptionsWithSpares, keys: ConfigKey
   if (entries.length > 0) return entries;
   throw new UsageError({
     code: "entry-not-found",
-    message: `No package in ${root} has a Dart file in bin/, or is a Flutter app with lib/main.dart.`,
+    message: `No package in ${root} has a script with a main function in bin/, or is a Flutter app with lib/main.dart.`,
     hint: 'Name the entry points, or list them under "entries" in the config.',
   });
 }

@@ -3,10 +3,10 @@ import { isFile } from "../../system/files/paths.ts";
 import { readText } from "../../system/files/text.ts";
 import type { Pubspec } from "./pubspec.ts";
 
-const MAIN = /(?<![\w$.])main\s*\(/;
+const MAIN = /(?<![\w$.])main\s*[(<]/;
 const EXPORT_OR_PART = /\b(export|part)\s*'([^']*)'([^;]*)/g;
 
-/** Whether a library declares or exports `main`. A syntax error and an export that cannot be followed count, so that no program is left out. */
+/** Whether a library declares or exports `main`. A syntax error and an export that is conditional or cannot be followed count, so that no program is left out. */
 export function mayHaveMain(library: string, pubspec: Pick<Pubspec, "name" | "file">): boolean {
   const files = new Set([library]);
   for (const file of files) {
@@ -15,7 +15,9 @@ export function mayHaveMain(library: string, pubspec: Pick<Pubspec, "name" | "fi
     if (file === library && /\bpart\s+of\b/.test(code)) return false;
     if (MAIN.test(code)) return true;
     for (const [, keyword, uri = "", filters = ""] of code.matchAll(EXPORT_OR_PART)) {
-      if (uri.startsWith("dart:") || hidesMain(filters)) continue;
+      if (hidesMain(filters)) continue;
+      if (/^\s*if\b/.test(filters)) return true;
+      if (uri.startsWith("dart:")) continue;
       const own = `package:${pubspec.name}/`;
       const path = uri.startsWith(own)
         ? join(dirname(pubspec.file), "lib", uri.slice(own.length))
