@@ -279,7 +279,10 @@ describe("a build with --watch", () => {
     await vi.waitUntil(() => childrenOf(run.pid).length === 0);
     run.child.kill("SIGINT");
     expect((await run.child).exitCode).toBe(130);
-    expect(run.seen.all.match(/Changed:/g)).toHaveLength(3);
+    // A save empties the file first, which a busy machine may show as a change of its own.
+    expect(new Set(run.seen.all.match(/(?<=Changed: ).*/g))).toEqual(
+      new Set(["bin/app.dart", "dart-build.config.json"]),
+    );
   });
 
   test("is refused where it could never succeed", async () => {
