@@ -31,7 +31,7 @@ export async function addLauncher(
     vmFlags: launcher.workers.length > 0 ? [ROOM_FOR_WORKERS] : [],
     transform: {
       plugin: "frontend",
-      rule: `Isolate.spawnUri starts ${launcher.workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program, in which over 15 busy workers need the VM flag ${ROOM_FOR_WORKERS}`,
+      rule: `Isolate.spawnUri starts ${launcher.workers.map((each) => posixRelative(build.project.root, each)).join(", ") || "no worker"} from this program, in which over 15 busy workers need ${build.format === "exe" ? "DART_VM_OPTIONS=" : "the VM flag "}${ROOM_FOR_WORKERS}`,
       cacheKey: [name, ...resolves].join(),
       perLibrary: true,
       run: async (program) => redirectCalls(program, `.dart_tool/dart_build/${name}`, resolves),
