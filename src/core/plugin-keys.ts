@@ -1,4 +1,5 @@
 /** A plugin's key is the code of its modules and of the config, its listed options, the command's context, and what that code read. */
+import { BUILT_IN } from "../cache/steps/key.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { UserCode } from "../config/user-code/run.ts";
 import { digestData } from "../system/digest.ts";
@@ -21,7 +22,7 @@ export function withKey(
   { mode, flavor }: ResolvedOptions,
 ): LoadedPlugin {
   // The digest of dart-build's own code is in every key, and a built-in's steps have its options among their inputs.
-  if (isBuiltIn(plugin)) return { plugin, optional, identity: () => "built-in" };
+  if (isBuiltIn(plugin)) return { plugin, optional, identity: () => BUILT_IN };
   const codes = [module, config].filter((code) => code !== undefined);
   const listed = digestIfPlain(listing);
   const obstacle = (): string | undefined => {

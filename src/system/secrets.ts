@@ -21,7 +21,7 @@ const PREFIX_LENGTH = 3;
 
 /** The defines with which Dart and Flutter describe a build. They are not secret. */
 const TOOLCHAIN_DEFINE =
-  /^((dart|flutter)\.|FLUTTER_(APP_FLAVOR|BUILD_NAME|BUILD_NUMBER|CHANNEL|(DART_)?VERSION|(ENGINE|FRAMEWORK)_REVISION|ENABLED_FEATURE_FLAGS)$)/;
+  /^(dart\.(vm|web|library|developer|tool)\.|flutter\.(dart_plugin_registrant$|inspector\.|memory_allocations$)|FLUTTER_(APP_FLAVOR|BUILD_NAME|BUILD_NUMBER|CHANNEL|(DART_)?VERSION|(ENGINE|FRAMEWORK)_REVISION|ENABLED_FEATURE_FLAGS)$)/;
 
 export function isToolchainDefine(name: string): boolean {
   return TOOLCHAIN_DEFINE.test(name);

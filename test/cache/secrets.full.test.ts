@@ -65,7 +65,7 @@ const DEFINES = [
 test("a secret is in no output, log, cache or upload of any command", async () => {
   const dir = dartProject({
     ...SOURCES,
-    "bin/app.dart": printing("const String.fromEnvironment('READ').length"),
+    "bin/app.dart": printing("const String.fromEnvironment('READ').split('').length"),
   });
   const app = flutterApp({ app: { needs: ["flutter"], files: { ...MAIN, ...SOURCES } } });
   const { url, stored } = await cacheServer();
@@ -188,20 +188,20 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   expect([...tried].sort()).toEqual(Object.keys(commands).sort());
 }, 300_000);
 
-test("a kernel with defines that do not ship is uploaded encrypted, and serves only those who have them", async () => {
+test("what may hold defines that do not ship is uploaded encrypted, and serves only those who have them", async () => {
   const dir = dartProject({
     "bin/app.dart": printing(
-      "read",
-      `const read = String.fromEnvironment('READ'), long = String.fromEnvironment('LONG');
+      "reads()",
+      `String reads() { const read = String.fromEnvironment('READ'), long = String.fromEnvironment('LONG'); return read; }
       const short = String.fromEnvironment('SHORT'), number = int.fromEnvironment('NUMBER');`,
     ),
     ".env": `READ=${READ}\nLONG=hush_unused\nSHORT=q7-Zx\nNUMBER=${0x2a3b4c5d}\n`,
     "dart-build.config.mjs": `import { readFileSync, writeFileSync } from "node:fs";
       export default { plugins: [{ name: "copy", apply({ hooks }) {
         hooks.compileKernel.tapPromise({ name: "copy", stage: -250 }, async (kernel, build) => {
-          await build.step({ name: "copy", inputs: { file: kernel.file }, run(step) {
+          await build.step({ name: "copy", inputs: { digest: kernel.file.digest }, run(step) {
             writeFileSync(step.path("copy"), "copy of " + readFileSync(kernel.file.path, "latin1"), "latin1");
-            return step.output("copy");
+            return [step.output("copy"), build.defines.SHORT];
           } });
         });
       } }] };`,
@@ -210,7 +210,7 @@ test("a kernel with defines that do not ship is uploaded encrypted, and serves o
   const [upload, cache] = [{ DART_BUILD_REMOTE_CACHE_UPLOAD: "1" }, tempDir()];
   const run = (args: string[], env) =>
     built(dir, [...args, "--define-from-file", ".env", "--remote-cache", url], { env });
-  const release = ["release", "--until", "kernel"];
+  const release = ["release", "--format", "aot"];
   const downloaded = async (args: string[]) =>
     (await run(args, { DART_BUILD_CACHE_DIR: tempDir() })).steps
       .filter(({ from }) => from === "remote")
@@ -225,9 +225,9 @@ test("a kernel with defines that do not ship is uploaded encrypted, and serves o
   expect(foundIn([kernel])).toEqual(values);
   expect(foundIn([...stored.values()])).toEqual([]);
 
-  expect(await downloaded(release)).toEqual(["frontend", "copy", "tfa"]);
+  expect(await downloaded(release)).toEqual(["frontend", "copy", "tfa", "gen_snapshot"]);
   expect(await downloaded(["debug"])).toEqual(["frontend", "copy"]);
-  expect(await downloaded([...release, "-DUNREAD=1"])).toEqual(["tfa"]);
+  expect(await downloaded([...release, "-DUNREAD=1"])).toEqual(["gen_snapshot"]);
 }, 120_000);
 
 test("a toolArgs tap sees the real defines on a cache hit, and the program gets them", async () => {

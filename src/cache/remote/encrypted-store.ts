@@ -1,4 +1,4 @@
-import { createCipheriv, createHmac } from "node:crypto";
+import { type Cipher, createCipheriv, createHmac } from "node:crypto";
 import { createReadStream, createWriteStream, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,13 +10,15 @@ import { BlobSchema, type Store } from "../store.ts";
 
 const { digest: digestSchema } = BlobSchema.shape;
 
+const EnvelopeSchema = z.object({ id: digestSchema, data: z.string() });
 /** `encrypted` leads from the digest of each of the entry's files to that of its encrypted form. */
-const EnvelopeSchema = z.object({ entry: z.unknown(), encrypted: z.record(digestSchema, digestSchema) });
+const ContentsSchema = z.object({ entry: z.unknown(), encrypted: z.record(digestSchema, digestSchema) });
 
 /**
- * A part of another store that only those who have `secret` can find, and whose files only they can read.
+ * A part of another store that only those who have `secret` can find and read.
  *
- * A file's counter starts from its digest, so equal files are stored once. That digest also proves a decrypted file right.
+ * The cipher's counter is derived from the contents, so equal files are stored once. What it is derived from also proves the
+ * decrypted contents right.
  */
 export class EncryptedStore implements Store {
   readonly #encrypted = new Map<string, string>();
@@ -31,7 +33,10 @@ export class EncryptedStore implements Store {
   }
 
   async read(key: string): Promise<unknown> {
-    const { data } = EnvelopeSchema.safeParse(await this.store.read(this.#storedKey(key)));
+    const envelope = EnvelopeSchema.safeParse(await this.store.read(this.#name("entry", key))).data;
+    const json = envelope && this.#cipher(envelope.id).update(envelope.data, "base64").toString();
+    if (!json || this.#name("contents", json) !== envelope?.id) return undefined;
+    const { data } = ContentsSchema.safeParse(JSON.parse(json));
     for (const [plain, encrypted] of Object.entries(data?.encrypted ?? {}))
       this.#encrypted.set(plain, encrypted);
     return data?.entry;
@@ -56,7 +61,10 @@ export class EncryptedStore implements Store {
       for (const { path, digest } of files)
         if (!copies.has(digest)) copies.set(digest, await this.#crypt(path, join(dir, digest), digest));
       const encrypted = Object.fromEntries([...copies].map(([plain, { digest }]) => [plain, digest]));
-      await this.store.write(this.#storedKey(key), { entry, encrypted }, [...copies.values()]);
+      const json = JSON.stringify({ entry, encrypted });
+      const id = this.#name("contents", json);
+      const data = this.#cipher(id).update(json).toString("base64");
+      await this.store.write(this.#name("entry", key), { id, data }, [...copies.values()]);
     } catch {
       // A result that cannot be encrypted, as on a full disk, is not uploaded.
     } finally {
@@ -64,19 +72,25 @@ export class EncryptedStore implements Store {
     }
   }
 
-  /** In counter mode, encrypting and decrypting are the same operation, and keep the size. */
   async #crypt(from: string, to: string, plainDigest: string): Promise<HashedFile> {
-    const counter = this.#derive("counter", plainDigest).subarray(0, 16);
-    const cipher = createCipheriv("aes-256-ctr", this.#derive("cipher key"), counter);
-    await pipeline(createReadStream(from), cipher, createWriteStream(to, { flags: "wx" }));
+    await pipeline(createReadStream(from), this.#cipher(plainDigest), createWriteStream(to, { flags: "wx" }));
     return hashFile(to);
   }
 
-  #storedKey(key: string): string {
-    return this.#derive("entry", key).toString("hex");
+  /** In counter mode, encrypting and decrypting are the same operation, and keep the size. */
+  #cipher(id: string): Cipher {
+    return createCipheriv(
+      "aes-256-ctr",
+      this.#derive("key", ""),
+      this.#derive("counter", id).subarray(0, 16),
+    );
   }
 
-  #derive(purpose: string, name = ""): Buffer {
-    return createHmac("sha256", this.secret).update(`${purpose}:${name}`).digest();
+  #name(purpose: string, text: string): string {
+    return this.#derive(purpose, text).toString("hex");
+  }
+
+  #derive(purpose: string, text: string): Buffer {
+    return createHmac("sha256", this.secret).update(`${purpose}:${text}`).digest();
   }
 }

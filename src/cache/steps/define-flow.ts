@@ -1,30 +1,34 @@
-import { digestData, isHashedFile } from "../../system/digest.ts";
-import { isDistinctive, isToolchainDefine } from "../../system/secrets.ts";
+import type { LoadedPlugin } from "../../core/plugin.ts";
+import { digestData } from "../../system/digest.ts";
+import { isToolchainDefine } from "../../system/secrets.ts";
+import { BUILT_IN } from "./key.ts";
 import { filesIn } from "./observations.ts";
 import type { StepResult } from "./outcome.ts";
 import type { Step } from "./step.ts";
 
-type Declared = Pick<Step<unknown>, "inputs" | "shakesTree">;
+type Declared = Pick<Step<unknown>, "inputs" | "ships">;
 
 /**
  * Follows the defines from step to step. The front end compiles a define into each constant that names it, whether or not any
- * code uses that constant. So every result from there on may hold values that the program never reads, until tree shaking.
+ * code uses that constant. So every result from there on may hold values that the program never reads, up to the code that
+ * ships. What a user's plugin does with the defines is unknown, so any of its results may hold them.
  */
 export class DefineFlow {
   /** The paths of the files that may hold such values. */
   readonly #holders = new Set<string>();
 
-  /** If the step's files may hold defines that do not ship, gives a secret that only a build with the same defines can derive. */
+  /** If the step's result may hold defines that do not ship, gives a secret that only a build with the same defines can derive. */
   secretFor(
-    { inputs = {}, shakesTree }: Declared,
+    { inputs = {}, ships }: Declared,
+    plugin: LoadedPlugin | undefined,
     all: Readonly<Record<string, string>>,
   ): string | undefined {
     const defines = Object.entries(all).filter(([name]) => !isToolchainDefine(name));
-    if (defines.length === 0 || shakesTree) return undefined;
+    if (defines.length === 0 || ships) return undefined;
     const getsDefines =
+      (plugin && plugin.identity() !== BUILT_IN) ||
       "defines" in inputs ||
-      filesIn(inputs).some(({ path }) => this.#holders.has(path)) ||
-      mentions(inputs, defines.map(([, value]) => String(value)).filter(isDistinctive));
+      filesIn(inputs).some(({ path }) => this.#holders.has(path));
     return getsDefines ? digestData(["the secret of", Object.fromEntries(defines)]) : undefined;
   }
 
@@ -33,10 +37,4 @@ export class DefineFlow {
     const given = new Set(filesIn(inputs).map(({ path }) => path));
     for (const { path } of filesIn(result)) if (!given.has(path)) this.#holders.add(path);
   }
-}
-
-function mentions(data: unknown, values: readonly string[]): boolean {
-  if (typeof data === "string") return values.some((value) => data.includes(value));
-  if (typeof data !== "object" || data === null || isHashedFile(data)) return false;
-  return Object.values(data).some((item) => mentions(item, values));
 }

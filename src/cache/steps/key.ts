@@ -7,6 +7,9 @@ import { digestInputs } from "./explain.ts";
 import type { Answers } from "./observations.ts";
 import type { Step } from "./step.ts";
 
+/** The identity of each of dart-build's own plugins. */
+export const BUILT_IN = "built-in";
+
 /** What is known of a step before it runs. */
 export interface StepKey {
   readonly declared: Answers;

@@ -99,7 +99,8 @@ export class StepRunner {
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
-    if (this.#defines.secretFor(step, owner.defines)) this.#defines.noteResult(step, run.outcome);
+    if (this.#defines.secretFor(step, currentScope().plugin, owner.defines))
+      this.#defines.noteResult(step, run.outcome);
     currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);
@@ -148,7 +149,7 @@ export class StepRunner {
       .addDefines(defines)
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
-    const encryptWith = this.#defines.secretFor(step, defines);
+    const encryptWith = this.#defines.secretFor(step, currentScope().plugin, defines);
     return { digests, portable, toolArgs, env: this.setting.env, secrets, step, encryptWith };
   }
 

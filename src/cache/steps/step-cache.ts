@@ -15,7 +15,7 @@ export interface CacheClient extends KeyContext {
   readonly secrets?: Secrets;
   /** What the step declares, which decides what it may exchange with the remote cache. */
   readonly step?: Pick<Step<unknown>, "inputs" | "schema">;
-  /** Set if the step's files may hold defines that do not ship. In the remote cache, they are encrypted with it. */
+  /** Set if the step's result may hold defines that do not ship. In the remote cache, it is encrypted with it. */
   readonly encryptWith?: string | undefined;
 }
 

@@ -11,8 +11,7 @@ export interface Step<T> {
   readonly name: string;
   /**
    * Everything that the result depends on. A value is plain data, or a `HashedFile`, which counts by its contents.
-   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run. If one input
-   * is named `defines`, the step's files go to the remote cache encrypted. Use that name for `build.defines`.
+   * `--explain` reports a change by its name here. Targets whose inputs are equal share one run.
    */
   readonly inputs?: Readonly<Record<string, unknown>>;
   /**
@@ -45,8 +44,8 @@ export interface Step<T> {
   readonly siblingsBy?: readonly string[];
   /** Lets `step.previous()` give the result that was last uploaded to the remote cache, if this machine has none. */
   readonly seeds?: boolean;
-  /** @internal The result is the program without its unused code, so the defines that are left in it ship anyway. */
-  readonly shakesTree?: boolean;
+  /** @internal The result is the code that ships, so the remote cache may hold it unencrypted. */
+  readonly ships?: boolean;
   /**
    * A Standard Schema that a result must fit to be uploaded to the remote cache, or downloaded from it. Without a
    * schema, a result that names a path stays on the machine that made it.

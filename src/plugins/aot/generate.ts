@@ -36,6 +36,7 @@ export async function generateSnapshot(
   ];
   return build.step<Snapshot>({
     name: "gen_snapshot",
+    ships: true,
     supportsDryRun: true,
     inputs: {
       gen_snapshot: tool.files.map((path) => build.file(path)),
@@ -75,7 +76,7 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
   );
   return build.step<Snapshot>({
     name: "dart compile exe",
-    shakesTree: !kernel.pendingArgs?.includes("--no-tfa"),
+    ships: true,
     supportsDryRun: true,
     inputs: {
       "the Dart SDK": [dart, genKernel, genSnapshot]

@@ -105,7 +105,6 @@ async function optimize(kernel: Kernel, transformations: readonly string[], buil
   const { file, recordedUses } = await build.step({
     name: "tfa",
     supportsDryRun: true,
-    shakesTree: transformations.includes("--tfa"),
     inputs: {
       gen_kernel: tool.files.map((path) => build.file(path)),
       "the kernel": kernel.file,

@@ -72,7 +72,7 @@ function compileWhole(job: Job): Promise<Files> {
     {
       name: compilation.compiler,
       schema: FilesSchema,
-      shakesTree: true,
+      ships: true,
       inputs: outputInputs(job),
       command: (entry) => wholeCommand(compilation, entry, main, build),
       sourcesRead: async (cwd) =>
@@ -96,7 +96,7 @@ function compileKernel(kernel: Kernel, job: Job): Promise<Files> {
   return build.step({
     name: compilation.compiler,
     supportsDryRun: true,
-    shakesTree: true,
+    ships: true,
     schema: FilesSchema,
     inputs: {
       ...inputsOf(compilation, command, build),

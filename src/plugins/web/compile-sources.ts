@@ -15,7 +15,7 @@ import { Sources } from "./sources.ts";
 export interface SourceJob<T> {
   readonly name: string;
   readonly schema: Step<T>["schema"];
-  readonly shakesTree?: boolean;
+  readonly ships?: boolean;
   readonly inputs?: Readonly<Record<string, unknown>>;
   command(entry: string): Command;
   /** Gives the URIs that the tool has read, once it has run in `cwd`. */
@@ -25,7 +25,7 @@ export interface SourceJob<T> {
 
 /** Runs the tool over the sources as a cached step, and reports its messages with the user's own paths. */
 export function compileSources<T>(job: SourceJob<T>, compilation: Compilation, build: Build): Promise<T> {
-  const { name, schema, shakesTree, inputs, command } = job;
+  const { name, schema, ships, inputs, command } = job;
   async function attempt(step: StepContext, sources: Sources, cwd: string): Promise<T> {
     mkdirSync(cwd, { recursive: true });
     sources.mount(cwd);
@@ -55,7 +55,7 @@ export function compileSources<T>(job: SourceJob<T>, compilation: Compilation, b
     name,
     supportsDryRun: true,
     schema,
-    shakesTree,
+    ships,
     inputs: {
       ...inputsOf(compilation, command(sources.entry), build),
       ...inputs,
