@@ -157,13 +157,4 @@ export interface Build {
   compileAllBranches?: () => Promise<HashedFile>;
   /** @internal Lists the files that the caller will ship as they are, by their names in its bundle. */
   callersAssets?: () => Promise<readonly { readonly key: string; readonly source: string }[]>;
-  /** @internal Set by a caller that will search its finished code. It takes the texts that must not be there. */
-  callersForbidden?: ForbiddenText[];
-}
-
-/** @internal */
-export interface ForbiddenText {
-  readonly text: string;
-  /** Starts a sentence about the text, without quoting it. */
-  readonly description: string;
 }

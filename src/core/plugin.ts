@@ -49,7 +49,7 @@ export interface Plugin {
    * changes.
    */
   readonly rule?: string | undefined;
-  /** @internal The options of a built-in whose work Flutter's own step may do in its place. */
+  /** @internal The options of a built-in whose work is done outside the pipeline when Flutter's tool builds the app. */
   readonly options?: object | undefined;
   /** Taps hooks. It is called once for each config that is loaded. A watch without hot reload calls it again for each build. */
   apply(host: PluginHost): void | Promise<void>;

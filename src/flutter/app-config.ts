@@ -3,6 +3,7 @@ import { type BuildOptions, outline } from "../builds.ts";
 import type { ResolvedOptions } from "../config/options.ts";
 import type { Config } from "../config/schema.ts";
 import { findDefaultFlavor } from "../dart/project/default-flavor.ts";
+import type { HideStringsOptions } from "../plugins/transforms/hide-strings/index.ts";
 import type { Diagnostic, Problem } from "../system/diagnostics/diagnostic.ts";
 import { UsageError } from "../system/diagnostics/diagnostic.ts";
 import { digestData, hashFile } from "../system/digest.ts";
@@ -31,6 +32,8 @@ export interface AppConfig {
   readonly readsTargets: boolean;
   /** The names of the plugins that change the kernel. */
   readonly transforms: readonly string[];
+  /** The texts that must not ship, as each use of `hide-strings` lists them. */
+  readonly forbidden: readonly (readonly string[])[];
   readonly compress: boolean;
   /** The value of the define `STAMP`. Without a config there is none, and Flutter needs no starter. */
   readonly stamp: string | undefined;
@@ -62,6 +65,7 @@ export async function loadPlatformConfig(
     ...js,
     ignored: [...new Map([...js.ignored, ...wasm.ignored].map((each) => [each.name, each])).values()],
     transforms: [...new Set([...js.transforms, ...wasm.transforms])],
+    forbidden: [...js.forbidden, ...wasm.forbidden],
     stamp: js.stamp && makeStamp(digestData([js.stamp, wasm.stamp]), isRepeatable),
   };
 }
@@ -118,6 +122,9 @@ export async function loadAppConfig(
     prepares: tapping("run").some(({ name, builtIn }) => !builtIn || GENERATORS.includes(name)),
     readsTargets,
     transforms: names,
+    forbidden: tapping("verify")
+      .filter(({ name, builtIn }) => builtIn && name === "hide-strings" && mode !== "debug")
+      .map((plugin) => (plugin.options as HideStringsOptions).forbid ?? []),
     compress: tapping("genSnapshot").some(({ name, builtIn }) => builtIn && name === "compress"),
     stamp: options.configFile && makeStamp(digest, isRepeatable, tellsPlatform ? platform : undefined),
   };

@@ -29,9 +29,6 @@ export function refuseOtherStarter(path: string | undefined): void {
  */
 export const STAMP = "dart-build.stamp";
 
-/** Set if Flutter has a `--web-define`. Those are no inputs of its compile, which must still run to check them against `forbid`. */
-export const WEB_DEFINES = "dart-build.web-defines";
-
 /** The define by which a user names the app's platform where Flutter does not. */
 export const PLATFORM_DEFINE = "dart-build.platform";
 
@@ -53,7 +50,7 @@ export const ENGINE_DEFAULT = "dart-build.default.";
 /** Defines that are meant for Flutter's caches or the starter. The program never sees them. */
 export function isOwnDefine(key: string): boolean {
   return (
-    [STAMP, PLATFORM_DEFINE, CHECKED_DEFINE, WEB_DEFINES, "dart-build.node"].includes(key) ||
+    [STAMP, PLATFORM_DEFINE, CHECKED_DEFINE, "dart-build.node"].includes(key) ||
     key.startsWith(ENGINE_DEFAULT)
   );
 }

@@ -47,7 +47,8 @@ describe("dart-build flutter build web", () => {
     const app = webApp(config({ defines: { A: "!" }, format: "bundle", compress: true }));
     expect(await build(app, "-o", "ours")).toMatchObject({ exitCode: 0, stderr: "" });
     await plainBuild(app, "-o", "theirs", "--dart-define=A=!");
-    expect(digestsUnder(join(app, "ours"))).toEqual(digestsUnder(join(app, "theirs")));
+    const theirs = { ...digestsUnder(join(app, "theirs")), ".last_build_id": expect.any(String) };
+    expect(digestsUnder(join(app, "ours"))).toEqual(theirs);
     expect(readFileSync(join(app, "ours/main.dart.js"), "utf8")).toContain(CDN);
   });
 
@@ -92,26 +93,29 @@ describe("dart-build flutter build web", () => {
     const secret = "sk_live_0123456789";
     const app = webApp({
       "lib/main.dart": `const key = '${secret}';\nvoid main() => print(key);\n`,
-      "web/keys.js": secret,
+      "web/index.html": "{{KEY}}",
+      "web/.env": secret,
       ...config({ plugins: [["hide-strings", { forbid: [secret] }]] }),
     });
-    const { exitCode, all } = await build(app, NO_DRY_RUN);
-    expect([exitCode, all]).toEqual([1, expect.stringContaining("is still in the asset web/keys.js")]);
-    writeTree(app, { "web/keys.js": "" });
-    expect(await build(app, NO_DRY_RUN)).toMatchObject({ exitCode: 0, stderr: "" });
+    const refused = async (...flags: string[]) => {
+      const { exitCode, stderr } = await build(app, NO_DRY_RUN, ...flags);
+      const names = [...stderr.matchAll(/number 1 is still in the site's (\S+)\./g)].map(([, name]) => name);
+      expect([exitCode, stderr.includes(secret)], stderr).toEqual([names.length > 0 ? 1 : 0, false]);
+      return names;
+    };
+    const isThere = (name: string) => existsSync(join(app, "build/web", name));
+
+    expect(await refused(`--web-define=KEY=${secret}`)).toEqual([".env", "index.html"]);
+    expect([".env", "index.html"].filter(isThere)).toEqual([]);
+
+    writeTree(app, { "web/.env": "" });
+    expect(await refused()).toEqual([]);
     expect(await printed(app)).toEqual([CDN, secret]);
     expect(readFileSync(join(app, "build/web/main.dart.js"), "utf8")).not.toContain(secret);
 
-    const filledIn = await build(app, NO_DRY_RUN, `--web-define=KEY=${secret}`);
-    expect([filledIn.exitCode, filledIn.stderr]).toEqual([
-      1,
-      expect.stringContaining("--web-define fills in"),
-    ]);
-    expect((await build(app, NO_DRY_RUN)).exitCode).toBe(0);
-
-    // The code is up to date, but a new file would ship all the same.
-    writeTree(app, { "web/.env": secret });
-    expect((await build(app, NO_DRY_RUN)).exitCode).toBe(1);
+    // Nothing could bring this file back.
+    writeTree(app, { "build/web/mine.txt": secret, "build/web/canvaskit/canvaskit.js": secret });
+    expect([await refused(), isThere("mine.txt")]).toEqual([["mine.txt"], true]);
   });
 
   test("fails each time for a forbidden text that is in the finished code", async () => {
@@ -122,7 +126,10 @@ describe("dart-build flutter build web", () => {
     });
     for (const _ of ["first", "again"]) {
       const { exitCode, all } = await build(app, NO_DRY_RUN);
-      expect([exitCode, all]).toEqual([1, expect.stringContaining("number 1 is still in main.dart.js")]);
+      expect([exitCode, all]).toEqual([
+        1,
+        expect.stringContaining("number 1 is still in the site's main.dart.js"),
+      ]);
       expect(existsSync(join(app, "build/web/main.dart.js"))).toBe(false);
     }
   });

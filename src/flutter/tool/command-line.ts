@@ -68,11 +68,6 @@ export class FlutterCommandLine {
     return this.#values("--dart-define-from-file");
   }
 
-  /** The `KEY=value` pairs that Flutter writes into the templates of a site. */
-  get webDefines(): string[] {
-    return this.#values("--web-define");
-  }
-
   get device(): string | undefined {
     return this.value("--device-id", "-d")?.toLowerCase();
   }

@@ -1,8 +1,6 @@
 import { appendFileSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { BuildOptions } from "../../builds.ts";
-import type { Build } from "../../core/build.ts";
 import { buildOnce } from "../../core/builder.ts";
 import type { BuildEvent } from "../../core/events.ts";
 import { definePlugin, type Plugin } from "../../core/plugin.ts";
@@ -12,16 +10,13 @@ import { FrontendArguments } from "../../plugins/frontend/index.ts";
 import { registry } from "../../plugins/registry.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
 import { copyAtomically, writeAtomically } from "../../system/files/atomic.ts";
-import { Globs } from "../../system/files/globs.ts";
 import { isFile } from "../../system/files/paths.ts";
 import { runAttached } from "../../system/processes/run-attached.ts";
 import type { Target } from "../../targets/target.ts";
 import { guardInputs } from "../frontend-server/caches.ts";
 import { addAppVersion, escapePath } from "../frontend-server/frontend.ts";
 import { builderOptions } from "../frontend-server/options.ts";
-import { copiedAssets } from "../frontend-server/proxy.ts";
 import { DartCompile } from "./dart-compile.ts";
-import { checkForbidden, clearOutputs, noteForbidden } from "./forbidden.ts";
 import { dartOf } from "./local-sdk.ts";
 
 /** How the `main.dart` that Flutter generates names the app's own entry point. */
@@ -37,21 +32,14 @@ export async function compileForWeb(argv: readonly string[], signal: AbortSignal
   const dart = (args: readonly string[]): Promise<number> => runAttached([dartOf(sdk), ...args], {});
   if (!/^compile (js|wasm)$/.test(argv.slice(0, 2).join(" "))) return dart(argv);
   const call = new DartCompile(argv.slice(1));
-  const finish = async (args: readonly string[], kernel: string): Promise<number> => {
-    clearOutputs(kernel, call);
-    const status = await dart(args);
-    const errors = status === 0 ? checkForbidden(kernel, call) : [];
-    for (const error of errors) tellLauncher(error);
-    return errors.length > 0 ? 1 : status;
-  };
-  if (!call.needsKernel) return finish(call.args, call.input);
+  if (!call.needsKernel) return dart(call.args);
 
   const onEvent = (event: BuildEvent): void => {
     if (event.type === "diagnostic" && event.diagnostic.severity !== "info") tellLauncher(event.diagnostic);
   };
   const { inputs } = await writeKernel(call, { signal, onEvent, flutterSdk: sdk.root });
   writeInputs(call, inputs);
-  return call.format === "js" ? 0 : finish(call.wasmBackEndArgs, call.kernel);
+  return call.format === "js" ? 0 : dart(call.wasmBackEndArgs);
 }
 
 function tellLauncher(diagnostic: Diagnostic): void {
@@ -76,10 +64,7 @@ function writeKernel(call: DartCompile, given: BuildOptions): Promise<BuildResul
   return buildOnce(options, registry, {
     async takeOver(build, compile) {
       build.callersEntry = call.input;
-      build.callersAssets = async () => [...(await copiedAssets(build)), ...copiedSiteFiles(build)];
-      build.callersForbidden = [];
       await copyAtomically((await compile()).file.path, call.kernel);
-      noteForbidden(call.kernel, build.callersForbidden);
     },
   });
 }
@@ -98,16 +83,6 @@ function fluttersOptions({ platform, flags }: DartCompile): Plugin {
       hooks.run.tap(name, addAppVersion);
     },
   });
-}
-
-function copiedSiteFiles(build: Build): { key: string; source: string }[] {
-  const { root } = build.project;
-  const names = new Globs(root, ["web"], { dot: true }).find({ track: (path) => build.track(path) });
-  const filledIn = process.env.DART_BUILD_WEB_DEFINES;
-  return [
-    ...names.map((key) => ({ key, source: join(root, key) })),
-    ...(filledIn ? [{ key: "that --web-define fills in", source: filledIn }] : []),
-  ];
 }
 
 /** Tells Flutter when to compile again, in the way that each compiler does. */

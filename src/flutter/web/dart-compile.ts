@@ -1,5 +1,4 @@
-import { readdirSync } from "node:fs";
-import { dirname, join, parse } from "node:path";
+import { dirname, join } from "node:path";
 import { parseDefine } from "../../dart/project/defines.ts";
 import { ENGINE_DEFAULT, isOwnDefine } from "../starter.ts";
 
@@ -7,8 +6,6 @@ const EXTRA = "--extra-compiler-option=";
 
 /** Options that name files. The front end gets none of them as Flutter gave it. */
 const FILES = /^--(packages|platform|platform-binaries|depfile|recorded-uses)=/;
-
-const OUTPUTS = { js: /\.js(\.map)?$/, wasm: /\.(wasm|mjs)(\.map)?$/ };
 
 /** A call of `dart compile js` or `dart compile wasm`, as Flutter words it: the options, `-o`, and the input last. */
 export class DartCompile {
@@ -59,16 +56,6 @@ export class DartCompile {
   /** Where the kernel goes. Both compilers may be at work in one folder. */
   get kernel(): string {
     return this.format === "js" ? this.output : join(dirname(this.output), "app.wasm.dill");
-  }
-
-  /** The code and source maps that are in the output's folder now. Flutter ships them all. */
-  findOutputs(): string[] {
-    const { dir, base, name } = parse(this.output);
-    // dart2wasm writes main.dart.support.js, perhaps while dart2js is at work.
-    const stem = this.format === "js" ? base : name;
-    return readdirSync(dir || ".")
-      .filter((file) => file.startsWith(stem) && OUTPUTS[this.format].test(file))
-      .map((file) => join(dir, file));
   }
 
   value(name: string): string | undefined {

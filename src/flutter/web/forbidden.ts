@@ -1,42 +1,48 @@
-/**
- * A web kernel still holds constants that no code uses, so only the finished code shows whether a forbidden text ships.
- * dart2js finishes in another process, which loads no config. So the texts wait beside the kernel, which holds them too.
- */
-import { readFileSync, rmSync } from "node:fs";
-import { basename } from "node:path";
-import type { ForbiddenText } from "../../core/build.ts";
-import { findInFiles } from "../../plugins/transforms/hide-strings/forbid.ts";
+/** A web kernel still holds constants that no code uses, so only the finished site shows whether a forbidden text ships. */
+import { realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describeForbidden, findInFiles } from "../../plugins/transforms/hide-strings/forbid.ts";
 import type { Diagnostic } from "../../system/diagnostics/diagnostic.ts";
-import { writeAtomically } from "../../system/files/atomic.ts";
+import { Globs } from "../../system/files/globs.ts";
 import { isFile } from "../../system/files/paths.ts";
-import type { DartCompile } from "./dart-compile.ts";
+import type { AppConfig } from "../app-config.ts";
+import { restorableFiles, type Site } from "./site.ts";
 
-const noteBeside = (kernel: string): string => `${kernel}.forbidden.json`;
-
-export function noteForbidden(kernel: string, forbidden: readonly ForbiddenText[]): void {
-  writeAtomically(noteBeside(kernel), JSON.stringify(forbidden));
-}
-
-/** Removes the code of an earlier compile, whose deferred parts would otherwise be searched, and shipped. */
-export function clearOutputs(kernel: string, call: DartCompile): void {
-  if (isFile(noteBeside(kernel))) for (const path of call.findOutputs()) rmSync(path);
-}
-
-/** An error for each noted text that is in the code which `call` has made from `kernel`. */
-export function checkForbidden(kernel: string, call: DartCompile): Diagnostic[] {
-  if (!isFile(noteBeside(kernel))) return [];
-  const forbidden: ForbiddenText[] = JSON.parse(readFileSync(noteBeside(kernel), "utf8"));
+/** Gives an error for each forbidden text in each file of the site, and deletes the files that Flutter put there. */
+export function rejectForbidden(site: Site, { forbidden, options }: AppConfig): Diagnostic[] {
   if (forbidden.length === 0) return [];
-  const files = call.findOutputs().map((path) => ({ path: basename(path), file: { path } }));
-  const texts = forbidden.map(({ text }) => text);
-  return findInFiles(texts, files).flatMap((path, index) =>
-    path
-      ? {
-          code: "string-forbidden",
-          severity: "error",
-          message: `${forbidden[index]?.description} is still in ${path}.`,
-          hint: 'If no warning says where it was left, it is a name, or is outside "library". A source map holds every name.',
-        }
-      : [],
+  // CanvasKit is the same in every app, and no edit of the app could take a text out of it.
+  const names = new Globs(site.folder, ["**", "!canvaskit"], { dot: true }).find();
+  const findings = names.flatMap((name) => {
+    const file = { path: join(site.folder, name) };
+    const descriptions = forbidden.flatMap((texts) =>
+      findInFiles(texts, [{ path: name, file }]).flatMap((found, index) =>
+        found ? describeForbidden(texts, index, options) : [],
+      ),
+    );
+    return descriptions.length > 0 ? { name, path: realpathSync(file.path), descriptions } : [];
+  });
+  if (findings.length === 0) return [];
+
+  const restorable = restorableFiles(site)
+    .filter(isFile)
+    .map((path) => realpathSync(path));
+  for (const { name, path } of findings) if (restorable.includes(path)) rmSync(join(site.folder, name));
+  return findings.flatMap(({ name, descriptions }) =>
+    [...new Set(descriptions)].map((description) => ({
+      code: "string-forbidden",
+      severity: "error",
+      message: `${description} is still in the site's ${name}.`,
+      hint: hintFor(name),
+    })),
   );
+}
+
+function hintFor(name: string): string {
+  if (!name.startsWith("main.dart"))
+    return 'Take it out of the assets, the folder "web" and the values of --web-define, or delete the file if it is left over.';
+  const rest = name.includes(".part.")
+    ? 'Flutter also ships the parts of earlier compiles, until "flutter clean".'
+    : "A source map holds every name.";
+  return `If no warning says where it was left, it is a name, or is outside "library". ${rest}`;
 }

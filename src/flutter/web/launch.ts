@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { FlutterSdk } from "../../dart/sdk/flutter-sdk.ts";
@@ -7,11 +7,13 @@ import { isFile } from "../../system/files/paths.ts";
 import { createScratch, removeScratch } from "../../system/files/scratch.ts";
 import { distPath } from "../../system/installation.ts";
 import { type AppConfig, DEBUG_WEB, type Gap } from "../app-config.ts";
-import { ENGINE_DEFAULT, WEB_DEFINES } from "../starter.ts";
+import { ENGINE_DEFAULT } from "../starter.ts";
 import type { FlutterCommandLine } from "../tool/command-line.ts";
 import { defineFlags } from "../tool/config-flags.ts";
 import { cdnDefine, restoreCdn, usesCdn } from "./canvaskit.ts";
+import { rejectForbidden } from "./forbidden.ts";
 import { isTooOld, localWebSdk } from "./local-sdk.ts";
+import { siteOf } from "./site.ts";
 
 /** Tells the guard of a wired app that this build has been checked already. */
 export const PASS_GUARD = { DART_BUILD_WEB_CHECKED: "true" };
@@ -59,13 +61,7 @@ export async function runForWeb(
   const scratch = createScratch(tmpdir(), "dart-build-web-");
   const log = join(scratch, "diagnostics.jsonl");
   try {
-    const webDefines = line.webDefines.length > 0 ? join(scratch, "web-defines") : undefined;
-    if (webDefines) {
-      writeFileSync(webDefines, line.webDefines.join("\n"));
-      flags.push(...defineFlags({ [WEB_DEFINES]: "true" }));
-    }
     const status = await run(flags, {
-      ...(webDefines && { DART_BUILD_WEB_DEFINES: webDefines }),
       ...PASS_GUARD,
       FLUTTER_ROOT: sdk.root,
       DART_BUILD_CLI: distPath("cli.js"),
@@ -74,8 +70,13 @@ export async function runForWeb(
     const logged = isFile(log) ? readFileSync(log, "utf8").trimEnd().split("\n") : [];
     // Both compilers may have said the same.
     for (const text of new Set(logged)) onDiagnostic?.(JSON.parse(text));
-    if (status === 0 && usesCdn(line)) restoreCdn(line, root, env);
-    return status;
+    if (status !== 0 || line.command !== "build web") return status;
+
+    const site = siteOf(line, root, env);
+    if (usesCdn(line)) restoreCdn(site);
+    const errors = rejectForbidden(site, app);
+    for (const error of errors) onDiagnostic?.(error);
+    return errors.length > 0 ? 1 : 0;
   } finally {
     removeScratch(scratch);
   }

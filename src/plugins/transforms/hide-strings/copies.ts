@@ -23,7 +23,7 @@ export function copyTest(texts: Iterable<string>): (text: string) => boolean {
 }
 
 /** The user's defines that may be secrets: not switches, and not those that the SDKs set. */
-export function textDefines({ defines }: Build): [name: string, value: string][] {
+export function textDefines({ defines }: Pick<Build, "defines">): [name: string, value: string][] {
   return Object.entries(defines).filter(
     ([name, value]) => !isToolchainDefine(name) && !["", "true", "false"].includes(value),
   );
@@ -50,6 +50,6 @@ export function shortCopyTest(program: Program, build: Build): (text: string, li
 }
 
 /** The name of the define that a string is a copy of. */
-export function defineIn(text: string, build: Build): string | undefined {
+export function defineIn(text: string, build: Pick<Build, "defines">): string | undefined {
   return textDefines(build).find(([, value]) => copyTest([value])(text))?.[0];
 }

@@ -48,13 +48,6 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
   const assets = (await build.callersAssets?.()) ?? [];
   const files = assets.map(({ key, source }) => ({ path: `the asset ${key}`, file: build.file(source) }));
   await checkFiles(texts, files, true, build);
-  if (build.callersForbidden) {
-    const bytes = readFileSync(kernel.file.path);
-    for (const [index, text] of texts.entries())
-      if (bytes.includes(text))
-        build.callersForbidden.push({ text, description: describe(texts, index, build) });
-    return;
-  }
   const isWhole = kernel.state !== "unlinked";
   const findings = await build.step({
     name: "find forbidden strings",
@@ -69,7 +62,7 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
       build.report({
         code: "string-forbidden",
         severity: "error",
-        message: `${describe(texts, index, build)} is in a name, and this build does not obfuscate names.`,
+        message: `${describeForbidden(texts, index, build)} is in a name, and this build does not obfuscate names.`,
         hint: "Put obfuscate: true in the config, or change the name.",
       });
       continue;
@@ -77,7 +70,7 @@ export async function checkKernel(texts: readonly string[], kernel: Kernel, buil
     build.report({
       code: "string-forbid-unchecked",
       severity: "warning",
-      message: `${describe(texts, index, build)} is in a name, and hide-strings cannot see whether Flutter's tool keeps that name.`,
+      message: `${describeForbidden(texts, index, build)} is in a name, and hide-strings cannot see whether Flutter's tool keeps that name.`,
       hint: "Obfuscation keeps some names, such as those of entry points. To be sure, change the name.",
     });
   }
@@ -176,7 +169,12 @@ function sourceOnlyNames(program: Program, typedefs: readonly string[]): Set<str
   return new Set([...locals].filter((name) => !kept.has(name)));
 }
 
-function describe(texts: readonly string[], index: number, build: Build): string {
+/** Starts a sentence about one of the texts, without quoting it. */
+export function describeForbidden(
+  texts: readonly string[],
+  index: number,
+  build: Pick<Build, "defines">,
+): string {
   const define = defineIn(texts[index] as string, build);
   return `The forbidden text number ${index + 1}${define ? `, the value of the define ${define},` : ""}`;
 }
@@ -191,7 +189,7 @@ function refuse(
   build.report({
     code: "string-forbidden",
     severity: "error",
-    message: `${describe(texts, index, build)} is still in ${place}.`,
+    message: `${describeForbidden(texts, index, build)} is still in ${place}.`,
     hint: place.endsWith(".map")
       ? 'A source map that ships holds the text of the sources. Set the web plugin\'s "shipSourceMaps" to false.'
       : isCompiled

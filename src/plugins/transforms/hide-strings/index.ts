@@ -27,6 +27,7 @@ export function hideStrings(options?: HideStringsOptions): Plugin {
   return definePlugin({
     name: "hide-strings",
     cacheKey: { library },
+    options: { forbid },
     perLibrary: true,
     optional,
     rule: `the strings of ${[library ?? "the project"].flat().join(", ")}`,
@@ -42,8 +43,9 @@ export function hideStrings(options?: HideStringsOptions): Plugin {
       // A compile error quotes its line of the source.
       knownSecrets.addTexts(forbid);
       // Under Flutter's tool the pass ends with the kernel, so there is no output to verify.
+      // For the web, `dart-build flutter` searches the finished site instead.
       hooks.compileKernel.tapPromise({ name: "hide-strings", stage: Stage.judge }, async (kernel, build) => {
-        if (kernel && build.takenOver && build.mode !== "debug")
+        if (kernel && build.takenOver && build.mode !== "debug" && build.target.embedder !== "browser")
           await (await import("./forbid.ts")).checkKernel(forbid, kernel, build);
       });
       // An ELF snapshot is a finished library. The others are finished once they are assembled.

@@ -77,12 +77,22 @@ export function buildWeb(root: string, command: FlutterCommand) {
   const bootstrap = `_flutter.buildConfig = ${JSON.stringify(config)};\n`;
   writeFileSync(join(site, "flutter_bootstrap.js"), bootstrap);
   const page = readFileSync("web/index.html", "utf8");
-  writeFileSync(join(site, "index.html"), page.replace("{{flutter_bootstrap_js}}", bootstrap));
+  const webDefines = Object.fromEntries(command.all("web-define").map((pair) => pair.split("=")));
+  const values = { ...webDefines, flutter_bootstrap_js: bootstrap };
+  writeFileSync(
+    join(site, "index.html"),
+    page.replace(/{{(\w+)}}/g, (all, key) => values[key] ?? all),
+  );
+  const code = readdirSync(folder).filter((name) => /^main\.dart\.(js|wasm|mjs)$/.test(name));
+  const copied = readdirSync("web").filter((name) => name !== "index.html");
+  const inputs = [...code.map(at), ...copied.map((name) => join("web", name))];
+  const outputs = inputs.map((path) => join(site, basename(path)));
   step("bundle", () => {
-    const code = readdirSync(folder).filter((name) => /^main\.dart\.(js|wasm|mjs)$/.test(name));
-    for (const name of code) cpSync(at(name), join(site, name));
-    return ["pubspec.yaml", ...code.map(at), ...copyAssets(root, pubspec, join(site, "assets"), mode)];
+    for (const path of inputs) cpSync(path, join(site, basename(path)));
+    return ["pubspec.yaml", ...inputs, ...outputs, ...copyAssets(root, pubspec, join(site, "assets"), mode)];
   });
+  writeFileSync(at("outputs.json"), JSON.stringify(outputs));
+  writeFileSync(join(site, ".last_build_id"), basename(folder));
 }
 
 function artifacts(root: string, local: string | undefined) {
