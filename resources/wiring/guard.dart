@@ -8,10 +8,15 @@ import 'dart:io';
 
 void main(List<String> args) {
   final mode = Platform.environment['FLUTTER_BUILD_MODE'] ?? 'debug';
-  // "flutter test" runs every transformer too, and looks just like a debug build.
-  if (mode != 'debug' && Platform.environment['DART_BUILD_WEB_CHECKED'] != 'true') check(mode);
+  if (isOwnApp() && Platform.environment['DART_BUILD_WEB_CHECKED'] != 'true') check(mode);
   const output = '--output=';
   File(args.firstWhere((arg) => arg.startsWith(output)).substring(output.length)).createSync();
+}
+
+// A package that depends on the app gets the asset too.
+bool isOwnApp() {
+  final pubspec = File('tool/web_guard/pubspec.yaml');
+  return pubspec.existsSync() && pubspec.readAsStringSync().contains('packages/NAME/');
 }
 
 void check(String mode) {

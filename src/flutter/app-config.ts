@@ -145,6 +145,14 @@ export const PLAIN_WEB: Gap = {
   remedy: 'Build with "dart-build flutter build web".',
 };
 
+/** The guard cannot tell these two commands apart. */
+export const PLAIN_DEBUG_WEB: Gap = {
+  name: "web",
+  reason: 'A plain "flutter build web --debug", or "flutter run" in a browser, compiles without dart-build',
+  remedy:
+    'Use "dart-build flutter build web", or "dart-build flutter run" with --profile, --release or --wasm.',
+};
+
 export const DEBUG_WEB: Gap = {
   name: "web",
   reason: "For a browser, Flutter compiles debug runs and tests in a way that takes no transforms",

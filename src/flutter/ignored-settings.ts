@@ -142,15 +142,21 @@ export function ignoredOnWeb(outline: Outline, defaultFlavor: string | undefined
 
 /** A plain `flutter build web` applies nothing of the config, and its guard cannot see Flutter's flags. */
 export function notInPlainWebBuild({ options, config, step, ignored }: AppConfig): Ignored[] {
+  const isDebug = options.mode === "debug";
   const needLauncher = named(
-    'Build with "dart-build flutter build web".',
+    isDebug ? 'Build or run with "dart-build flutter".' : 'Build with "dart-build flutter build web".',
     Object.keys(options.defines).length > 0 && "defines",
     config.entry && resolve(options.baseDir, config.entry) !== options.entry && "entry",
     options.buildName && "buildName",
     options.buildNumber && "buildNumber",
     step.keepIcons && "treeShakeIcons",
   );
-  return [...needLauncher, ...ignored];
+  return [...needLauncher, ...(isDebug ? ignored.filter(mattersInWebRun) : ignored)];
+}
+
+/** What runs in a browser does not ship, so it needs no setting but those that change what the app does. */
+export function mattersInWebRun({ name }: Ignored): boolean {
+  return name === "flavor";
 }
 
 /** The settings that share a remedy. Each is its name if the config has it, and else a falsy value. */

@@ -16,6 +16,7 @@ const flutter = flutterSdk();
 installWebSdk(flutter);
 
 const CDN = "https://www.gstatic.com/flutter-canvaskit/fedcba9876543210fedcba9876543210fedcba98/";
+const ASSET = "packages/app_web_guard/src/guard.txt";
 const PLUGIN = ["replace-calls", { from: "lib/main.dart#word", to: "lib/other.dart#other" }];
 const config = (keys: object) => ({ "dart-build.config.json": JSON.stringify(keys) });
 
@@ -33,13 +34,14 @@ function webApp(files: Tree) {
 const NO_DRY_RUN = "--no-wasm-dry-run";
 const build = (app: string, ...flags: string[]) =>
   cli(app, ["flutter", "build", "web", ...flags], on(flutter));
-const plainBuild = (app: string, ...flags: string[]) =>
-  execa(join(flutter.root, "bin/flutter"), ["build", "web", NO_DRY_RUN, ...flags], {
+const plain = (app: string, ...args: string[]) =>
+  execa(join(flutter.root, "bin/flutter"), args, {
     cwd: app,
     env: { ...testEnv, ...on(flutter).env },
     reject: false,
     all: true,
   });
+const plainBuild = (app: string, ...flags: string[]) => plain(app, "build", "web", NO_DRY_RUN, ...flags);
 const printed = async (app: string) => (await runInNode(join(app, "build/web/main.dart.js"))).split("\n");
 
 describe("dart-build flutter build web", () => {
@@ -139,9 +141,9 @@ test("in a wired app, a plain flutter build web fails whenever it would lose a p
   const app = webApp(config({}));
   await cli(app, ["init", "--wire"], on(flutter));
   fetched(app, flutter);
-  const outcome = async (keys: object) => {
+  const outcome = async (keys: object, ...flags: string[]) => {
     writeTree(app, config(keys));
-    const { exitCode, stderr } = await plainBuild(app);
+    const { exitCode, stderr } = await plainBuild(app, ...flags);
     return exitCode === 0 ? "built" : (/\[([a-z-]+)\]$/m.exec(stderr)?.[1] ?? stderr);
   };
   mkdirSync(join(app, "node_modules/.bin"), { recursive: true });
@@ -154,13 +156,30 @@ test("in a wired app, a plain flutter build web fails whenever it would lose a p
   expect(await outcome({ defines: { A: "b" } })).toBe("setting-not-applied");
   expect(await outcome({ defines: { A: "b" }, allowIgnored: ["defines:web"] })).toBe("built");
 
-  writeTree(app, config({ plugins: [PLUGIN] }));
+  const budget = ["size", { budgets: [{ max: "1 MB" }] }];
+  expect(await outcome({ plugins: [budget] }, "--debug")).toBe("built");
+  expect(await outcome({ defines: { A: "b" } }, "--debug")).toBe("setting-not-applied");
+  expect(await outcome({ plugins: [PLUGIN], allowUntransformed: ["web"] }, "--debug")).toBe("built");
+  expect(await outcome({ plugins: [PLUGIN] }, "--debug")).toBe("transforms-not-applied");
+
+  // Flutter runs transformers for tests too, in debug mode and whatever their platforms.
+  writeTree(app, { "test/a_test.dart": "void main() {}\n" });
+  expect(await plain(app, "test", "test/a_test.dart")).toMatchObject({ exitCode: 0 });
+
   expect(await build(app, NO_DRY_RUN)).toMatchObject({ exitCode: 0, stderr: "" });
   expect(await printed(app)).toEqual([CDN, "transformed"]);
-  expect(readFileSync(join(app, "build/web/assets/tool/web_guard/bin/guard.dart"), "utf8")).toBe("");
+  expect(readFileSync(join(app, "build/web/assets", ASSET), "utf8")).toBe("");
+  expect(Object.keys(digestsUnder(join(app, "build/web/assets")))).toEqual(["assets/note.txt", ASSET]);
 
   // Other platforms get nothing of the guard.
   const native = await cliJson(app, ["debug", "--target", "android-arm64"], on(flutter));
   expect(native.exitCode, native.stderr).toBe(0);
   expect(Object.keys(digestsUnder(native.targets[0].directory)).join()).not.toContain("guard");
+
+  // Nor does the guard judge a package that depends on the app, and has a config of its own.
+  const book = webApp(config({ plugins: [PLUGIN] }));
+  const packages = `--packages=${join(app, ".dart_tool/package_config.json")}`;
+  const args = [packages, join(app, "tool/web_guard/bin/guard.dart"), "--output=empty"];
+  await execa(flutter.dart.dart, args, { cwd: book, env: testEnv });
+  expect(readFileSync(join(book, "empty"), "utf8")).toBe("");
 });

@@ -79,7 +79,8 @@ describe("init in a Flutter app", () => {
         ...["android/dart-build.gradle", KOTLIN],
         ...["ios", "macos"].flatMap((name) => [`${name}/dart-build.sh`, IOS.replace("ios", name)]),
         ...["linux", "windows"].flatMap((name) => [`${name}/dart-build.cmake`, `${name}/CMakeLists.txt`]),
-        ...["tool/web_guard/pubspec.yaml", "tool/web_guard/bin/guard.dart", "pubspec.yaml"],
+        ...["pubspec.yaml", "bin/guard.dart", "lib/src/guard.txt"].map((name) => `tool/web_guard/${name}`),
+        "pubspec.yaml",
       ].map((name) => join(app, name)),
     });
     const wired = contents(app);
@@ -181,14 +182,17 @@ describe("the edits", () => {
         const { dev_dependencies, flutter, ...rest } = read();
         expect([wire(app), web.isInstalled(app), planWiring(app, "wire").edits]).toEqual([[], true, []]);
         const guard = {
-          path: "tool/web_guard/bin/",
+          path: "packages/app_web_guard/src/guard.txt",
           platforms: ["web"],
           transformers: [{ package: "app_web_guard:guard" }],
         };
         expect(read()).toEqual({
           ...rest,
           dev_dependencies: { ...dev_dependencies, app_web_guard: { path: "tool/web_guard" } },
-          flutter: { ...flutter, assets: [guard, ...(flutter?.assets ?? [])] },
+          flutter: {
+            ...flutter,
+            assets: [{ path: "tool/web_guard/lib/", platforms: ["web"] }, guard, ...(flutter?.assets ?? [])],
+          },
         });
         expect([wire(app, "undo"), contents(app), readdirSync(app)]).toEqual([
           [],
@@ -198,6 +202,27 @@ describe("the edits", () => {
       }
     },
   );
+
+  test("replace or remove a guard of the web that lets debug builds pass", () => {
+    const original = { "pubspec.yaml": "name: app\n", "web/index.html": "" };
+    const current = tempDir(original);
+    wire(current);
+    const { "tool/web_guard/lib/src/guard.txt": _, ...files } = contents(current);
+    const former = {
+      ...files,
+      "pubspec.yaml": files["pubspec.yaml"]
+        .replace(/.*web_guard\/lib.*\n/, "")
+        .replace(/packages\S+txt/, "tool/web_guard/bin/"),
+      "tool/web_guard/pubspec.yaml": files["tool/web_guard/pubspec.yaml"].replace(/^flutter:.*/ms, ""),
+      "tool/web_guard/bin/guard.dart": files["tool/web_guard/bin/guard.dart"]
+        .replace("if (isOwnApp()", "if (mode != 'debug'")
+        .replace(/^\/\/ A package that.*?^}\n/ms, ""),
+    };
+    const [rewired, undone] = [tempDir(former), tempDir(former)];
+    expect(web.isInstalled(rewired)).toBe(false);
+    expect([wire(rewired), contents(rewired)]).toEqual([[], contents(current)]);
+    expect([wire(undone, "undo"), contents(undone)]).toEqual([[], original]);
+  });
 
   test("take the web's guard out of a pubspec that has been edited since", () => {
     const app = tempDir({ "pubspec.yaml": "name: app\nflutter:\n", "web/index.html": "" });

@@ -11,7 +11,7 @@ import { runAttached } from "../../system/processes/run-attached.ts";
 import type { OutputListener } from "../../system/processes/running-program.ts";
 import { type AppConfig, type Gap, loadPlatformConfig, refuseUntransformed } from "../app-config.ts";
 import { markChecked } from "../checked-step.ts";
-import { refuseIgnored } from "../ignored-settings.ts";
+import { mattersInWebRun, refuseIgnored } from "../ignored-settings.ts";
 import { requireSameOnAllPlatforms } from "../platforms.ts";
 import { refuseOtherStarter, STAMP, starterPath } from "../starter.ts";
 import { keepSymbols } from "../symbols.ts";
@@ -86,12 +86,8 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   else refuseOtherStarter(line.value(`--${STARTER_OPTION}`));
   // In place of Flutter's step, dart-build applies the whole config itself.
   const isReplaced = !gap && isStepReplaced(line, root, app);
-  // What runs in a browser does not ship, so it needs no setting but those that change what the app does.
   if (line.isForWeb)
-    refuseIgnored(
-      app,
-      app.ignored.filter(({ name }) => line.command === "build web" || name === "flavor"),
-    );
+    refuseIgnored(app, line.command === "build web" ? app.ignored : app.ignored.filter(mattersInWebRun));
   else if (line.command === "assemble") checkAssemble(line, app);
   else if (!isReplaced && (!gap || precompiles(line))) checkNativeBuild(line, root, app);
   if (gap && !line.isForWeb && /^(build|assemble)/.test(line.command)) refuseIgnored(app, app.needsCompiler);
@@ -113,7 +109,7 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
             ...withoutOverridden(defines, line, root),
             ...moduleDefines(readPubspec(join(root, "pubspec.yaml"))),
           };
-    return run(line.with(...step.flags, ...defineFlags(all)), line.isForWeb ? PASS_GUARD : {});
+    return run(line.with(...step.flags, ...defineFlags(all)), PASS_GUARD);
   }
 
   const own = {
@@ -124,6 +120,8 @@ export async function runFlutter(args: readonly string[], given: LaunchOptions =
   const start = (flags: readonly string[], variables = {}): Promise<number> =>
     run(line.with(...(WAYS_IN[line.command] ?? []), ...flags, ...stamp, ...step.flags), {
       ...VARIABLES,
+      // Should Flutter choose a browser, the starter judges a debug run. "drive" has no starter there.
+      ...(line.command !== "drive" && PASS_GUARD),
       ...markChecked(app.step.obfuscate || line.isOn("obfuscate", false)),
       ...step.env,
       ...own,

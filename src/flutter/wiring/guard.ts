@@ -8,13 +8,13 @@ import { addEntry, findEntry, parse, removeEntry, type YamlEntry } from "./yaml-
 export interface GuardSpec {
   /** The platform's. The package is `tool/<name>_guard`. */
   readonly name: string;
-  /** The name of the templates for the package's pubspec and its Dart file, without the extension. */
-  readonly template: string;
-  /** The package's folder for that file. */
-  readonly folder: "bin" | "lib";
+  /** The name of the template for each file of the package. In a template, `NAME` stands for the package's name. */
+  readonly files: Readonly<Record<string, string>>;
   readonly section: "dependencies" | "dev_dependencies";
   /** What the app's pubspec needs besides the dependency. */
   otherEntries?(packageName: string): YamlEntry[];
+  /** What an earlier wiring had in the app's pubspec and in the package's files, and this one does not. */
+  readonly former?: { readonly entries: readonly YamlEntry[]; readonly lines: readonly string[] };
   /** Whether the app has this platform. */
   appliesTo(root: string): boolean;
 }
@@ -29,16 +29,10 @@ export const hasPath =
   (value: unknown): boolean =>
     Object(value).path === path;
 
-export function guardPlatform({
-  name,
-  template,
-  folder,
-  section,
-  otherEntries,
-  appliesTo,
-}: GuardSpec): Guard {
+export function guardPlatform({ name, files, section, otherEntries, former, appliesTo }: GuardSpec): Guard {
   const path = `tool/${name}_guard`;
-  const source = `${path}/${folder}/guard.dart`;
+  const hasFiles = (root: string): boolean =>
+    Object.keys(files).every((file) => isFile(join(root, path, file)));
   const dependency = { keys: [section], in: "map", matches: hasPath(path) } as const;
 
   /** It is named after the app, since the members of a workspace cannot have two packages of one name. */
@@ -49,35 +43,42 @@ export function guardPlatform({
     ...(otherEntries?.(packageName(pubspec)) ?? []),
   ];
   const hasAll = (pubspec: string): boolean => entriesOf(pubspec).every((entry) => has(pubspec, entry));
+  const withoutFormer = (pubspec: string): string => (former?.entries ?? []).reduce(removeEntry, pubspec);
 
   return {
     name,
+    formerLines: former?.lines,
 
     findProjectFiles(root) {
       const pubspec = join(root, "pubspec.yaml");
-      return isFile(pubspec) && (isFile(join(root, source)) || appliesTo(root)) ? [pubspec] : [];
+      return isFile(pubspec) && (isFile(join(root, path, "pubspec.yaml")) || appliesTo(root))
+        ? [pubspec]
+        : [];
     },
 
-    helpers: (text) => ({
-      [`${path}/pubspec.yaml`]: templateOf(`${template}.yaml`).replace("NAME", packageName(text)),
-      [source]: templateOf(`${template}.dart`),
-    }),
+    helpers: (text) =>
+      Object.fromEntries(
+        Object.entries(files).map(([file, template]) => [
+          `${path}/${file}`,
+          templateOf(template).replaceAll("NAME", packageName(text)),
+        ]),
+      ),
 
     role: () => NO_ROLE,
 
     wire(text) {
       const wired = entriesOf(text).reduce(
         (rest, entry) => (has(rest, entry) ? rest : addEntry(rest, entry)),
-        text,
+        withoutFormer(text),
       );
       if (parse(wired).errors.length === 0 && hasAll(wired)) return wired;
       const lists = entriesOf(text).map(({ keys }) => keys.at(-1));
       throw cannotWire(name, `its pubspec writes the ${lists.join(" or ")} in an unusual way`);
     },
 
-    unwire: (text) => entriesOf(text).reduceRight(removeEntry, text),
+    unwire: (text) => entriesOf(text).reduceRight(removeEntry, withoutFormer(text)),
 
-    isInstalled: (root) => isFile(join(root, source)) && hasAll(readText(join(root, "pubspec.yaml"))),
+    isInstalled: (root) => hasFiles(root) && hasAll(readText(join(root, "pubspec.yaml"))),
   };
 }
 

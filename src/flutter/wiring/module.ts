@@ -9,8 +9,7 @@ import { type Guard, guardPlatform } from "./guard.ts";
 
 export const flutterModule: Guard = guardPlatform({
   name: "module",
-  template: "module-guard",
-  folder: "lib",
+  files: { "pubspec.yaml": "module-guard.yaml", "lib/guard.dart": "module-guard.dart" },
   // Flutter leaves the plugins among the dev dependencies out of a release.
   section: "dependencies",
   appliesTo: (root) => isModule(readPubspec(join(root, "pubspec.yaml"))),

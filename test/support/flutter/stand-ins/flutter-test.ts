@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compileListener } from "./flutter-compile.ts";
 import type { FlutterCommand } from "./flutter-options.ts";
+import { copyAssets } from "./flutter-web.ts";
 import { fail } from "./stand-in.ts";
 
 /**
@@ -12,6 +13,7 @@ import { fail } from "./stand-in.ts";
  * and reports absolute paths. Dart's VM takes the place of flutter_tester, and a suite's `main` is one test.
  */
 export async function flutterTest(root: string, command: FlutterCommand) {
+  copyAssets(root, "build/unit_test_assets", "debug", "tester");
   const results: { path: string; passed: boolean }[] = [];
   for (const suite of command.rest) {
     const dir = mkdtempSync(join(tmpdir(), "flutter_test_listener."));

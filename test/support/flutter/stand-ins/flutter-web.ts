@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { parse } from "yaml";
 import type { FlutterCommand } from "./flutter-options.ts";
 import { fail } from "./stand-in.ts";
@@ -89,7 +89,7 @@ export function buildWeb(root: string, command: FlutterCommand) {
   const outputs = inputs.map((path) => join(site, basename(path)));
   step("bundle", () => {
     for (const path of inputs) cpSync(path, join(site, basename(path)));
-    return ["pubspec.yaml", ...inputs, ...outputs, ...copyAssets(root, pubspec, join(site, "assets"), mode)];
+    return ["pubspec.yaml", ...inputs, ...outputs, ...copyAssets(root, join(site, "assets"), mode, "web")];
   });
   writeFileSync(at("outputs.json"), JSON.stringify(outputs));
   writeFileSync(join(site, ".last_build_id"), basename(folder));
@@ -108,28 +108,53 @@ function artifacts(root: string, local: string | undefined) {
   };
 }
 
-/** Gives the inputs. A folder of assets adds one that is missing, so that the step runs every time. */
-function copyAssets(root: string, pubspec, output: string, mode: string): string[] {
-  return (pubspec.flutter?.assets ?? []).flatMap((entry) => {
-    const { path = entry, platforms = ["web"], transformers = [] } = entry;
-    const isFolder = path.endsWith("/");
-    const files = !platforms.includes("web")
-      ? []
-      : isFolder
-        ? readdirSync(path).map((name) => path + name)
-        : [path];
-    for (const file of files) {
-      const copy = join(output, file);
-      mkdirSync(dirname(copy), { recursive: true });
-      if (transformers.length === 0) cpSync(file, copy);
-      for (const transformer of transformers) {
-        const args = ["run", transformer.package, `--input=${resolve(file)}`, `--output=${copy}`];
-        run(join(root, "bin/dart"), args, { FLUTTER_BUILD_MODE: mode });
+/**
+ * Gives the inputs. A folder of assets adds one that is missing, so that the step runs every time. Tests get the assets
+ * of every platform, and those of dev dependencies, which replace the app's.
+ */
+export function copyAssets(root: string, output: string, mode: string, platform: "web" | "tester"): string[] {
+  const pubspecIn = (folder: string) => parse(readFileSync(join(folder, "pubspec.yaml"), "utf8"));
+  const devFolders = Object.values(pubspecIn(".").dev_dependencies ?? {}).flatMap(
+    (each) => Object(each).path ?? [],
+  );
+  const assets = new Map();
+  const inputs: string[] = [];
+  for (const folder of [".", ...(platform === "tester" ? devFolders : [])]) {
+    for (const entry of pubspecIn(folder).flutter?.assets ?? []) {
+      const { path = entry, platforms = [platform], transformers = [] } = entry;
+      const isFolder = path.endsWith("/");
+      if (isFolder) inputs.push("DOES_NOT_EXIST");
+      if (platform !== "tester" && !platforms.includes(platform)) continue;
+      const paths = isFolder ? readdirSync(join(folder, path)).map((name) => path + name) : [path];
+      const prefix = folder === "." ? "" : `packages/${pubspecIn(folder).name}/`;
+      for (const each of paths) {
+        const inPackage = packageFile(each);
+        const file = inPackage ?? resolve(folder, each);
+        if (statSync(file).isFile()) assets.set(inPackage ? each : prefix + each, { file, transformers });
       }
-      if (!existsSync(copy)) fail(`The transformer of ${file} did not produce an output file.`);
     }
-    return [...files, ...(isFolder ? ["DOES_NOT_EXIST"] : [])];
-  });
+  }
+  for (const [key, { file, transformers }] of assets) {
+    const copy = join(output, key);
+    mkdirSync(dirname(copy), { recursive: true });
+    if (transformers.length === 0) cpSync(file, copy);
+    for (const transformer of transformers) {
+      const args = ["run", transformer.package, `--input=${file}`, `--output=${copy}`];
+      run(join(root, "bin/dart"), args, { FLUTTER_BUILD_MODE: mode });
+    }
+    if (!existsSync(copy)) fail(`The transformer of ${key} did not produce an output file.`);
+    inputs.push(file);
+  }
+  return inputs;
+}
+
+/** `packages/<name>/<path>` is a file in that package's `lib`. */
+function packageFile(path: string) {
+  const [first, name, ...rest] = path.split("/");
+  if (first !== "packages") return undefined;
+  const config = pathToFileURL(".dart_tool/package_config.json");
+  const { rootUri } = JSON.parse(readFileSync(config, "utf8")).packages.find((each) => each.name === name);
+  return join(fileURLToPath(new URL(rootUri, config)), "lib", ...rest);
 }
 
 function run(program: string, args: string[], env = {}) {
