@@ -91,11 +91,11 @@ export function dartSdkAt(root: string): DartSdk {
       ...native("gen_snapshot", join(root, "bin", "utils", `gen_snapshot${EXE}`)),
       launchArgs: SHORT_LIVED_HEAP,
     },
-    // Its snapshot asks to be started through `dart compile js`.
+    // Its snapshot asks to be started through `dart compile js`, which passes no VM flags on.
     dart2js: {
       tool: "dart2js",
       command: dart,
-      launchArgs: [...SHORT_LIVED_HEAP, "--suppress-analytics", "compile", "js"],
+      launchArgs: ["--suppress-analytics", "compile", "js"],
       spawnsChildren: true,
       files: [dart, ...compiler("dart2js").files],
     },

@@ -24,6 +24,14 @@ export type Command = ToolCall & SdkTool;
 /** The file that a front end writes, and a back end reads. */
 export const KERNEL = "app.dill";
 
+/**
+ * Most of a Wasm build is wasm-opt, which makes and frees small objects all over a large heap. With more of them kept
+ * for each thread, and with huge pages, it needs about a sixth less time for the same output. Only glibc reads this.
+ */
+const MALLOC_TUNING = {
+  GLIBC_TUNABLES: "glibc.malloc.tcache_count=65535:glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864",
+};
+
 const isLevel = (flag: string): boolean => /^(-O|--optimization-level=)\d$/.test(flag);
 
 export function compilationOf(settings: WebOptions, build: Build): Compilation {
@@ -96,6 +104,7 @@ export function backEndCommand(compilation: Compilation, output: string, build: 
   return {
     ...tool,
     files: [...files, optimizer],
+    env: MALLOC_TUNING,
     args: [...args, phases, `--wasm-opt=${optimizer}`, KERNEL, output],
   };
 }
