@@ -48,6 +48,8 @@ export function recallFingerprint(compile: () => Promise<Kernel>, build: Build):
     schema: FingerprintSchema,
     inputs: {
       compiler: [...sdks.dart.frontendServer.files, settings.platform].map((path) => build.file(path)),
+      // Steps with equal inputs take turns, and members often have suites of the same name.
+      package: project.name,
       config: options.configFile && build.file(options.configFile),
       packages: packages.all.map(({ name, root, lib, languageVersion }) => [
         name,
