@@ -203,27 +203,6 @@ describe("the edits", () => {
     },
   );
 
-  test("replace or remove a guard of the web that lets debug builds pass", () => {
-    const original = { "pubspec.yaml": "name: app\n", "web/index.html": "" };
-    const current = tempDir(original);
-    wire(current);
-    const { "tool/web_guard/lib/src/guard.txt": _, ...files } = contents(current);
-    const former = {
-      ...files,
-      "pubspec.yaml": files["pubspec.yaml"]
-        .replace(/.*web_guard\/lib.*\n/, "")
-        .replace(/packages\S+txt/, "tool/web_guard/bin/"),
-      "tool/web_guard/pubspec.yaml": files["tool/web_guard/pubspec.yaml"].replace(/^flutter:.*/ms, ""),
-      "tool/web_guard/bin/guard.dart": files["tool/web_guard/bin/guard.dart"]
-        .replace("if (isOwnApp()", "if (mode != 'debug'")
-        .replace(/^\/\/ A package that.*?^}\n/ms, ""),
-    };
-    const [rewired, undone] = [tempDir(former), tempDir(former)];
-    expect(web.isInstalled(rewired)).toBe(false);
-    expect([wire(rewired), contents(rewired)]).toEqual([[], contents(current)]);
-    expect([wire(undone, "undo"), contents(undone)]).toEqual([[], original]);
-  });
-
   test("take the web's guard out of a pubspec that has been edited since", () => {
     const app = tempDir({ "pubspec.yaml": "name: app\nflutter:\n", "web/index.html": "" });
     wire(app);

@@ -13,8 +13,6 @@ export interface GuardSpec {
   readonly section: "dependencies" | "dev_dependencies";
   /** What the app's pubspec needs besides the dependency. */
   otherEntries?(packageName: string): YamlEntry[];
-  /** What an earlier wiring had in the app's pubspec and in the package's files, and this one does not. */
-  readonly former?: { readonly entries: readonly YamlEntry[]; readonly lines: readonly string[] };
   /** Whether the app has this platform. */
   appliesTo(root: string): boolean;
 }
@@ -29,7 +27,7 @@ export const hasPath =
   (value: unknown): boolean =>
     Object(value).path === path;
 
-export function guardPlatform({ name, files, section, otherEntries, former, appliesTo }: GuardSpec): Guard {
+export function guardPlatform({ name, files, section, otherEntries, appliesTo }: GuardSpec): Guard {
   const path = `tool/${name}_guard`;
   const hasFiles = (root: string): boolean =>
     Object.keys(files).every((file) => isFile(join(root, path, file)));
@@ -43,11 +41,9 @@ export function guardPlatform({ name, files, section, otherEntries, former, appl
     ...(otherEntries?.(packageName(pubspec)) ?? []),
   ];
   const hasAll = (pubspec: string): boolean => entriesOf(pubspec).every((entry) => has(pubspec, entry));
-  const withoutFormer = (pubspec: string): string => (former?.entries ?? []).reduce(removeEntry, pubspec);
 
   return {
     name,
-    formerLines: former?.lines,
 
     findProjectFiles(root) {
       const pubspec = join(root, "pubspec.yaml");
@@ -69,14 +65,14 @@ export function guardPlatform({ name, files, section, otherEntries, former, appl
     wire(text) {
       const wired = entriesOf(text).reduce(
         (rest, entry) => (has(rest, entry) ? rest : addEntry(rest, entry)),
-        withoutFormer(text),
+        text,
       );
       if (parse(wired).errors.length === 0 && hasAll(wired)) return wired;
       const lists = entriesOf(text).map(({ keys }) => keys.at(-1));
       throw cannotWire(name, `its pubspec writes the ${lists.join(" or ")} in an unusual way`);
     },
 
-    unwire: (text) => entriesOf(text).reduceRight(removeEntry, withoutFormer(text)),
+    unwire: (text) => entriesOf(text).reduceRight(removeEntry, text),
 
     isInstalled: (root) => hasFiles(root) && hasAll(readText(join(root, "pubspec.yaml"))),
   };

@@ -92,13 +92,11 @@ interface Helper {
   readonly edit: Edit;
 }
 
-function writeHelper({ name, formerLines }: Platform, { path, template, edit }: Helper): Edit {
+function writeHelper({ name }: Platform, { path, template, edit }: Helper): Edit {
   if (edit.before === undefined) return { ...edit, after: template };
   // The user may add lines to it, and Git may change its line endings.
   const lines = linesOf(edit.before);
   if (linesOf(template).every((line) => lines.includes(line))) return edit;
-  const known = formerLines && [...linesOf(template), ...formerLines];
-  if (known && lines.every((line) => known.includes(line))) return { ...edit, after: template };
   throw new UsageError({
     code: "wiring-failed",
     message: `The ${name} project was not wired in: ${path} is your own file, or you have changed its lines.`,
@@ -106,8 +104,8 @@ function writeHelper({ name, formerLines }: Platform, { path, template, edit }: 
   });
 }
 
-function removeHelper({ name, formerLines = [] }: Platform, { path, template, edit }: Helper): Edit {
-  const [written, lines] = [[...linesOf(template), ...formerLines], linesOf(edit.before ?? "")];
+function removeHelper({ name }: Platform, { path, template, edit }: Helper): Edit {
+  const [written, lines] = [linesOf(template), linesOf(edit.before ?? "")];
   // A helper's first line says who wrote it, in every release.
   if (!lines.includes(written[0] as string)) return edit;
   if (lines.every((line) => written.includes(line))) return { ...edit, after: undefined };

@@ -24,8 +24,6 @@ export interface Platform {
   findProjectFiles(root: string): string[];
   /** The texts of the files that a wired project file uses, by their paths from the app's folder. */
   helpers(text: string): Readonly<Record<string, string>>;
-  /** Set if its helpers have changed: the lines that they had once. */
-  readonly formerLines?: readonly string[];
   role(text: string, file: string, root: string): Role;
   /** The text with dart-build wired in, which it may be already. Throws unless the whole project can be wired. */
   wire(text: string, file: string, root: string): string;

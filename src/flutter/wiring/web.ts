@@ -27,12 +27,5 @@ export const web: Guard = guardPlatform({
     // This folder has no file directly in it. With any folder listed, Flutter bundles the assets in every build.
     asset("tool/web_guard/lib/"),
   ],
-  former: {
-    entries: [asset("tool/web_guard/bin/")],
-    lines: [
-      '// "flutter test" runs every transformer too, and looks just like a debug build.',
-      "if (mode != 'debug' && Platform.environment['DART_BUILD_WEB_CHECKED'] != 'true') check(mode);",
-    ],
-  },
   appliesTo: (root) => isFile(join(root, "web/index.html")),
 });
