@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { built, cliJson, runBuilt } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 import { has } from "../support/needs.ts";
+import { liveCli } from "../vm/live.ts";
 import { chain, hooksIn, hookWith, pubspecWith } from "./support.ts";
 
 const DEBUG = ["debug", "--offline"];
@@ -51,6 +52,25 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     rmSync(join(app, ".dart_tool"), { recursive: true });
     expect(await after({})).toEqual([1, "122"]);
     expect(await after({})).toEqual([0, "122"]);
+  });
+
+  test("is cached if it writes the same header in every run, and rests under --watch if the header differs", async () => {
+    const header = (text: string) =>
+      define({ script: `echo "#define V 1 // ${text}" > made.h; ${link("v", "made.c")}` });
+    writeTree(nat, { "made.c": '#include "made.h"\nint v() { return V; }' });
+    header("same");
+    const runs = async () => hooksIn((await built(app, DEBUG)).ran).length;
+    expect([await runs(), await runs(), await runs()]).toEqual([1, 1, 0]);
+
+    header("$$");
+    const watch = liveCli(app, [...DEBUG, "--watch"]);
+    await watch.next(/made\.h has new contents after each run[\s\S]*?Watching/);
+    writeTree(app, { "bin/app.dart": `${readFileSync(join(app, "bin/app.dart"))}\n` });
+    expect((await watch.next(/Changed: .*/))[0]).toBe("Changed: bin/app.dart");
+    await watch.next(/Watching/);
+    watch.child.kill();
+    await watch.child;
+    for (const name of ["made.c", "made.h"]) rmSync(join(nat, name));
   });
 
   const compile = '-shared -fPIC -o "$OUT/libv.so" far.c';

@@ -68,7 +68,7 @@ test("what a hook writes in its package counts only once someone else changes it
   const keyed = () => Object.keys(packageFiles(hook, context));
   await run({ "a.o": "1", "b.o": "1", "saved.c": "" });
   await run({ "a.o": "22" });
-  expect([keyed(), reasons]).toEqual([["data", "pubspec.yaml", "saved.c"], []]);
+  expect([keyed(), reasons]).toEqual([["data", "pubspec.yaml", "saved.c"], ["saved.c changed while it ran"]]);
   writeTree(dir, { "nat/b.o": "edited" });
   expect(keyed()).toContain("b.o");
 });

@@ -4,7 +4,7 @@
  */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { readTree, TOOL_FOLDER } from "../../../dart/project/tree.ts";
 import { depfileInputs } from "../../../system/files/depfile.ts";
 import { isFile } from "../../../system/files/paths.ts";
@@ -39,12 +39,14 @@ export async function listingHeaders<T>(
     const trees = roots.flatMap(treesIn);
     const depfiles = trees
       .flatMap(({ files }) => files)
-      .filter((path) => /\.(d|ninja_deps)$/.test(path) && (status(path)?.ctimeMs ?? 0) >= startedAt);
+      .filter(
+        (path) => /\.(d|deps?|Pl?o|ninja_deps)$/.test(path) && (status(path)?.ctimeMs ?? 0) >= startedAt,
+      );
     const names = new Set(
       [listFile, ofClang].flatMap(linesOf).concat([ofGcc, ...depfiles].flatMap(inputsIn)),
     );
     const folders = trees.flatMap((tree) => tree.folders);
-    const headers = [...new Set([...names].flatMap((name) => meanings(name, folders)))].filter(isFile);
+    const headers = [...new Set(locate([...names], folders))];
     writeFileSync(listFile, headers.join("\n"));
     return [result, headers];
   } finally {
@@ -59,11 +61,19 @@ function treesIn(root: string): ReturnType<typeof readTree>[] {
   return [tree, ...outputs.filter((path) => !tree.links.includes(path)).flatMap(treesIn)];
 }
 
-/** The folder in which a compiler ran is unknown, so a relative path is tried from each. */
-function meanings(name: string, folders: readonly string[]): string[] {
-  if (isAbsolute(name)) return [resolve(name)];
-  // Any other file lies in the hook's package or folder, which count anyway.
-  return /(^|[/\\])(\.\.|node_modules)[/\\]/.test(name) ? folders.map((folder) => resolve(folder, name)) : [];
+/** The folder in which a compiler ran is unknown, so a relative path is tried from each. Files of one folder are tried together. */
+function locate(names: readonly string[], folders: readonly string[]): string[] {
+  const places = new Map<string, string[]>();
+  const placesOf = (dir: string): string[] => {
+    const tried = (): string[] =>
+      isAbsolute(dir) ? [resolve(dir)] : folders.map((from) => resolve(from, dir));
+    const found = places.get(dir) ?? tried().filter(existsSync);
+    places.set(dir, found);
+    return found;
+  };
+  return names
+    .flatMap((name) => placesOf(dirname(name)).map((dir) => join(dir, basename(name))))
+    .filter(isFile);
 }
 
 /** A backslash continues a line. */
@@ -72,8 +82,8 @@ function linesOf(path: string): string[] {
 }
 
 function inputsIn(depfile: string): string[] {
-  if (depfile.endsWith(".d")) return linesOf(depfile).flatMap((rule) => depfileInputs(rule) ?? []);
-  return pathsInNinjaLog(readFileSync(depfile));
+  if (depfile.endsWith(".ninja_deps")) return pathsInNinjaLog(readFileSync(depfile));
+  return linesOf(depfile).flatMap((rule) => depfileInputs(rule) ?? []);
 }
 
 /** Ninja moves depfiles into its log. After a header, each record has a size. If that is positive, a padded path and a checksum follow. */

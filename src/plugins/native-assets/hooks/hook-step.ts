@@ -14,7 +14,7 @@ import type { EncodedAsset } from "./output.ts";
 import { recordedUsesFor } from "./recorded-uses.ts";
 import type { HookResult, PassedAsset } from "./result.ts";
 import { HookResultSchema, NOT_SHARED } from "./result-schema.ts";
-import { notingWrites, packageFiles } from "./sources.ts";
+import { isNativeSource, notingWrites, packageFiles } from "./sources.ts";
 
 export interface FinishedHook {
   readonly hook: PackageHook;
@@ -56,15 +56,22 @@ export async function runHook(
       const passed = sent
         .flatMap(({ result }) => assetsFor(hook, result))
         .flatMap(({ file, dependencies = [] }) => [file ?? [], dependencies].flat());
-      const keyed = new Set(
-        [...Object.values(sources).filter(isHashedFile), ...passed].map(({ path }) => path),
-      );
+      const own = Object.keys(sources)
+        .filter(isNativeSource)
+        .map((path) => join(hook.package.root, path));
+      const keyed = new Set([...own, ...passed.map(({ path }) => path)]);
       const assets = received(hook, sent, context);
       const result = await notingWrites(hook, step, context, () =>
         execute(hook, { assets, recordedUses }, step, context, (execution) =>
           capture(hook, execution, keyed, step, context),
         ),
       );
+      const isEdited = ([path, key]: [string, unknown]): boolean =>
+        isNativeSource(path) &&
+        typeof key === "string" &&
+        key !== build.digestOf(join(hook.package.root, path));
+      if (Object.entries(sources).some(isEdited))
+        step.doNotStore("a native source changed while it waited to run");
       const same = earlier && passedOn(earlier) === passedOn(result);
       if (!step.dryRun) writeFileSync(stamp, stampOf(same ? earlier : result));
       return result;

@@ -52,7 +52,7 @@ export function capture(
   const dependencies = output.dependencies.map((path) => resolve(hook.package.root, path));
   const unkeyed = dependencies.filter((path) => !isKeyed(path));
   dependOn(unkeyed, step, build);
-  if (!step.dryRun) dependOnSurroundings(hook, execution, unkeyed, step, context);
+  if (!step.dryRun) dependOnSurroundings(hook, execution, unkeyed, isKeyed, step, context);
 
   // Files that lay together stay together, as a linker's search path expects.
   const folders: string[] = [];
@@ -114,6 +114,7 @@ function dependOnSurroundings(
   hook: PackageHook,
   { startedAt, headers }: Execution,
   declared: readonly string[],
+  isKeyed: (path: string) => boolean,
   step: StepContext,
   context: HookContext,
 ): void {
@@ -132,12 +133,13 @@ function dependOnSurroundings(
   const isOwn = (path: string): boolean =>
     [hook.package.root, tmpdir()].some((dir) => isInside(dir, path)) &&
     (status(path)?.ctimeMs ?? startedAt) >= startedAt;
-  const included = headers.filter((path) => !isInside(context.root, path) && !isOwn(path));
+  const included = headers.filter((path) => !isOwn(path));
   for (const path of [
     ...defined.filter(isFile),
     ...included,
     ...nearbyInputs(hook, named, startedAt, context),
   ]) {
+    if (isKeyed(path)) continue;
     // A folder's status changes when the hook writes there, so only its listing is compared.
     if (isFile(path)) step.discovered([path]);
     else build.track(path);

@@ -9,9 +9,9 @@ import type { Build } from "../../../core/build.ts";
 import { readTree, type Tree } from "../../../dart/project/tree.ts";
 import { writeAtomically } from "../../../system/files/atomic.ts";
 import { isInside, posixRelative } from "../../../system/files/paths.ts";
-import { fingerprint, status } from "../../../system/files/status.ts";
 import type { HookContext } from "./context.ts";
 import { isEditable, type PackageHook } from "./find.ts";
+import { rewrittenSources, stateOf, watchRewrites } from "./rewritten.ts";
 
 const NATIVE_SOURCE =
   /\.(c|cc|cpp|cxx|c\+\+|cu|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|def|m|mm|s|asm|f|f90|rs|go|zig|swift|cmake|mk)$|^(CMakeLists\.txt|(GNU)?Makefile|meson\.build|Cargo\.(toml|lock)|go\.(mod|sum)|build\.zig\.zon)$/i;
@@ -47,9 +47,14 @@ export function packageFiles(hook: PackageHook, context: HookContext): Record<st
   const inputs = files.filter((path) => !isWritten(path));
   // A running app may write its log or its database in its own folder, which must not wake the watcher.
   for (const path of root === build.project.root ? folders : [...folders, ...inputs]) build.track(path);
+  const rewritten = rewrittenSources(hook, context);
   const keyOf = (path: string): unknown => {
     if (isWritten(path)) return written.get(path)?.replaced;
-    return isNativeSource(path) ? build.file(path) : build.digestOf(path);
+    if (!isNativeSource(path)) return build.digestOf(path);
+    // A file among a step's inputs may not be touched while the step runs, but a digest may.
+    if (!rewritten.has(path)) return build.file(path);
+    build.track(path);
+    return build.digestOf(path);
   };
   return Object.fromEntries(
     files.map((path) => [posixRelative(root, path), keyOf(path)]).filter(([, key]) => key !== undefined),
@@ -79,9 +84,13 @@ export async function notingWrites<T>(
       .files.filter((path) => !isNativeSource(path))
       .map((path) => [path, stateOf(path)]);
   const before = new Map(states());
+  const noteRewrites = watchRewrites(hook, step, context, () =>
+    readPackage(hook, context).files.filter(isNativeSource),
+  );
   try {
     return await run();
   } finally {
+    noteRewrites();
     const earlier = readWritten(hook, context);
     const written = states().flatMap(([path, state]): [string, Written][] => {
       const [old, noted] = [before.get(path), earlier.get(path)];
@@ -105,8 +114,6 @@ export function readPackage(hook: PackageHook, context: HookContext): Pick<Tree,
     files: files.filter((path) => !path.endsWith(".dart") || isInside(join(root, "tool"), path)),
   };
 }
-
-const stateOf = (path: string): string => fingerprint(status(path));
 
 /** One for all targets and both kinds of hook, or each would take the other's files for edits. */
 function writtenFile(hook: PackageHook, { root }: HookContext): string {
