@@ -58,7 +58,7 @@ test("a worker gets the defines and transforms in every mode, however the progra
       program(`
       const unrelated = 'not_a_worker.dart';
       print(await ask(Uri.parse('package:app/in_lib.dart')));
-      print(await ask(Uri.parse('near.dart')));
+      print(await ask(Uri.parse(Platform.script.path.endsWith('.dart') ? 'near.dart' : 'near.aot')));
       print(await ask(Platform.script.resolve('near.dart')));
       print(await ask(Uri.file('jobs/outer.dart')));
       print(await ask(File('bin/job_\${args.isEmpty ? 'a' : args.single}.dart').absolute.uri));

@@ -140,6 +140,10 @@ Uri _fromSource(Uri uri) {
   return uri;
 }
 
+/// A program that sees that it is compiled may ask for a compiled worker. If there is none, the worker's source is meant.
+Uri _asSource(Uri uri) =>
+    _exists(uri) ? uri : uri.replace(path: uri.path.replaceFirst(RegExp(r'\\.(aot|dill|jit|snapshot)$'), '.dart'));
+
 void _start(List<Object?> request) {
   final worker = _workers[request[0] as int];
   final args = request[1] as List<String>;
@@ -174,7 +178,7 @@ Future<Isolate> spawnUri(
     throw IsolateSpawnException('$uri is the built program, whose URI does not hold the name of its source. '
         "Name a worker with Platform.script.resolve('worker.dart'), or pass Platform.script itself to start the program again.");
   }
-  final index = resolved == _program ? _itself : _workers.indexWhere((worker) => worker.isAt(resolved));
+  final index = resolved == _program ? _itself : _workers.indexWhere((worker) => worker.isAt(_asSource(resolved)));
   if (index >= 0) {
     final uris = _workers[index].uris;
     // The worker's Platform.script is its source file, as far as this build knows where that is.
