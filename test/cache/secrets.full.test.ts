@@ -198,11 +198,16 @@ test("what may hold defines that do not ship is uploaded encrypted, and serves o
     ".env": `READ=${READ}\nLONG=hush_unused\nSHORT=q7-Zx\nNUMBER=${0x2a3b4c5d}\n`,
     "dart-build.config.mjs": `import { readFileSync, writeFileSync } from "node:fs";
       export default { plugins: [{ name: "copy", apply({ hooks }) {
+        hooks.run.tapPromise("load", async (build) => {
+          build.defines.LOADED = await build.step({ name: "load", run: () => "hush" + "_loaded" });
+        });
         hooks.compileKernel.tapPromise({ name: "copy", stage: -250 }, async (kernel, build) => {
           await build.step({ name: "copy", inputs: { digest: kernel.file.digest }, run(step) {
             writeFileSync(step.path("copy"), "copy of " + readFileSync(kernel.file.path, "latin1"), "latin1");
             return [step.output("copy"), build.defines.SHORT];
           } });
+          writeFileSync("own.dill", readFileSync(kernel.file.path));
+          return { ...kernel, file: build.file("own.dill") };
         });
       } }] };`,
   });
@@ -223,6 +228,7 @@ test("what may hold defines that do not ship is uploaded encrypted, and serves o
   const values = ["hush_unused", "q7-Zx", Buffer.from([0xea, 0x3b, 0x4c, 0x5d])];
   const foundIn = (blobs: Buffer[]) => values.filter((value) => blobs.some((bytes) => bytes.includes(value)));
   expect(foundIn([kernel])).toEqual(values);
+  values.push("hush_loaded");
   expect(foundIn([...stored.values()])).toEqual([]);
 
   expect(await downloaded(release)).toEqual(["frontend", "copy", "tfa", "gen_snapshot"]);

@@ -8,6 +8,12 @@ import type { Step } from "./step.ts";
 
 type Declared = Pick<Step<unknown>, "inputs" | "ships">;
 
+/** The names that built-in steps give to such inputs. A kernel may be a plugin's copy, which no step has made. */
+const HOLDS_DEFINES = /^(defines|(the )?kernels?)$/;
+
+export const isUsers = (plugin: LoadedPlugin | undefined): boolean =>
+  plugin !== undefined && plugin.identity() !== BUILT_IN;
+
 /**
  * Follows the defines from step to step. The front end compiles a define into each constant that names it, whether or not any
  * code uses that constant. So every result from there on may hold values that the program never reads, up to the code that
@@ -26,8 +32,8 @@ export class DefineFlow {
     const defines = Object.entries(all).filter(([name]) => !isToolchainDefine(name));
     if (defines.length === 0 || ships) return undefined;
     const getsDefines =
-      (plugin && plugin.identity() !== BUILT_IN) ||
-      "defines" in inputs ||
+      isUsers(plugin) ||
+      Object.keys(inputs).some((name) => HOLDS_DEFINES.test(name)) ||
       filesIn(inputs).some(({ path }) => this.#holders.has(path));
     return getsDefines ? digestData(["the secret of", Object.fromEntries(defines)]) : undefined;
   }

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import pLimit from "p-limit";
 import * as z from "zod/mini";
 import { digestData, type HashedFile } from "../../system/digest.ts";
 import type { Secrets } from "../../system/secrets.ts";
@@ -17,6 +18,7 @@ import { concealSecrets, revealSecrets } from "./secret-digests.ts";
 
 /** How many different sets of sources one declared key remembers, newest first. */
 const MAX_QUESTION_SETS = 16;
+const MAX_OPEN_FILES = 64;
 const IndexSchema = z.array(QuestionsSchema);
 
 export interface Run {
@@ -142,7 +144,7 @@ export class Entries {
       if ((await this.policy?.allowsResult(outcome.value, files)) === false) return undefined;
       for (const folder of new Set(files.map(({ path }) => dirname(path))))
         mkdirSync(folder, { recursive: true });
-      const fetched = await Promise.all(files.map((file) => this.store.fetch(file)));
+      const fetched = await pLimit(MAX_OPEN_FILES).map(files, (file) => this.store.fetch(file));
       if (fetched.every(Boolean)) return { outcome, encoded: { stored, files } };
     } catch {
       // An entry that cannot be restored is a miss.
@@ -156,11 +158,10 @@ export class Entries {
   }
 
   async #read<T>(key: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
-    const stored = await this.store.read(key);
     try {
-      return schema.safeParse(revealSecrets(key, stored, this.secrets)).data;
+      return schema.safeParse(revealSecrets(key, await this.store.read(key), this.secrets)).data;
     } catch {
-      // The entry is nested too deeply to walk.
+      // The entry is no JSON, or is nested too deeply to walk.
       return undefined;
     }
   }

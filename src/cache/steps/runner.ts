@@ -10,7 +10,7 @@ import { commandLine, runTool, type ToolCall, type ToolResult } from "../../syst
 import { knownSecrets, Secrets } from "../../system/secrets.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
-import { DefineFlow } from "./define-flow.ts";
+import { DefineFlow, isUsers } from "./define-flow.ts";
 import { earlierRun } from "./earlier-run.ts";
 import type { Run } from "./entries.ts";
 import { explainRun, type InvolvedPlugins, readable, whyNotCached } from "./explain.ts";
@@ -149,8 +149,12 @@ export class StepRunner {
       .addDefines(defines)
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
-    const encryptWith = this.#defines.secretFor(step, currentScope().plugin, defines);
-    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, encryptWith };
+    const { plugin } = currentScope();
+    const secret = (): string | undefined => this.#defines.secretFor(step, plugin, defines);
+    const encryptWith = secret();
+    // A plugin may go on to make defines of its step's result.
+    const mayUpload = isUsers(plugin) ? (): boolean => secret() === encryptWith : undefined;
+    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, encryptWith, mayUpload };
   }
 
   async #obtain(

@@ -17,6 +17,8 @@ export interface CacheClient extends KeyContext {
   readonly step?: Pick<Step<unknown>, "inputs" | "schema">;
   /** Set if the step's result may hold defines that do not ship. In the remote cache, it is encrypted with it. */
   readonly encryptWith?: string | undefined;
+  /** If set, the upload waits for the build to succeed, and then asks this. */
+  readonly mayUpload?: (() => boolean) | undefined;
 }
 
 /** Decides which of the local and the remote cache a step's run is read from and written to. */
@@ -26,6 +28,7 @@ export class StepCache {
   readonly #downloads: (() => Promise<unknown>)[] = [];
   /** Each stores a result that a worker had a part in. */
   readonly #fromWorkers: (() => Promise<unknown>)[] = [];
+  readonly #lateUploads: (() => Promise<unknown>)[] = [];
 
   constructor(
     private readonly local: Store | undefined,
@@ -37,7 +40,7 @@ export class StepCache {
   async restore(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
     const run = await this.#local(client)?.find(key, dir);
     // The server lacks a result that was built before the server was set up.
-    if (run) this.#writes.push(this.#remote(client).then((remote) => remote?.saveIfAbsent(key, run)));
+    if (run) this.#writes.push(this.#upload(client, (remote) => remote.saveIfAbsent(key, run)));
     return run;
   }
 
@@ -57,6 +60,7 @@ export class StepCache {
   keepDownloads(): void {
     const waiting = [...this.#downloads.splice(0), ...this.#fromWorkers.splice(0)];
     this.#writes.push(...waiting.map((keep) => keep()));
+    this.#writes.push(...this.#lateUploads.splice(0).map((upload) => upload()));
   }
 
   noteLatest(key: StepKey, run: Run, { secrets }: CacheClient): void {
@@ -92,13 +96,12 @@ export class StepCache {
   /** Stores in the background, while the next step runs. If a worker or a seed had a part in it, it waits for `keepDownloads`. */
   save(key: StepKey, dir: string, run: Run, client: CacheClient, madeWith?: "worker" | "seed"): void {
     const stored = encodeRun(run, dir, client);
-    const upload = async (): Promise<void> => {
-      const remote = await this.#remote(client);
-      if ((await remote?.save(key.digest, stored)) && key.seeds)
-        await remote?.saveSeed(key.lineage, latestOf(key, run));
+    const upload = async (remote: Entries): Promise<void> => {
+      if ((await remote.save(key.digest, stored)) && key.seeds)
+        await remote.saveSeed(key.lineage, latestOf(key, run));
     };
     const store = (): Promise<unknown> =>
-      Promise.all([this.#local(client)?.save(key.digest, stored), upload()]);
+      Promise.all([this.#local(client)?.save(key.digest, stored), this.#upload(client, upload)]);
     if (madeWith === "seed") this.#downloads.push(store);
     else if (madeWith === "worker") this.#fromWorkers.push(store);
     else this.#writes.push(store());
@@ -106,6 +109,15 @@ export class StepCache {
 
   async flush(): Promise<void> {
     await Promise.all(this.#writes);
+  }
+
+  async #upload(client: CacheClient, action: (remote: Entries) => Promise<void>): Promise<void> {
+    const upload = async (): Promise<void> => {
+      const remote = await this.#remote(client);
+      if (remote && client.mayUpload?.() !== false) await action(remote);
+    };
+    if (client.mayUpload) this.#lateUploads.push(upload);
+    else await upload();
   }
 
   #local(client: CacheClient): Entries | undefined {
