@@ -139,6 +139,8 @@ function throwAny([first, ...rest]: Fault[]): void {
 function completeConstants(library: Library): boolean {
   let isChanged = false;
   const complete = (constant: Node<"InstanceConstant">): Node<"InstanceConstant"> => {
+    // The platform is never edited, and a hot reload should not have to decode its classes.
+    if (constant.class.libraryUri.startsWith("dart:")) return constant;
     const owner = constant.class.declaration;
     const fields = owner?.kind === "Class" ? owner.instanceFields : [];
     if (fields.length <= constant.fields.length) return constant;
