@@ -130,6 +130,18 @@ test("an edit of a part or a library that declared nothing is seen", async () =>
   expect(await printedAfter({ "web/empty.dart": "const e = 20;" })).toBe("30");
 });
 
+test("dart2wasm runs again for an edit of a part that declared nothing, and only then", async () => {
+  const dir = dartProject({
+    "web/main.dart": "import 'dart:math';\npart 'a part.dart';\nvoid main() => print(pi);",
+    "web/a part.dart": "part of 'main.dart';",
+  });
+  const compiles = async () =>
+    (await built(dir, ["debug", "--target", "web-wasm"])).ran.includes("dart2wasm");
+  expect([await compiles(), await compiles()]).toEqual([true, false]);
+  writeTree(dir, { "web/a part.dart": "part of 'main.dart';\nconst pi = 10;" });
+  expect(await compiles()).toBe(true);
+});
+
 test.each([
   [["--compress"], "compress-no-snapshot"],
   [["--format", "exe"], "format-unsupported"],

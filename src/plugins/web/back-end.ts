@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Bundle, BundleEntry, Kernel } from "../../core/artifacts.ts";
@@ -8,12 +9,14 @@ import { programName } from "../../dart/project/project.ts";
 import { defaultSymbolsDir } from "../../dart/symbols/files.ts";
 import { BuildError } from "../../system/diagnostics/diagnostic.ts";
 import { digestData, type HashedFile, isHashedFile } from "../../system/digest.ts";
+import { depfileInputs } from "../../system/files/depfile.ts";
 import { toolFailed } from "../../system/processes/tool.ts";
 import { compileSources } from "./compile-sources.ts";
 import {
   backEndCommand,
   type Compilation,
   compilationOf,
+  DEPS,
   inputsOf,
   KERNEL,
   wholeCommand,
@@ -23,7 +26,6 @@ import type { WebOptions } from "./options.ts";
 import { Sources } from "./sources.ts";
 
 const MAP = ".map";
-const DEPS = ".deps";
 
 /** A compiler's output files, by name. */
 type Files = Record<string, HashedFile>;
@@ -65,7 +67,7 @@ export async function compileBundle(settings: WebOptions, build: Build): Promise
   return { directory: target.name, artifacts: { [target.name]: main }, entries };
 }
 
-/** Without a kernel in between, dart2js is about a fifth faster. */
+/** Without a kernel in between, dart2js is about a fifth faster, and dart2wasm a little. */
 function compileWhole(job: Job): Promise<Files> {
   const { compilation, main, build } = job;
   return compileSources<Files>(
@@ -75,10 +77,13 @@ function compileWhole(job: Job): Promise<Files> {
       ships: true,
       inputs: outputInputs(job),
       command: (entry) => wholeCommand(compilation, entry, main, build),
-      sourcesRead: async (cwd) =>
-        readFileSync(join(cwd, main + DEPS), "utf8")
-          .split(/\r?\n/)
-          .filter(Boolean),
+      async sourcesRead(cwd, step) {
+        const list = readFileSync(join(cwd, main + DEPS), "utf8");
+        if (compilation.compiler === "dart2js") return list.split(/\r?\n/).filter(Boolean);
+        const paths = depfileInputs(list);
+        if (!paths) step.doNotStore("its list of the files that it read cannot be parsed");
+        return (paths ?? []).map((path) => pathToFileURL(resolve(cwd, path)).href);
+      },
       result: (cwd, step, toPath) =>
         collect(cwd, step, job, async () => (uri) => {
           const path = toPath(uri);

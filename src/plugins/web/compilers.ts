@@ -24,6 +24,9 @@ export type Command = ToolCall & SdkTool;
 /** The file that a front end writes, and a back end reads. */
 export const KERNEL = "app.dill";
 
+/** With this after the output's name, a whole compiler lists the files that it read. */
+export const DEPS = ".deps";
+
 /**
  * Most of a Wasm build is wasm-opt, which makes and frees small objects all over a large heap. With more of them kept
  * for each thread, and with huge pages, it needs about a sixth less time for the same output. Only glibc reads this.
@@ -87,25 +90,38 @@ export function frontEndCommand(compilation: Compilation, entry: string, build: 
   return { ...tool, args: [...args, ...ENTRY_ARGS.roots, `--packages=${ENTRY_ARGS.packages}`, ...files] };
 }
 
-/** All of dart2js, from the sources to `output` and the files beside it. */
+/** All of a compiler, from the sources to `output` and the files beside it. */
 export function wholeCommand(compilation: Compilation, entry: string, output: string, build: Build): Command {
-  const { args, ...tool } = stockCommand(compilation, build);
-  const files = [`--packages=${ENTRY_ARGS.packages}`, `--out=${output}`, entry];
-  return { ...tool, args: [...args, ...ENTRY_ARGS.roots, ...files] };
+  const command = stockCommand(compilation, build);
+  const args = [...command.args, ...ENTRY_ARGS.roots, `--packages=${ENTRY_ARGS.packages}`];
+  if (compilation.compiler === "dart2js") return { ...command, args: [...args, `--out=${output}`, entry] };
+  const withDepfile = { ...command, args: [...args, `--depfile=${output}${DEPS}`] };
+  return wasmCommand(withDepfile, "cfe,tfa,codegen", [entry, output], compilation, build);
 }
 
 /** The compiler's other steps, from kernel to `output` and the files beside it. */
 export function backEndCommand(compilation: Compilation, output: string, build: Build): Command {
-  const { args, files, ...tool } = stockCommand(compilation, build);
-  if (compilation.compiler === "dart2js")
-    return { ...tool, files, args: [...args, `--out=${output}`, KERNEL] };
-  const optimizer = join(build.sdks.dart.root, "bin", "utils", `wasm-opt${EXE}`);
-  const phases = `--phases=tfa,codegen${levelOf(compilation) > 0 ? ",opt" : ""}`;
+  const command = stockCommand(compilation, build);
+  return compilation.compiler === "dart2js"
+    ? { ...command, args: [...command.args, `--out=${output}`, KERNEL] }
+    : wasmCommand(command, "tfa,codegen", [KERNEL, output], compilation, build);
+}
+
+/** Runs these phases of dart2wasm, and then wasm-opt if the level asks for it. */
+function wasmCommand(
+  { args, files, ...tool }: Command,
+  phases: string,
+  inputAndOutput: readonly [string, string],
+  compilation: Compilation,
+  { sdks }: Build,
+): Command {
+  const optimizer = join(sdks.dart.root, "bin", "utils", `wasm-opt${EXE}`);
+  const all = levelOf(compilation) > 0 ? `${phases},opt` : phases;
   return {
     ...tool,
     files: [...files, optimizer],
     env: MALLOC_TUNING,
-    args: [...args, phases, `--wasm-opt=${optimizer}`, KERNEL, output],
+    args: [...args, `--phases=${all}`, `--wasm-opt=${optimizer}`, ...inputAndOutput],
   };
 }
 

@@ -30,7 +30,7 @@ export function web(options?: WebOptions): Plugin {
         await (await import("./refusals.ts")).checkBuild(build);
         const isKernelWanted =
           build.transforms.length > 0 || build.options.until || SEE_KERNEL.some(isTapped);
-        build.skipsKernel = build.format === "js" && !isKernelWanted;
+        build.skipsKernel = !isKernelWanted;
       });
       hooks.compileKernel.tapPromise(at(Stage.produce), async (kernel, build) => {
         if (kernel || build.target.embedder !== "browser") return kernel;
