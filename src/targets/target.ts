@@ -74,7 +74,7 @@ export interface Target {
   readonly simulator: boolean;
   /** What loads the output: Dart's own runtime, Flutter's engine, or a browser. */
   readonly embedder: "dart" | "flutter" | "browser";
-  /** Whether the Dart SDK's own programs run the output, on this machine. */
+  /** Whether this machine can run the output with nothing but the Dart SDK. */
   readonly runsHere: boolean;
   /** The formats that the target has in each mode. The first of each list is the default. */
   readonly formats: Readonly<Partial<Record<Mode, readonly [Format, ...Format[]]>>>;

@@ -33,8 +33,8 @@ export interface Step<T> {
    */
   readonly supportsDryRun?: boolean;
   /**
-   * The names of the `inputs` that may have changed since the result that `step.previous()` gives. Normally, none may.
-   * With this option, that result is given only if every file that its run tracked is unchanged. This run then tracks those files too.
+   * `step.previous()` gives the step's earlier result, normally only if the `inputs` are the same. The inputs that are named here may
+   * differ. In return, the files that the earlier run tracked must be unchanged, and the new run tracks them too.
    */
   readonly evolving?: readonly string[];
   /**
@@ -48,7 +48,8 @@ export interface Step<T> {
   readonly ships?: boolean;
   /**
    * A Standard Schema that a result must fit to be uploaded to the remote cache, or downloaded from it. Without a
-   * schema, a result that names a path stays on the machine that made it.
+   * schema, a result stays on the machine that made it if one of its strings is a path of that machine. Files from
+   * `step.output()` are shared in any case.
    */
   readonly schema?: StandardSchema;
   /**
