@@ -18,12 +18,8 @@ export interface Plan {
   readonly exit: Callback[];
 }
 
-/** By kind of node. */
-export interface Plans {
-  readonly handled: ReadonlyMap<string, Plan>;
-  /** For the kinds that have no handler. Visitors share these. */
-  readonly idle: ReadonlyMap<string, Plan>;
-}
+/** Gives the plan for a kind of node, or undefined if there is no such kind. */
+export type Plans = (kind: string) => Plan | undefined;
 
 /** One visitor often goes over each member in turn, and planning costs more than the walk of a small one. */
 const planned = new WeakMap<Visitor, { readonly from: readonly unknown[]; readonly plans: Plans }>();
@@ -47,20 +43,33 @@ function makePlans(visitor: Handlers): Plans {
       suggest(unknown, [...kinds, ...Object.keys(categories)]),
     );
   }
-  const idle = idlePlans(new Set(names.flatMap(kindsOf).map(layerOf)));
-  const handled = new Map<string, Plan>();
-  for (const name of names) {
+  const idle = idlePlans(new Set(names.flatMap((name) => layersByName.get(name) ?? [])));
+  const handlers = names.map((name) => {
     const given = visitor[name];
     const { enter, exit } = typeof given === "function" ? { enter: undefined, exit: given } : (given ?? {});
-    for (const kind of kindsOf(name)) {
-      const plan = handled.get(kind) ?? { ...(idle.get(kind) as Plan), enter: [], exit: [] };
-      if (enter) plan.enter.push(enter);
-      if (exit) plan.exit.push(exit);
-      handled.set(kind, plan);
-    }
-  }
-  return { handled, idle };
+    return { name, enter, exit };
+  });
+  // A hot reload meets few kinds, so each is planned when it is first met.
+  const plans = new Map<string, Plan | undefined>();
+  const plan = (kind: string): Plan | undefined => {
+    const own = handlers.filter(
+      ({ name }) => name === kind || (isCategory(name) && Object.hasOwn(categories[name], kind)),
+    );
+    const base = idle.get(kind);
+    const made = base && {
+      ...base,
+      enter: own.flatMap(({ enter }) => enter ?? []),
+      exit: own.flatMap(({ exit }) => exit ?? []),
+    };
+    plans.set(kind, made);
+    return made;
+  };
+  return (kind) => plans.get(kind) ?? plan(kind);
 }
+
+const layersByName = new Map(
+  [...kinds, ...Object.keys(categories)].map((name) => [name, [...new Set(kindsOf(name).map(layerOf))]]),
+);
 
 const idleByLayers = new Map<string, ReadonlyMap<string, Plan>>();
 

@@ -130,7 +130,7 @@ class Walker implements Context {
   }
 
   #planFor(node: Node): Plan | undefined {
-    return this.#plans.handled.get(node?.kind) ?? this.#plans.idle.get(node?.kind);
+    return this.#plans(node?.kind);
   }
 
   /** Returns whether to go on with the node. */
