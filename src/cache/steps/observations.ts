@@ -91,18 +91,18 @@ export class Observations {
   readonly #paths = new Map<string, string>();
   readonly #calls: (Questions["calls"][number] & { digest: string })[] = [];
   readonly #variables = new Set<string>();
-  readonly #guard: FileGuard;
+  /** Absent if the result will serve no other run. Only the paths are then of use, to a watcher. */
+  readonly #guard: FileGuard | undefined;
   /** Each tells, after the step, whether a path had the contents that are in the key. */
   readonly #checks: [path: string, holds: () => boolean][] = [];
 
-  /** @param isReusable Whether the result may serve another run. If not, only the paths are of use, to a watcher. */
   constructor(
     private readonly context: KeyContext,
     scratchDir: string,
     inputs: unknown,
-    private readonly isReusable = true,
+    isReusable = true,
   ) {
-    this.#guard = new FileGuard(scratchDir, context.portable.projectRoot);
+    this.#guard = isReusable ? new FileGuard(scratchDir, context.portable.projectRoot) : undefined;
     for (const file of new Set(isReusable ? filesIn(inputs) : [])) {
       if (context.portable.isScratch(file.path)) this.#checks.push([file.path, () => isAsHashed(file)]);
       else this.#watch(file.path, file.digest);
@@ -123,7 +123,7 @@ export class Observations {
   didRead(path: string): void {
     if (this.context.portable.isScratch(path)) return;
     if (!this.#paths.has(path)) this.#paths.set(path, this.context.digests.ofPath(path));
-    this.#checks.push([path, () => this.#guard.isUntouched(path)]);
+    this.#checks.push([path, () => this.#guard?.isUntouched(path) === true]);
   }
 
   /** For a file that was read at another time, when it had this digest. */
@@ -151,7 +151,7 @@ export class Observations {
   async call(tool: string, args: readonly string[]): Promise<readonly string[]> {
     const { portable } = this.context;
     const changed = await this.context.toolArgs(tool, args);
-    if (!this.isReusable) return changed;
+    if (!this.#guard) return changed;
     for (const path of namedFiles(args, changed, portable)) this.#watch(path);
     this.#calls.push({
       tool,
@@ -169,9 +169,12 @@ export class Observations {
   /** Gives the digest that `path` must keep. */
   #watch(path: string, expected?: string): string {
     const { digests } = this.context;
-    this.#guard.watch(path);
+    this.#guard?.watch(path);
     const digest = expected ?? digests.ofPath(path);
-    this.#checks.push([path, () => digests.ofPath(path) === digest && this.#guard.isUnchanged(path)]);
+    this.#checks.push([
+      path,
+      () => digests.ofPath(path) === digest && this.#guard?.isUnchanged(path) === true,
+    ]);
     return digest;
   }
 
