@@ -62,9 +62,10 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     const runs = async () => hooksIn((await built(app, DEBUG)).ran).length;
     expect([await runs(), await runs(), await runs()]).toEqual([1, 1, 0]);
 
+    rmSync(join(nat, "made.h"));
     header("$$");
     const watch = liveCli(app, [...DEBUG, "--watch"]);
-    await watch.next(/made\.h has new contents after each run[\s\S]*?Watching/);
+    await watch.next(/new contents each time[\s\S]*?Watching/);
     writeTree(app, { "bin/app.dart": `${readFileSync(join(app, "bin/app.dart"))}\n` });
     expect((await watch.next(/Changed: .*/))[0]).toBe("Changed: bin/app.dart");
     await watch.next(/Watching/);
@@ -105,7 +106,7 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
 
   test("runs again for any file of its package, and in another checkout whatever it reads", async () => {
     const outside = tempDir({ n: "100" });
-    define({ script: `${link("v", `-DV=$(cat tables/* ${outside}/n | paste -sd+) v.c`)}echo $$ > log` });
+    define({ script: `${link("v", `-DV=$(cat tables/* ${outside}/n | paste -sd+) v.c`)}` });
     const printed = async (dir) => {
       const report = await built(dir, DEBUG);
       return [hooksIn(report.ran).length, (await runBuilt(report)).stdout];

@@ -21,8 +21,11 @@ describe.runIf(has("cc"))("an app with a hook of its own", () => {
   test("is rebuilt by the watcher for a source in a new folder, and not for what the hook writes", async () => {
     const run = liveCli(app, ["run", "--watch", "--rerun", "--offline"]);
     await run.next(/v is 1\n/, "stdout");
+    // It takes some runs to tell that the log is the hook's.
+    const runs = async () => (await cliJson(app, ["debug", "--offline"])).ran.includes("build hook app");
+    await expect.poll(runs, { timeout: 60_000 }).toBe(false);
     writeTree(app, { "new/more.c": "int more() { return 10; }" });
     await run.next(/v is 11\n/, "stdout");
-    expect((await cliJson(app, ["debug", "--offline"])).ran).not.toContain("build hook app");
+    expect(await runs()).toBe(false);
   });
 });

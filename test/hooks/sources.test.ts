@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { statSync, symlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { digestPath } from "../../src/cache/file-digests.ts";
@@ -6,8 +6,10 @@ import { PortablePaths, rootsIn } from "../../src/cache/steps/portable.ts";
 import { readTree } from "../../src/dart/project/tree.ts";
 import { isLocal } from "../../src/plugins/native-assets/dependencies.ts";
 import { nearbyInputs } from "../../src/plugins/native-assets/hooks/nearby.ts";
-import { notingWrites, packageFiles } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { packageFiles } from "../../src/plugins/native-assets/hooks/sources.ts";
+import { HookWrites } from "../../src/plugins/native-assets/hooks/writes.ts";
 import { hashFile } from "../../src/system/digest.ts";
+import { letClockTick } from "../../src/system/files/generated-files.ts";
 import { tempDir, writeTree } from "../support/files.ts";
 
 const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
@@ -34,10 +36,17 @@ function checkout(files: string[], needs: string[] = []) {
     track: (path) => tracked.push(relative(dir, path)),
     file: hashFile,
     digestOf: digestPath,
+    wrote() {},
+    report() {},
   };
   const graph = { closureOf: (name) => new Set([name, ...needs]) };
-  const context = { build, graph, root: join(dir, "app/.dart_tool/hooks/linux") } as never;
-  const hook = { package: all[1] } as never;
+  const context = {
+    build,
+    graph,
+    root: join(dir, "app/.dart_tool/hooks/linux"),
+    folderOf: () => join(dir, "app/.dart_tool/hooks/linux/nat"),
+  } as never;
+  const hook = { package: all[1], kind: "build" } as never;
   const nearby = (named: string[] = []) => {
     const paths = named.map((path) => join(dir, path));
     const found = nearbyInputs(hook, paths, Number.POSITIVE_INFINITY, context);
@@ -60,31 +69,49 @@ test("a file that the app may write is in the key of its own hook, and is not wa
   expect(tracked).toEqual(["app"]);
 });
 
-test("what a hook writes in its package counts only once someone else changes it", async () => {
-  const { dir, hook, context } = checkout(["nat/data"]);
-  const reasons: string[] = [];
-  const step = { doNotStore: (reason) => reasons.push(reason) } as never;
-  const run = (files) => notingWrites(hook, step, context, async () => writeTree(join(dir, "nat"), files));
-  const keyed = () => Object.keys(packageFiles(hook, context));
-  await run({ "a.o": "1", "b.o": "1", "saved.c": "" });
-  await run({ "a.o": "22" });
-  expect([keyed(), reasons]).toEqual([["data", "pubspec.yaml", "saved.c"], ["saved.c changed while it ran"]]);
-  writeTree(dir, { "nat/b.o": "edited" });
-  expect(keyed()).toContain("b.o");
+/** Runs during which these files of the package change. Each gives whether it may be stored. */
+function runsIn({ dir, hook, context }) {
+  const root = join(dir, "nat");
+  return async (files = {}) => {
+    await letClockTick();
+    let isStored = true;
+    const writes = new HookWrites(hook, { doNotStore: () => (isStored = false) } as never, context);
+    writeTree(dir, { start: "now" });
+    const startedAt = statSync(join(dir, "start")).ctimeMs;
+    writeTree(root, files);
+    for (const path of readTree(root).files) writes.judge(path, startedAt, path.endsWith(".h"));
+    writes.save();
+    return isStored;
+  };
+}
+
+test("a file that changes in each of its first three runs is the hook's, until someone else changes it", async () => {
+  const app = checkout([]);
+  const run = runsIn(app);
+  const keyed = () => Object.keys(packageFiles(app.hook, app.context));
+  expect([await run({ log: "1" }), await run({ log: "22" }), keyed()]).toEqual([
+    false,
+    false,
+    ["log", "pubspec.yaml"],
+  ]);
+  expect([await run({ log: "333" }), keyed()]).toEqual([true, ["pubspec.yaml"]]);
+  writeTree(app.dir, { "nat/log": "edited" });
+  expect([keyed(), await run({ log: "4" })]).toEqual([["log", "pubspec.yaml"], false]);
 });
 
-test("each save during a run leads to a key that no earlier run had", async () => {
-  const { dir, hook, context } = checkout(["nat/data"]);
-  const reasons: string[] = [];
-  const step = { doNotStore: (reason) => reasons.push(reason) } as never;
-  const save = (data) => writeTree(join(dir, "nat"), { data });
-  const keys = new Set();
-  for (const version of ["1", "333"]) {
-    save(version);
-    await notingWrites(hook, step, context, async () => save(`${version}+`));
-    keys.add(JSON.stringify(packageFiles(hook, context)));
-  }
-  expect([keys.size, reasons.length]).toEqual([2, 2]);
+test("a file that has come through a run unchanged is never the hook's, however often it is saved during one", async () => {
+  const run = runsIn(checkout(["nat/data"]));
+  const stored = [await run()];
+  for (const data of ["1", "2", "3", "4"]) stored.push(await run({ data }));
+  expect([...stored, await run()]).toEqual([true, false, false, false, false, true]);
+});
+
+test("a header may be written again with the same text, and a hook may add a log in each run", async () => {
+  const [header, logs] = [runsIn(checkout([])), runsIn(checkout([]))];
+  const stored = [];
+  for (const text of ["1", "1", "2", "3", "4"]) stored.push(await header({ "a.h": text }));
+  expect(stored).toEqual([false, true, false, false, false]);
+  expect([await logs({ a: "" }), await logs({ b: "" }), await logs({ c: "" })]).toEqual([false, false, true]);
 });
 
 test("native code counts in all of the checkout, but for tools' folders and packages that the hook's does not use", () => {

@@ -14,7 +14,8 @@ import type { EncodedAsset } from "./output.ts";
 import { recordedUsesFor } from "./recorded-uses.ts";
 import type { HookResult, PassedAsset } from "./result.ts";
 import { HookResultSchema, NOT_SHARED } from "./result-schema.ts";
-import { isNativeSource, notingWrites, packageFiles } from "./sources.ts";
+import { packageFiles } from "./sources.ts";
+import { HookWrites } from "./writes.ts";
 
 export interface FinishedHook {
   readonly hook: PackageHook;
@@ -56,22 +57,20 @@ export async function runHook(
       const passed = sent
         .flatMap(({ result }) => assetsFor(hook, result))
         .flatMap(({ file, dependencies = [] }) => [file ?? [], dependencies].flat());
-      const own = Object.keys(sources)
-        .filter(isNativeSource)
-        .map((path) => join(hook.package.root, path));
-      const keyed = new Set([...own, ...passed.map(({ path }) => path)]);
-      const assets = received(hook, sent, context);
-      const result = await notingWrites(hook, step, context, () =>
-        execute(hook, { assets, recordedUses }, step, context, (execution) =>
-          capture(hook, execution, keyed, step, context),
-        ),
+      const own = Object.entries(sources).map(
+        ([path, digest]) => [join(hook.package.root, path), digest] as const,
       );
-      const isEdited = ([path, key]: [string, unknown]): boolean =>
-        isNativeSource(path) &&
-        typeof key === "string" &&
-        key !== build.digestOf(join(hook.package.root, path));
-      if (Object.entries(sources).some(isEdited))
-        step.doNotStore("a native source changed while it waited to run");
+      const keyed = new Set([...own.map(([path]) => path), ...passed.map(({ path }) => path)]);
+      // The hook may have waited for its turn.
+      if (own.some(([path, digest]) => build.digestOf(path) !== digest))
+        step.doNotStore("a file of its package changed before it ran");
+      const assets = received(hook, sent, context);
+      const writes = new HookWrites(hook, step, context);
+      const result = await execute(hook, { assets, recordedUses }, step, context, (execution) =>
+        capture(hook, execution, { keyed, writes }, step, context),
+      );
+      if (own.some(([path]) => !existsSync(path)))
+        step.doNotStore("a file of its package was removed while it ran");
       const same = earlier && passedOn(earlier) === passedOn(result);
       if (!step.dryRun) writeFileSync(stamp, stampOf(same ? earlier : result));
       return result;

@@ -24,9 +24,9 @@ export function nearbyInputs(
 ): string[] {
   const { project } = context.build;
   const avoid = unrelatedFolders(hook, context);
-  const isOld = (path: string): boolean => (status(path)?.ctimeMs ?? startedAt) < startedAt;
   // The hook may have made a new file. A new source must still count, as the user may have saved it meanwhile.
-  const isInput = (path: string): boolean => isNativeSource(path) || isOld(path);
+  const isInput = (path: string): boolean =>
+    isNativeSource(path) || (status(path)?.ctimeMs ?? startedAt) < startedAt;
   const files: string[] = [];
   const folders = new Set<string>();
   const addTree = (top: string, counts: (path: string) => boolean): void => {
@@ -48,17 +48,17 @@ export function nearbyInputs(
   // The key has the package's own files already.
   const own = new Set(isEditable(hook) ? readPackage(hook, context).folders : []);
   const searched = new Set<string>();
-  const search = (top: string, counts: (path: string) => boolean): string[] => {
+  const search = (top: string): string[] => {
     if (searched.has(realpathSync(top))) return [];
     searched.add(realpathSync(top));
     const tree = readTree(top, { avoid });
-    // Build output and hidden folders may hold headers too, but what is new there is the hook's.
+    // Build output and hidden folders may hold headers too.
     const outputs = tree.generated.filter((path) => !TOOL_FOLDER.test(basename(path)));
-    const found = tree.files.filter((path) => isNative(path) && !own.has(dirname(path)) && counts(path));
-    return [...found, ...outputs.flatMap((path) => search(path, isOld))];
+    const found = tree.files.filter((path) => isNative(path) && !own.has(dirname(path)) && isInput(path));
+    return [...found, ...outputs.flatMap(search)];
   };
   for (const top of editableRoots(hook, context)) {
-    for (const file of search(top, isInput)) {
+    for (const file of search(top)) {
       files.push(file);
       for (const folder of ancestors(dirname(file))) if (isInside(top, folder)) folders.add(folder);
     }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { stringsIn } from "../../../cache/steps/portable.ts";
 import type { StepContext } from "../../../cache/steps/step.ts";
+import { findCheckout } from "../../../dart/project/checkout.ts";
 import { releaseOf } from "../../../dart/pub/graph.ts";
 import type { HashedFile } from "../../../system/digest.ts";
 import { isFile, isInside } from "../../../system/files/paths.ts";
@@ -17,7 +18,8 @@ import { isEditable, type PackageHook, titleOf } from "./find.ts";
 import { userDefinesFor } from "./input.ts";
 import { nearbyInputs } from "./nearby.ts";
 import { CODE_ASSET, type CodeAsset, type EncodedAsset } from "./output.ts";
-import { dependOn } from "./sources.ts";
+import { dependOn, isNativeSource, readPackage } from "./sources.ts";
+import type { HookWrites } from "./writes.ts";
 
 /** An asset on its way to another hook. If there is a `file`, it takes the place of the encoding's. */
 export interface PassedAsset extends Partial<LibraryFiles> {
@@ -34,11 +36,18 @@ export interface HookResult {
   readonly dependencies: readonly string[];
 }
 
-/** Copies the files that the hook made into the step's result, and adds those that it read to the key. `keyed` are there already. */
+/** What is known of a run's files. */
+interface Known {
+  /** These are in the key already. */
+  readonly keyed: ReadonlySet<string>;
+  readonly writes: HookWrites;
+}
+
+/** Copies the files that the hook made into the step's result, and adds those that it read to the key. */
 export function capture(
   hook: PackageHook,
   execution: Execution,
-  keyed: ReadonlySet<string>,
+  { keyed, writes }: Known,
   step: StepContext,
   context: HookContext,
 ): HookResult {
@@ -50,9 +59,26 @@ export function capture(
     if (!isKeyed(path)) build.track(path);
   };
   const dependencies = output.dependencies.map((path) => resolve(hook.package.root, path));
-  const unkeyed = dependencies.filter((path) => !isKeyed(path));
-  dependOn(unkeyed, step, build);
-  if (!step.dryRun) dependOnSurroundings(hook, execution, unkeyed, isKeyed, step, context);
+  const unkeyed = dependencies.filter(
+    (path) => !isInside(context.root, path) && !(keyed.has(path) && isNativeSource(path)),
+  );
+  if (!step.dryRun) {
+    const { startedAt } = execution;
+    const own = isEditable(hook) ? readPackage(hook, context).files : [];
+    const read = [...unkeyed, ...surroundings(hook, execution, unkeyed, context)].filter(
+      (path) => !isInside(context.root, path),
+    );
+    const sources = new Set([...read, ...own.filter(isNativeSource)]);
+    const changed = new Set(
+      [...own, ...read].filter((path) => isFile(path) && writes.judge(path, startedAt, sources.has(path))),
+    );
+    writes.save();
+    for (const path of read.filter((each) => !isKeyed(each))) {
+      // A folder's status changes when the hook writes there, so only its listing is compared, unless the hook declares it.
+      if (changed.has(path) || !(isFile(path) || unkeyed.includes(path))) build.track(path);
+      else dependOn([path], step, build);
+    }
+  }
 
   // Files that lay together stay together, as a linker's search path expects.
   const folders: string[] = [];
@@ -109,15 +135,13 @@ export function capture(
 const WRONG_TARGET =
   'The hook may not support this target. Give the library with the "nativeAssets" option instead.';
 
-/** Ties a result to this checkout if the hook may have read the user's files, and adds those that it included or that lie near. */
-function dependOnSurroundings(
+/** Ties a result to this checkout if the hook may have read the user's files, and gives those that it included or that lie near. */
+function surroundings(
   hook: PackageHook,
   { startedAt, headers }: Execution,
   declared: readonly string[],
-  isKeyed: (path: string) => boolean,
-  step: StepContext,
   context: HookContext,
-): void {
+): string[] {
   const { build } = context;
   const released = build.packages.all.filter((each) => releaseOf(each) !== undefined);
   const canChange = (path: string): boolean =>
@@ -127,21 +151,13 @@ function dependOnSurroundings(
     .map((text) => resolve(build.project.workspaceRoot, text))
     .filter(canChange);
   const named = [...declared.filter(canChange), ...defined.filter(isFile)];
-  if (!isEditable(hook) && named.length + defined.length === 0) return;
+  if (!isEditable(hook) && named.length + defined.length === 0) return [];
   build.track(context.checkoutId());
-  // The hook may have written a header itself, in its package or in the temporary folder.
-  const isOwn = (path: string): boolean =>
-    [hook.package.root, tmpdir()].some((dir) => isInside(dir, path)) &&
+  const checkout = findCheckout(hook.package.root) ?? hook.package.root;
+  const isTemporary = (path: string): boolean =>
+    isInside(tmpdir(), path) &&
+    !isInside(checkout, path) &&
     (status(path)?.ctimeMs ?? startedAt) >= startedAt;
-  const included = headers.filter((path) => !isOwn(path));
-  for (const path of [
-    ...defined.filter(isFile),
-    ...included,
-    ...nearbyInputs(hook, named, startedAt, context),
-  ]) {
-    if (isKeyed(path)) continue;
-    // A folder's status changes when the hook writes there, so only its listing is compared.
-    if (isFile(path)) step.discovered([path]);
-    else build.track(path);
-  }
+  const included = headers.filter((path) => !isTemporary(path));
+  return [...defined.filter(isFile), ...included, ...nearbyInputs(hook, named, startedAt, context)];
 }
