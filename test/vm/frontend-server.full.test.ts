@@ -387,6 +387,28 @@ describe("as flutter run talks to it", () => {
     expect((await second.child).exitCode).toBe(0);
   });
 
+  test("a delta that is cut down to the edited library still names main", async () => {
+    const app = flutterApp();
+    rmSync(join(app, "dart-build.config.ts"));
+    const rule = { from: "package:app/logic.dart#real", to: "package:app/logic.dart#fake" };
+    const source = (more: string) => ({
+      "lib/logic.dart": `int real() => 1; int fake() => 2; int use() => real(); ${more}`,
+    });
+    writeTree(app, {
+      ...source(""),
+      "lib/main.dart": "import 'page.dart'; void main() => print(page());",
+      "lib/page.dart": "import 'logic.dart'; int page() => use();",
+      "dart-build.config.json": JSON.stringify({ plugins: [["replace-calls", rule]] }),
+    });
+    const { send, compiled } = resident(app);
+    await compiled("compile package:app/main.dart");
+    send("accept");
+    writeTree(app, source("int extra = 1;"));
+    const delta = readProgram(readFileSync((await compiled(...RECOMPILE)).path));
+    expect(delta.findLibrary("package:app/main.dart")).toBeUndefined();
+    expect(String(delta.contents.main)).toBe("package:app/main.dart#main");
+  });
+
   test("an entry point outside the project, as flutter test writes, gets the project's transforms", async () => {
     const listener = join(
       tempDir({ "listener.dart": "import 'package:app/logic.dart';\nvoid main() => describe();" }),

@@ -29,9 +29,10 @@ export function trimDelta(
   };
   const needed = [...prints.keys()].filter(isNeeded).length;
   if (needed === 0 || needed === prints.size) return { bytes, fingerprints };
-  const parts = program.components.flatMap(({ libraries }) => {
+  // A component without libraries stays too, as it may be the one that names `main`.
+  const parts = program.contents.parts.flatMap(({ component, libraries }) => {
     const slots = libraries.filter(({ uri }) => isNeeded(uri)).map(({ slot }) => slot);
-    return libraries[0] ? writeComponent(libraries[0].slot.component, slots, new Set(), false) : [];
+    return writeComponent(component, slots, new Set(), false);
   });
   return { bytes: Buffer.concat(parts), fingerprints };
 }
