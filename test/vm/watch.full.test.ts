@@ -205,6 +205,34 @@ void main() { Timer.periodic(Duration(milliseconds: 50), Ticker().tick); }`,
     expect(starts(run)).toBe(1);
   });
 
+  test("a library that is imported again has its edits, also after errors and a restart", async () => {
+    const using = (word: string, library = "", more = "") => ({
+      "lib/logic.dart": `${library && `import '${library}.dart';`} Object shape = 1;
+        String describe(int count) { ${more} return '${word}\${${library ? `${library}()` : "''"}} $count'; }`,
+    });
+    const old = (text: string) => ({ "lib/old.dart": `String old() { return '${text}'; }` });
+    const app = ticker({
+      ...using("a", "old"),
+      ...old("1"),
+      "lib/mid.dart": "import 'old.dart'; String mid() => old();",
+    });
+    const run = liveCli(app, ["run", "--watch"]);
+    const save = (files, expected: RegExp) => writeTree(app, files) && run.next(expected);
+    await run.next(tick("a1"));
+    await save(using("b"), tick("b"));
+    await save({ ...old("2"), ...using("c") }, tick("c"));
+    await save(using("d", "old"), tick("d2"));
+
+    await save(using("e"), tick("e"));
+    for (const library of ["", "mid"]) {
+      if (library) await save(using("g", library), tick("g2"));
+      await save(using("f", library, "typo;"), /keeps running its old code/);
+      await save(using("f", library), tick(library ? "f2" : "f"));
+    }
+    run.type("R\n");
+    await run.next(/started[\s\S]*? f2 /);
+  });
+
   test("waits for a program that does not compile yet, and with --rerun outlives it", async () => {
     const app = dartProject({ "bin/app.dart": "void mian() {}" });
     const run = liveCli(app, ["run", "--rerun"]);

@@ -1,4 +1,4 @@
-import { constants, copyFileSync, rmSync } from "node:fs";
+import { constants, copyFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { StepContext } from "../../cache/steps/step.ts";
 import type { Build } from "../../core/build.ts";
@@ -55,6 +55,7 @@ interface Running {
   hasAccepted: boolean;
   /** Whether its last compile has had no verdict yet. */
   isUnsettled: boolean;
+  hasRejected?: boolean;
 }
 
 /**
@@ -114,7 +115,9 @@ export class Compiler implements Resident {
 
     const { output } = attempt.reply;
     const { seedTimeoutMs, confirm } = start ?? AFRESH;
-    const isSound = output && (output.errors > 0 ? !seedTimeoutMs : await confirm(output.path));
+    const isGood = async (path: string): Promise<boolean> =>
+      (await confirm(path)) && (job.delta || !this.#running?.hasRejected || (await holdsAllImports(path)));
+    const isSound = output && (output.errors > 0 ? !seedTimeoutMs : await isGood(output.path));
     if (!isSound) {
       await this.close();
       rmSync(state, { force: true });
@@ -148,7 +151,9 @@ export class Compiler implements Resident {
       running.server.send("accept");
       running.hasAccepted = true;
       this.#hasEverAccepted = true;
+      this.policy.onAccept?.();
     } else if (running.hasAccepted) {
+      running.hasRejected = true;
       // If the process dies here, the next compile starts another.
       await running.server.request(["reject"], false).catch(() => undefined);
     }
@@ -267,6 +272,21 @@ export class Compiler implements Resident {
     for (const path of unlisted) sources.add(path);
     return sources;
   }
+}
+
+/** After a rejection, the compiler may leave a library that was dropped and imported again out of a whole kernel. */
+async function holdsAllImports(path: string): Promise<boolean> {
+  const { tryLookInto } = await import("../../kernel/binary/look-into.ts");
+  const isWhole = tryLookInto(readFileSync(path), (program) =>
+    program
+      .libraries()
+      .every(({ dependencies }) =>
+        dependencies.every(
+          ({ target }) => target.name.startsWith("dart:") || program.findLibrary(target.name),
+        ),
+      ),
+  );
+  return isWhole !== false;
 }
 
 /** A running process overwrites its output at the next compile, so the step gets a copy. */

@@ -18,6 +18,7 @@ export interface CompilerPolicy {
     startingPoint: () => Promise<StartingPoint>,
   ): Promise<readonly string[] | undefined>;
   onNewProcess?(job: CompileJob): void;
+  onAccept?(): void;
   /** Gets the sources that the process now holds, and gives those that the result depends on. */
   afterCompile?(sources: Sources, kernel: HashedFile | undefined, view: OpenView): Promise<Sources>;
 }
@@ -95,15 +96,36 @@ export class ReloadPolicy implements CompilerPolicy {
   /** A rejected compile brings sources back without listing them again, so none is ever forgotten. */
   readonly #everRead = new Set<string>();
   #last: Sources | undefined;
+  /**
+   * The compiler takes the edit of a library that nothing imports, and leaves it out of the delta. It does so too when the
+   * library is imported again. So such an edit is named in each compile, until the program has it.
+   */
+  #withheld: readonly string[] = [];
+  #asked: readonly string[] = [];
+  #stillWithheld: readonly string[] | undefined;
 
   async changesSinceLastCompile({ build, invalidated = [] }: CompileJob): Promise<readonly string[]> {
     const changed = build.changed.filter((path) => this.#everRead.has(path));
-    return [...invalidated, ...changed.map((path) => pathToFileURL(path).href)];
+    this.#asked = [
+      ...new Set([...invalidated, ...changed.map((path) => pathToFileURL(path).href), ...this.#withheld]),
+    ];
+    return this.#asked;
   }
 
-  async afterCompile(sources: Sources): Promise<Sources> {
+  async afterCompile(sources: Sources, kernel: HashedFile | undefined): Promise<Sources> {
     if (sources !== this.#last) for (const path of sources) this.#everRead.add(path);
     this.#last = sources;
+    this.#stillWithheld = undefined;
+    if (kernel && this.#asked.length > 0) {
+      const { embeddedSources } = await import("../../dart/compiler/source-table.ts");
+      const embedded = embeddedSources(readFileSync(kernel.path)).filter(({ bytes }) => bytes.length > 0);
+      const sent = new Set(embedded.flatMap(({ uri, importUri }) => [uri, importUri]));
+      this.#stillWithheld = this.#asked.filter((uri) => !sent.has(uri));
+    }
     return this.#everRead;
+  }
+
+  onAccept(): void {
+    this.#withheld = this.#stillWithheld ?? this.#withheld;
   }
 }
