@@ -273,3 +273,21 @@ describe("a workspace", () => {
     expect((await second()).passed).toEqual(["two"]);
   });
 });
+
+test("a member's pass does not serve another member's suite of the same text", async () => {
+  const member = (name: string, status: number) => ({
+    [`${name}/pubspec.yaml`]: testedPubspec(name, "resolution: workspace\n"),
+    [`${name}/bin/status.dart`]: `const status = ${status};`,
+    [`${name}/test/a_test.dart`]: suite(
+      "expect(File('bin/status.dart').readAsStringSync().contains('0'), true)",
+      "dart:io",
+    ),
+  });
+  const root = tempDir({
+    "pubspec.yaml": `${pubspec("root")}workspace: [a, b]\n`,
+    "dart-build.config.json": '{ "testData": [] }',
+    ...member("a", 0),
+    ...member("b", 1),
+  });
+  expect((await tested(root, ["--affected", "--jobs", "1"])).exitCode).toBe(1);
+});

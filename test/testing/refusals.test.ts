@@ -62,12 +62,15 @@ test("many suites are divided among command lines that cmd.exe takes", () => {
     expect(batch.map(({ path }) => ` ^"${path}^"`).join("").length).toBeLessThanOrEqual(5000);
 });
 
-test("packages share the jobs by their suites, never take more than there are, and leave them to the last", () => {
-  const shares = new JobShares(8);
-  const [large, small, other, late] = [100, 2, 2, 20].map((suites) => shares.join(suites));
-  expect([large.claim(100), small.claim(2), other.claim(2)]).toEqual([5, 1, 1]);
-  for (const share of [large, small, other]) share.release();
-  expect([late.claim(20), late.claim(3)]).toEqual([8, 3]);
+test("packages share the jobs by their suites, never take more than there are, and leave them to the last", async () => {
+  const shares = new JobShares(4, 15);
+  const [large, small, next] = [12, 1, 2].map((suites) => shares.join(suites));
+  expect([(await large).claim(12), (await small).claim(1)]).toEqual([3, 1]);
+  expect(await Promise.race([next, "waits"])).toBe("waits");
+  (await small).release();
+  const last = await next;
+  (await large).release();
+  expect([last.claim(2), last.claim(1)]).toEqual([2, 1]);
 });
 
 test("a platform in dart_test.yaml that would be left out is refused", async () => {

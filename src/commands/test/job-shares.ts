@@ -6,29 +6,53 @@ export interface JobShare {
 }
 
 /**
- * Divides the jobs among the packages that are being tested, by how many suites each has. So a large package, or the last
- * one, gets the cores that the others do not need.
+ * Divides the jobs among packages by how many suites each has. A runner's share is fixed when it starts, so a large package
+ * reserves its jobs from the outset, and small ones take turns with the rest.
  */
 export class JobShares {
-  readonly #held = new Set<{ suites: number; jobs: number }>();
+  #free: number;
+  readonly #waiting: { readonly suites: number; start(jobs: number): void }[] = [];
 
-  constructor(private readonly jobs: number) {}
+  /** @param suitesLeft Those of all packages. */
+  constructor(
+    private readonly jobs: number,
+    private suitesLeft: number,
+  ) {
+    this.#free = jobs;
+  }
 
-  /** A package holds one job until its runner starts. */
-  join(suites: number): JobShare {
-    const own = { suites, jobs: 1 };
-    this.#held.add(own);
-    const sum = (key: keyof typeof own): number =>
-      [...this.#held].reduce((total, each) => total + each[key], 0);
-    return {
-      claim: (due) => {
-        own.suites = due;
-        const fair = Math.round((this.jobs * due) / sum("suites"));
-        const free = this.jobs - sum("jobs") + own.jobs;
-        own.jobs = Math.max(1, Math.min(fair, free, due));
-        return own.jobs;
-      },
-      release: () => void this.#held.delete(own),
+  /** Waits until the package's share is free. */
+  async join(suites: number): Promise<JobShare> {
+    let held = await new Promise<number>((start) => {
+      this.#waiting.push({ suites, start });
+      this.#admit();
+    });
+    const hold = (jobs: number): number => {
+      this.#free += held - jobs;
+      held = jobs;
+      this.#admit();
+      return jobs;
     };
+    return {
+      // The packages that have ended since it joined leave it more.
+      claim: (due) => hold(Math.max(1, Math.min(this.#shareOf(suites), this.#free + held, due))),
+      release: () => {
+        this.suitesLeft -= suites;
+        hold(0);
+      },
+    };
+  }
+
+  #shareOf(suites: number): number {
+    return Math.max(1, Math.min(suites, Math.round((this.jobs * suites) / this.suitesLeft)));
+  }
+
+  #admit(): void {
+    for (let next = this.#waiting[0]; next && this.#free > 0; next = this.#waiting[0]) {
+      const jobs = Math.min(this.#shareOf(next.suites), this.#free);
+      this.#free -= jobs;
+      this.#waiting.shift();
+      next.start(jobs);
+    }
   }
 }

@@ -143,7 +143,7 @@ export class PackageRun {
     this.#records ??= this.#openRecords(build);
     const { data } = this.#records;
     return digestData({
-      passed: suite.path,
+      passed: [build.project.name, suite.path],
       filters: [suite.queries, this.setting.settings.args],
       runtime: runtimeOf(build),
       code: code && [code.digest, await librariesOf(build)],

@@ -40,7 +40,10 @@ async function runPackages(
   const scratch = createScratch(tmpdir(), "dart-build-suites-");
   const programs = new RunnerPrograms(scratch);
   // By itself, a runner takes half of the cores.
-  const shares = atOnce > 1 || request.options.jobs ? new JobShares(jobs) : undefined;
+  const shares =
+    atOnce > 1 || request.options.jobs
+      ? new JobShares(jobs, packages.flatMap(({ suites }) => suites).length)
+      : undefined;
   // Members share much of their code, so each takes over the compiler of one that has ended.
   const idleCompilers: Residents[] = [];
 
@@ -54,7 +57,7 @@ async function runPackages(
     const runner = tested.isFlutter
       ? new FlutterRunner(tested.root, request.options, listener)
       : new DartRunner(tested.root, dir, programs, listener, request.rerunFlags);
-    const share = shares?.join(tested.suites.length);
+    const share = await shares?.join(tested.suites.length);
     const compiler =
       packages.length > 1 ? (idleCompilers.pop() ?? new Residents(() => undefined)) : undefined;
     const options = { ...request.options, jobs: jobsEach };
