@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -107,7 +107,10 @@ describe("dart-build flutter build web", () => {
     };
     const isThere = (name: string) => existsSync(join(app, "build/web", name));
 
-    expect(await refused(`--web-define=KEY=${secret}`)).toEqual([".env", "index.html"]);
+    const link = join(writeTree(app, { "build/web/.keep": "" }), "build/web/404.html");
+    symlinkSync("index.html", link);
+    expect(await refused(`--web-define=KEY=${secret}`)).toEqual([".env", "404.html", "index.html"]);
+    expect(readlinkSync(link)).toBe("index.html");
     expect([".env", "index.html"].filter(isThere)).toEqual([]);
 
     writeTree(app, { "web/.env": "" });

@@ -27,7 +27,8 @@ export function rejectForbidden(site: Site, { forbidden, options }: AppConfig): 
   const restorable = restorableFiles(site)
     .filter(isFile)
     .map((path) => realpathSync(path));
-  for (const { name, path } of findings) if (restorable.includes(path)) rmSync(join(site.folder, name));
+  // A link that leads to such a file is the user's, and stays.
+  for (const path of new Set(findings.map(({ path }) => path))) if (restorable.includes(path)) rmSync(path);
   return findings.flatMap(({ name, descriptions }) =>
     [...new Set(descriptions)].map((description) => ({
       code: "string-forbidden",

@@ -104,7 +104,7 @@ export function findInFiles(texts: readonly string[], files: readonly NamedFile[
   const paths = texts.map((): string | null => null);
   for (const { path, file } of files) {
     const bytes = readFileSync(file.path);
-    const script = /\.(m?js|map)$/.test(path) ? unescaped(bytes.toString()) : "";
+    const script = /\.(m?js|map|json)$/.test(path) ? unescaped(bytes.toString()) : "";
     for (const [index, text] of texts.entries())
       if (script.includes(text) || encodings(text).some((encoded) => bytes.includes(encoded)))
         paths[index] ??= path;
