@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { type HashedFile, hashFile } from "../system/digest.ts";
 import { temporaryName } from "../system/files/atomic.ts";
 import { renameWhenFree } from "../system/files/in-use.ts";
+import { makePrivateFolder } from "../system/files/private-folder.ts";
 import { removeScratch } from "../system/files/scratch.ts";
 import { status } from "../system/files/status.ts";
 
@@ -48,7 +49,7 @@ function copyInto(dir: string, path: string): HashedFile {
   if (status(known.path)) return known;
 
   const temporary = temporaryName(join(dir, "copy"));
-  mkdirSync(dir, { recursive: true });
+  makePrivateFolder(dir);
   copyFileSync(path, temporary, constants.COPYFILE_FICLONE);
   const copy = placed(hashFile(temporary));
   mkdirSync(dirname(copy.path), { recursive: true });

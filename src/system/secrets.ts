@@ -41,6 +41,10 @@ export class Secrets {
   /** For each prefix, the lengths of the texts that start with it, longest first. */
   readonly #lengths = new Map<string, number[]>();
 
+  get isEmpty(): boolean {
+    return this.#assignments.size + this.#masks.size === 0;
+  }
+
   get texts(): string[] {
     this.#indexPending();
     return [...this.#masks.keys()];

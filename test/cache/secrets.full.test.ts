@@ -178,7 +178,9 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   const files = written.flatMap(filesUnder).map((path) => [path, readFileSync(path)] as const);
   for (const [place, bytes] of [...files, ...stored])
     search(place, bytes.toString("latin1"), isCode(bytes) ? READ : undefined);
-  expect([...stored.values()].some((bytes) => bytes.includes(READ))).toBe(true);
+  const holdsRead = (all: Iterable<readonly [string, Buffer]>) =>
+    [...all].some(([, bytes]) => bytes.includes(READ));
+  expect([holdsRead(files), holdsRead(stored)]).toEqual([true, false]);
   // The compiled config may be in the user's cache folder, where no other user may look.
   for (const path of filesUnder(userCache).filter((each) => readFileSync(each).includes("hush_")))
     if (statSync(join(path, "..")).mode & 0o077) leaks.push(`${path} is open to others`);
@@ -188,7 +190,7 @@ test("a secret is in no output, log, cache or upload of any command", async () =
   expect([...tried].sort()).toEqual(Object.keys(commands).sort());
 }, 300_000);
 
-test("what may hold defines that do not ship is uploaded encrypted, and serves only those who have them", async () => {
+test("a build with defines uploads its results encrypted, and each serves those who have its inputs", async () => {
   const dir = dartProject({
     "bin/app.dart": printing(
       "reads()",
@@ -231,10 +233,28 @@ test("what may hold defines that do not ship is uploaded encrypted, and serves o
   values.push("hush_loaded");
   expect(foundIn([...stored.values()])).toEqual([]);
 
-  expect(await downloaded(release)).toEqual(["frontend", "copy", "tfa", "gen_snapshot"]);
-  expect(await downloaded(["debug"])).toEqual(["frontend", "copy"]);
-  expect(await downloaded([...release, "-DUNREAD=1"])).toEqual(["gen_snapshot"]);
+  expect(await downloaded(release)).toEqual(["load", "frontend", "copy", "tfa", "gen_snapshot"]);
+  expect(await downloaded(["debug"])).toEqual(["load", "frontend", "copy"]);
+  expect(await downloaded([...release, "-DUNREAD=1"])).toEqual(["load", "copy", "tfa", "gen_snapshot"]);
 }, 120_000);
+
+test("a generator's output is uploaded encrypted, and serves builds with and without defines", async () => {
+  const generator = { command: ["node", "make.mjs"], inputs: [".env"], outputs: ["lib/g.dart"] };
+  const files = {
+    "bin/app.dart": printing("1"),
+    ".env": "TOKEN=hush_copied",
+    "make.mjs": `import fs from "node:fs"; fs.mkdirSync("lib"); fs.writeFileSync("lib/g.dart", "// " + fs.readFileSync(".env"));`,
+    "dart-build.config.json": JSON.stringify({ plugins: [["generate", { name: "make", ...generator }]] }),
+  };
+  const { url, stored } = await cacheServer();
+  const run = (...args: string[]) =>
+    built(dartProject(files), ["debug", "--remote-cache", url, ...args], {
+      env: { DART_BUILD_REMOTE_CACHE_UPLOAD: "1", DART_BUILD_CACHE_DIR: tempDir() },
+    });
+  await run();
+  expect([...stored.values()].filter((bytes) => bytes.includes("hush_"))).toEqual([]);
+  expect((await run("-DA=1")).steps.find(({ name }) => name === "make").from).toBe("remote");
+});
 
 test("a toolArgs tap sees the real defines on a cache hit, and the program gets them", async () => {
   const dir = dartProject({

@@ -15,27 +15,24 @@ const EnvelopeSchema = z.object({ id: digestSchema, data: z.string() });
 const ContentsSchema = z.object({ entry: z.unknown(), encrypted: z.record(digestSchema, digestSchema) });
 
 /**
- * A part of another store that only those who have `secret` can find and read.
+ * A part of another store, in which an entry can be found and read only with its key. The other store never sees that key.
+ * A step's key is a digest of all its inputs, so only someone who has those, with their secrets, can read its result.
  *
- * The cipher's counter is derived from the contents, so equal files are stored once. What it is derived from also proves the
- * decrypted contents right.
+ * A file is encrypted with its own digest, which only its entry tells. So equal files are stored once.
  */
 export class EncryptedStore implements Store {
   readonly #encrypted = new Map<string, string>();
 
-  constructor(
-    private readonly store: Store,
-    private readonly secret: string,
-  ) {}
+  constructor(private readonly store: Store) {}
 
   get writable(): boolean {
     return this.store.writable;
   }
 
   async read(key: string): Promise<unknown> {
-    const envelope = EnvelopeSchema.safeParse(await this.store.read(this.#name("entry", key))).data;
-    const json = envelope && this.#cipher(envelope.id).update(envelope.data, "base64").toString();
-    if (!json || this.#name("contents", json) !== envelope?.id) return undefined;
+    const envelope = EnvelopeSchema.safeParse(await this.store.read(nameOf(key))).data;
+    const json = envelope && cipherFor(key, envelope.id).update(envelope.data, "base64").toString();
+    if (!json || idOf(key, json) !== envelope?.id) return undefined;
     const { data } = ContentsSchema.safeParse(JSON.parse(json));
     for (const [plain, encrypted] of Object.entries(data?.encrypted ?? {}))
       this.#encrypted.set(plain, encrypted);
@@ -47,7 +44,7 @@ export class EncryptedStore implements Store {
     const path = `${file.path}.encrypted`;
     try {
       if (!digest || !(await this.store.fetch({ ...file, path, digest }))) return false;
-      return (await this.#crypt(path, file.path, file.digest)).digest === file.digest;
+      return (await crypt(path, file.path, file.digest)).digest === file.digest;
     } finally {
       rmSync(path, { force: true });
     }
@@ -59,38 +56,36 @@ export class EncryptedStore implements Store {
       dir = createScratch(tmpdir(), "dart-build-upload-");
       const copies = new Map<string, HashedFile>();
       for (const { path, digest } of files)
-        if (!copies.has(digest)) copies.set(digest, await this.#crypt(path, join(dir, digest), digest));
+        if (!copies.has(digest)) copies.set(digest, await crypt(path, join(dir, digest), digest));
       const encrypted = Object.fromEntries([...copies].map(([plain, { digest }]) => [plain, digest]));
       const json = JSON.stringify({ entry, encrypted });
-      const id = this.#name("contents", json);
-      const data = this.#cipher(id).update(json).toString("base64");
-      await this.store.write(this.#name("entry", key), { id, data }, [...copies.values()]);
+      const id = idOf(key, json);
+      const data = cipherFor(key, id).update(json).toString("base64");
+      await this.store.write(nameOf(key), { id, data }, [...copies.values()]);
     } catch {
       // A result that cannot be encrypted, as on a full disk, is not uploaded.
     } finally {
       if (dir) removeScratch(dir);
     }
   }
-
-  async #crypt(from: string, to: string, plainDigest: string): Promise<HashedFile> {
-    await pipeline(createReadStream(from), this.#cipher(plainDigest), createWriteStream(to, { flags: "wx" }));
-    return hashFile(to);
-  }
-
-  /** In counter mode, encrypting and decrypting are the same operation, and keep the size. */
-  #cipher(id: string): Cipher {
-    return createCipheriv(
-      "aes-256-ctr",
-      this.#derive("key", ""),
-      this.#derive("counter", id).subarray(0, 16),
-    );
-  }
-
-  #name(purpose: string, text: string): string {
-    return this.#derive(purpose, text).toString("hex");
-  }
-
-  #derive(purpose: string, text: string): Buffer {
-    return createHmac("sha256", this.secret).update(`${purpose}:${text}`).digest();
-  }
 }
+
+async function crypt(from: string, to: string, plainDigest: string): Promise<HashedFile> {
+  await pipeline(createReadStream(from), cipherFor(plainDigest, ""), createWriteStream(to, { flags: "wx" }));
+  return hashFile(to);
+}
+
+/** In counter mode, encrypting and decrypting are the same operation. No two contents may share a `secret` and an `id`. */
+function cipherFor(secret: string, id: string): Cipher {
+  return createCipheriv(
+    "aes-256-ctr",
+    derive(secret, "key"),
+    derive(secret, `counter ${id}`).subarray(0, 16),
+  );
+}
+
+const derive = (secret: string, purpose: string): Buffer =>
+  createHmac("sha256", secret).update(purpose).digest();
+const nameOf = (key: string): string => derive(key, "name").toString("hex");
+/** It also proves the decrypted entry right. */
+const idOf = (key: string, json: string): string => derive(key, `contents ${json}`).toString("hex");

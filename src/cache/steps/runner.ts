@@ -10,11 +10,10 @@ import { commandLine, runTool, type ToolCall, type ToolResult } from "../../syst
 import { knownSecrets, Secrets } from "../../system/secrets.ts";
 import type { ProjectState } from "../project-state.ts";
 import { createStepContext } from "./context.ts";
-import { DefineFlow, isUsers } from "./define-flow.ts";
 import { earlierRun } from "./earlier-run.ts";
 import type { Run } from "./entries.ts";
 import { explainRun, type InvolvedPlugins, readable, whyNotCached } from "./explain.ts";
-import { environmentOf, keyOf, type StepKey } from "./key.ts";
+import { BUILT_IN, environmentOf, keyOf, type StepKey } from "./key.ts";
 import { type Answers, answer, type KeyContext, Observations } from "./observations.ts";
 import { type StepListener, type StepOrigin, UNREPORTED, withProgress } from "./progress.ts";
 import { currentScope, type Effect, inScope } from "./scope.ts";
@@ -70,7 +69,6 @@ export class StepRunner {
   readonly #runs = new Map<string, Promise<Run>>();
   readonly #dirs = new Set<string>();
   readonly #tools = new Set<Promise<unknown>>();
-  readonly #defines = new DefineFlow();
   #variables: Environment | undefined;
 
   constructor(private readonly setting: RunnerSetting) {}
@@ -99,8 +97,6 @@ export class StepRunner {
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
-    if (this.#defines.secretFor(step, currentScope().plugin, owner.defines))
-      this.#defines.noteResult(step, run.outcome);
     currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);
@@ -150,11 +146,10 @@ export class StepRunner {
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
     const { plugin } = currentScope();
-    const secret = (): string | undefined => this.#defines.secretFor(step, plugin, defines);
-    const encryptWith = secret();
-    // A plugin may go on to make defines of its step's result.
-    const mayUpload = isUsers(plugin) ? (): boolean => secret() === encryptWith : undefined;
-    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, encryptWith, mayUpload };
+    const hasSecrets = (): boolean =>
+      step.hasSecrets === true || !new Secrets().addDefines(defines).addVariables(variables).isEmpty;
+    const uploadsLate = plugin !== undefined && plugin.identity() !== BUILT_IN;
+    return { digests, portable, toolArgs, env: this.setting.env, secrets, step, hasSecrets, uploadsLate };
   }
 
   async #obtain(

@@ -14,11 +14,11 @@ export interface CacheClient extends KeyContext {
   /** Entries hold digests in their place. */
   readonly secrets?: Secrets;
   /** What the step declares, which decides what it may exchange with the remote cache. */
-  readonly step?: Pick<Step<unknown>, "inputs" | "schema">;
-  /** Set if the step's result may hold defines that do not ship. In the remote cache, it is encrypted with it. */
-  readonly encryptWith?: string | undefined;
-  /** If set, the upload waits for the build to succeed, and then asks this. */
-  readonly mayUpload?: (() => boolean) | undefined;
+  readonly step?: Pick<Step<unknown>, "inputs" | "schema" | "passEnv">;
+  /** Whether the build or the step has secrets by now. Its entries in the remote cache are then encrypted. */
+  readonly hasSecrets?: () => boolean;
+  /** Holds uploads back until the build has succeeded, since a plugin may yet make defines of its step's result. */
+  readonly uploadsLate?: boolean;
 }
 
 /** Decides which of the local and the remote cache a step's run is read from and written to. */
@@ -46,7 +46,10 @@ export class StepCache {
 
   /** Looks in the remote cache. A hit reaches the local cache only through `keepDownloads`. */
   async download(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
-    const run = await (await this.#remote(client))?.find(key, dir);
+    const isEncrypted = client.hasSecrets?.() === true;
+    let run = await (await this.#remote(client, isEncrypted))?.find(key, dir);
+    // A generator's or a hook's result does not depend on the defines, so it serves builds with and without them.
+    if (client.step?.passEnv) run ??= await (await this.#remote(client, !isEncrypted))?.find(key, dir);
     if (run) this.#downloads.push(async () => this.#local(client)?.save(key, run));
     return run;
   }
@@ -114,9 +117,9 @@ export class StepCache {
   async #upload(client: CacheClient, action: (remote: Entries) => Promise<void>): Promise<void> {
     const upload = async (): Promise<void> => {
       const remote = await this.#remote(client);
-      if (remote && client.mayUpload?.() !== false) await action(remote);
+      if (remote) await action(remote);
     };
-    if (client.mayUpload) this.#lateUploads.push(upload);
+    if (client.uploadsLate) this.#lateUploads.push(upload);
     else await upload();
   }
 
@@ -124,12 +127,12 @@ export class StepCache {
     return this.local && new Entries(this.local, client, client.secrets);
   }
 
-  async #remote(client: CacheClient): Promise<Entries | undefined> {
-    const { step = {}, encryptWith, portable, secrets } = client;
+  async #remote(client: CacheClient, isEncrypted = client.hasSecrets?.()): Promise<Entries | undefined> {
+    const { step = {}, portable, secrets } = client;
     const remote = await this.remote;
     if (!remote) return undefined;
-    const store = encryptWith
-      ? new (await import("../remote/encrypted-store.ts")).EncryptedStore(remote, encryptWith)
+    const store = isEncrypted
+      ? new (await import("../remote/encrypted-store.ts")).EncryptedStore(remote)
       : remote;
     return new Entries(store, client, secrets, new RemotePolicy(step, portable));
   }

@@ -36,7 +36,6 @@ export async function generateSnapshot(
   ];
   return build.step<Snapshot>({
     name: "gen_snapshot",
-    ships: true,
     supportsDryRun: true,
     inputs: {
       gen_snapshot: tool.files.map((path) => build.file(path)),
@@ -76,7 +75,6 @@ export function compileExecutable(kernel: Kernel, settings: AotSettings, build: 
   );
   return build.step<Snapshot>({
     name: "dart compile exe",
-    ships: true,
     supportsDryRun: true,
     inputs: {
       "the Dart SDK": [dart, genKernel, genSnapshot]

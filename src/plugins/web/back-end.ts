@@ -74,7 +74,6 @@ function compileWhole(job: Job): Promise<Files> {
     {
       name: compilation.compiler,
       schema: FilesSchema,
-      ships: true,
       inputs: outputInputs(job),
       command: (entry) => wholeCommand(compilation, entry, main, build),
       async sourcesRead(cwd, step) {
@@ -101,7 +100,6 @@ function compileKernel(kernel: Kernel, job: Job): Promise<Files> {
   return build.step({
     name: compilation.compiler,
     supportsDryRun: true,
-    ships: true,
     schema: FilesSchema,
     inputs: {
       ...inputsOf(compilation, command, build),

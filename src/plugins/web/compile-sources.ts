@@ -15,7 +15,6 @@ import { Sources } from "./sources.ts";
 export interface SourceJob<T> {
   readonly name: string;
   readonly schema: Step<T>["schema"];
-  readonly ships?: boolean;
   readonly inputs?: Readonly<Record<string, unknown>>;
   command(entry: string): Command;
   /** Gives the URIs that the tool has read, once it has run in `cwd`. */
@@ -25,7 +24,7 @@ export interface SourceJob<T> {
 
 /** Runs the tool over the sources as a cached step, and reports its messages with the user's own paths. */
 export function compileSources<T>(job: SourceJob<T>, compilation: Compilation, build: Build): Promise<T> {
-  const { name, schema, ships, inputs, command } = job;
+  const { name, schema, inputs, command } = job;
   async function attempt(step: StepContext, sources: Sources, cwd: string): Promise<T> {
     mkdirSync(cwd, { recursive: true });
     sources.mount(cwd);
@@ -55,7 +54,6 @@ export function compileSources<T>(job: SourceJob<T>, compilation: Compilation, b
     name,
     supportsDryRun: true,
     schema,
-    ships,
     inputs: {
       ...inputsOf(compilation, command(sources.entry), build),
       ...inputs,
