@@ -291,3 +291,18 @@ test("a member's pass does not serve another member's suite of the same text", a
   });
   expect((await tested(root, ["--affected", "--jobs", "1"])).exitCode).toBe(1);
 });
+
+test("a failure under --no-cache revokes the pass too", async () => {
+  const outside = tempDir({ "state.txt": "good" });
+  const root = tempDir({
+    "pubspec.yaml": testedPubspec("app"),
+    "test/a_test.dart": suite(
+      `expect(File(r'${join(outside, "state.txt")}').readAsStringSync(), 'good')`,
+      "dart:io",
+    ),
+  });
+  const status = async (flag: string) => (await tested(root, [flag])).exitCode;
+  expect(await status("--affected")).toBe(0);
+  writeTree(outside, { "state.txt": "bad" });
+  expect([await status("--no-cache"), await status("--affected")]).toEqual([1, 1]);
+});

@@ -64,7 +64,7 @@ export async function symbolize(file: string | undefined, options: SymbolsOption
     else {
       const isMessage = (line: Line): boolean => !buildOf || (id !== undefined && buildOf(line) === id);
       const reading = await agreedReading(log, scan, candidates, (found) => readWith(found, own, isMessage));
-      const isUnchecked = id === undefined && mentioned.length === 0;
+      const isUnchecked = id === undefined;
       if (!reading) diagnostics.push(ambiguous(candidates));
       else if (isUnchecked && hasUnknownAddress(reading)) diagnostics.push(misfit(reading.found));
       else {

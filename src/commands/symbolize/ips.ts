@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 
 const Frames = z.array(
-  z.object({ imageIndex: z.int(), imageOffset: z.int(), symbol: z.optional(z.string()) }),
+  z.object({ imageIndex: z.int(), imageOffset: z.number(), symbol: z.optional(z.string()) }),
 );
 const Report = z.object({
   exception: z.optional(z.object({ type: z.string() })),
+  lastExceptionBacktrace: z.optional(Frames),
   threads: z.array(
     z.object({ name: z.optional(z.string()), triggered: z.optional(z.boolean()), frames: Frames }),
   ),
@@ -30,7 +31,11 @@ export function ipsAsText(text: string): string | undefined {
   } catch {
     return undefined;
   }
-  const { exception, threads, usedImages } = report;
+  const { exception, lastExceptionBacktrace: thrown, usedImages } = report;
+  const threads = [
+    ...report.threads,
+    ...(thrown ? [{ name: "Last Exception Backtrace", triggered: false, frames: thrown }] : []),
+  ];
   const threadLines = threads.flatMap(({ name, triggered, frames }, number) => [
     `Thread ${number}${triggered ? " Crashed" : ""}: ${name ?? ""}`.trim(),
     ...frames.map(({ imageIndex, imageOffset, symbol }, depth) => {

@@ -74,7 +74,7 @@ const LIKE_A_FRAME = new RegExp(
 
 /** Every line of interest has one of these, and this test is much faster than the others. */
 const MAY_MATTER =
-  /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|instruction_addr|<unknown>|Unknown symbol|Unhandled|\*\*\* /;
+  /#\d|App\s|build_id|instructions|flutter\.app|kDart|abs\s|libapp|imageOffset|instruction_addr|<unknown>|Unknown symbol|Unhandled|Exception Type:|\*\*\* /;
 
 const hex = (digits = "0"): bigint => BigInt(`0x${digits}`);
 
@@ -91,6 +91,8 @@ export function scanLog(log: string): Scan {
     if (frames.length + nativeFrames.length + headers.all.length > MAX_FRAMES)
       throw tooManyFrames(MAX_FRAMES);
     headers.read({ text, index, number });
+    // The report before this one may have been cut off before its list of libraries.
+    if (text.includes("Exception Type:")) awaitingImage = [];
     const match = VM_FRAME.exec(text) ?? ANDROID_FRAME.exec(text) ?? APPLE_FRAME.exec(text);
     if (match || text.includes(BANNER) || headers.all.length > 0) traceStart ??= index;
 

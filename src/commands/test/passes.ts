@@ -12,6 +12,8 @@ import { digestData, type HashedFile } from "../../system/digest.ts";
  */
 export class Passes {
   readonly #caches: Caches;
+  /** A failure revokes a pass even if this run does not use the caches. */
+  readonly #openAnyway: () => Caches;
   readonly #packageName: string;
   readonly #startedAt = Date.now();
 
@@ -21,7 +23,10 @@ export class Passes {
     signal: AbortSignal | undefined,
     warn: (diagnostic: Diagnostic) => void,
   ) {
-    this.#caches = new Caches(options, root, signal ?? new AbortController().signal, warn);
+    const open = (cache: boolean): Caches =>
+      new Caches({ ...options, cache }, root, signal ?? new AbortController().signal, warn);
+    this.#caches = open(options.cache);
+    this.#openAnyway = () => (options.cache ? this.#caches : open(true));
     this.#packageName = readPubspec(join(root, "pubspec.yaml")).name;
   }
 
@@ -52,8 +57,10 @@ export class Passes {
 
   /** @param key That of the failed run, if it is known. Another machine's clock may be ahead, so its pass is overwritten too. */
   async revoke(suite: string, key?: string): Promise<void> {
-    await this.#caches.records.put(this.#recordKey("failed", suite), Date.now());
-    if (key) await this.#caches.records.put(key, 0);
+    const caches = this.#openAnyway();
+    await caches.records.put(this.#recordKey("failed", suite), Date.now());
+    if (key) await caches.records.put(key, 0);
+    if (caches !== this.#caches) caches.close();
   }
 
   hash(path: string): HashedFile | undefined {
