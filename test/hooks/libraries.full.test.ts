@@ -65,10 +65,12 @@ describe.runIf(has("cc") && process.platform === "linux")("a hook that declares 
     rmSync(join(nat, "made.h"));
     header("$$");
     const watch = liveCli(app, [...DEBUG, "--watch"]);
-    await watch.next(/new contents each time[\s\S]*?Watching/);
+    await watch.next(/new contents after each run[\s\S]*?Watching/);
     writeTree(app, { "bin/app.dart": `${readFileSync(join(app, "bin/app.dart"))}\n` });
     expect((await watch.next(/Changed: .*/))[0]).toBe("Changed: bin/app.dart");
     await watch.next(/Watching/);
+    writeTree(nat, { "made.c": "a typo" });
+    await watch.next(/build-hook-failed[\s\S]*?Watching/);
     watch.child.kill();
     await watch.child;
     for (const name of ["made.c", "made.h"]) rmSync(join(nat, name));

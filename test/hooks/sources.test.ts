@@ -1,4 +1,4 @@
-import { statSync, symlinkSync } from "node:fs";
+import { rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { digestPath } from "../../src/cache/file-digests.ts";
@@ -72,20 +72,26 @@ test("a file that the app may write is in the key of its own hook, and is not wa
 /** Runs during which these files of the package change. Each gives whether it may be stored. */
 function runsIn({ dir, hook, context }) {
   const root = join(dir, "nat");
-  return async (files = {}) => {
+  return async (files = {}, removed: string[] = []) => {
     await letClockTick();
     let isStored = true;
-    const writes = new HookWrites(hook, { doNotStore: () => (isStored = false) } as never, context);
+    const writes = new HookWrites(
+      readTree(root).files,
+      hook,
+      { doNotStore: () => (isStored = false) } as never,
+      context,
+    );
     writeTree(dir, { start: "now" });
     const startedAt = statSync(join(dir, "start")).ctimeMs;
     writeTree(root, files);
+    for (const name of removed) rmSync(join(root, name));
     for (const path of readTree(root).files) writes.judge(path, startedAt, path.endsWith(".h"));
-    writes.save();
+    writes.finish();
     return isStored;
   };
 }
 
-test("a file that changes in each of its first three runs is the hook's, until someone else changes it", async () => {
+test("a file that changes in each of its first three runs is the hook's, and counts only while someone else has changed it", async () => {
   const app = checkout([]);
   const run = runsIn(app);
   const keyed = () => Object.keys(packageFiles(app.hook, app.context));
@@ -96,7 +102,7 @@ test("a file that changes in each of its first three runs is the hook's, until s
   ]);
   expect([await run({ log: "333" }), keyed()]).toEqual([true, ["pubspec.yaml"]]);
   writeTree(app.dir, { "nat/log": "edited" });
-  expect([keyed(), await run({ log: "4" })]).toEqual([["log", "pubspec.yaml"], false]);
+  expect([keyed(), await run({ log: "4" })]).toEqual([["log", "pubspec.yaml"], true]);
 });
 
 test("a file that has come through a run unchanged is never the hook's, however often it is saved during one", async () => {
@@ -104,6 +110,11 @@ test("a file that has come through a run unchanged is never the hook's, however 
   const stored = [await run()];
   for (const data of ["1", "2", "3", "4"]) stored.push(await run({ data }));
   expect([...stored, await run()]).toEqual([true, false, false, false, false, true]);
+});
+
+test("a run during which a file is removed is not stored", async () => {
+  const run = runsIn(checkout(["nat/a.h"]));
+  expect([await run({}, ["a.h"]), await run()]).toEqual([false, true]);
 });
 
 test("a header may be written again with the same text, and a hook may add a log in each run", async () => {

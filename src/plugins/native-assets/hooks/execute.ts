@@ -4,7 +4,6 @@ import { pathToFileURL } from "node:url";
 import type { Json, StepContext } from "../../../cache/steps/step.ts";
 import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import type { HashedFile } from "../../../system/digest.ts";
-import { isInside } from "../../../system/files/paths.ts";
 import { makePrivateFolder } from "../../../system/files/private-folder.ts";
 import type { Environment } from "../../../system/processes/environment.ts";
 import type { ToolResult } from "../../../system/processes/tool.ts";
@@ -28,8 +27,11 @@ export interface Received {
 }
 
 /** A run of a hook that succeeded. */
-export interface Execution {
+export interface Execution extends Run {
   readonly output: HookOutput;
+}
+
+export interface Run {
   /** When it started, by the file system's clock. */
   readonly startedAt: number;
   /** The files that its C compilers are known to have read. */
@@ -43,6 +45,7 @@ export async function execute<T>(
   step: StepContext,
   context: HookContext,
   accept: (execution: Execution) => T,
+  onFailure: (run: Run) => void,
 ): Promise<T> {
   const { build, settings } = context;
   const { given } = await context.toolchain();
@@ -93,6 +96,7 @@ export async function execute<T>(
   );
   writeFileSync(log, `${result.stdout}\n${result.stderr}\n`);
 
+  if (result.exitCode !== 0) onFailure({ startedAt, headers });
   try {
     if (result.timedOut) throw timedOut(hook, settings.timeoutSeconds);
     const output = result.exitCode === 0 ? readOutput(outputFile, hook, linkingEnabled(build)) : undefined;
@@ -101,8 +105,6 @@ export async function execute<T>(
     throw failed(hook, result.exitCode, folder, needsNdk);
   } catch (error) {
     if (!(error instanceof BuildError)) throw error;
-    // A watcher must see the repair of a header.
-    for (const path of headers) if (!isInside(context.root, path)) build.track(path);
     const message = [error.message, ...lastLines(result, log)].join("\n");
     throw new BuildError({ ...error.diagnostic, message });
   }

@@ -47,7 +47,11 @@ export async function runHook(
   /** `earlier` is the result that this run only repeats. */
   const run = (step: StepContext, earlier?: HookResult): Promise<HookResult> =>
     context.exclusively(async () => {
-      const [{ execute }, { capture }] = await Promise.all([import("./execute.ts"), import("./result.ts")]);
+      const [{ execute }, { capture, captureFailure }, { nearbyInputs }] = await Promise.all([
+        import("./execute.ts"),
+        import("./result.ts"),
+        import("./nearby.ts"),
+      ]);
       const sent = await Promise.all(
         senders.map(async (sender) =>
           suppliers.includes(sender) ? { ...sender, result: await sender.inPlace() } : sender,
@@ -65,12 +69,16 @@ export async function runHook(
       if (own.some(([path, digest]) => build.digestOf(path) !== digest))
         step.doNotStore("a file of its package changed before it ran");
       const assets = received(hook, sent, context);
-      const writes = new HookWrites(hook, step, context);
-      const result = await execute(hook, { assets, recordedUses }, step, context, (execution) =>
-        capture(hook, execution, { keyed, writes }, step, context),
+      const nearby = step.dryRun ? [] : nearbyInputs(hook, [], Number.POSITIVE_INFINITY, context);
+      const writes = new HookWrites([...own.map(([path]) => path), ...nearby], hook, step, context);
+      const result = await execute(
+        hook,
+        { assets, recordedUses },
+        step,
+        context,
+        (execution) => capture(hook, execution, { keyed, writes }, step, context),
+        (failed) => captureFailure(hook, failed, writes, context),
       );
-      if (own.some(([path]) => !existsSync(path)))
-        step.doNotStore("a file of its package was removed while it ran");
       const same = earlier && passedOn(earlier) === passedOn(result);
       if (!step.dryRun) writeFileSync(stamp, stampOf(same ? earlier : result));
       return result;

@@ -13,7 +13,7 @@ import { readLibrary } from "../binary.ts";
 import { collectLibrary, isLocal } from "../dependencies.ts";
 import type { LibraryFiles } from "../libraries.ts";
 import type { HookContext } from "./context.ts";
-import type { Execution } from "./execute.ts";
+import type { Execution, Run } from "./execute.ts";
 import { isEditable, type PackageHook, titleOf } from "./find.ts";
 import { userDefinesFor } from "./input.ts";
 import { nearbyInputs } from "./nearby.ts";
@@ -72,7 +72,7 @@ export function capture(
     const changed = new Set(
       [...own, ...read].filter((path) => isFile(path) && writes.judge(path, startedAt, sources.has(path))),
     );
-    writes.save();
+    writes.finish();
     for (const path of read.filter((each) => !isKeyed(each))) {
       // A folder's status changes when the hook writes there, so only its listing is compared, unless the hook declares it.
       if (changed.has(path) || !(isFile(path) || unkeyed.includes(path))) build.track(path);
@@ -132,13 +132,23 @@ export function capture(
   };
 }
 
+/** A watcher must see the repair of a header, and must not take what a failed hook wrote for an edit. */
+export function captureFailure(hook: PackageHook, run: Run, writes: HookWrites, context: HookContext): void {
+  const own = isEditable(hook) ? readPackage(hook, context).files : [];
+  const read = surroundings(hook, run, [], context).filter((path) => !isInside(context.root, path));
+  for (const path of [...own, ...read].filter(isFile))
+    writes.judge(path, run.startedAt, isNativeSource(path));
+  writes.finish();
+  for (const path of read) context.build.track(path);
+}
+
 const WRONG_TARGET =
   'The hook may not support this target. Give the library with the "nativeAssets" option instead.';
 
 /** Ties a result to this checkout if the hook may have read the user's files, and gives those that it included or that lie near. */
 function surroundings(
   hook: PackageHook,
-  { startedAt, headers }: Execution,
+  { startedAt, headers }: Run,
   declared: readonly string[],
   context: HookContext,
 ): string[] {

@@ -12,19 +12,22 @@ import type { HookContext } from "./context.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 
 const RUNS_TO_BE_SURE = 3;
+/** After this many runs in a row, a change wakes no watcher, whoever makes it. A watch would otherwise never come to rest. */
+const MAX_RUNS = 10;
 
 /** A file as it was after the last run during which it changed. */
 interface Write {
   readonly state: string;
-  readonly digest: string;
-  /** How many runs in a row have changed it, or 0 if it is known to be the user's. */
-  readonly runs: number;
+  readonly digest: string | undefined;
+  readonly isOwn: boolean;
 }
 
 /** What the last run for one target saw. */
 interface LastRun {
-  /** The files that have come through a run unchanged, or were edited between two runs. */
+  /** The files that have come through a run unchanged. */
   readonly stable: readonly string[];
+  /** For each file that it changed, how many runs in a row have done so. */
+  readonly streaks: Readonly<Record<string, number>>;
   /** How many runs in a row have added a file, as those do that put the time in a log's name. */
   readonly addingRuns: number;
 }
@@ -34,7 +37,7 @@ export function writtenBy(hook: PackageHook, context: HookContext): (path: strin
   const writes = readWrites(hook, context);
   return (path) => {
     const write = writes.get(path);
-    return write !== undefined && write.runs >= RUNS_TO_BE_SURE && write.state === stateOf(path);
+    return write?.isOwn === true && write.state === stateOf(path);
   };
 }
 
@@ -44,21 +47,23 @@ export class HookWrites {
   readonly #last: LastRun;
   readonly #stable: Set<string>;
   readonly #seen = new Set<string>();
+  readonly #streaks: Record<string, number> = {};
+  readonly #existing: readonly string[];
   #hasAdded = false;
 
+  /** @param inputs The files that the hook may read, as far as they are known before it runs. */
   constructor(
+    inputs: readonly string[],
     private readonly hook: PackageHook,
     private readonly step: StepContext,
     private readonly context: HookContext,
   ) {
     this.#writes = readWrites(hook, context);
-    this.#last = readJson<LastRun>(this.#lastRunFile) ?? { stable: [], addingRuns: 0 };
+    this.#last = readJson<LastRun>(this.#lastRunFile) ?? { stable: [], streaks: {}, addingRuns: 0 };
     this.#stable = new Set(this.#last.stable);
-    for (const [path, { state }] of this.#writes) {
-      if (state === stateOf(path)) continue;
-      this.#writes.delete(path);
-      if (status(path)) this.#stable.add(path);
-    }
+    this.#existing = [...inputs, ...this.#stable].filter((path) => status(path));
+    for (const [path, write] of this.#writes)
+      if (write.state !== stateOf(path)) this.#writes.set(path, { ...write, digest: undefined });
   }
 
   /**
@@ -71,43 +76,47 @@ export class HookWrites {
     this.#seen.add(path);
     const earlier = this.#writes.get(path);
     if (!hasChanged) {
-      if (!earlier || earlier.runs < RUNS_TO_BE_SURE) this.#stable.add(path);
+      if (!earlier?.isOwn) this.#stable.add(path);
       return false;
     }
 
     const { build } = this.context;
     const digest = build.digestOf(path);
     const isSame = earlier?.digest === digest;
-    const runs = isSame ? earlier.runs : this.#runsOf(path, earlier, isSource);
-    this.#writes.set(path, { state: stateOf(path), digest, runs });
-    const isOwn = runs >= RUNS_TO_BE_SURE;
-    if (isOwn) build.wrote(path);
+    const streak = (this.#last.streaks[path] ?? 0) + (isSame ? 0 : 1);
+    const isAdded = !earlier && !isSource && !this.#stable.has(path);
+    const runs = isAdded ? this.#last.addingRuns + 1 : streak;
+    const isOwn = earlier?.isOwn === true || (runs >= RUNS_TO_BE_SURE && !this.#stable.has(path));
+    this.#hasAdded ||= isAdded;
+    this.#streaks[path] = streak;
+    this.#writes.set(path, { state: stateOf(path), digest, isOwn });
+
+    const isIgnored = isOwn || streak >= MAX_RUNS;
+    if (isIgnored) build.wrote(path);
     if (isSame || (isOwn && !isSource)) return true;
     this.step.doNotStore(`${basename(path)} changed while it ran`);
-    if (isOwn) {
+    if (isIgnored) {
       build.report({
         code: "build-hook-rewrites-source",
-        severity: "info",
-        message: `${titleOf(this.hook)} runs in every build, because it gives this file new contents each time.`,
-        hint: "Have the hook write the file to its output folder.",
+        severity: "warning",
+        message: `${titleOf(this.hook)} runs in every build, because this file has new contents after each run.`,
+        hint: "Have the hook write the file to its output folder. If it was you who saved it, save it once more.",
         location: { file: path },
       });
     }
     return true;
   }
 
-  save(): void {
+  /** Call this once every file is judged. */
+  finish(): void {
+    const removed = this.#existing.find((path) => !status(path));
+    if (removed) this.step.doNotStore(`${basename(removed)} was removed while it ran`);
     const addingRuns = this.#hasAdded ? this.#last.addingRuns + 1 : 0;
-    const stable = [...this.#stable].filter((path) => this.#seen.has(path) || status(path));
-    writeAtomically(this.#lastRunFile, JSON.stringify({ stable, addingRuns } satisfies LastRun));
-    writeAtomically(writesFile(this.hook, this.context), JSON.stringify([...this.#writes]));
-  }
-
-  #runsOf(path: string, earlier: Write | undefined, isSource: boolean): number {
-    if (this.#stable.has(path)) return 0;
-    if (earlier || isSource) return (earlier?.runs ?? 0) + 1;
-    this.#hasAdded = true;
-    return this.#last.addingRuns + 1 >= RUNS_TO_BE_SURE ? RUNS_TO_BE_SURE : 1;
+    const stable = [...this.#stable].filter((path) => status(path));
+    const lastRun: LastRun = { stable, streaks: this.#streaks, addingRuns };
+    writeAtomically(this.#lastRunFile, JSON.stringify(lastRun));
+    const writes = [...this.#writes].filter(([path]) => status(path));
+    writeAtomically(writesFile(this.hook, this.context), JSON.stringify(writes));
   }
 
   get #lastRunFile(): string {
