@@ -42,6 +42,7 @@ export class TargetBuild implements Build {
   readonly emitted: { path: string; file: HashedFile }[] = [];
   readonly details: Record<string, Json> = {};
   wantsSizeProfile = false;
+  hasSecretSources = false;
   lateSource: Build["lateSource"];
   frontend: Frontend | undefined;
   kernel: Kernel | undefined;
@@ -132,6 +133,7 @@ export class TargetBuild implements Build {
       target: this.target.name,
       mode: this.mode,
       defines: this.defines,
+      hasSecretSources: () => this.hasSecretSources,
       digests: pass.digests,
       portable: pass.portable,
       toolArgs: (tool, args) => this.#askPlugins(tool, args),

@@ -24,9 +24,11 @@ export function tapGeneration(
 
   hooks.run.tapPromise({ name, stage: Stage.prepare - 2 }, async (build) => {
     session = Session.of(build);
-    if (session.isDone) return;
-    listed = await list(build);
-    session.add(listed.map(({ generator }) => generator));
+    if (!session.isDone) {
+      listed = await list(build);
+      session.add(listed.map(({ generator }) => generator));
+    }
+    build.hasSecretSources ||= listed.length > 0;
   });
   hooks.run.tapPromise({ name, stage: Stage.prepare + Number(last) }, async (build) => {
     if (!session || session.isDone) return;

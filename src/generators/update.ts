@@ -209,8 +209,6 @@ class Update {
         name: generator.name,
         inputs: { ...inputs, ...this.#settings(), ...extra },
         passEnv: generator.passEnv,
-        // A generator may copy a file such as `.env` into its output.
-        hasSecrets: true,
         cache: extra !== undefined,
         schema: resultSchema(this.job),
         run: (step) => this.#run(step),

@@ -241,7 +241,7 @@ test("a build with defines uploads its results encrypted, and each serves those 
 test("a generator's output is uploaded encrypted, and serves builds with and without defines", async () => {
   const generator = { command: ["node", "make.mjs"], inputs: [".env"], outputs: ["lib/g.dart"] };
   const files = {
-    "bin/app.dart": printing("1"),
+    "bin/app.dart": printing("1", "import 'package:app/g.dart';"),
     ".env": "TOKEN=hush_copied",
     "make.mjs": `import fs from "node:fs"; fs.mkdirSync("lib"); fs.writeFileSync("lib/g.dart", "// " + fs.readFileSync(".env"));`,
     "dart-build.config.json": JSON.stringify({ plugins: [["generate", { name: "make", ...generator }]] }),

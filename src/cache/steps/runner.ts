@@ -27,6 +27,7 @@ export interface StepOwner extends KeyContext {
   readonly mode: string;
   /** The defines of the options, and those that plugins have added. */
   readonly defines: Readonly<Record<string, string>>;
+  hasSecretSources(): boolean;
   track(path: string): void;
   apply(effect: Effect): void;
   /** Runs a tool of a step that has `remote`. */
@@ -147,7 +148,7 @@ export class StepRunner {
       .addVariables(variables);
     const { plugin } = currentScope();
     const hasSecrets = (): boolean =>
-      step.hasSecrets === true || !new Secrets().addDefines(defines).addVariables(variables).isEmpty;
+      owner.hasSecretSources() || !new Secrets().addDefines(defines).addVariables(variables).isEmpty;
     const uploadsLate = plugin !== undefined && plugin.identity() !== BUILT_IN;
     return { digests, portable, toolArgs, env: this.setting.env, secrets, step, hasSecrets, uploadsLate };
   }

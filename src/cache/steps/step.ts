@@ -44,8 +44,6 @@ export interface Step<T> {
   readonly siblingsBy?: readonly string[];
   /** Lets `step.previous()` give the result that was last uploaded to the remote cache, if this machine has none. */
   readonly seeds?: boolean;
-  /** @internal Says that the inputs hold secrets other than the defines and the `passEnv` variables. */
-  readonly hasSecrets?: boolean;
   /**
    * A Standard Schema that a result must fit to be uploaded to the remote cache, or downloaded from it. Without a
    * schema, a result stays on the machine that made it if one of its strings is a path of that machine. Files from

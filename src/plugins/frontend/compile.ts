@@ -36,7 +36,8 @@ export async function compileProgram(build: Build, series?: Series): Promise<Ker
     supportsDryRun: true,
     // The programs of one package share most of their code.
     siblingsBy: series?.isTypical === false ? undefined : ["the entry point"],
-    seeds: !series,
+    // A seed can be read without its sources.
+    seeds: !series && !build.hasSecretSources,
     schema: z.custom(isHashedFile),
     inputs: {
       frontend_server: build.sdks.dart.frontendServer.files.map((path) => build.file(path)),
