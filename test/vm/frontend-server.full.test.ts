@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
@@ -250,6 +250,19 @@ describe("as flutter build starts it", () => {
       { env: { FLUTTER_ROOT: flutter.root } },
     );
     expect({ exitCode, stderr }).toEqual({ exitCode: 2, stderr: expect.stringContaining("instrument") });
+  });
+
+  test("the starter finds the newest Node.js of nvm, as Xcode.app must", async () => {
+    const home = tempDir();
+    for (const version of ["v8.1.0", "v22.1.0"]) {
+      const name = `.nvm/versions/node/${version}/bin/node`;
+      chmodSync(join(writeTree(home, { [name]: `#!/bin/sh\necho ${version}` }), name), 0o755);
+    }
+    const { stdout } = await execa(engineDart, [starter], {
+      env: { HOME: home, PATH: home },
+      extendEnv: false,
+    });
+    expect(stdout).toBe("v22.1.0");
   });
 
   test("the starter says when there is no Node.js", async () => {
