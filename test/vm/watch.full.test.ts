@@ -233,6 +233,34 @@ void main() { Timer.periodic(Duration(milliseconds: 50), Ticker().tick); }`,
     await run.next(/started[\s\S]*? f2 /);
   });
 
+  test("with two rules, constants keep their locations, and the program restarts if a rule's function moves", async () => {
+    const page = (word: string) => ({
+      "lib/logic.dart": `import 'marks.dart'; Object shape = 1;
+        String describe(int count) { return '${word}\${DateTime.now().year}-\${(none as Located).place?.line} $count'; }`,
+    });
+    const plugins = [
+      ["replace-calls", { from: "dart:core#DateTime.now", to: "lib/clock.dart#now" }],
+      ["track-creation", { base: "lib/marks.dart#Base", interface: "lib/marks.dart#Located" }],
+    ];
+    const app = ticker({
+      ...page("a"),
+      "lib/clock.dart": "DateTime now() { return DateTime(2001); }",
+      "lib/marks.dart": `abstract class Located { Place? get place; } class Base { const Base(); }
+        class Place { const Place({required this.line}); final int line; } const none = Base();`,
+      "dart-build.config.json": JSON.stringify({ plugins }),
+    });
+    const run = liveCli(app, ["run", "--watch"]);
+    await run.next(tick("a2001-2"), "stdout");
+    writeTree(app, { ...page("b"), "lib/clock.dart": "DateTime now() { return DateTime(2002); }" });
+    expect([(await run.next(/ b2002-(\w+) /, "stdout"))[1], starts(run)]).toEqual(["2", 1]);
+    writeTree(app, {
+      "lib/time.dart": "DateTime now() => DateTime(2003);",
+      "lib/clock.dart": "export 'time.dart';",
+    });
+    await run.next(tick("b2003-2"), "stdout");
+    expect(starts(run)).toBe(2);
+  });
+
   test("waits for a program that does not compile yet, and with --rerun outlives it", async () => {
     const app = dartProject({ "bin/app.dart": "void mian() {}" });
     const run = liveCli(app, ["run", "--rerun"]);

@@ -17,6 +17,7 @@ import { BuildError, type Diagnostic } from "../../system/diagnostics/diagnostic
 import { startDump } from "./dump.ts";
 import { amend } from "./failure.ts";
 import { noteSuspects, type Suspects } from "./folded-branches.ts";
+import { NamedDeclarations } from "./named.ts";
 import { runTransform, type TransformReport } from "./run-transform.ts";
 import { addedSources, locateSources } from "./sources.ts";
 
@@ -50,6 +51,7 @@ interface Generation {
 export class KernelTransformer {
   readonly #platformPath: string;
   readonly #components: ReadOptions["components"] = new WeakMap();
+  readonly #named = new NamedDeclarations();
   #platform: Uint8Array | undefined;
   #generations: readonly Generation[] = [];
   #accepted: readonly Generation[] = [];
@@ -84,6 +86,9 @@ export class KernelTransformer {
       throw error;
     }
     for (const warning of warnings) build.report(warning);
+
+    const changed = build.options.hot && this.#named.update(program);
+    if (changed) build.requestRestart(`The declaration of ${changed} changed, and a transform uses it.`);
 
     const replaced = new Set(program.libraries().map(({ uri }) => uri));
     const kept = earlier

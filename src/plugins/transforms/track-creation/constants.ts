@@ -80,10 +80,11 @@ export class ConstantLocator {
   locate(use: Use, at: Context): Constant {
     if (this.#hasLocations(use.constant)) return use.constant;
     this.#index();
-    const declared = this.#find(use.constant);
+    const plain = this.#withoutLocations(use.constant);
+    const declared = this.#find(plain);
     if (declared && (nameOf(at) !== undefined || !this.#isWrittenOut(use, declared, at)))
-      return this.#valueOf(declared, use.constant);
-    return this.#stamp(use.constant, at.location, new Map());
+      return this.#valueOf(declared, plain);
+    return this.#stamp(plain, at.location, new Map());
   }
 
   #naming(use: Use, at: Context): Naming | undefined {
@@ -172,9 +173,17 @@ export class ConstantLocator {
     return this.#declared.get(constantKey(this.#withoutLocations(constant)));
   }
 
-  /** True after the compiler's own tracker, and in libraries that are running already. */
+  /**
+   * True after the compiler's own tracker, and in libraries that are running already. In a reload, the verifier may have
+   * filled the running class's field with null after an earlier transform, which is no location.
+   */
   #hasLocations(constant: Constant): boolean {
-    return this.#withoutLocations(constant) !== constant;
+    if (this.#withoutLocations(constant) === constant) return false;
+    const root = this.#isTracked(constant) && this.#tracking.rootOf(constant.class);
+    const isLocated =
+      root &&
+      constant.fields.some(({ field, value }) => field === root.field() && value.kind !== "NullConstant");
+    return isLocated || constantParts(constant).some((part) => this.#hasLocations(part));
   }
 
   #withoutLocations(constant: Constant): Constant {
