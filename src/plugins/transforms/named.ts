@@ -50,13 +50,17 @@ function withRelated(node: Declaration | undefined): Declaration[] {
 
 /** All that a caller depends on. */
 function signatureOf(node: Declaration): string {
-  const parameter = ({ name, type, initializer }: Variable): string =>
-    [name, print(type), initializer && print(initializer)].join(" ");
+  const parameter = ({ type, initializer }: Variable): string =>
+    [print(type), initializer && print(initializer)].join(" ");
   const parts = (): string[] => {
     switch (node.kind) {
       case "Procedure":
       case "Constructor":
-        return [...node.function.parameters.map(parameter), print(node.function.returnType)];
+        return [
+          ...node.function.parameters.map(parameter),
+          ...node.function.named.map(({ name }) => `${name}`),
+          print(node.function.returnType),
+        ];
       case "Field":
         return [print(node.type)];
       case "Class":
