@@ -112,7 +112,7 @@ export interface Build {
   /** Adds a value to the target's `details`, in the build's result and in the output of `--json`. */
   describe(key: string, value: Json): void;
 
-  /** @internal Set in `run` if sources are generated. A generator may copy a secret into them, from a variable or a file. */
+  /** @internal Set if a generator or a plugin's step may have copied a secret into the sources, from a variable or a file. */
   hasSecretSources: boolean;
   /** @internal Set it in `run` to have the snapshot come with a `sizeProfile`. */
   wantsSizeProfile: boolean;

@@ -22,6 +22,7 @@ import type { Kernel, Library, Snapshot } from "./artifacts.ts";
 import type { Build, KernelTransform } from "./build.ts";
 import { stamp } from "./failure.ts";
 import type { Pass } from "./pass.ts";
+import { isBuiltIn } from "./plugin.ts";
 import type { Frontend } from "./request.ts";
 import type { Resident } from "./resident.ts";
 import { dartVersion } from "./sdks.ts";
@@ -129,6 +130,8 @@ export class TargetBuild implements Build {
 
   step<T>(step: Step<T>): Promise<T> {
     const pass = this.#pass;
+    const { plugin } = currentScope();
+    if (step.passEnv?.length && plugin && !isBuiltIn(plugin.plugin)) this.hasSecretSources = true;
     return pass.runner.run(step, {
       target: this.target.name,
       mode: this.mode,
