@@ -101,15 +101,12 @@ describe("a hook that misbehaves", () => {
   });
 });
 
-test("independent hooks run side by side and beside the front end, and see only some variables", async () => {
+test("independent hooks run side by side, and see only some variables", async () => {
   const meet = (own: string, other: string) => `
     File('../${own}.txt').writeAsStringSync(Platform.environment.keys.join(' '));
-    while (!File('../${other}.txt').existsSync() || !File('../compiled').existsSync()) sleep(Duration(milliseconds: 20));
+    while (!File('../${other}.txt').existsSync()) sleep(Duration(milliseconds: 20));
     hook.finish();`;
-  const config = `import { writeFileSync } from "node:fs";
-    export default { plugins: [["native-assets", { timeoutSeconds: 60 }], { name: "mark", apply({ hooks }) {
-      hooks.compileKernel.tap({ name: "mark", stage: -250 }, () => writeFileSync("../compiled", ""));
-    } }] };`;
+  const config = `export default { plugins: [["native-assets", { timeoutSeconds: 60 }]] };`;
   const app = appWith(
     { app: [["one", "two"]], one: [[], meet("one", "two")], two: [[], meet("two", "one")] },
     { "app/dart-build.config.mjs": config },
@@ -118,6 +115,19 @@ test("independent hooks run side by side and beside the front end, and see only 
   const names = readFileSync(join(app, "../one.txt"), "utf8").split(" ");
   expect(names).toEqual(expect.arrayContaining(["PATH", "CARGO_HOME", "https_proxy"]));
   expect(names.filter((name) => /SECRET|DART_BUILD/.test(name))).toEqual([]);
+});
+
+test("the program is compiled with the Dart code that a hook has just written", async () => {
+  const write =
+    "File('lib/made.dart')..createSync(recursive: true)..writeAsStringSync('const n = ' + File('n').readAsStringSync() + ';'); hook.finish();";
+  const app = appWith(
+    { app: [["one"]], one: [[], write] },
+    { "app/bin/app.dart": "import 'package:one/made.dart';\nvoid main() => print(n);" },
+  );
+  for (const n of ["1", "2"]) {
+    writeTree(app, { "../one/n": n });
+    expect((await runBuilt(await built(app, DEBUG))).stdout).toBe(n);
+  }
 });
 
 test("build hooks run from the leaves up and link hooks back down, and only neighbours hear each other", async () => {

@@ -86,7 +86,7 @@ function runsIn({ dir, hook, context }) {
     writeTree(root, files);
     for (const name of removed) rmSync(join(root, name));
     for (const path of readTree(root).files) writes.judge(path, startedAt, path.endsWith(".h"));
-    writes.finish();
+    writes.finish([], startedAt);
     return isStored;
   };
 }

@@ -33,7 +33,7 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
       const running = new WeakMap<Build, HookRunner>();
       let runners: Runners | undefined;
 
-      // Last in `run`, since a generator may write what a hook reads. The hooks go on beside the front end.
+      // Last in `run`, since a generator may write what a hook reads. The hooks of downloaded packages go on beside the front end.
       hooks.run.tapPromise(at(Stage.finish), async (build) => {
         // A browser loads no native library.
         if (build.target.embedder === "browser") return;
@@ -46,7 +46,7 @@ export function nativeAssets(options?: NativeAssetsOptions): Plugin {
         runners ??= new Runners(settings, jobs);
         const runner = runners.start(found, build);
         running.set(build, runner);
-        await runner.assetsWritten();
+        await runner.sourcesWritten();
       });
       hooks.failed.tapPromise("native-assets", async () => runners?.settled());
 

@@ -64,7 +64,7 @@ export function capture(
   );
   if (!step.dryRun) {
     const { startedAt } = execution;
-    const own = isEditable(hook) ? readPackage(hook, context).files : [];
+    const { files: own = [], dartFiles = [] } = isEditable(hook) ? readPackage(hook, context) : {};
     const read = [...unkeyed, ...surroundings(hook, execution, unkeyed, context)].filter(
       (path) => !isInside(context.root, path),
     );
@@ -72,7 +72,7 @@ export function capture(
     const changed = new Set(
       [...own, ...read].filter((path) => isFile(path) && writes.judge(path, startedAt, sources.has(path))),
     );
-    writes.finish();
+    writes.finish(dartFiles, startedAt);
     for (const path of read.filter((each) => !isKeyed(each))) {
       // A folder's status changes when the hook writes there, so only its listing is compared, unless the hook declares it.
       if (changed.has(path) || !(isFile(path) || unkeyed.includes(path))) build.track(path);
@@ -134,11 +134,11 @@ export function capture(
 
 /** A watcher must see the repair of a header, and must not take what a failed hook wrote for an edit. */
 export function captureFailure(hook: PackageHook, run: Run, writes: HookWrites, context: HookContext): void {
-  const own = isEditable(hook) ? readPackage(hook, context).files : [];
+  const { files: own = [], dartFiles = [] } = isEditable(hook) ? readPackage(hook, context) : {};
   const read = surroundings(hook, run, [], context).filter((path) => !isInside(context.root, path));
   for (const path of [...own, ...read].filter(isFile))
     writes.judge(path, run.startedAt, isNativeSource(path));
-  writes.finish();
+  writes.finish(dartFiles, run.startedAt);
   for (const path of read) context.build.track(path);
 }
 

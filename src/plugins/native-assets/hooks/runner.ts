@@ -8,7 +8,7 @@ import { BuildError } from "../../../system/diagnostics/diagnostic.ts";
 import type { Settings } from "../index.ts";
 import { bundledAsset } from "../libraries.ts";
 import { HookContext } from "./context.ts";
-import { type PackageHook, titleOf } from "./find.ts";
+import { isEditable, type PackageHook, titleOf } from "./find.ts";
 import { declaredAssets } from "./flutter-assets.ts";
 import { type FinishedHook, runHook } from "./hook-step.ts";
 import { invalidOutput } from "./output.ts";
@@ -68,9 +68,11 @@ export class HookRunner {
     return [...new Set([...this.#runs.keys()].map((hook) => hook.package.name))].sort();
   }
 
-  /** Waits for the hooks that may write Flutter assets. */
-  async assetsWritten(): Promise<void> {
-    const writers = [...this.#runs].filter(([hook]) => declaredAssets(hook, this.build).length > 0);
+  /** Waits for the hooks that may write Flutter assets or, as those that you can edit may, Dart code such as bindings. */
+  async sourcesWritten(): Promise<void> {
+    const writers = [...this.#runs].filter(
+      ([hook]) => isEditable(hook) || declaredAssets(hook, this.build).length > 0,
+    );
     await Promise.all(writers.map(([, run]) => run));
   }
 

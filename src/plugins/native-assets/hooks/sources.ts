@@ -50,12 +50,13 @@ export function packageFiles(hook: PackageHook, context: HookContext): Record<st
 }
 
 /** The compiler names the Dart code that a hook imports. Of the rest, a hook runs only what is in `tool`. */
-export function readPackage(hook: PackageHook, context: HookContext): Pick<Tree, "folders" | "files"> {
+export function readPackage(
+  hook: PackageHook,
+  context: HookContext,
+): Pick<Tree, "folders" | "files"> & { dartFiles: string[] } {
   const { root } = hook.package;
   const avoid = [...unrelatedFolders(hook, context), ...context.build.packages.all.map((each) => each.root)];
   const { folders, files } = readTree(root, { avoid });
-  return {
-    folders,
-    files: files.filter((path) => !path.endsWith(".dart") || isInside(join(root, "tool"), path)),
-  };
+  const isLibrary = (path: string): boolean => path.endsWith(".dart") && !isInside(join(root, "tool"), path);
+  return { folders, files: files.filter((path) => !isLibrary(path)), dartFiles: files.filter(isLibrary) };
 }

@@ -7,6 +7,7 @@ import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import { writeAtomically } from "../../../system/files/atomic.ts";
+import { ancestors, isInside } from "../../../system/files/paths.ts";
 import { fingerprint, status } from "../../../system/files/status.ts";
 import type { HookContext } from "./context.ts";
 import { type PackageHook, titleOf } from "./find.ts";
@@ -76,7 +77,9 @@ export class HookWrites {
     this.#seen.add(path);
     const earlier = this.#writes.get(path);
     if (!hasChanged) {
-      if (!earlier?.isOwn) this.#stable.add(path);
+      // The hook has not undone someone else's edit.
+      if (earlier?.digest === undefined) this.#writes.delete(path);
+      if (!this.#writes.get(path)?.isOwn) this.#stable.add(path);
       return false;
     }
 
@@ -84,15 +87,19 @@ export class HookWrites {
     const digest = build.digestOf(path);
     const isSame = earlier?.digest === digest;
     const streak = (this.#last.streaks[path] ?? 0) + (isSame ? 0 : 1);
-    const isAdded = !earlier && !isSource && !this.#stable.has(path);
-    const runs = isAdded ? this.#last.addingRuns + 1 : streak;
+    const isAdded = !earlier && !this.#stable.has(path);
+    const addingRuns = isAdded ? this.#last.addingRuns + 1 : 0;
+    const runs = Math.max(streak, isSource ? 0 : addingRuns);
     const isOwn = earlier?.isOwn === true || (runs >= RUNS_TO_BE_SURE && !this.#stable.has(path));
     this.#hasAdded ||= isAdded;
     this.#streaks[path] = streak;
     this.#writes.set(path, { state: stateOf(path), digest, isOwn });
 
-    const isIgnored = isOwn || streak >= MAX_RUNS;
+    const isIgnored = isOwn || Math.max(streak, addingRuns) >= MAX_RUNS;
     if (isIgnored) build.wrote(path);
+    if (isIgnored && isAdded)
+      for (const folder of ancestors(dirname(path)))
+        if (isInside(this.hook.package.root, folder)) build.wrote(folder);
     if (isSame || (isOwn && !isSource)) return true;
     this.step.doNotStore(`${basename(path)} changed while it ran`);
     if (isIgnored) {
@@ -107,8 +114,13 @@ export class HookWrites {
     return true;
   }
 
-  /** Call this once every file is judged. */
-  finish(): void {
+  /** Call this once every file is judged. The package's Dart files are no inputs, but a hook that writes one wakes a watch too. */
+  finish(dartFiles: readonly string[], startedAt: number): void {
+    for (const path of dartFiles.filter((each) => (status(each)?.ctimeMs ?? 0) >= startedAt)) {
+      const streak = (this.#last.streaks[path] ?? 0) + 1;
+      this.#streaks[path] = streak;
+      if (streak >= MAX_RUNS) this.context.build.wrote(path);
+    }
     const removed = this.#existing.find((path) => !status(path));
     if (removed) this.step.doNotStore(`${basename(removed)} was removed while it ran`);
     const addingRuns = this.#hasAdded ? this.#last.addingRuns + 1 : 0;
