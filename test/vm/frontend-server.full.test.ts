@@ -400,7 +400,7 @@ describe("as flutter run talks to it", () => {
     expect((await second.child).exitCode).toBe(0);
   });
 
-  test("a delta that is cut down to the edited library still names main", async () => {
+  test("a delta that is cut down to the edited library still names main, and none follows a change of a rule's function", async () => {
     const app = flutterApp();
     rmSync(join(app, "dart-build.config.ts"));
     const rule = { from: "package:app/logic.dart#real", to: "package:app/logic.dart#fake" };
@@ -413,13 +413,22 @@ describe("as flutter run talks to it", () => {
       "lib/page.dart": "import 'logic.dart'; int page() => use();",
       "dart-build.config.json": JSON.stringify({ plugins: [["replace-calls", rule]] }),
     });
-    const { send, compiled } = resident(app);
+    const { send, compiled, next, output } = resident(app);
     await compiled("compile package:app/main.dart");
     send("accept");
     writeTree(app, source("int extra = 1;"));
     const delta = readProgram(readFileSync((await compiled(...RECOMPILE)).path));
     expect(delta.findLibrary("package:app/main.dart")).toBeUndefined();
     expect(String(delta.contents.main)).toBe("package:app/main.dart#main");
+    send("accept");
+
+    // The running code was made for the old declaration, until the VM takes a whole program.
+    writeTree(app, { "lib/logic.dart": source("")["lib/logic.dart"].replace("fake()", "fake([int n = 0])") });
+    for (const _ of ["refused", "again"]) {
+      expect((await compiled(...RECOMPILE)).path).toBe(output);
+      send("reject");
+      await next(/^result (\S+)\n\1\n/, "stdout");
+    }
   });
 
   test("an entry point outside the project, as flutter test writes, gets the project's transforms", async () => {

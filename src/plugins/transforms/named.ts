@@ -12,11 +12,20 @@ interface Named {
 
 /** The declarations that the transforms of a running program have looked up by name. */
 export class NamedDeclarations {
-  readonly #known = new Map<string, Named>();
+  #known = new Map<string, Named>();
+  #accepted = this.#known;
+
+  accept(): void {
+    this.#accepted = this.#known;
+  }
+
+  reject(): void {
+    this.#known = this.#accepted;
+  }
 
   /** Call this after the transforms. Gives a name whose declaration is no longer what the running code was made for. */
   update(program: Program): string | undefined {
-    if (!program.isIncremental) this.#known.clear();
+    if (!program.isIncremental) this.#known = new Map();
     const sent = new Set<string | undefined>(program.libraries().map(({ uri }) => uri));
     for (const [path, { signature, libraries }] of this.#known) {
       const isSent = libraries.some((uri) => sent.has(uri));
@@ -24,9 +33,8 @@ export class NamedDeclarations {
         return path;
     }
     for (const path of program.journal.paths) {
-      const found = this.#known.has(path) ? undefined : program.index.findAsCaller(path);
-      if (!found || found.kind === "Library") continue;
-      const all = withRelated(found);
+      if (this.#known.has(path) || !path.includes("#")) continue;
+      const all = withRelated(program.index.findAsCaller(path));
       const libraries = [
         program.findLibrary(path.replace(/#.*/s, ""))?.uri,
         ...all.map((each) => each.reference.libraryUri),
@@ -62,7 +70,7 @@ function signatureOf(node: Declaration): string {
           print(node.function.returnType),
         ];
       case "Field":
-        return [print(node.type)];
+        return [print(node.type), node.isConst && node.initializer ? print(node.initializer) : ""];
       case "Class":
         return [...node.instanceFields, ...node.constructors].map(signatureOf);
       default:

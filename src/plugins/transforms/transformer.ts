@@ -106,11 +106,13 @@ export class KernelTransformer {
   /** The running program has taken the results so far. */
   accept(): void {
     this.#accepted = this.#generations;
+    this.#named.accept();
   }
 
   /** Forgets the results since the last `accept`, as the compiler does when the VM refuses a reload. */
   reject(): void {
     this.#generations = this.#accepted;
+    this.#named.reject();
   }
 
   /** Leaves out of a delta what the running program has already. */
