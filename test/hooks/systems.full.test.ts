@@ -176,6 +176,8 @@ describe.runIf(has("clang", "ld.lld", "llvm-objdump"))("hooks for other systems"
       return [hooksIn(ran), readFileSync(asset, "utf8")];
     };
     expect(await build()).toEqual([["build hook calc"], "null"]);
+    // The second run shows that the new file was no save of the user's.
+    await build();
     expect(await build()).toEqual([[], "null"]);
     rmSync(join(app, "../calc/made"), { recursive: true });
     expect(await build()).toEqual([["build hook calc"], "null"]);

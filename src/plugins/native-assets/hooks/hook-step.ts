@@ -14,7 +14,7 @@ import type { EncodedAsset } from "./output.ts";
 import { recordedUsesFor } from "./recorded-uses.ts";
 import type { HookResult, PassedAsset } from "./result.ts";
 import { HookResultSchema, NOT_SHARED } from "./result-schema.ts";
-import { packageFiles } from "./sources.ts";
+import { isNativeSource, packageFiles } from "./sources.ts";
 import { HookWrites } from "./writes.ts";
 
 export interface FinishedHook {
@@ -64,7 +64,10 @@ export async function runHook(
       const own = Object.entries(sources).map(
         ([path, digest]) => [join(hook.package.root, path), digest] as const,
       );
-      const keyed = new Set([...own.map(([path]) => path), ...passed.map(({ path }) => path)]);
+      const keyed = new Set([
+        ...own.map(([path]) => path).filter(isNativeSource),
+        ...passed.map(({ path }) => path),
+      ]);
       // The hook may have waited for its turn.
       if (own.some(([path, digest]) => build.digestOf(path) !== digest))
         step.doNotStore("a file of its package changed before it ran");

@@ -59,16 +59,14 @@ export function capture(
     if (!isKeyed(path)) build.track(path);
   };
   const dependencies = output.dependencies.map((path) => resolve(hook.package.root, path));
-  const unkeyed = dependencies.filter(
-    (path) => !isInside(context.root, path) && !(keyed.has(path) && isNativeSource(path)),
-  );
+  const unkeyed = dependencies.filter((path) => !isKeyed(path));
   if (!step.dryRun) {
     const { startedAt } = execution;
     const { files: own = [], dartFiles = [] } = isEditable(hook) ? readPackage(hook, context) : {};
     const read = [...unkeyed, ...surroundings(hook, execution, unkeyed, context)].filter(
       (path) => !isInside(context.root, path),
     );
-    const sources = new Set([...read, ...own.filter(isNativeSource)]);
+    const sources = new Set([...dependencies, ...read, ...own.filter(isNativeSource)]);
     const changed = new Set(
       [...own, ...read].filter((path) => isFile(path) && writes.judge(path, startedAt, sources.has(path))),
     );
