@@ -1,5 +1,6 @@
 import type { Build } from "../core/build.ts";
 import { type Hooks, Stage } from "../core/hooks.ts";
+import { entriesOf } from "../dart/project/tree.ts";
 import { Globs } from "../system/files/globs.ts";
 import type { Generator } from "./generator.ts";
 import { Session } from "./session.ts";
@@ -28,7 +29,7 @@ export function tapGeneration(
       listed = await list(build);
       session.add(listed.map(({ generator }) => generator));
     }
-    build.hasSecretSources ||= listed.length > 0;
+    build.hasSecretSources ||= listed.some(({ generator }) => mayGetSecrets(generator));
   });
   hooks.run.tapPromise({ name, stage: Stage.prepare + Number(last) }, async (build) => {
     if (!session || session.isDone) return;
@@ -45,6 +46,12 @@ export function tapGeneration(
     if (build.takenOver || build.reloading) close();
   });
   hooks.verify.tap({ name, stage: Stage.prepare }, close);
+}
+
+/** From its variables, or from a `.env` file as envied does. */
+function mayGetSecrets({ passEnv = [], env = {}, cwd }: Generator): boolean {
+  const hasDotenv = entriesOf(cwd).some(({ name }) => /^\.env|\.env$/.test(name));
+  return hasDotenv || passEnv.length + Object.keys(env).length > 0;
 }
 
 /** A slip in `inputs` gives stale hits, and one in `outputs` a hit that restores too little. */

@@ -48,8 +48,9 @@ export class StepCache {
   async download(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
     const isEncrypted = client.hasSecrets?.() === true;
     let run = await (await this.#remote(client, isEncrypted))?.find(key, dir);
-    // A generator's or a hook's result does not depend on the defines, so it serves builds with and without them.
-    if (client.step?.passEnv) run ??= await (await this.#remote(client, !isEncrypted))?.find(key, dir);
+    // A result that no secret went into serves builds with and without them. Those of generators and hooks are worth looking for.
+    if (isEncrypted || client.step?.passEnv)
+      run ??= await (await this.#remote(client, !isEncrypted))?.find(key, dir);
     if (run) this.#downloads.push(async () => this.#local(client)?.save(key, run));
     return run;
   }
