@@ -124,7 +124,7 @@ test("the program is compiled with the Dart code that a hook has just written", 
     { app: [["one"]], one: [[], write] },
     { "app/bin/app.dart": "import 'package:one/made.dart';\nvoid main() => print(n);" },
   );
-  for (const n of ["1", "2"]) {
+  for (const n of ["1", "2", "1"]) {
     writeTree(app, { "../one/n": n });
     expect((await runBuilt(await built(app, DEBUG))).stdout).toBe(n);
   }

@@ -15,7 +15,7 @@ import { recordedUsesFor } from "./recorded-uses.ts";
 import type { HookResult, PassedAsset } from "./result.ts";
 import { HookResultSchema, NOT_SHARED } from "./result-schema.ts";
 import { isNativeSource, packageFiles } from "./sources.ts";
-import { HookWrites } from "./writes.ts";
+import { HookWrites, writtenDartFiles } from "./writes.ts";
 
 export interface FinishedHook {
   readonly hook: PackageHook;
@@ -95,6 +95,7 @@ export async function runHook(
     inputs: {
       ...(await keyOf(hook, senders, context)),
       "the package's files": sources,
+      "the Dart files that it writes": isEditable(hook) ? writtenDartFiles(hook, context) : [],
       "the recorded uses": recordedUses,
     },
     async run(step) {

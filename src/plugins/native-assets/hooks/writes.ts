@@ -16,6 +16,9 @@ const RUNS_TO_BE_SURE = 3;
 /** After this many runs in a row, a change wakes no watcher, whoever makes it. A watch would otherwise never come to rest. */
 const MAX_RUNS = 10;
 
+/** A hook may leave such a file alone when it is up to date, so it is remembered. */
+const GENERATED_DART = /\.\w+\.dart$|generated|bindings/;
+
 /** A file as it was after the last run during which it changed. */
 interface Write {
   readonly state: string;
@@ -40,6 +43,12 @@ export function writtenBy(hook: PackageHook, context: HookContext): (path: strin
     const write = writes.get(path);
     return write?.isOwn === true && write.state === stateOf(path);
   };
+}
+
+/** The generated Dart files that the hook is known to write. Results from before it was known do not depend on them. */
+export function writtenDartFiles(hook: PackageHook, context: HookContext): string[] {
+  const paths = [...readWrites(hook, context).keys()];
+  return paths.filter((path) => path.endsWith(".dart") && GENERATED_DART.test(basename(path))).sort();
 }
 
 /** Judges the files that change during one run. Make it just before the run. */
@@ -120,7 +129,12 @@ export class HookWrites {
       const streak = (this.#last.streaks[path] ?? 0) + 1;
       this.#streaks[path] = streak;
       if (streak >= MAX_RUNS) this.context.build.wrote(path);
+      if (GENERATED_DART.test(basename(path)))
+        this.#writes.set(path, { state: stateOf(path), digest: undefined, isOwn: false });
     }
+    // The result does not hold the Dart files that the hook wrote, so it serves only while they stay as they are.
+    for (const path of dartFiles)
+      if (path in this.#streaks || this.#writes.has(path)) this.context.build.track(path);
     const removed = this.#existing.find((path) => !status(path));
     if (removed) this.step.doNotStore(`${basename(removed)} was removed while it ran`);
     const addingRuns = this.#hasAdded ? this.#last.addingRuns + 1 : 0;
