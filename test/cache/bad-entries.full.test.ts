@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { built, runBuilt } from "../support/cli.ts";
 import { tempDir, writeTree } from "../support/files.ts";
-import { helloProject, printing } from "../support/programs.ts";
+import { helloProject, printing, sha256 } from "../support/programs.ts";
 import { cacheServer, editEntries } from "./server.ts";
 
 const generator = { command: ["node", "tool/make.mjs"], inputs: [], outputs: ["lib/g.dart"] };
@@ -34,6 +34,11 @@ test.each([
     (entry) => (entry.value.files[0].file = { path: "private.dart" }),
   ],
   ["writes another file", isGenerated, (entry) => (entry.value.files[0].path = "bin/app.dart")],
+  [
+    "holds something other than a kernel",
+    isKernel,
+    (entry) => Object.assign(entry.files[0], { digest: sha256("text"), size: 4 }),
+  ],
   ["has another shape", isGenerated, (entry) => (entry.value = null)],
   [
     "reports an error",
@@ -48,6 +53,7 @@ test.each([
   ],
 ])("an entry that %s fails no build, and is not kept", async (_, picks, edit) => {
   const { url, stored } = await warmServer();
+  stored.set(`/cas/${sha256("text")}`, Buffer.from("text"));
   expect(editEntries(stored, (entry) => picks(entry) && edit(entry))).toBeGreaterThan(0);
   const env = { DART_BUILD_CACHE_DIR: tempDir() };
   for (const flags of [["--remote-cache", url], ["--offline"]]) {

@@ -42,7 +42,15 @@ async function requireMain({ file }: Kernel, build: Build): Promise<void> {
     name: "find main",
     quiet: true,
     inputs: { "the kernel": file },
-    run: () => hasMain(readFileSync(file.path)) !== false,
+    async run() {
+      const bytes = readFileSync(file.path);
+      if ((await import("../../kernel/binary/container.ts")).isKernel(bytes)) return hasMain(bytes) !== false;
+      throw new BuildError({
+        code: "load-damaged",
+        message: "The program's kernel is not a kernel file.",
+        hint: "A cache or a plugin that taps compileKernel has given something else. Try --no-cache.",
+      });
+    },
   });
   if (!found) throw new BuildError(missingMain("The entry point", build.project.entry));
 }
