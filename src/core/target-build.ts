@@ -131,12 +131,14 @@ export class TargetBuild implements Build {
   step<T>(step: Step<T>): Promise<T> {
     const pass = this.#pass;
     const { plugin } = currentScope();
-    if (step.passEnv?.length && plugin && !isBuiltIn(plugin.plugin)) this.hasSecretSources = true;
     return pass.runner.run(step, {
       target: this.target.name,
       mode: this.mode,
       defines: this.defines,
       hasSecretSources: () => this.hasSecretSources,
+      onVariables: () => {
+        if (plugin && !isBuiltIn(plugin.plugin)) this.hasSecretSources = true;
+      },
       digests: pass.digests,
       portable: pass.portable,
       toolArgs: (tool, args) => this.#askPlugins(tool, args),

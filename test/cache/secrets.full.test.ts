@@ -256,6 +256,23 @@ test("a generator's output is uploaded encrypted, and serves builds with and wit
   expect((await run("-DA=1")).steps.find(({ name }) => name === "make").from).toBe("remote");
 });
 
+test("the result of a plugin's step that reads a variable is uploaded encrypted", async () => {
+  const dir = dartProject({
+    "bin/app.dart": printing("1"),
+    "dart-build.config.mjs": `export default { plugins: [{ name: "key", apply({ hooks }) {
+      hooks.run.tapPromise("key", (build) => build.step({ name: "key", run: () => build.emit("key", process.env.KEY) }));
+    } }] };`,
+  });
+  const { url, stored } = await cacheServer();
+  const run = () =>
+    built(dir, ["debug", "--remote-cache", url], {
+      env: { KEY: "hush_key", DART_BUILD_REMOTE_CACHE_UPLOAD: "1", DART_BUILD_CACHE_DIR: tempDir() },
+    });
+  await run();
+  expect([...stored.values()].filter((bytes) => bytes.includes("hush_"))).toEqual([]);
+  expect((await run()).ran).not.toContain("key");
+});
+
 test("a toolArgs tap sees the real defines on a cache hit, and the program gets them", async () => {
   const dir = dartProject({
     "bin/app.dart": printing("const String.fromEnvironment('MODE')"),

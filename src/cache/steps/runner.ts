@@ -28,6 +28,8 @@ export interface StepOwner extends KeyContext {
   /** The defines of the options, and those that plugins have added. */
   readonly defines: Readonly<Record<string, string>>;
   hasSecretSources(): boolean;
+  /** Is told of a step that got or read environment variables. */
+  onVariables(): void;
   track(path: string): void;
   apply(effect: Effect): void;
   /** Runs a tool of a step that has `remote`. */
@@ -98,6 +100,7 @@ export class StepRunner {
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
+    if (step.passEnv?.length || run.questions.variables?.length) owner.onVariables();
     currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);

@@ -48,8 +48,8 @@ export class StepCache {
   async download(key: string, dir: string, client: CacheClient): Promise<Run | undefined> {
     const isEncrypted = client.hasSecrets?.() === true;
     let run = await (await this.#remote(client, isEncrypted))?.find(key, dir);
-    // A result that no secret went into serves builds with and without them. Those of generators and hooks are worth looking for.
-    if (isEncrypted || client.step?.passEnv)
+    // A result that no secret went into serves builds with and without them. The result of a user's code may be either.
+    if (isEncrypted || client.step?.passEnv || client.uploadsLate)
       run ??= await (await this.#remote(client, !isEncrypted))?.find(key, dir);
     if (run) this.#downloads.push(async () => this.#local(client)?.save(key, run));
     return run;
