@@ -20,6 +20,7 @@ export function singleFileProgram(
 }
 
 /** A VM with the flags that the program needs. */
-export function vmLauncher(vm: string, { mode, lateSource }: Build): string[] {
+export function vmLauncher(vm: string, build: Build): string[] {
+  const { mode, lateSource } = build;
   return [vm, ...(mode === "debug" ? ["--enable-asserts"] : []), ...(lateSource?.vmFlags ?? [])];
 }

@@ -46,6 +46,8 @@ function project() {
       portable,
       toolArgs,
       track() {},
+      hasSecretSources: () => false,
+      onVariables() {},
       apply() {},
     };
     const value = await action((step) => runner.run({ name: "step", ...step }, owner), digests);
