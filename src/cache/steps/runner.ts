@@ -100,7 +100,9 @@ export class StepRunner {
       if (shared) this.#runs.set(key.digest, started);
       run = await started;
     }
-    if (step.passEnv?.length || run.questions.variables?.length) owner.onVariables();
+    // The remote cache's own client reads the proxy's variables, on the plugin's behalf.
+    const hasRead = run.questions.variables?.some((name) => !/_proxy$/i.test(name));
+    if (step.passEnv?.length || hasRead) owner.onVariables();
     currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);
