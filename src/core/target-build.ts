@@ -22,7 +22,6 @@ import type { Kernel, Library, Snapshot } from "./artifacts.ts";
 import type { Build, KernelTransform } from "./build.ts";
 import { stamp } from "./failure.ts";
 import type { Pass } from "./pass.ts";
-import { isBuiltIn } from "./plugin.ts";
 import type { Frontend } from "./request.ts";
 import type { Resident } from "./resident.ts";
 import { dartVersion } from "./sdks.ts";
@@ -130,14 +129,13 @@ export class TargetBuild implements Build {
 
   step<T>(step: Step<T>): Promise<T> {
     const pass = this.#pass;
-    const { plugin } = currentScope();
     return pass.runner.run(step, {
       target: this.target.name,
       mode: this.mode,
       defines: this.defines,
       hasSecretSources: () => this.hasSecretSources,
       onVariables: () => {
-        if (plugin && !isBuiltIn(plugin.plugin)) this.hasSecretSources = true;
+        this.hasSecretSources = true;
       },
       digests: pass.digests,
       portable: pass.portable,

@@ -49,7 +49,7 @@ export function tapGeneration(
 }
 
 /** From its variables, or from a `.env` file as envied does. */
-function mayGetSecrets({ passEnv = [], env = {}, cwd }: Generator): boolean {
+function mayGetSecrets({ passEnv, env, cwd }: Generator): boolean {
   const hasDotenv = entriesOf(cwd).some(({ name }) => /^\.env|\.env$/.test(name));
   return hasDotenv || passEnv.length + Object.keys(env).length > 0;
 }

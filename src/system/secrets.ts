@@ -12,7 +12,7 @@ const COMMON_VALUE =
   /^(profile|release|kernel|flutter|android|windows|fuchsia|development|staging|production|localhost)$/;
 
 /** Whether a value is recognised without its name. */
-export function isDistinctive(value: string): boolean {
+function isDistinctive(value: string): boolean {
   return value.length >= MIN_BARE_LENGTH && !COMMON_VALUE.test(value);
 }
 

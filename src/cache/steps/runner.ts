@@ -28,7 +28,7 @@ export interface StepOwner extends KeyContext {
   /** The defines of the options, and those that plugins have added. */
   readonly defines: Readonly<Record<string, string>>;
   hasSecretSources(): boolean;
-  /** Is told of a step that got or read environment variables. */
+  /** Is told of a step of a user's plugin that got or read environment variables. */
   onVariables(): void;
   track(path: string): void;
   apply(effect: Effect): void;
@@ -102,7 +102,7 @@ export class StepRunner {
     }
     // The remote cache's own client reads the proxy's variables, on the plugin's behalf.
     const hasRead = run.questions.variables?.some((name) => !/_proxy$/i.test(name));
-    if (step.passEnv?.length || hasRead) owner.onVariables();
+    if ((step.passEnv?.length || hasRead) && isInUsersPlugin()) owner.onVariables();
     currentScope().step?.include(run, step.passEnv ?? []);
     for (const name of run.questions.paths) owner.track(owner.portable.decodePath(name));
     for (const effect of run.outcome.effects) owner.apply(effect);
@@ -151,10 +151,9 @@ export class StepRunner {
       .addDefines(defines)
       .addDefines(Object.fromEntries(encoded))
       .addVariables(variables);
-    const { plugin } = currentScope();
     const hasSecrets = (): boolean =>
       owner.hasSecretSources() || !new Secrets().addDefines(defines).addVariables(variables).isEmpty;
-    const uploadsLate = plugin !== undefined && plugin.identity() !== BUILT_IN;
+    const uploadsLate = isInUsersPlugin();
     return { digests, portable, toolArgs, env: this.setting.env, secrets, step, hasSecrets, uploadsLate };
   }
 
@@ -312,6 +311,11 @@ export class StepRunner {
     this.#dirs.add(dir);
     return dir;
   }
+}
+
+function isInUsersPlugin(): boolean {
+  const { plugin } = currentScope();
+  return plugin !== undefined && plugin.identity() !== BUILT_IN;
 }
 
 /** Says why a new result must not be stored: its key may not describe it. */

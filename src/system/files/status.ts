@@ -46,3 +46,8 @@ function identityOf(path: string): string | undefined {
     return undefined;
   }
 }
+
+/** Whether a file is there, and was changed at or after a time of the file system's clock. */
+export function hasChangedSince(path: string, time: number): boolean {
+  return (status(path)?.ctimeMs ?? 0) >= time;
+}

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import type { Build } from "../../../core/build.ts";
 import { readYamlFile } from "../../../dart/project/yaml-file.ts";
+import { hasChangedSince } from "../../../system/files/status.ts";
 import type { PackageHook } from "./find.ts";
 
 /** The paths of the Flutter assets of a build hook's package. The hook may write them, as those for shaders do. */
@@ -18,8 +19,6 @@ export function writtenAssets(hook: PackageHook, startedAt: number, build: Build
     .filter(existsSync)
     .flatMap((path) => (statSync(path).isFile() ? path : readdirSync(path).map((name) => join(path, name))))
     .filter(
-      (path) =>
-        path.startsWith(join(hook.package.root, "build") + sep) ||
-        (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= startedAt,
+      (path) => path.startsWith(join(hook.package.root, "build") + sep) || hasChangedSince(path, startedAt),
     );
 }

@@ -5,11 +5,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { readTree, TOOL_FOLDER } from "../../../dart/project/tree.ts";
+import { readTree, TOOL_FOLDER, type Tree } from "../../../dart/project/tree.ts";
 import { depfileInputs } from "../../../system/files/depfile.ts";
 import { isFile } from "../../../system/files/paths.ts";
 import { createScratch, removeScratch } from "../../../system/files/scratch.ts";
-import { status } from "../../../system/files/status.ts";
+import { hasChangedSince } from "../../../system/files/status.ts";
 import type { Environment } from "../../../system/processes/environment.ts";
 
 export interface HeaderSearch {
@@ -39,9 +39,7 @@ export async function listingHeaders<T>(
     const trees = roots.flatMap(treesIn);
     const depfiles = trees
       .flatMap(({ files }) => files)
-      .filter(
-        (path) => /\.(d|deps?|Pl?o|ninja_deps)$/.test(path) && (status(path)?.ctimeMs ?? 0) >= startedAt,
-      );
+      .filter((path) => /\.(d|deps?|Pl?o|ninja_deps)$/.test(path) && hasChangedSince(path, startedAt));
     const names = new Set(
       [listFile, ofClang].flatMap(linesOf).concat([ofGcc, ...depfiles].flatMap(inputsIn)),
     );
@@ -55,7 +53,7 @@ export async function listingHeaders<T>(
 }
 
 /** A folder, and the build output in it. */
-function treesIn(root: string): ReturnType<typeof readTree>[] {
+function treesIn(root: string): Tree[] {
   const tree = readTree(root, { dot: true });
   const outputs = tree.generated.filter((path) => !TOOL_FOLDER.test(basename(path)));
   return [tree, ...outputs.filter((path) => !tree.links.includes(path)).flatMap(treesIn)];

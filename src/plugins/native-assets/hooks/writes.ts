@@ -8,7 +8,7 @@ import { basename, dirname, join } from "node:path";
 import type { StepContext } from "../../../cache/steps/step.ts";
 import { writeAtomically } from "../../../system/files/atomic.ts";
 import { ancestors, isInside } from "../../../system/files/paths.ts";
-import { fingerprint, status } from "../../../system/files/status.ts";
+import { fingerprint, hasChangedSince, status } from "../../../system/files/status.ts";
 import type { HookContext } from "./context.ts";
 import { type PackageHook, titleOf } from "./find.ts";
 
@@ -81,7 +81,7 @@ export class HookWrites {
    * A source may have been compiled, so one with new contents keeps the run out of the cache even if the hook wrote it.
    */
   judge(path: string, startedAt: number, isSource: boolean): boolean {
-    const hasChanged = (status(path)?.ctimeMs ?? 0) >= startedAt;
+    const hasChanged = hasChangedSince(path, startedAt);
     if (this.#seen.has(path)) return hasChanged;
     this.#seen.add(path);
     const earlier = this.#writes.get(path);
@@ -125,7 +125,7 @@ export class HookWrites {
 
   /** Call this once every file is judged. The package's Dart files are no inputs, but a hook that writes one wakes a watch too. */
   finish(dartFiles: readonly string[], startedAt: number): void {
-    for (const path of dartFiles.filter((each) => (status(each)?.ctimeMs ?? 0) >= startedAt)) {
+    for (const path of dartFiles.filter((each) => hasChangedSince(each, startedAt))) {
       const streak = (this.#last.streaks[path] ?? 0) + 1;
       this.#streaks[path] = streak;
       if (streak >= MAX_RUNS) this.context.build.wrote(path);
